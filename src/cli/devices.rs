@@ -1,0 +1,50 @@
+//! `gpubench devices`
+
+use super::{FormatOption, Outcome, select};
+use crate::hardware::Device;
+use crate::render::{Column, Table, or_blank, show};
+use crate::worker::Supervisor;
+use anyhow::Result;
+use clap::Args;
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    output: FormatOption,
+}
+
+pub fn run(arguments: &Arguments, supervisor: &Supervisor) -> Result<Outcome> {
+    let reported = supervisor.devices()?;
+    let devices: Vec<Device> = reported.iter().map(Device::new).collect();
+    let mut table = Table::new([
+        Column::number("index"),
+        Column::prose("device"),
+        Column::prose("platform"),
+        Column::text("architecture"),
+        Column::prose("chip"),
+        Column::number("units"),
+        Column::number("warp"),
+        Column::number("MHz"),
+    ]);
+    for (index, device) in devices.iter().enumerate() {
+        table.rows.push(vec![
+            index.to_string(),
+            device.name.clone(),
+            or_blank(device.platform.as_ref()),
+            device.architecture.clone().unwrap_or_else(|| "unknown".into()),
+            device.candidates.join(" or "),
+            or_blank(device.compute_units.map(|count| format!("{count} {}s", device.unit_name()))),
+            or_blank(device.warp_size),
+            or_blank(device.clock_mhz),
+        ]);
+        table.footnotes.extend(device.notes.iter().map(|note| format!("Device {index}: {note}.")));
+    }
+    if devices.len() > 1 {
+        table.footnotes.push(format!(
+            "Without --device, device {} is used.",
+            select::default_device(&reported)
+        ));
+    }
+    show(arguments.output.format, &[table], &devices)?;
+    Ok(Outcome::Fine)
+}

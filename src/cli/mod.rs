@@ -1,0 +1,84 @@
+//! The command line, and the one place that prints an error and picks the exit code.
+
+mod devices;
+mod dry_run;
+mod list;
+mod progress;
+mod run;
+mod select;
+
+use crate::render::Format;
+use crate::worker::{self, Supervisor};
+use clap::{Args, Parser, Subcommand};
+use std::process::ExitCode;
+
+/// Measures how many operations one compute unit completes per clock, and verifies the result.
+#[derive(Parser)]
+#[command(version, max_term_width = 100)]
+#[command(after_help = "Exit code 0: all is well. 1: a finding, such as a suspect or failed \
+                        benchmark. 2: bad usage, bad input or no usable device.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Show what the driver prints, build logs included
+    #[arg(short, long, global = true, display_order = 100)]
+    verbose: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the OpenCL devices, and what each really is
+    Devices(devices::Arguments),
+    /// List suites and benchmarks, with what each counts as one operation
+    List(list::Arguments),
+    /// Measure, print a table and write a result file
+    Run(run::Arguments),
+    #[command(name = worker::COMMAND, hide = true)]
+    Worker,
+}
+
+#[derive(Args)]
+struct FormatOption {
+    /// How to print the table
+    #[arg(long, value_enum, default_value_t, display_order = 90)]
+    format: Format,
+}
+
+/// How a command ended, short of an error. The worst of several counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Outcome {
+    Fine = 0,
+    Finding = 1,
+    /// The error has been printed already, and the command went on with the rest.
+    BadInput = 2,
+}
+
+impl Outcome {
+    fn finding_if(is_found: bool) -> Self {
+        if is_found { Self::Finding } else { Self::Fine }
+    }
+}
+
+fn error_text(error: &dyn std::fmt::Display) -> String {
+    format!("{} {error:#}", console::style("error:").for_stderr().red().bold())
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let supervisor = Supervisor { is_verbose: cli.verbose };
+    let outcome = match cli.command {
+        Command::Devices(arguments) => devices::run(&arguments, &supervisor),
+        Command::List(arguments) => list::run(&arguments),
+        Command::Run(arguments) => run::run(&arguments, &supervisor),
+        Command::Worker => worker::serve().map(|()| Outcome::Fine),
+    };
+    ExitCode::from(outcome.unwrap_or_else(|error| {
+        let cause = error.downcast_ref::<std::io::Error>();
+        if cause.is_some_and(|cause| cause.kind() == std::io::ErrorKind::BrokenPipe) {
+            return Outcome::Fine;
+        }
+        eprintln!("{}", error_text(&error));
+        Outcome::BadInput
+    }) as u8)
+}

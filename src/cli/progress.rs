@@ -1,0 +1,65 @@
+//! Shows a run's progress, and saves the result after each benchmark.
+
+use super::error_text;
+use crate::input::Mistake;
+use crate::result::{Measured, ResultFile, Sink};
+use crate::worker::Observer;
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
+use std::fmt::Write;
+use std::time::Duration;
+
+pub struct Recorder<'a> {
+    result: &'a mut ResultFile,
+    sink: &'a Sink,
+    bar: ProgressBar,
+    pub has_mistake: bool,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(result: &'a mut ResultFile, sink: &'a Sink, benchmarks: usize) -> Self {
+        let time_left = |state: &ProgressState, text: &mut dyn Write| {
+            let _ = match state.pos() {
+                0 => write!(text, "  ? s left"),
+                done => {
+                    let left = state.len().unwrap_or(done) - done;
+                    write!(
+                        text,
+                        "{:3.0} s left",
+                        state.elapsed().as_secs_f64() * left as f64 / done as f64
+                    )
+                }
+            };
+        };
+        let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {time_left}  {wide_msg}")
+            .expect("the template is valid")
+            .with_key("time_left", time_left);
+        let bar = ProgressBar::new(benchmarks as u64)
+            .with_style(style)
+            .with_finish(ProgressFinish::AndClear);
+        // Rarely, since on a CPU device the drawing competes with the kernel.
+        bar.enable_steady_tick(Duration::from_millis(250));
+        Self { result, sink, bar, has_mistake: false }
+    }
+}
+
+impl Observer for Recorder<'_> {
+    fn activity(&mut self, id: &str, activity: &str) {
+        self.bar.set_message(format!("{id}: {activity}"));
+    }
+
+    fn mistake(&mut self, mistake: &Mistake) {
+        self.has_mistake = true;
+        self.bar.suspend(|| eprintln!("{}\n", error_text(mistake)));
+    }
+
+    fn finished(&mut self, measured: Measured) -> Result<()> {
+        self.bar.inc(1);
+        if self.bar.is_hidden() {
+            let (done, all) = (self.bar.position(), self.bar.length().unwrap_or(0));
+            eprintln!("[{done}/{all}] {}: {}", measured.id, measured.status);
+        }
+        self.result.benchmarks.push(measured);
+        self.sink.save(self.result)
+    }
+}

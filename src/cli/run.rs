@@ -1,0 +1,180 @@
+//! `gpubench run`
+
+use super::progress::Recorder;
+use super::{FormatOption, Outcome, dry_run, error_text, select};
+use crate::hardware::{Device, Reported, is_believable_clock};
+use crate::kernel::MAX_CHAINS;
+use crate::measure::Options;
+use crate::render::{self, Format};
+use crate::result::{Destination, Origin, ResultFile};
+use crate::suite::{Axis, Benchmark};
+use crate::worker::Supervisor;
+use anyhow::{Context, Result};
+use clap::Args;
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    benchmarks: select::Benchmarks,
+
+    /// An index from `gpubench devices`, part of a name, or `all` [default: the first GPU]
+    #[arg(long, value_name = "INDEX|NAME|all")]
+    device: Option<String>,
+
+    /// Warps or wavefronts per compute unit, such as 1..8,16,32
+    #[arg(long, value_name = "LIST")]
+    warps: Option<Axis>,
+
+    /// Independent chains in each work-item, such as 1,2,4
+    #[arg(long, value_name = "LIST", value_parser = chains)]
+    ilp: Option<Axis>,
+
+    /// Find each peak from a few points
+    #[arg(long)]
+    quick: bool,
+
+    /// Print the plan and launch nothing
+    #[arg(long)]
+    dry_run: bool,
+
+    /// Use this clock instead of a measured or reported one
+    #[arg(long, value_name = "MHZ", value_parser = clock)]
+    clock_mhz: Option<f64>,
+
+    /// Use this count of compute units instead of the driver's
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=4096))]
+    compute_units: Option<u32>,
+
+    /// Fail a benchmark that takes longer, builds included
+    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
+    timeout: Duration,
+
+    /// Text to keep in the result
+    #[arg(long, value_name = "TEXT")]
+    label: Option<String>,
+
+    /// A file, a folder, or `-` for stdout [default: a new file in results/]
+    #[arg(short, long, value_name = "FILE|DIR|-")]
+    output: Option<PathBuf>,
+
+    /// Keep each program's source, and the binary that the driver built, in this folder
+    #[arg(long, value_name = "DIR")]
+    save_kernels: Option<PathBuf>,
+
+    #[command(flatten)]
+    table: FormatOption,
+}
+
+fn chains(text: &str) -> Result<Axis, String> {
+    text.parse::<Axis>()?.at_most(MAX_CHAINS)
+}
+
+fn clock(text: &str) -> Result<f64, String> {
+    let mhz = text.parse().ok().filter(|mhz| is_believable_clock(*mhz));
+    mhz.ok_or_else(|| "expected a clock in MHz, from 100 to 10000".into())
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().filter(|seconds| (0.001..=1e6).contains(seconds));
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or_else(|| "expected seconds, from 0.001 to 1000000".into())
+}
+
+impl Arguments {
+    fn options(&self) -> Options {
+        Options {
+            warps: self.warps.clone(),
+            ilp: self.ilp.clone(),
+            quick: self.quick,
+            clock_mhz: self.clock_mhz,
+            compute_units: self.compute_units,
+            save_kernels: self.save_kernels.clone(),
+            ..Options::default()
+        }
+    }
+
+    fn describe(&self, reported: &Reported) -> Device {
+        let device = Device::new(reported);
+        Device { compute_units: self.compute_units.or(device.compute_units), ..device }
+    }
+}
+
+pub fn run(arguments: &Arguments, supervisor: &Supervisor) -> Result<Outcome> {
+    let benchmarks = arguments.benchmarks.load()?;
+    let devices = supervisor.devices()?;
+    let chosen = select::devices(&devices, arguments.device.as_deref())?;
+    let destination = Destination::new(arguments.output.as_deref(), chosen.len())?;
+    let mut outcome = Outcome::Fine;
+    for &index in &chosen {
+        let (reported, device) = (&devices[index], arguments.describe(&devices[index]));
+        if arguments.dry_run {
+            let is_stdout = matches!(destination, Destination::Stdout { .. });
+            let format = if is_stdout { Format::Json } else { arguments.table.format };
+            dry_run::show_plan(&benchmarks, reported, &device, &arguments.options(), format)?;
+            continue;
+        }
+        outcome = outcome.max(
+            match measure(arguments, supervisor, &benchmarks, index, device, &destination) {
+                Err(error) if chosen.len() > 1 => {
+                    eprintln!("{}", error_text(&error));
+                    Outcome::BadInput
+                }
+                other => other?,
+            },
+        );
+    }
+    Ok(outcome)
+}
+
+fn measure(
+    arguments: &Arguments,
+    supervisor: &Supervisor,
+    benchmarks: &[Benchmark],
+    index: usize,
+    device: Device,
+    destination: &Destination,
+) -> Result<Outcome> {
+    if let Some(folder) = &arguments.save_kernels {
+        std::fs::create_dir_all(folder)
+            .with_context(|| format!("cannot create {}", folder.display()))?;
+    }
+    let mut result = ResultFile {
+        time: Some(jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()),
+        os: Some(format!("{} {}", std::env::consts::OS, std::env::consts::ARCH)),
+        label: arguments.label.clone(),
+        quick: arguments.quick,
+        ..ResultFile::new(Origin::Run, device)
+    };
+    let sink = destination.open(&result)?;
+    let mut recorder = Recorder::new(&mut result, &sink, benchmarks.len());
+    supervisor.measure(
+        index,
+        benchmarks,
+        &arguments.options(),
+        arguments.timeout,
+        &mut recorder,
+    )?;
+    let has_mistake = recorder.has_mistake;
+    drop(recorder);
+    result.complete = true;
+    sink.save(&result)?;
+
+    let (format, tables) = (arguments.table.format, [render::run_table(&result)]);
+    match sink.path() {
+        // Stdout holds the JSON, so the table goes where a person still sees it.
+        None => eprint!("{}", render::text(Format::Table, &tables, &result, false)?),
+        Some(path) if format == Format::Table => {
+            render::show(format, &tables, &result)?;
+            render::print(&format!("\nResult: {}\n", path.display()))?;
+        }
+        Some(path) => {
+            render::show(format, &tables, &result)?;
+            eprintln!("Result: {}", path.display());
+        }
+    }
+    let has_finding = result.benchmarks.iter().any(|benchmark| benchmark.status.is_finding());
+    Ok(if has_mistake { Outcome::BadInput } else { Outcome::finding_if(has_finding) })
+}

@@ -1,0 +1,81 @@
+//! Picks benchmarks and devices by what the user typed.
+
+use crate::hardware::Reported;
+use crate::input::suggestion;
+use crate::suite::{self, Benchmark, Suite};
+use anyhow::{Result, bail};
+use clap::Args;
+use globset::Glob;
+
+#[derive(Args)]
+pub struct Benchmarks {
+    /// Suite files, or names of built-in suites [default: all built-in suites]
+    #[arg(value_name = "SUITE")]
+    suites: Vec<String>,
+
+    /// Keep the benchmarks whose whole id matches, such as 'int/mul*'; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    filter: Vec<Glob>,
+}
+
+impl Benchmarks {
+    pub fn suites(&self) -> Result<Vec<Suite>> {
+        let mut suites = suite::load_all(&self.suites)?;
+        let ids = || {
+            suites.iter().flat_map(|suite| &suite.benchmarks).map(|benchmark| benchmark.id.as_str())
+        };
+        let matchers: Vec<_> = self.filter.iter().map(Glob::compile_matcher).collect();
+        if let Some(idle) = matchers.iter().find(|matcher| !ids().any(|id| matcher.is_match(id))) {
+            let given = idle.glob().glob();
+            let hint = match ids()
+                .find(|id| id.split_once('/').is_some_and(|(_, name)| idle.is_match(name)))
+            {
+                Some(id) => format!("; a filter matches whole ids, such as `{id}`"),
+                None => suggestion(given, ids()),
+            };
+            bail!("--filter `{given}` matches no benchmark{hint}");
+        }
+        for suite in &mut suites {
+            let is_wanted = |id: &str| {
+                matchers.is_empty() || matchers.iter().any(|matcher| matcher.is_match(id))
+            };
+            suite.benchmarks.retain(|benchmark| is_wanted(&benchmark.id));
+        }
+        suites.retain(|suite| !suite.benchmarks.is_empty());
+        Ok(suites)
+    }
+
+    pub fn load(&self) -> Result<Vec<Benchmark>> {
+        Ok(self.suites()?.into_iter().flat_map(|suite| suite.benchmarks).collect())
+    }
+}
+
+/// The first platform is often a CPU's.
+pub fn default_device(devices: &[Reported]) -> usize {
+    devices.iter().position(Reported::is_gpu).unwrap_or(0)
+}
+
+/// The indices that `--device` names: an index, part of a name, or `all`.
+pub fn devices(devices: &[Reported], choice: Option<&str>) -> Result<Vec<usize>> {
+    let Some(choice) = choice else { return Ok(vec![default_device(devices)]) };
+    if choice == "all" {
+        return Ok((0..devices.len()).collect());
+    }
+    let named = |index: &usize| {
+        let names = [Some(&devices[*index].device_name), devices[*index].board_name.as_ref()];
+        names.into_iter().flatten().any(|name| name.to_lowercase().contains(&choice.to_lowercase()))
+    };
+    // A small number is an index; a larger one may be a model, as in "770".
+    let matching: Vec<usize> = match choice.parse::<usize>() {
+        Ok(index) if index < 100 => (0..devices.len()).filter(|known| *known == index).collect(),
+        _ => (0..devices.len()).filter(named).collect(),
+    };
+    let listing: String = (devices.iter().enumerate())
+        .map(|(index, device)| format!("\n  {index}: {}", device.device_name))
+        .collect();
+    match matching.len() {
+        0 => bail!("--device `{choice}` is none of these:{listing}"),
+        1 => Ok(matching),
+        _ => bail!("--device `{choice}` fits several; give an index:{listing}"),
+    }
+}

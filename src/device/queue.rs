@@ -1,0 +1,207 @@
+//! Programs, buffers and timed launches on one device.
+
+use super::{DeviceError, Found, Geometry, Timing};
+use crate::kernel::ProgramText;
+use ocl::core::{
+    self, ArgVal, ContextProperties, DeviceId, Event, KernelInfo, KernelInfoResult,
+    KernelWorkGroupInfo, KernelWorkGroupInfoResult, ProfilingInfo, ProgramBuildInfo,
+    ProgramBuildInfoResult, ProgramBuildStatus, ProgramInfo, ProgramInfoResult,
+};
+use std::ffi::CString;
+use std::time::Instant;
+
+type Outcome<T> = Result<T, DeviceError>;
+
+#[derive(Clone)]
+pub struct Queue {
+    device: DeviceId,
+    context: core::Context,
+    queue: core::CommandQueue,
+}
+
+#[derive(Clone)]
+pub struct Program(core::Program);
+
+pub struct Kernel {
+    handle: core::Kernel,
+    pub arguments: usize,
+    pub max_group_size: Option<u32>,
+    /// From `reqd_work_group_size`.
+    pub required_group_size: Option<u32>,
+    pub local_bytes: u64,
+}
+
+pub struct Buffer {
+    handle: core::Mem,
+}
+
+pub enum Arg<'a> {
+    Buffer(&'a Buffer),
+    Bytes(&'a [u8]),
+    Local(usize),
+}
+
+impl Queue {
+    pub fn open(found: &Found) -> Outcome<Self> {
+        let failed = DeviceError::during("opening the device");
+        let properties = ContextProperties::new().platform(found.platform);
+        let context = core::create_context(Some(&properties), &[found.device], None, None)
+            .map_err(&failed)?;
+        let queue =
+            core::create_command_queue(&context, found.device, Some(core::QUEUE_PROFILING_ENABLE))
+                .or_else(|_| core::create_command_queue(&context, found.device, None))
+                .map_err(&failed)?;
+        Ok(Self { device: found.device, context, queue })
+    }
+
+    /// The error is the compiler's log.
+    pub fn build(&self, text: &ProgramText) -> Result<Program, String> {
+        let include = text.include_folder.iter().map(|folder| match folder.contains(' ') {
+            true => format!(" -I \"{folder}\""),
+            false => format!(" -I {folder}"),
+        });
+        let c_string =
+            |text: String| CString::new(text).map_err(|_| "error: the text holds a NUL".to_owned());
+        let options = c_string(text.options.clone() + &include.collect::<String>())?;
+        let failed = |error| DeviceError::during("the build")(error).0;
+        let program =
+            core::create_program_with_source(&self.context, &[c_string(text.source.clone())?])
+                .map_err(failed)?;
+        let built = core::build_program(&program, Some(&[self.device]), &options, None, None);
+        let ask = |query| core::get_program_build_info(&program, self.device, query).ok();
+        // `ocl` calls a failed build a success when its log is empty.
+        match (built, ask(ProgramBuildInfo::BuildStatus)) {
+            (Ok(()), Some(ProgramBuildInfoResult::BuildStatus(ProgramBuildStatus::Success))) => {
+                Ok(Program(program))
+            }
+            (built, _) => Err(match ask(ProgramBuildInfo::BuildLog) {
+                Some(ProgramBuildInfoResult::BuildLog(log)) if !log.trim().is_empty() => log,
+                _ => built.map_or_else(failed, |()| "the compiler gave no reason".into()),
+            }),
+        }
+    }
+
+    pub fn kernel(&self, program: &Program, name: &str) -> Outcome<Kernel> {
+        use KernelWorkGroupInfoResult::{CompileWorkGroupSize, LocalMemSize, WorkGroupSize};
+        let handle = core::create_kernel(&program.0, name)
+            .map_err(DeviceError::during("finding the kernel"))?;
+        let ask = |query| core::get_kernel_work_group_info(&handle, self.device, query).ok();
+        Ok(Kernel {
+            arguments: match core::get_kernel_info(&handle, KernelInfo::NumArgs) {
+                Ok(KernelInfoResult::NumArgs(count)) => count as usize,
+                _ => 0,
+            },
+            max_group_size: match ask(KernelWorkGroupInfo::WorkGroupSize) {
+                Some(WorkGroupSize(size @ 1..)) => u32::try_from(size).ok(),
+                _ => None,
+            },
+            required_group_size: match ask(KernelWorkGroupInfo::CompileWorkGroupSize) {
+                Some(CompileWorkGroupSize([size @ (1..), ..])) => u32::try_from(size).ok(),
+                _ => None,
+            },
+            local_bytes: match ask(KernelWorkGroupInfo::LocalMemSize) {
+                Some(LocalMemSize(bytes)) => bytes,
+                _ => 0,
+            },
+            handle,
+        })
+    }
+
+    pub fn buffer(&self, bytes: usize) -> Outcome<Buffer> {
+        // SAFETY: no host memory is passed, so the buffer refers to none.
+        unsafe {
+            core::create_buffer::<_, u8>(&self.context, core::MEM_READ_WRITE, bytes.max(1), None)
+        }
+        .map(|handle| Buffer { handle })
+        .map_err(DeviceError::during(&format!("allocating {bytes} bytes")))
+    }
+
+    pub fn write(&self, buffer: &Buffer, data: &[u8]) -> Outcome<()> {
+        // SAFETY: the call blocks, so `data` outlives it, and the driver checks the length.
+        unsafe {
+            core::enqueue_write_buffer(
+                &self.queue,
+                &buffer.handle,
+                true,
+                0,
+                data,
+                None::<Event>,
+                None::<&mut Event>,
+            )
+        }
+        .map_err(DeviceError::during("writing a buffer"))
+    }
+
+    pub fn read(&self, buffer: &Buffer, bytes: usize) -> Outcome<Vec<u8>> {
+        let mut data = vec![0u8; bytes];
+        // SAFETY: the call blocks, so `data` outlives it, and the driver checks the length.
+        unsafe {
+            core::enqueue_read_buffer(
+                &self.queue,
+                &buffer.handle,
+                true,
+                0,
+                &mut data,
+                None::<Event>,
+                None::<&mut Event>,
+            )
+        }
+        .map_err(DeviceError::during("reading a buffer"))?;
+        Ok(data)
+    }
+
+    /// Runs a kernel to its end.
+    pub fn launch(&self, kernel: &Kernel, geometry: Geometry) -> Outcome<Timing> {
+        let failed = DeviceError::during("the launch");
+        let (global, local) = ([geometry.work_items(), 1, 1], [geometry.group_size, 1, 1]);
+        let mut event = Event::null();
+        let start = Instant::now();
+        // SAFETY: none for a user's kernel, which may write anywhere on a CPU device. That is why
+        // this runs in a worker process.
+        unsafe {
+            core::enqueue_kernel(
+                &self.queue,
+                &kernel.handle,
+                1,
+                None,
+                &global,
+                Some(local),
+                None::<Event>,
+                Some(&mut event),
+            )
+        }
+        .map_err(&failed)?;
+        core::wait_for_event(&event).map_err(&failed)?;
+        let wall = start.elapsed().as_secs_f64();
+        let stamp = |query| core::get_event_profiling_info(&event, query).ok()?.time().ok();
+        let nanoseconds = (stamp(ProfilingInfo::End).zip(stamp(ProfilingInfo::Start)))
+            .and_then(|(end, start)| end.checked_sub(start))
+            .filter(|length| *length > 0);
+        Ok(Timing { event: nanoseconds.map(|length| length as f64 * 1e-9), wall })
+    }
+}
+
+impl Program {
+    /// What the driver compiled: PTX on NVIDIA, an ELF file on AMD.
+    pub fn binary(&self) -> Option<Vec<u8>> {
+        match core::get_program_info(&self.0, ProgramInfo::Binaries) {
+            Ok(ProgramInfoResult::Binaries(binaries)) => binaries.into_iter().next(),
+            _ => None,
+        }
+    }
+}
+
+impl Kernel {
+    pub fn set(&self, index: usize, argument: Arg<'_>) -> Outcome<()> {
+        let value = match &argument {
+            Arg::Buffer(buffer) => ArgVal::mem(&buffer.handle),
+            Arg::Local(bytes) => ArgVal::local::<u8>(bytes),
+            // SAFETY: the driver copies the bytes before the call below returns.
+            Arg::Bytes(bytes) => unsafe {
+                ArgVal::from_raw(bytes.len(), bytes.as_ptr().cast(), false)
+            },
+        };
+        core::set_kernel_arg(&self.handle, index as u32, value)
+            .map_err(DeviceError::during(&format!("setting argument {}", index + 1)))
+    }
+}

@@ -1,0 +1,100 @@
+//! The cores and chips of `tables/devices/`.
+
+use super::Core;
+use crate::embedded;
+use regex::{Regex, RegexBuilder};
+use serde::Deserialize;
+use std::sync::{LazyLock, OnceLock};
+
+/// One file: the devices of one maker, of one kind.
+pub struct Maker {
+    pub is_cpu: bool,
+    pub pattern: Pattern,
+    /// For a device of this maker that nothing more is known of.
+    pub fallback: Core,
+    pub cores: Vec<Core>,
+    pub chips: Vec<Chip>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Chip {
+    pub name: String,
+    pub core: String,
+    /// The chip's own names, in each driver's spelling.
+    pub codes: Option<Pattern>,
+    /// The products that it was sold as.
+    pub boards: Option<Pattern>,
+    pub cpuid: Option<Pattern>,
+    /// The CU counts that it was sold with.
+    #[serde(default)]
+    pub units: Vec<u32>,
+}
+
+/// A regular expression that ignores case. Few are ever used, so each is compiled on demand.
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub struct Pattern {
+    text: String,
+    #[serde(skip)]
+    compiled: OnceLock<Regex>,
+}
+
+impl Pattern {
+    pub fn matches(&self, text: &str) -> bool {
+        let compile = || {
+            let mut builder = RegexBuilder::new(&self.text);
+            builder.case_insensitive(true).build().expect("tests compile every built-in pattern")
+        };
+        self.compiled.get_or_init(compile).is_match(text)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct MakerFile {
+    #[serde(default)]
+    is_cpu: bool,
+    pattern: Pattern,
+    /// Keys that every core of the file has, unless it sets them itself.
+    common: toml::Table,
+    cores: Vec<toml::Table>,
+    chips: Vec<Chip>,
+}
+
+/// CPUs come first, since their names often mention the graphics beside them.
+pub static MAKERS: LazyLock<Vec<Maker>> = LazyLock::new(|| {
+    let mut makers: Vec<Maker> = (embedded::toml_files("tables/devices").iter())
+        .map(|(path, text)| load(text).unwrap_or_else(|error| panic!("built-in {path}: {error}")))
+        .collect();
+    makers.sort_by_key(|maker| !maker.is_cpu);
+    makers
+});
+
+/// A core with `like = "id"` starts from that earlier core instead of from `common`.
+fn load(text: &str) -> Result<Maker, toml::de::Error> {
+    let file: MakerFile = toml::from_str(text)?;
+    let mut tables: Vec<toml::Table> = Vec::new();
+    for mut own in file.cores {
+        let start = own.remove("like").map(|id| {
+            let earlier = tables.iter().find(|table| table.get("id") == Some(&id));
+            earlier.ok_or_else(|| serde::de::Error::custom(format!("no earlier core {id}")))
+        });
+        let mut table = start.unwrap_or(Ok::<_, toml::de::Error>(&file.common))?.clone();
+        table.extend(own);
+        tables.push(table);
+    }
+    Ok(Maker {
+        is_cpu: file.is_cpu,
+        pattern: file.pattern,
+        fallback: file.common.try_into()?,
+        cores: tables.into_iter().map(toml::Table::try_into).collect::<Result<_, _>>()?,
+        chips: file.chips,
+    })
+}
+
+/// The names of all known architectures and families, some more than once.
+pub fn architectures() -> impl Iterator<Item = &'static str> {
+    let cores = MAKERS.iter().flat_map(|maker| &maker.cores);
+    cores.flat_map(|core| [&core.architecture, &core.family]).filter_map(Option::as_deref)
+}

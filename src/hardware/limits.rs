@@ -1,0 +1,93 @@
+//! The limits of one design of compute unit.
+
+use serde::{Deserialize, Serialize};
+
+/// A kind of inline assembly.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Dialect {
+    Ptx,
+    Amdgcn,
+    X86,
+}
+
+impl Dialect {
+    pub const ALL: [Self; 3] = [Self::Ptx, Self::Amdgcn, Self::X86];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ptx => "ptx",
+            Self::Amdgcn => "amdgcn",
+            Self::X86 => "x86",
+        }
+    }
+}
+
+/// A `cores` entry of `tables/devices/`. `docs/devices.md` explains the keys; `None` is unknown.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Core {
+    pub id: String,
+    pub architecture: Option<String>,
+    pub family: Option<String>,
+    pub unit: Option<String>,
+    pub warp_size: Option<u32>,
+    pub max_warps: Option<u32>,
+    pub schedulers: Option<u32>,
+    pub max_groups: Option<u32>,
+    pub max_one_warp_groups: Option<u32>,
+    pub registers: Option<u32>,
+    pub max_registers: Option<u32>,
+    pub register_step: Option<u32>,
+    pub local_bytes: Option<u32>,
+    pub issue_lanes: Option<u32>,
+    pub issue_width: Option<u32>,
+    pub loop_length: Option<u32>,
+    pub dialect: Option<Dialect>,
+    pub has_counter: bool,
+    pub add_latency: Option<u32>,
+}
+
+impl Core {
+    /// NVIDIA's compute capability, in tenths.
+    pub fn capability(&self) -> Option<u32> {
+        self.id.strip_prefix("sm_")?.parse().ok()
+    }
+
+    /// Limits that hold whichever of the two the device is.
+    pub fn shared_with(&self, other: &Self) -> Self {
+        fn same<T: Clone + PartialEq>(a: &Option<T>, b: &Option<T>) -> Option<T> {
+            a.clone().filter(|_| a == b)
+        }
+        Self {
+            id: if self.id == other.id { self.id.clone() } else { String::new() },
+            architecture: same(&self.architecture, &other.architecture),
+            family: same(&self.family, &other.family),
+            unit: same(&self.unit, &other.unit),
+            warp_size: same(&self.warp_size, &other.warp_size),
+            schedulers: same(&self.schedulers, &other.schedulers),
+            dialect: same(&self.dialect, &other.dialect),
+            add_latency: same(&self.add_latency, &other.add_latency),
+            register_step: same(&self.register_step, &other.register_step),
+            has_counter: self.has_counter && other.has_counter,
+            max_warps: self.max_warps.min(other.max_warps),
+            max_groups: self.max_groups.min(other.max_groups),
+            max_one_warp_groups: self.max_one_warp_groups.min(other.max_one_warp_groups),
+            registers: self.registers.min(other.registers),
+            max_registers: self.max_registers.min(other.max_registers),
+            local_bytes: self.local_bytes.min(other.local_bytes),
+            loop_length: self.loop_length.min(other.loop_length),
+            issue_lanes: self.issue_lanes.zip(other.issue_lanes).map(|(a, b)| a.max(b)),
+            issue_width: self.issue_width.zip(other.issue_width).map(|(a, b)| a.max(b)),
+        }
+    }
+
+    /// The most warps that fit the register file when each work-item takes `per_item` registers.
+    pub fn warps_for_registers(&self, per_item: u32) -> Option<u32> {
+        // Each scheduler has its own share of the file.
+        let shares = self.schedulers.unwrap_or(1);
+        let per_warp =
+            per_item.max(1).next_multiple_of(self.register_step.unwrap_or(1)) * self.warp_size?;
+        Some((self.registers? / shares / per_warp * shares).min(self.max_warps?))
+    }
+}

@@ -1,0 +1,68 @@
+//! What a device is: a pure function of the driver's answers and `tables/`.
+
+mod catalogue;
+mod identify;
+mod limits;
+mod reported;
+mod target;
+#[cfg(test)]
+pub mod tests;
+
+pub use catalogue::architectures;
+pub use identify::identify;
+pub use limits::{Core, Dialect};
+pub use reported::{Reported, is_believable_clock, version_in_tenths};
+pub use target::Target;
+
+use serde::{Deserialize, Serialize};
+
+/// A device as `gpubench devices` and result files describe it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Device {
+    pub name: String,
+    pub platform: Option<String>,
+    pub driver: Option<String>,
+    pub architecture: Option<String>,
+    /// Null when the driver's answers fit several chips, or none.
+    pub chip: Option<String>,
+    #[serde(default)]
+    pub candidates: Vec<String>,
+    pub compute_units: Option<u32>,
+    /// What the driver counts as a compute unit.
+    pub unit: Option<String>,
+    pub warp_size: Option<u32>,
+    pub max_warps: Option<u32>,
+    pub schedulers: Option<u32>,
+    /// As the driver reports it, when that is believable.
+    pub clock_mhz: Option<u32>,
+    #[serde(default)]
+    pub notes: Vec<String>,
+    pub reported: Option<Reported>,
+}
+
+impl Device {
+    pub fn new(reported: &Reported) -> Self {
+        let identity = identify(reported);
+        let core = &identity.core;
+        Self {
+            name: reported.device_name.clone(),
+            platform: reported.platform_name.clone(),
+            driver: reported.driver_version.clone(),
+            architecture: core.architecture.clone(),
+            chip: identity.chip(),
+            candidates: identity.candidates(),
+            compute_units: identity.compute_units,
+            unit: core.unit.clone(),
+            warp_size: core.warp_size,
+            max_warps: core.max_warps,
+            schedulers: core.schedulers,
+            clock_mhz: identity.clock_mhz,
+            notes: identity.notes.clone(),
+            reported: Some(reported.clone()),
+        }
+    }
+
+    pub fn unit_name(&self) -> &str {
+        self.unit.as_deref().unwrap_or("CU")
+    }
+}

@@ -1,0 +1,55 @@
+//! The driver's own answers, kept so that a later release can identify the device anew.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reported {
+    pub platform_name: Option<String>,
+    pub platform_version: Option<String>,
+    pub device_name: String,
+    pub board_name: Option<String>,
+    pub vendor: Option<String>,
+    pub vendor_id: Option<u32>,
+    pub device_version: Option<String>,
+    pub driver_version: Option<String>,
+    pub opencl_c_version: Option<String>,
+    /// `GPU`, `CPU` or `other`.
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    pub compute_units: Option<u32>,
+    pub clock_mhz: Option<u32>,
+    pub max_work_group_size: Option<u64>,
+    pub local_mem_bytes: Option<u64>,
+    pub global_mem_bytes: Option<u64>,
+    pub max_alloc_bytes: Option<u64>,
+    pub native_float_width: Option<u32>,
+    pub warp_or_wavefront: Option<u32>,
+    pub nv_compute_capability: Option<String>,
+    pub amd_gfx_ip: Option<String>,
+    /// An x86 processor's vendor, family and model, which its name often does not give.
+    pub cpuid: Option<String>,
+    pub extensions: Option<Vec<String>>,
+}
+
+impl Reported {
+    pub fn is_gpu(&self) -> bool {
+        self.kind.as_deref() == Some("GPU")
+    }
+
+    pub fn is_cpu(&self) -> bool {
+        self.kind.as_deref() == Some("CPU")
+    }
+}
+
+/// Drivers that do not know the clock give placeholders such as 0, 1 and 5 MHz.
+pub fn is_believable_clock(mhz: f64) -> bool {
+    (100.0..=10_000.0).contains(&mhz)
+}
+
+/// The first `major.minor` in a text such as "OpenCL C 1.2 PoCL", as 12.
+pub fn version_in_tenths(text: &str) -> Option<u32> {
+    let (before, after) = text.split_once('.')?;
+    let major: u8 = before.rsplit(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()?;
+    Some(u32::from(major) * 10 + after.chars().next()?.to_digit(10)?)
+}

@@ -1,0 +1,67 @@
+//! A device as the planner sees it, with a working assumption for all that is unknown.
+
+use super::{Core, Dialect, Reported, identify, version_in_tenths};
+
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub core: Core,
+    pub is_cpu: bool,
+    pub compute_units: u32,
+    pub clock_mhz: Option<u32>,
+    pub warp_size: u32,
+    pub max_warps: u32,
+    pub max_group_size: u32,
+    /// Instructions to aim at in a timed loop.
+    pub loop_length: u32,
+    /// The size of a CPU's vector register.
+    pub vector_bytes: u32,
+    /// `None` once the compiler has refused it.
+    pub dialect: Option<Dialect>,
+    /// The version of OpenCL C, in tenths.
+    pub language: u32,
+    extensions: Vec<String>,
+}
+
+impl Target {
+    pub fn new(reported: &Reported, compute_units: Option<u32>) -> Self {
+        let identity = identify(reported);
+        let (core, is_cpu) = (identity.core, identity.is_cpu);
+        let max_group_size = reported.max_work_group_size.unwrap_or(256).clamp(1, 1 << 16) as u32;
+        let platform = reported.platform_name.as_deref().unwrap_or("");
+        // Other drivers for the same cards go through SPIR-V, and may crash on assembly.
+        let takes_assembly = |dialect: &Dialect| match dialect {
+            Dialect::Ptx => platform.contains("NVIDIA"),
+            Dialect::Amdgcn | Dialect::X86 => !platform.contains("rusticl"),
+        };
+        let version = reported.opencl_c_version.as_ref().or(reported.device_version.as_ref());
+        Self {
+            is_cpu,
+            compute_units: compute_units.or(identity.compute_units).unwrap_or(1),
+            clock_mhz: identity.clock_mhz,
+            warp_size: core.warp_size.unwrap_or(if is_cpu { 1 } else { 32 }).min(max_group_size),
+            max_warps: core.max_warps.unwrap_or(if is_cpu { 1 } else { 64 }),
+            max_group_size,
+            loop_length: core.loop_length.unwrap_or(if is_cpu { 64 } else { 256 }),
+            vector_bytes: 4 * reported.native_float_width.unwrap_or(4).clamp(4, 16),
+            dialect: core.dialect.filter(takes_assembly),
+            language: version.and_then(|text| version_in_tenths(text)).unwrap_or(10),
+            extensions: reported.extensions.clone().unwrap_or_default(),
+            core,
+        }
+    }
+
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.extensions.iter().any(|own| own == name)
+    }
+
+    /// The most operations of this size that one CU can issue in a clock.
+    pub fn ceiling(&self, operand_bytes: usize) -> Option<f64> {
+        let operand_bytes = operand_bytes as u32;
+        let on_a_cpu =
+            self.core.issue_width.map(|width| width * (self.vector_bytes / operand_bytes));
+        // Narrow operands may be packed into one lane.
+        on_a_cpu
+            .or(self.core.issue_lanes.map(|lanes| lanes * (4 / operand_bytes).max(1)))
+            .map(f64::from)
+    }
+}

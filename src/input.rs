@@ -1,0 +1,121 @@
+//! Text files that users supply, and mistakes shown at their place in them.
+
+use anyhow::{Context, Result, bail};
+use codespan_reporting::diagnostic::{Diagnostic, Label};
+use codespan_reporting::files::SimpleFile;
+use codespan_reporting::term;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::io::Read;
+use std::ops::Range;
+use std::path::Path;
+
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// A file's name, as the user would write it, and its text with Unix line endings.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TextFile {
+    pub name: String,
+    pub text: String,
+}
+
+impl TextFile {
+    pub fn new(name: impl Into<String>, text: &str) -> Self {
+        Self { name: name.into(), text: text.replace("\r\n", "\n") }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        let mut bytes = Vec::new();
+        std::fs::File::open(path)
+            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+            .with_context(|| format!("cannot read {name}"))?;
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            bail!("{name} is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+        }
+        Ok(Self::new(name, &decode(&bytes)))
+    }
+
+    pub fn parse_toml<T: DeserializeOwned>(&self) -> Result<T, Mistake> {
+        toml::from_str(&self.text).map_err(|error| {
+            let message = error.message().trim();
+            self.mistake(error.span().unwrap_or(0..0), with_key_suggestion(message))
+        })
+    }
+
+    pub fn mistake(&self, span: Range<usize>, message: impl AsRef<str>) -> Mistake {
+        let diagnostic = Diagnostic::error()
+            .with_message(message.as_ref())
+            .with_labels(vec![Label::primary((), span)]);
+        let file = SimpleFile::new(&self.name, &self.text);
+        Mistake(match term::emit_into_string(&term::Config::default(), &file, &diagnostic) {
+            Ok(text) => text.trim_start_matches("error: ").trim_end().to_owned(),
+            Err(_) => format!("{}: {}", self.name, message.as_ref()),
+        })
+    }
+
+    /// Points at a whole line, counted from 1.
+    pub fn mistake_at_line(&self, line: usize, message: impl AsRef<str>) -> Mistake {
+        let mut lines = self.text.split_inclusive('\n');
+        let start: usize = lines.by_ref().take(line.saturating_sub(1)).map(str::len).sum();
+        let text = lines.next().unwrap_or("").trim_end();
+        let indent = text.len() - text.trim_start().len();
+        self.mistake(start + indent..start + text.len(), message)
+    }
+
+    pub fn line_of(&self, offset: usize) -> usize {
+        1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+    }
+}
+
+/// Windows editors and PowerShell write byte-order marks and UTF-16.
+fn decode(bytes: &[u8]) -> String {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| -> String {
+        let units: Vec<u16> = rest.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
+        String::from_utf16_lossy(&units)
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
+    }
+}
+
+/// An error in a user's file, rendered with the line that holds it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Mistake(String);
+
+impl std::fmt::Display for Mistake {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Mistake {}
+
+/// "; did you mean `x`?" when one of `known` is close to `given`, else nothing.
+pub fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    known
+        .into_iter()
+        .map(|name| {
+            (strsim::damerau_levenshtein(&given.to_lowercase(), &name.to_lowercase()), name)
+        })
+        .filter(|(distance, _)| *distance <= (given.len() / 3).max(1))
+        .min_by_key(|(distance, _)| *distance)
+        .map_or_else(String::new, |(_, name)| format!("; did you mean `{name}`?"))
+}
+
+/// Shortens serde's "unknown field `a`, expected one of `b`, ..." to the likely one.
+fn with_key_suggestion(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    if let Some((start, _)) = message.split_once(", expected")
+        && start.starts_with("unknown ")
+        && let Some(given) = quoted.next()
+    {
+        let hint = suggestion(given, quoted);
+        if !hint.is_empty() {
+            return format!("{start}{hint}");
+        }
+    }
+    message.to_owned()
+}

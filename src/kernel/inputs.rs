@@ -1,0 +1,73 @@
+//! The values that the chains start from.
+
+use super::Scalar;
+use super::layout::{CONSTANT_NAMES, Layout, variable_type};
+use crate::suite::{Number, Step};
+
+/// Work-items start from this many different rows of values, so the lanes of a warp all differ.
+pub const ROWS: usize = 64;
+pub const SEED: u32 = 0x2545_f491;
+
+/// Ranges for the chain variables, for `c` and for `d`, where a float step gives none. The first
+/// under which the step stays finite and normal is used.
+pub const FLOAT_PRESETS: [[[f64; 2]; 3]; 4] = [
+    [[0.5, 1.0], [0.999, 0.9995], [0.001, 0.002]],
+    [[-0.7, -0.3], [-0.75, -0.749], [-0.75, -0.749]],
+    [[0.25, 0.5], [0.125, 0.25], [0.5, 1.0]],
+    [[1.0, 2.0], [1.0, 1.0], [1.0, 1.0]],
+];
+
+#[derive(Clone)]
+pub struct Inputs {
+    /// Bits by slot, then row, then lane, which is the layout of the kernel's input buffer.
+    pub values: Vec<u64>,
+    pub constants: [u64; 4],
+    width: usize,
+}
+
+impl Inputs {
+    pub fn new(step: &Step, layout: &Layout, preset: usize) -> Self {
+        let width = layout.variant.width as usize;
+        let draw = |name: &str, index: usize| -> u64 {
+            let ty = variable_type(step, name).unwrap_or(step.ty);
+            let role =
+                CONSTANT_NAMES.iter().position(|known| *known == name).map_or(0, |at| 1 + at % 2);
+            let default = ty.is_float().then(|| FLOAT_PRESETS[preset][role].map(Number::Float));
+            within(step.ranges.get(name).copied().or(default), ty, random(index as u64))
+        };
+        let per_slot = ROWS * width;
+        let name_at = |index: usize| layout.variables[index / per_slot % layout.variables.len()].0;
+        Self {
+            values: (0..layout.values() * per_slot)
+                .map(|index| draw(name_at(index), 4 + index))
+                .collect(),
+            constants: std::array::from_fn(|index| draw(CONSTANT_NAMES[index], index)),
+            width,
+        }
+    }
+
+    pub fn value(&self, slot: usize, row: usize, lane: usize) -> u64 {
+        self.values[(slot * ROWS + row) * self.width + lane]
+    }
+}
+
+/// Integers are odd where the range allows, since a product of even numbers ends at zero.
+pub fn within(range: Option<[Number; 2]>, ty: Scalar, random: u64) -> u64 {
+    let (low, high) = match range {
+        Some([low, high]) if ty.is_float() => {
+            let fraction = (random >> 11) as f64 / (1u64 << 53) as f64;
+            return ty.encode(low.as_f64() * (1.0 - fraction) + high.as_f64() * fraction);
+        }
+        Some([Number::Integer(low), Number::Integer(high)]) => (low.into(), high.into()),
+        _ => ty.limits(),
+    };
+    ((low + i128::from(random) % (high - low + 1)) | 1).min(high) as u64
+}
+
+/// The SplitMix64 sequence, so that every run and every release uses the same inputs.
+pub fn random(index: u64) -> u64 {
+    let mut bits = (index + u64::from(SEED)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ bits >> 31
+}

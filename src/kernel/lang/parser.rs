@@ -1,0 +1,319 @@
+//! Tokens to a program.
+
+use super::builtins::Builtin;
+use super::lexer::{Token, tokenize};
+use super::syntax::{Binary, Expression, Program, Slot, Statement, Type, Unary};
+use super::{Unsupported, Value};
+use crate::kernel::Scalar;
+
+/// Bounds the height of the tree, and with it the stack that parsing and evaluating need.
+const MAX_DEPTH: usize = 200;
+
+impl Program {
+    /// `variables` take the first slots; `T` stands for `main_type`.
+    pub fn parse(
+        text: &str,
+        main_type: Scalar,
+        variables: &[&str],
+        buffers: &[&str],
+    ) -> Result<Self, Unsupported> {
+        let mut parser = Parser {
+            tokens: tokenize(text)?,
+            position: 0,
+            depth: 0,
+            main_type,
+            scope: variables.iter().copied().zip(0..).collect(),
+            slots: variables.len(),
+            buffers,
+        };
+        let mut body = Vec::new();
+        while parser.peek(0).is_some() {
+            parser.statement(&mut body)?;
+        }
+        Ok(Self { body, slots: parser.slots })
+    }
+}
+
+struct Parser<'a> {
+    tokens: Vec<Token<'a>>,
+    position: usize,
+    depth: usize,
+    main_type: Scalar,
+    scope: Vec<(&'a str, Slot)>,
+    slots: usize,
+    buffers: &'a [&'a str],
+}
+
+type Parsed<T> = Result<T, Unsupported>;
+
+impl<'a> Parser<'a> {
+    fn peek(&self, ahead: usize) -> Option<&Token<'a>> {
+        self.tokens.get(self.position + ahead)
+    }
+
+    /// The name or symbol `ahead` tokens on, or "".
+    fn word(&self, ahead: usize) -> &'a str {
+        match self.peek(ahead) {
+            Some(Token::Name(word) | Token::Symbol(word)) => word,
+            _ => "",
+        }
+    }
+
+    fn eat(&mut self, word: &str) -> bool {
+        let found = self.word(0) == word;
+        self.position += usize::from(found);
+        found
+    }
+
+    fn expect(&mut self, word: &str) -> Parsed<()> {
+        if self.eat(word) { Ok(()) } else { Err(self.unexpected()) }
+    }
+
+    fn unexpected(&self) -> Unsupported {
+        match self.peek(0) {
+            None => "it ends too soon".into(),
+            Some(Token::Number(_)) => "it did not expect a number".into(),
+            Some(_) => format!("it did not expect `{}`", self.word(0)),
+        }
+    }
+
+    fn name(&mut self) -> Parsed<&'a str> {
+        let Some(&Token::Name(name)) = self.peek(0) else { return Err(self.unexpected()) };
+        self.position += 1;
+        Ok(name)
+    }
+
+    fn descend(&mut self) -> Parsed<()> {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH { Err("it is nested too deeply".into()) } else { Ok(()) }
+    }
+
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        let depth = self.depth;
+        self.descend()?;
+        let parsed = parse(self);
+        self.depth = depth;
+        parsed
+    }
+
+    fn type_named(&self, name: &str) -> Option<Type> {
+        if name == "T" {
+            return Some(Type { scalar: self.main_type, follows_width: true });
+        }
+        let scalar = Scalar::from_name(name.strip_suffix('N').unwrap_or(name))?;
+        Some(Type { scalar, follows_width: name.ends_with('N') })
+    }
+
+    fn slot(&self, name: &str) -> Parsed<Slot> {
+        let found = self.scope.iter().rev().find(|(known, _)| *known == name);
+        found.map(|&(_, slot)| slot).ok_or_else(|| format!("it does not know `{name}`"))
+    }
+
+    fn statement(&mut self, into: &mut Vec<Statement>) -> Parsed<()> {
+        if self.eat(";") {
+            return Ok(());
+        }
+        match self.word(0) {
+            "{" => into.extend(self.body()?),
+            "if" => {
+                let condition = self.condition()?;
+                let then = self.body()?;
+                let otherwise = if self.eat("else") { self.body()? } else { Vec::new() };
+                into.push(Statement::If(condition, then, otherwise));
+            }
+            "while" => into.push(Statement::While(self.condition()?, self.body()?)),
+            "for" => self.nested(|parser| parser.for_loop(into))?,
+            "guard" => {
+                self.condition()?;
+            }
+            _ => {
+                self.eat("const");
+                match self.type_named(self.word(0)) {
+                    Some(ty) => self.declarations(ty, into)?,
+                    None => self.expressions(into)?,
+                }
+                if self.peek(0).is_some() {
+                    self.expect(";")?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A keyword and the expression in brackets after it.
+    fn condition(&mut self) -> Parsed<Expression> {
+        self.position += 1;
+        self.expect("(")?;
+        let condition = self.expression()?;
+        self.expect(")")?;
+        Ok(condition)
+    }
+
+    fn body(&mut self) -> Parsed<Vec<Statement>> {
+        self.nested(|parser| {
+            let (mut body, outer_names) = (Vec::new(), parser.scope.len());
+            if parser.eat("{") {
+                while !parser.eat("}") {
+                    parser.statement(&mut body)?;
+                }
+            } else {
+                parser.statement(&mut body)?;
+            }
+            parser.scope.truncate(outer_names);
+            Ok(body)
+        })
+    }
+
+    fn for_loop(&mut self, into: &mut Vec<Statement>) -> Parsed<()> {
+        let outer_names = self.scope.len();
+        self.position += 1;
+        self.expect("(")?;
+        self.statement(into)?;
+        let condition = self.expression()?;
+        self.expect(";")?;
+        let mut advance = Vec::new();
+        self.expressions(&mut advance)?;
+        self.expect(")")?;
+        let mut body = self.body()?;
+        body.extend(advance);
+        into.push(Statement::While(condition, body));
+        self.scope.truncate(outer_names);
+        Ok(())
+    }
+
+    fn declarations(&mut self, ty: Type, into: &mut Vec<Statement>) -> Parsed<()> {
+        self.position += 1;
+        loop {
+            let name = self.name()?;
+            let start = if self.eat("=") { Some(self.expression()?) } else { None };
+            into.push(Statement::Declare(self.slots, ty, start));
+            self.scope.push((name, self.slots));
+            self.slots += 1;
+            if !self.eat(",") {
+                return Ok(());
+            }
+        }
+    }
+
+    /// `++` and `--` are read only here, where their value is not used.
+    fn expressions(&mut self, into: &mut Vec<Statement>) -> Parsed<()> {
+        loop {
+            let expression = match (self.word(0), self.word(1)) {
+                (sign @ ("++" | "--"), name) | (name, sign @ ("++" | "--")) => {
+                    let operator = if sign == "++" { Binary::Add } else { Binary::Subtract };
+                    let one = Expression::Literal(Value::integer(Scalar::Int, 1));
+                    self.position += 2;
+                    update(self.slot(name)?, operator, one)
+                }
+                _ => self.expression()?,
+            };
+            into.push(Statement::Evaluate(expression));
+            if !self.eat(",") {
+                return Ok(());
+            }
+        }
+    }
+
+    fn expression(&mut self) -> Parsed<Expression> {
+        self.nested(|parser| {
+            if matches!(parser.peek(0), Some(Token::Name(_)))
+                && let Some(symbol) = parser.word(1).strip_suffix('=')
+                && Binary::from_symbol(parser.word(1)).is_none()
+            {
+                let slot = parser.slot(parser.word(0))?;
+                parser.position += 2;
+                let value = parser.expression()?;
+                return Ok(match Binary::from_symbol(symbol) {
+                    Some((operator, _)) => update(slot, operator, value),
+                    None => Expression::Assign(slot, Box::new(value)),
+                });
+            }
+            let first = parser.binary(0)?;
+            if !parser.eat("?") {
+                return Ok(first);
+            }
+            let then = parser.expression()?;
+            parser.expect(":")?;
+            Ok(Expression::Choose(Box::new([first, then, parser.expression()?])))
+        })
+    }
+
+    fn binary(&mut self, tighter_than: u8) -> Parsed<Expression> {
+        let mut left = self.nested(Self::unary)?;
+        while let Some((operator, precedence)) = Binary::from_symbol(self.word(0))
+            && precedence > tighter_than
+        {
+            self.position += 1;
+            self.descend()?;
+            left = Expression::Binary(operator, Box::new([left, self.binary(precedence)?]));
+        }
+        Ok(left)
+    }
+
+    fn unary(&mut self) -> Parsed<Expression> {
+        for (symbol, operator) in
+            [("-", Unary::Negate), ("~", Unary::Complement), ("!", Unary::Not)]
+        {
+            if self.eat(symbol) {
+                return Ok(Expression::Unary(operator, Box::new(self.nested(Self::unary)?)));
+            }
+        }
+        if self.eat("+") {
+            return self.nested(Self::unary);
+        }
+        if self.eat("(") {
+            if let Some(ty) = self.type_named(self.word(0)) {
+                self.position += 1;
+                self.expect(")")?;
+                return Ok(Expression::Convert(ty, Box::new(self.nested(Self::unary)?)));
+            }
+            let inner = self.expression()?;
+            self.expect(")")?;
+            return Ok(inner);
+        }
+        if let Some(&Token::Number(value)) = self.peek(0) {
+            self.position += 1;
+            return Ok(Expression::Literal(value));
+        }
+        let name = self.name()?;
+        if self.eat("(") {
+            return self.call(name);
+        }
+        if let Some(buffer) = self.buffers.iter().position(|known| *known == name) {
+            self.expect("[")?;
+            let index = self.expression()?;
+            self.expect("]")?;
+            return Ok(Expression::Element(buffer, Box::new(index)));
+        }
+        self.slot(name).map(Expression::Variable)
+    }
+
+    fn call(&mut self, name: &str) -> Parsed<Expression> {
+        let type_after = |prefix: &str| self.type_named(name.strip_prefix(prefix)?);
+        let (converted, reinterpreted) = (type_after("convert_"), type_after("as_"));
+        let builtin = Builtin::from_name(name);
+        if converted.or(reinterpreted).is_none() && builtin.is_none() {
+            return Err(format!("it does not know `{name}`"));
+        }
+        let mut arguments = vec![self.expression()?];
+        while self.eat(",") {
+            arguments.push(self.expression()?);
+        }
+        self.expect(")")?;
+        match (builtin, converted, reinterpreted, arguments.len()) {
+            (Some((builtin, arity)), .., count) if count == arity => {
+                Ok(Expression::Call(builtin, arguments))
+            }
+            (_, Some(ty), _, 1) => Ok(Expression::Convert(ty, Box::new(arguments.remove(0)))),
+            (.., Some(ty), 1) => {
+                Ok(Expression::Reinterpret(ty.scalar, Box::new(arguments.remove(0))))
+            }
+            _ => Err(format!("`{name}` has the wrong number of arguments")),
+        }
+    }
+}
+
+fn update(slot: Slot, operator: Binary, operand: Expression) -> Expression {
+    let value = Expression::Binary(operator, Box::new([Expression::Variable(slot), operand]));
+    Expression::Assign(slot, Box::new(value))
+}

@@ -1,0 +1,149 @@
+//! One lane of an OpenCL value, with what is certain about it.
+
+use super::float::Interval;
+use super::integer::Bits;
+use crate::kernel::Scalar;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Value {
+    pub ty: Scalar,
+    /// Vectors differ from scalars in promotion and in the value of true.
+    pub is_vector: bool,
+    pub(super) content: Content,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Content {
+    Integer(Bits),
+    Float(Interval),
+}
+
+impl Value {
+    pub fn integer(ty: Scalar, number: i128) -> Self {
+        Self { ty, is_vector: false, content: Content::Integer(Bits::exact(ty, number)) }
+    }
+
+    pub fn float(ty: Scalar, number: f64) -> Self {
+        Self { ty, is_vector: false, content: Content::Float(Interval::point(ty.round(number))) }
+    }
+
+    pub fn from_bits(ty: Scalar, bits: u64) -> Self {
+        if ty.is_float() {
+            Self::float(ty, ty.decode(bits))
+        } else {
+            Self::integer(ty, bits.into())
+        }
+    }
+
+    pub fn unknown(ty: Scalar) -> Self {
+        let content =
+            if ty.is_float() { Content::Float(Interval::ANY) } else { Content::Integer(Bits::ANY) };
+        Self { ty, is_vector: false, content }
+    }
+
+    pub fn vector(self, is_vector: bool) -> Self {
+        Self { is_vector, ..self }
+    }
+
+    /// The value's bits, when every conforming device gives the same.
+    pub fn exact_bits(self) -> Option<u64> {
+        match self.content {
+            Content::Integer(bits) => bits.number(self.ty).map(|_| bits.pattern),
+            Content::Float(range) => range.as_point().map(|number| self.ty.encode(number)),
+        }
+    }
+
+    pub fn exact_number(self) -> Option<f64> {
+        match self.content {
+            Content::Integer(bits) => bits.number(self.ty).map(|number| number as f64),
+            Content::Float(range) => range.as_point(),
+        }
+    }
+
+    /// A C cast, which is also what `convert_` does by default.
+    pub fn convert(self, to: Scalar) -> Self {
+        if self.ty == to {
+            return self;
+        }
+        let converted = match (self.content, to.is_float()) {
+            (Content::Integer(bits), false) => Some(Content::Integer(bits.convert(self.ty, to))),
+            (Content::Integer(bits), true) => bits.number(self.ty).map(|number| {
+                let near = if to == Scalar::Float { (number as f32).into() } else { number as f64 };
+                Content::Float(Interval::point(to.round(near)))
+            }),
+            (Content::Float(range), true) => Some(Content::Float(range.rounded(to))),
+            (Content::Float(range), false) => {
+                let (whole, (least, most)) = (range.low as i128, to.limits());
+                let defined = whole == range.high as i128 && (least..=most).contains(&whole);
+                defined.then(|| Content::Integer(Bits::exact(to, whole)))
+            }
+        };
+        Self { ty: to, content: converted.unwrap_or(Self::unknown(to).content), ..self }
+    }
+
+    /// `as_type`, between types of one size.
+    pub fn reinterpret(self, to: Scalar) -> Self {
+        if self.ty == to || !(self.ty.is_float() || to.is_float()) {
+            return self.convert(to);
+        }
+        let value = self.exact_bits().map_or(Self::unknown(to), |bits| Self::from_bits(to, bits));
+        value.vector(self.is_vector)
+    }
+
+    /// Whether a device may have computed `bits`. `tolerance` is relative and applies to floats.
+    pub fn admits(self, bits: u64, tolerance: f64) -> bool {
+        match self.content {
+            Content::Integer(expected) => expected.agrees_with(Bits::exact(self.ty, bits.into())),
+            Content::Float(range) => range.widened(tolerance, 0.0).contains(self.ty.decode(bits)),
+        }
+    }
+
+    /// Whether no output could pass for both values.
+    pub fn differs_from(self, other: Self, tolerance: f64) -> bool {
+        match (self.content, other.content) {
+            (Content::Integer(a), Content::Integer(b)) => !a.agrees_with(b),
+            (Content::Float(a), Content::Float(b)) => {
+                let (a, b) = (a.widened(tolerance, 0.0), b.widened(tolerance, 0.0));
+                a.high < b.low || b.high < a.low
+            }
+            _ => true,
+        }
+    }
+
+    /// Whether anything at all is certain.
+    pub fn is_bounded(self) -> bool {
+        match self.content {
+            Content::Integer(bits) => bits.certain > 0,
+            Content::Float(range) => range.low.is_finite() && range.high.is_finite(),
+        }
+    }
+
+    /// The kind of float that would make a benchmark meaningless, if this certainly is one.
+    pub fn hazard(self) -> Option<&'static str> {
+        let Content::Float(range) = self.content else { return None };
+        if range.low.is_nan() || range.low == f64::INFINITY || range.high == f64::NEG_INFINITY {
+            Some("infinity or NaN")
+        } else if range.as_point().is_some_and(|number| self.ty.is_denormal(number)) {
+            Some("denormal numbers")
+        } else {
+            None
+        }
+    }
+}
+
+impl std::fmt::Display for Value {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.content {
+            Content::Integer(bits) if bits.certain >= self.ty.bits() => {
+                write!(formatter, "{:#x}", bits.pattern)
+            }
+            Content::Integer(bits) => {
+                write!(formatter, "the low {} bits of {:#x}", bits.certain, bits.pattern)
+            }
+            Content::Float(range) => match range.as_point() {
+                Some(number) => write!(formatter, "{number:.9}"),
+                None => write!(formatter, "{:.9} to {:.9}", range.low, range.high),
+            },
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! A step to OpenCL C. `reference.rs` computes the same outputs on the host.
+
+use super::inputs::ROWS;
+use super::layout::{CONSTANT_NAMES, Layout, is_guarded, variable_type, without_comments};
+use super::reference::DIGEST_FACTOR;
+use super::{Scalar, Variant};
+use crate::hardware::Dialect;
+use crate::suite::{Snippet, Step, WholeKernel};
+use sha2::{Digest, Sha256};
+
+/// The names under which a compiler reports lines of the suite and of a kernel's file.
+pub const SUITE_FILE: &str = "gb_suite";
+pub const SOURCE_FILE: &str = "gb_source";
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ProgramText {
+    pub source: String,
+    pub options: String,
+    /// Kept apart from the options, so that the hash does not depend on where a suite lies.
+    pub include_folder: Option<String>,
+}
+
+impl ProgramText {
+    pub fn hash(&self) -> String {
+        let digest =
+            Sha256::new().chain_update(&self.source).chain_update(&self.options).finalize();
+        digest[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+/// What the generated code takes from the device.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame {
+    pub dialect: Option<Dialect>,
+    pub reads_counter: bool,
+    pub warp_size: u32,
+}
+
+fn options(own: &str, variant: &Variant) -> String {
+    let defines = variant.defines.iter().map(|(name, value)| format!(" -D{name}={value}"));
+    format!("-w -DWIDTH={}{} {own}", variant.width, defines.collect::<String>())
+        .trim_end()
+        .to_owned()
+}
+
+pub fn whole_program(kernel: &WholeKernel, own_options: &str, variant: &Variant) -> ProgramText {
+    ProgramText {
+        source: format!("#line 1 \"{SOURCE_FILE}\"\n{}\n", kernel.source.text),
+        options: options(own_options, variant),
+        include_folder: kernel.folder.clone().filter(|_| kernel.source.text.contains("#include")),
+    }
+}
+
+pub fn kernel_name(layout: &Layout) -> String {
+    format!("step_ilp{}_unroll{}", layout.variant.ilp, layout.unroll)
+}
+
+/// One program with a kernel for each layout. They share a width and `-D` values.
+pub fn step_program(
+    step: &Step,
+    own_options: &str,
+    layouts: &[Layout],
+    frame: Frame,
+) -> ProgramText {
+    let first = &layouts[0];
+    let mut source = definitions(step, first.variant.width, frame);
+    source += step.preamble.as_ref().map_or("", |preamble| &preamble.text);
+    let mut parameters: Vec<&str> = first.variables.iter().map(|&(name, _)| name).collect();
+    parameters.extend(step.ring.map(|_| "p"));
+    let body = without_comments(&step.text.text).replace("\\\n", " ").replace('\n', " ");
+    source += &format!("\n#define GB_STEP({}) {{ {}; }}\n", parameters.join(", "), body.trim());
+    for layout in layouts {
+        source += &kernel(step, layout);
+    }
+    ProgramText { source, options: options(own_options, &first.variant), include_folder: None }
+}
+
+/// The step once and outside any macro, so that the compiler reports its errors at their lines.
+pub fn diagnostic_program(
+    step: &Step,
+    own_options: &str,
+    layout: &Layout,
+    frame: Frame,
+) -> ProgramText {
+    let placed = |snippet: &Snippet| {
+        format!("#line {} \"{SUITE_FILE}\"\n{}", snippet.line, snippet.text.trim_end())
+    };
+    let width = layout.variant.width;
+    let mut source = definitions(step, width, Frame { reads_counter: false, ..frame });
+    source += &step.preamble.as_ref().map(placed).unwrap_or_default();
+    source += "\nkernel void step_alone(void) {\n";
+    let previous = step.ring.map(|_| ("p", layout.variables[layout.last].1));
+    for (name, ty) in layout.variables.iter().copied().chain(previous) {
+        source += &format!("    {} {name} = 1;\n", register_type(step, ty, width));
+    }
+    for (name, ty) in constants(step) {
+        source += &format!("    const {} {name} = 1;\n", register_type(step, ty, width));
+    }
+    source += &format!("    {{\n{}\n;}}}}\n", placed(&step.text));
+    ProgramText { source, options: options(own_options, &layout.variant), include_folder: None }
+}
+
+fn constants(step: &Step) -> impl Iterator<Item = (&'static str, Scalar)> {
+    CONSTANT_NAMES.into_iter().filter_map(|name| Some((name, variable_type(step, name)?)))
+}
+
+fn register_type(step: &Step, ty: Scalar, width: u32) -> String {
+    if step.packed { "uint".to_owned() } else { ty.vector_name(width) }
+}
+
+fn definitions(step: &Step, width: u32, frame: Frame) -> String {
+    let mut text = String::new();
+    let types = [Some(step.ty).filter(|_| !step.packed), step.other_type];
+    for extension in types.into_iter().flatten().filter_map(Scalar::extension) {
+        text += &format!("#pragma OPENCL EXTENSION {extension} : enable\n");
+    }
+    if let Some(dialect) = frame.dialect {
+        if is_guarded(step) {
+            let constraint = guard_constraint(dialect, step, width);
+            text += &format!("#define guard(value) __asm__(\"\" : \"+{constraint}\"(value))\n");
+        }
+        if frame.reads_counter {
+            let counter = if dialect == Dialect::Ptx { "PTX" } else { "AMD" };
+            text += &format!(
+                "#define GB_COUNTER_{counter}\n#define GB_WARP_SIZE {}\n",
+                frame.warp_size
+            );
+        }
+        // Foreign assembly may pass the compiler's front end and then abort the whole process.
+        text += &format!(
+            "#if {}\n#error this compiler does not take {} assembly\n#endif\n",
+            foreign_test(dialect),
+            dialect.name()
+        );
+    }
+    text += include_str!("../../cl/counters.cl");
+    text += &format!("#define T {}\n", register_type(step, step.ty, width));
+    for ty in Scalar::ALL {
+        let (scalar, vector) = (ty.name(), ty.vector_name(width));
+        for prefix in ["", "as_", "convert_"] {
+            text += &format!("#define {prefix}{scalar}N {prefix}{vector}\n");
+        }
+    }
+    text
+}
+
+fn foreign_test(dialect: Dialect) -> &'static str {
+    match dialect {
+        // NVIDIA's older compilers define no name of their own.
+        Dialect::Ptx => "defined(__x86_64__) || defined(__aarch64__) || defined(__SPIR__)",
+        Dialect::Amdgcn => "!defined(__AMDGCN__)",
+        Dialect::X86 => "!defined(__x86_64__)",
+    }
+}
+
+fn guard_constraint(dialect: Dialect, step: &Step, width: u32) -> char {
+    match (dialect, step.ty) {
+        (Dialect::Ptx, _) if step.packed => 'r',
+        (Dialect::Ptx, Scalar::Float) => 'f',
+        (Dialect::Ptx, Scalar::Double) => 'd',
+        (Dialect::Ptx, ty) if ty.bits() == 64 => 'l',
+        (Dialect::Ptx, ty) if ty.bits() < 32 => 'h',
+        (Dialect::Ptx, _) => 'r',
+        (Dialect::X86, ty) if width == 1 && !ty.is_float() => 'r',
+        (Dialect::X86 | Dialect::Amdgcn, _) => 'v',
+    }
+}
+
+fn kernel(step: &Step, layout: &Layout) -> String {
+    let width = layout.variant.width;
+    let unsigned = step.ty.unsigned();
+    let bits = unsigned.vector_name(width);
+    let register = |ty: Scalar| register_type(step, ty, width);
+    let mut lines =
+        vec!["GB_START_COUNTING();".to_owned(), "const uint gb_id = get_global_id(0);".to_owned()];
+    for (name, ty) in constants(step) {
+        let ty = register(ty);
+        lines.push(format!("const {ty} {name} = as_{ty}(({bits})(gb_{name}));"));
+    }
+    for slot in 0..layout.values() {
+        let ty = register(layout.slot_type(slot));
+        lines.push(format!("{ty} gb_{slot} = as_{ty}(gb_in[{} + gb_id % {ROWS}]);", slot * ROWS));
+    }
+    lines.push(format!("{} gb_first;", register(layout.slot_type(layout.last))));
+    lines.extend(timed_loop(step, layout));
+
+    let types = layout.types();
+    let output = |index: usize| format!("gb_out[gb_id * {} + {index}]", types.len() + 1);
+    lines.push(format!("{} = as_{bits}(gb_first);", output(0)));
+    for (index, ty) in types.iter().enumerate() {
+        let as_sum = ty.is_float() && !step.packed;
+        let digest = format!("gb_digest{index}");
+        lines.push(format!("{} {digest} = 0;", if as_sum { register(*ty) } else { bits.clone() }));
+        for slot in (0..layout.values()).filter(|slot| layout.slot_type(*slot) == *ty) {
+            lines.push(match as_sum {
+                true => format!("{digest} += gb_{slot};"),
+                false => format!(
+                    "{digest} = {digest} * ({bits})({DIGEST_FACTOR}) + as_{bits}(gb_{slot});"
+                ),
+            });
+        }
+        lines.push(format!("{} = as_{bits}({digest});", output(index + 1)));
+    }
+    lines.push("gb_counts[gb_id] = gb_done;".to_owned());
+    lines.push("GB_STOP_COUNTING(gb_stamps);".to_owned());
+
+    let constants = CONSTANT_NAMES.map(|name| format!("{} gb_{name}", unsigned.name())).join(", ");
+    format!(
+        "\nkernel void {}(global {bits} *gb_out, global uint *gb_counts, global ulong *gb_stamps,\n    \
+         global const {bits} *gb_in, uint gb_iterations, uint gb_stride,\n    {constants})\n{{\n    {}\n}}\n",
+        kernel_name(layout),
+        lines.join("\n    ")
+    )
+}
+
+/// The stride is 1, but only at run time. No compiler can then unroll the loop, fold across its
+/// iterations, or replace the count that it leaves with the one that was asked for.
+fn timed_loop(step: &Step, layout: &Layout) -> Vec<String> {
+    let apply = |set: u32| -> String {
+        let own = (0..layout.variables.len()).map(|variable| layout.slot(set, variable));
+        let slots = own.chain(step.ring.map(|_| layout.previous_slot(set)));
+        format!(
+            "GB_STEP({})",
+            slots.map(|slot| format!("gb_{slot}")).collect::<Vec<_>>().join(", ")
+        )
+    };
+    let mut lines = vec!["uint gb_done = 0;".to_owned(), "do {".to_owned()];
+    for pass in 0..layout.unroll {
+        let mut steps: Vec<String> = (0..layout.sets).map(apply).collect();
+        if pass == 0 {
+            steps.insert(1, format!("gb_first = gb_{};", layout.last));
+        }
+        lines.push(format!("    {}", steps.join(" ")));
+    }
+    lines.push("    gb_done += gb_stride;".to_owned());
+    lines.push("} while (gb_done < gb_iterations);".to_owned());
+    lines
+}

@@ -1,0 +1,17 @@
+//! gpubench measures how many operations one compute unit completes per clock.
+
+mod cli;
+mod device;
+mod embedded;
+mod hardware;
+mod input;
+mod kernel;
+mod measure;
+mod render;
+mod result;
+mod suite;
+mod worker;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,102 @@
+//! A series to a point, and a sweep's points to what is read off them.
+
+use super::plan::Place;
+use super::sampling::Series;
+use super::stats::{median, median_interval};
+use crate::device::Geometry;
+use crate::hardware::Target;
+use crate::kernel::Variant;
+use crate::result::{
+    ClockSource, Derived, LaunchRecord, Metric, Params, Point, Residency, Sample, significant,
+};
+
+const SATURATION: f64 = 0.95;
+
+pub fn params(variant: &Variant, place: &Place) -> Params {
+    let axes = [
+        ("warps", Some(place.warps)),
+        ("ilp", Some(variant.ilp)),
+        ("width", Some(variant.width)),
+        ("group_size", place.demands.group_size),
+    ];
+    let given = axes.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.into())));
+    given.chain(variant.defines.clone()).collect()
+}
+
+pub fn point(
+    params: Params,
+    series: &Series,
+    geometry: Geometry,
+    ops_per_iteration: f64,
+    target: &Target,
+    clock_source: Option<ClockSource>,
+) -> Point {
+    let units = target.compute_units as usize;
+    let ops = geometry.work_items() as f64 * ops_per_iteration * f64::from(series.iterations - 1);
+    let samples = &series.samples;
+    let per_second: Vec<f64> = samples.iter().map(|sample| ops / sample.seconds).collect();
+    let clocks: Vec<f64> = samples.iter().filter_map(|sample| sample.clock_mhz).collect();
+    let per_clock: Vec<f64> = (samples.iter())
+        .filter_map(|sample| Some(ops / (sample.seconds * sample.clock_mhz? * 1e6 * units as f64)))
+        .collect();
+    let middle =
+        |values: &[f64]| (!values.is_empty()).then(|| significant(median(values.to_vec())));
+    let ranked = if clock_source.is_some() { &per_clock } else { &per_second };
+    let warps = geometry.work_items() / target.warp_size as usize / units;
+    let residency = match series.counted {
+        None => Residency::Requested,
+        Some(counted) if (counted.units, counted.resident_warps) == (units, warps) => {
+            Residency::Observed
+        }
+        Some(_) => Residency::Refuted,
+    };
+    Point {
+        params,
+        ops_per_clock_per_cu: middle(&per_clock),
+        ops_per_second: middle(&per_second),
+        clock_mhz: middle(&clocks),
+        clock_source: clock_source.filter(|_| !clocks.is_empty()),
+        interval_95: median_interval(ranked).map(|ends| ends.map(significant)),
+        reason: None,
+        launch: Some(LaunchRecord {
+            groups: geometry.groups,
+            group_size: geometry.group_size,
+            iterations: series.iterations,
+            ops_per_iteration,
+            timer: series.timer,
+            residency,
+        }),
+        samples: (samples.iter())
+            .map(|sample| Sample {
+                seconds: significant(sample.seconds),
+                clock_mhz: sample.clock_mhz.map(significant),
+            })
+            .collect(),
+    }
+}
+
+/// The fewest warps, and then the fewest chains, that come within 5% of the peak.
+pub fn saturation<'a>(
+    points: impl Iterator<Item = &'a Point>,
+    peak: f64,
+    metric: Metric,
+) -> Derived {
+    let fewest = points
+        .filter(|point| point.value(metric).is_some_and(|rate| rate >= SATURATION * peak))
+        .filter_map(|point| point.param("warps").zip(point.param("ilp")))
+        .min();
+    Derived {
+        warps_needed: fewest.map(|pair| pair.0),
+        ilp_needed: fewest.map(|pair| pair.1),
+        ..Derived::default()
+    }
+}
+
+/// One warp with one chain finishes one instruction, for all its lanes, in each latency.
+pub fn latency(point: &Point, target: &Target) -> Option<f64> {
+    let is_one_chain = point.param("warps") == Some(1)
+        && point.param("ilp") == Some(1)
+        && point.launch.as_ref()?.group_size == target.warp_size as usize;
+    let lanes = f64::from(target.warp_size * point.param("width")?);
+    is_one_chain.then_some(significant(lanes / point.ops_per_clock_per_cu?))
+}

@@ -1,0 +1,88 @@
+//! Measuring: what to launch, how long, and whether to believe the result.
+
+mod clock;
+mod compiler;
+mod derived;
+#[cfg(test)]
+mod fake;
+mod forms;
+mod geometry;
+mod plan;
+mod sampling;
+mod session;
+mod soundness;
+mod stamps;
+mod stats;
+mod subjects;
+mod sweep;
+#[cfg(test)]
+mod tests;
+mod timer;
+
+pub use compiler::without_paths;
+pub use plan::{FormPlan, plan};
+pub use session::Session;
+
+use crate::device::DeviceError;
+use crate::input::Mistake;
+use crate::result::{Point, Status};
+use crate::suite::Axis;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+/// The command line's part in a measurement.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Options {
+    pub warps: Option<Axis>,
+    pub ilp: Option<Axis>,
+    pub quick: bool,
+    pub clock_mhz: Option<f64>,
+    pub compute_units: Option<u32>,
+    pub save_kernels: Option<PathBuf>,
+    /// Set after a crash, to learn which build caused it.
+    pub builds_singly: bool,
+    /// Set after a compiler has crashed on the first inline assembly.
+    pub avoids_assembly: bool,
+}
+
+/// What a measurement is about to do, or has just done.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Progress {
+    /// Several benchmarks' programs at once.
+    BuildingAhead,
+    Form(String),
+    Activity(String),
+    Point(Box<Point>),
+    Mistake(Mistake),
+}
+
+pub type Report<'a> = &'a dyn Fn(Progress);
+
+/// Why a point, or a whole form, has no figure to trust.
+#[derive(Clone, Debug)]
+struct Fault {
+    status: Status,
+    reason: String,
+    /// Set when the cause lies in the user's files.
+    mistake: Option<Mistake>,
+}
+
+impl Fault {
+    fn skipped(reason: impl Into<String>) -> Self {
+        Self { status: Status::Skipped, reason: reason.into(), mistake: None }
+    }
+
+    fn suspect(reason: impl Into<String>) -> Self {
+        Self { status: Status::Suspect, ..Self::skipped(reason) }
+    }
+
+    fn failed(reason: impl Into<String>) -> Self {
+        Self { status: Status::Failed, ..Self::skipped(reason) }
+    }
+}
+
+impl From<DeviceError> for Fault {
+    fn from(error: DeviceError) -> Self {
+        Self::failed(format!("{error}; run again with --verbose to see what the driver prints"))
+    }
+}

@@ -1,0 +1,157 @@
+//! Which forms, kernels and warp counts a benchmark is measured at. It launches nothing.
+
+use super::Options;
+use super::geometry::{Demands, fit};
+use crate::device::Geometry;
+use crate::hardware::{Dialect, Target};
+use crate::kernel::{self, Frame, Layout, Variant};
+use crate::suite::{Axis, Benchmark, Form, Step};
+
+const CHAINS: [u32; 4] = [1, 2, 4, 8];
+/// Every count up to three per scheduler, and then enough to show the dips.
+const WARPS: [u32; 24] =
+    [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 16, 17, 20, 24, 28, 30, 32, 40, 48, 56, 64];
+/// Registers that a kernel needs beside its chains, at the least.
+const SPARE_REGISTERS: u32 = 4;
+/// Values that stay in a CPU's 16 vector registers, beside the constants.
+const CPU_VALUES: u32 = 12;
+
+pub struct FormPlan<'a> {
+    pub form: &'a Form,
+    /// Empty when the form cannot run.
+    pub kernels: Vec<KernelPlan>,
+    pub obstacle: Option<String>,
+}
+
+pub struct KernelPlan {
+    pub variant: Variant,
+    /// `None` for a whole kernel.
+    pub layout: Option<Layout>,
+    pub places: Vec<Place>,
+}
+
+/// One point of a kernel's sweep.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    pub warps: u32,
+    pub demands: Demands,
+}
+
+impl Place {
+    /// As far as is known before the kernel is compiled.
+    pub fn geometry(&self, target: &Target) -> Result<Geometry, String> {
+        fit(target, self.warps, self.demands)
+    }
+}
+
+impl FormPlan<'_> {
+    /// The forms that run if all goes well. When none can run, the one that says why.
+    pub fn tried_first(plans: &[Self]) -> impl Iterator<Item = &Self> {
+        let is_peer = |plan: &&Self| {
+            plan.obstacle.is_none() && plan.form.is_specific() == plans[0].form.is_specific()
+        };
+        plans.iter().take(1).chain(plans.iter().skip(1).filter(is_peer))
+    }
+
+    pub fn frame(target: &Target) -> Frame {
+        // Only NVIDIA says which CU a warp ran on, which counting a whole launch needs.
+        let reads_counter = target.core.has_counter && target.dialect == Some(Dialect::Ptx);
+        Frame { dialect: target.dialect, reads_counter, warp_size: target.warp_size }
+    }
+}
+
+/// The forms in the order in which they are tried: those written for this hardware come first.
+pub fn plan<'a>(benchmark: &'a Benchmark, target: &Target, options: &Options) -> Vec<FormPlan<'a>> {
+    let mut plans: Vec<FormPlan<'a>> = (benchmark.forms.iter())
+        .map(|form| match kernels(form, target, options) {
+            Ok(kernels) => FormPlan { form, kernels, obstacle: None },
+            Err(obstacle) => FormPlan { form, kernels: Vec::new(), obstacle: Some(obstacle) },
+        })
+        .collect();
+    plans.sort_by_key(|plan| {
+        (plan.obstacle.is_some(), plan.obstacle.is_none() && !plan.form.is_specific())
+    });
+    plans
+}
+
+fn kernels(form: &Form, target: &Target, options: &Options) -> Result<Vec<KernelPlan>, String> {
+    if let Some(missing) = form.requires.iter().find(|needed| !needed.is_met_by(target)) {
+        return Err(format!("it needs {missing}, which this device or its driver lacks"));
+    }
+    let shapes = match form.step() {
+        Some(step) => shapes(form, step, target, options),
+        None => values(&form.sweep.width)
+            .unwrap_or(vec![1])
+            .into_iter()
+            .map(|width| (width, 1))
+            .collect(),
+    };
+    let mut kernels = Vec::new();
+    for defines in form.sweep.define_combinations() {
+        let ops = kernel::count(&form.ops, &defines)?;
+        for &(width, ilp) in &shapes {
+            let variant = Variant { defines: defines.clone(), width, ilp };
+            let layout =
+                form.step().map(|step| Layout::new(step, ops, &variant, target.loop_length));
+            let registers = layout.as_ref().map(|layout| layout.live_registers() + SPARE_REGISTERS);
+            let places = places(form, target, options, Demands { registers, ..Demands::default() });
+            kernels.push(KernelPlan { variant, layout, places });
+        }
+    }
+    Ok(kernels)
+}
+
+fn values(axis: &Option<Axis>) -> Option<Vec<u32>> {
+    axis.as_ref().map(|axis| axis.values().to_vec())
+}
+
+/// The pairs of vector width and chains to compile.
+fn shapes(form: &Form, step: &Step, target: &Target, options: &Options) -> Vec<(u32, u32)> {
+    let chains = values(&options.ilp).or(values(&form.sweep.ilp));
+    let widths = if step.packed { Some(vec![2]) } else { values(&form.sweep.width) };
+    let native =
+        if target.is_cpu { (target.vector_bytes / step.ty.bytes() as u32).min(16) } else { 1 };
+    let filling = (CPU_VALUES / kernel::chain_variables(step).len() as u32).max(1);
+    let usual_chains = match (options.quick, target.is_cpu) {
+        (true, true) => vec![filling],
+        (true, false) => vec![4],
+        (false, true) => CHAINS.into_iter().chain([filling]).collect(),
+        (false, false) => CHAINS.to_vec(),
+    };
+    let all_chains = chains.as_ref().unwrap_or(&usual_chains);
+    let mut shapes: Vec<(u32, u32)> = (widths.clone().unwrap_or(vec![native]).into_iter())
+        .flat_map(|width| all_chains.iter().map(move |ilp| (width, *ilp)))
+        .collect();
+    if target.is_cpu && widths.is_none() && !options.quick {
+        // Some operations have no vector instruction, and are faster as scalars.
+        shapes.push((1, chains.map_or(filling.min(8), |given| given[given.len() - 1])));
+    }
+    shapes.sort_unstable();
+    shapes.dedup();
+    shapes
+}
+
+fn places(form: &Form, target: &Target, options: &Options, demands: Demands) -> Vec<Place> {
+    let sizes = values(&form.sweep.group_size)
+        .map_or(vec![None], |sizes| sizes.into_iter().map(Some).collect());
+    let mut places = Vec::new();
+    for group_size in sizes {
+        let demands = Demands { group_size, ..demands };
+        let given = values(&options.warps).or(values(&form.sweep.warps));
+        let counts = given.unwrap_or_else(|| usual_warps(target, demands, options.quick));
+        places.extend(counts.into_iter().map(|warps| Place { warps, demands }));
+    }
+    places
+}
+
+fn usual_warps(target: &Target, demands: Demands, quick: bool) -> Vec<u32> {
+    let fits = |warps: &u32| fit(target, *warps, demands).is_ok();
+    // With nothing that fits, one point stays to carry the reason.
+    let most = (1..=target.max_warps).rev().find(fits).unwrap_or(1);
+    let fewer = if quick { vec![most / 8 * 4] } else { WARPS.to_vec() };
+    fewer
+        .into_iter()
+        .filter(|warps| (1..most).contains(warps) && fits(warps))
+        .chain([most])
+        .collect()
+}

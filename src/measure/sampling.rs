@@ -1,0 +1,256 @@
+//! Sizes launches and times them at one point of a sweep.
+
+use super::Fault;
+use super::clock::Clock;
+use super::stamps::Counted;
+use super::stats::{StoppingRule, median};
+use super::subjects::{Run, Subject};
+use crate::device::Geometry;
+use crate::result::{ClockSource, Sample, Timer};
+
+/// No launch is planned to take longer, so that a desktop stays usable.
+const MAX_LAUNCH_SECONDS: f64 = 45e-3;
+/// The host's clock also sees the scheduler, so it needs longer launches.
+const MIN_WALL_SECONDS: f64 = 3e-3;
+const MAX_ITERATIONS: u32 = 1 << 30;
+const GROWTH: u32 = 8;
+
+/// The timer and the clock of one device.
+pub struct Instruments {
+    pub timer: Timer,
+    pub clock: Clock,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Effort {
+    pub launch_seconds: f64,
+    pub rule: StoppingRule,
+}
+
+/// How long a kernel takes at one geometry.
+pub struct Pace {
+    /// Launches of one iteration, which hold the fixed cost.
+    baseline: Vec<Run>,
+    seconds_per_iteration: f64,
+}
+
+pub struct Series {
+    pub iterations: u32,
+    pub timer: Timer,
+    /// Each covers all iterations but the first.
+    pub samples: Vec<Sample>,
+    pub counted: Option<Counted>,
+}
+
+impl Pace {
+    /// Launches of a single iteration, after one that is discarded.
+    pub fn baseline(subject: &mut dyn Subject, geometry: Geometry) -> Result<Self, Fault> {
+        subject.launch(geometry, 1)?;
+        let baseline = (0..3).map(|_| subject.launch(geometry, 1)).collect::<Result<_, _>>()?;
+        Ok(Self { baseline, seconds_per_iteration: f64::INFINITY })
+    }
+
+    fn fixed_seconds(&self, timer: Timer) -> f64 {
+        median(self.baseline.iter().map(|run| timer.seconds(&run.timing)))
+    }
+
+    fn timer_for(&self, timer: Timer, run: &Run) -> Timer {
+        timer.for_all(self.baseline.iter().chain([run]).map(|run| &run.timing))
+    }
+
+    pub fn net_seconds(&self, timer: Timer, run: &Run) -> f64 {
+        let timer = self.timer_for(timer, run);
+        timer.seconds(&run.timing) - self.fixed_seconds(timer)
+    }
+
+    pub fn net_cycles(&self, run: &Run) -> Option<f64> {
+        let fixed: Option<Vec<f64>> =
+            self.baseline.iter().map(|run| Some(run.counted?.cycles)).collect();
+        Some(run.counted?.cycles - median(fixed?))
+    }
+
+    /// The net time to aim at: well above the fixed cost, and within the limit.
+    fn goal(&self, timer: Timer, wanted: f64) -> f64 {
+        let fixed = self.fixed_seconds(timer);
+        let least = if timer == Timer::Wall { MIN_WALL_SECONDS } else { 0.0 };
+        wanted
+            .max(least)
+            .max(2.0 * fixed)
+            .min(MAX_LAUNCH_SECONDS - fixed.min(MAX_LAUNCH_SECONDS / 2.0))
+    }
+
+    pub fn iterations_for(&self, seconds: f64) -> u32 {
+        1 + ((seconds / self.seconds_per_iteration) as u32).clamp(1, MAX_ITERATIONS)
+    }
+}
+
+/// Grows the launches of one kernel from a single group, never risking a long one.
+#[derive(Default)]
+pub struct Approach {
+    /// The most work-items launched so far, and how long one iteration took them.
+    known: Option<(usize, f64)>,
+}
+
+impl Approach {
+    pub fn reach(
+        &mut self,
+        subject: &mut dyn Subject,
+        goal: Geometry,
+        timer: Timer,
+    ) -> Result<(), Fault> {
+        // A sample takes at least two iterations.
+        let limit = MAX_LAUNCH_SECONDS / 2.0;
+        loop {
+            let groups = match self.known {
+                None => 1,
+                Some((items, seconds)) => {
+                    let affordable = (items as f64 * limit / seconds) as usize / goal.group_size;
+                    if affordable < goal.groups && affordable * goal.group_size < items * 3 / 2 {
+                        return Err(Fault::skipped(
+                            "a launch would take over 50 ms; put less work in one iteration",
+                        ));
+                    }
+                    if items >= goal.work_items() {
+                        return Ok(());
+                    }
+                    affordable.clamp(1, goal.groups)
+                }
+            };
+            let geometry = Geometry { groups, ..goal };
+            // A first launch may compile the kernel, and any launch may be held up.
+            let mut seconds = f64::INFINITY;
+            for _ in 0..4 {
+                seconds = seconds.min(timer.seconds(&subject.launch(geometry, 1)?.timing));
+                if seconds < limit / 4.0 {
+                    break;
+                }
+            }
+            self.known = Some((geometry.work_items(), seconds));
+        }
+    }
+}
+
+fn does_not_grow() -> Fault {
+    Fault::suspect(
+        "the time does not grow with the iterations, so the loop was folded or ends early; \
+         make each iteration depend on the one before, and store the result",
+    )
+}
+
+/// Raises the iterations from one until the time of each is known.
+pub fn calibrate(
+    subject: &mut dyn Subject,
+    geometry: Geometry,
+    timer: Timer,
+    wanted: f64,
+) -> Result<Pace, Fault> {
+    let mut pace = Pace::baseline(subject, geometry)?;
+    let enough = pace.goal(timer, wanted) / f64::from(GROWTH);
+    let mut extra = 1;
+    loop {
+        let mut net =
+            || subject.launch(geometry, 1 + extra).map(|run| pace.net_seconds(timer, &run));
+        let first = net()?;
+        // One slow launch may be a hiccup.
+        let seconds = if first >= enough { first.min(net()?) } else { first };
+        if seconds >= enough {
+            pace.seconds_per_iteration = seconds / f64::from(extra);
+            return Ok(pace);
+        }
+        if extra >= MAX_ITERATIONS {
+            subject.confirm_iterations(geometry, 1 + extra)?;
+            return Err(does_not_grow());
+        }
+        extra = extra.saturating_mul(GROWTH).min(MAX_ITERATIONS);
+    }
+}
+
+/// Runs the kernel until its time stops changing, since a card slows down during a build.
+pub fn warm_up(subject: &mut dyn Subject, geometry: Geometry, timer: Timer) -> Result<(), Fault> {
+    const LAUNCH_SECONDS: f64 = 2e-3;
+    const WINDOW: usize = 4;
+    const MAX_WINDOWS: usize = 16;
+    let iterations =
+        calibrate(subject, geometry, timer, LAUNCH_SECONDS)?.iterations_for(LAUNCH_SECONDS);
+    let mut previous = f64::INFINITY;
+    for _ in 0..MAX_WINDOWS {
+        let times =
+            (0..WINDOW).map(|_| Ok(timer.seconds(&subject.launch(geometry, iterations)?.timing)));
+        let seconds = median(times.collect::<Result<Vec<f64>, Fault>>()?);
+        if seconds > 0.99 * previous {
+            break;
+        }
+        previous = seconds;
+    }
+    Ok(())
+}
+
+impl Instruments {
+    pub fn sample(
+        &mut self,
+        subject: &mut dyn Subject,
+        geometry: Geometry,
+        effort: Effort,
+    ) -> Result<Series, Fault> {
+        for _ in 0..4 {
+            let pace = calibrate(subject, geometry, self.timer, effort.launch_seconds)?;
+            let goal = pace.goal(self.timer, effort.launch_seconds);
+            let series = self.series(subject, geometry, &pace, goal, effort.rule)?;
+            // Samples far shorter than planned mean that a busy machine misled the calibration.
+            if series.samples.len() >= effort.rule.min_samples
+                && median(series.samples.iter().map(|sample| sample.seconds)) >= goal / 4.0
+            {
+                return Ok(series);
+            }
+        }
+        Err(does_not_grow())
+    }
+
+    fn series(
+        &mut self,
+        subject: &mut dyn Subject,
+        geometry: Geometry,
+        pace: &Pace,
+        goal: f64,
+        rule: StoppingRule,
+    ) -> Result<Series, Fault> {
+        let iterations = pace.iterations_for(goal);
+        let mut series =
+            Series { iterations, timer: self.timer, samples: Vec::new(), counted: None };
+        let counts_itself = pace.net_cycles(&pace.baseline[0]).is_some()
+            && self.clock.source() == Some(ClockSource::Measured);
+        let mut read_clock =
+            || if counts_itself { Ok(None) } else { self.clock.read(self.timer, goal) };
+        let (mut before, mut spent, mut rates) = (read_clock()?, 0.0, Vec::new());
+        for _ in 0..rule.max_samples + 2 {
+            let run = subject.launch(geometry, iterations)?;
+            let after = read_clock()?;
+            let seconds = pace.net_seconds(self.timer, &run);
+            let sample = match (run.counted, pace.net_cycles(&run)) {
+                // The count begins inside the kernel, so it holds no launch cost to take out.
+                (Some(counted), Some(net_cycles)) if counts_itself => {
+                    let hertz = net_cycles / seconds;
+                    let share = f64::from(iterations - 1) / f64::from(iterations);
+                    Sample { seconds: counted.cycles * share / hertz, clock_mhz: Some(hertz / 1e6) }
+                }
+                // Interference only ever slows a probe, which would flatter the rate.
+                _ => {
+                    Sample { seconds, clock_mhz: before.into_iter().chain(after).reduce(f64::max) }
+                }
+            };
+            before = after;
+            spent += run.timing.wall;
+            if seconds > 0.0 && sample.seconds.is_normal() && sample.seconds > 0.0 {
+                rates.push(1.0 / (sample.seconds * sample.clock_mhz.unwrap_or(1.0)));
+                series.samples.push(sample);
+                series.timer = series.timer.max(pace.timer_for(self.timer, &run));
+                series.counted = run.counted;
+            }
+            if rule.is_met(&rates, spent) {
+                break;
+            }
+        }
+        subject.confirm_iterations(geometry, iterations)?;
+        Ok(series)
+    }
+}

@@ -1,0 +1,143 @@
+//! One open device: its instruments, and the benchmarks measured on it.
+
+use super::clock::Clock;
+use super::compiler::Compiler;
+use super::geometry::fit;
+use super::plan::{FormPlan, plan};
+use super::sampling::{Approach, Instruments, calibrate, warm_up};
+use super::subjects::{Candidate, DeviceCandidate, Subject};
+use super::sweep::Sweeper;
+use super::{Fault, Options, Progress, Report, forms};
+use crate::device::{Found, Geometry, Queue};
+use crate::hardware::Target;
+use crate::kernel::{Frame, ProgramText};
+use crate::result::{ClockSource, Measured, Timer};
+use crate::suite::{self, Benchmark};
+
+/// Long enough that the cost of the call is a small part of the wall time.
+const TIMER_TRIAL_SECONDS: f64 = 15e-3;
+const MAX_BUILD_THREADS: usize = 16;
+
+pub struct Session {
+    compiler: Compiler,
+    target: Target,
+    options: Options,
+    instruments: Instruments,
+}
+
+impl Session {
+    pub fn open(found: &Found, options: &Options) -> Result<Self, String> {
+        let compiler = Compiler::new(Queue::open(found).map_err(|error| error.0)?);
+        let mut target = Target::new(&found.reported, options.compute_units);
+        let mut probe = Err(Fault::skipped("no assembly"));
+        if target.dialect.is_some() && !options.avoids_assembly {
+            probe = load_probe(&compiler, &target);
+        }
+        if probe.is_err() {
+            target.dialect = None;
+            probe = load_probe(&compiler, &target);
+        }
+        let (subject, geometry) =
+            probe.map_err(|fault| format!("it cannot run a simple kernel: {}", fault.reason))?;
+        let instruments = instruments(subject, geometry, &target, options);
+        Ok(Self { compiler, target, options: options.clone(), instruments })
+    }
+
+    /// Measures the first of `remaining`; the others may be built ahead.
+    pub fn measure(&mut self, remaining: &[Benchmark], report: Report<'_>) -> Measured {
+        self.build_ahead(remaining, report);
+        let Self { compiler, target, options, instruments } = self;
+        let benchmark = &remaining[0];
+        let mut sweeper = Sweeper { target, instruments, is_quick: options.quick, report };
+        let (measured, mistake) =
+            forms::choose(benchmark, &plan(benchmark, target, options), |plan, measured| {
+                report(Progress::Form(plan.form.name.clone()));
+                let candidate =
+                    DeviceCandidate { compiler, benchmark, plan, frame: FormPlan::frame(target) };
+                let outcome = sweeper.run(plan, &candidate, measured);
+                if let Some(Err(error)) =
+                    options.save_kernels.as_ref().map(|folder| candidate.save(folder))
+                {
+                    measured.notes.push(format!("its kernels could not be saved: {error}"));
+                }
+                compiler.forget(candidate.programs());
+                outcome
+            });
+        mistake.into_iter().for_each(|mistake| report(Progress::Mistake(mistake)));
+        measured
+    }
+
+    /// A GPU's builds take far longer than its measuring, so the host's cores share them.
+    fn build_ahead(&self, remaining: &[Benchmark], report: Report<'_>) {
+        let threads =
+            std::thread::available_parallelism().map_or(1, usize::from).min(MAX_BUILD_THREADS);
+        if self.target.is_cpu || self.options.builds_singly || threads == 1 {
+            return;
+        }
+        let unbuilt = |benchmark: &Benchmark| -> Vec<ProgramText> {
+            let plans = plan(benchmark, &self.target, &self.options);
+            let frame = FormPlan::frame(&self.target);
+            FormPlan::tried_first(&plans)
+                .flat_map(|plan| {
+                    DeviceCandidate { compiler: &self.compiler, benchmark, plan, frame }.programs()
+                })
+                .filter(|text| !self.compiler.has(text))
+                .collect()
+        };
+        if !unbuilt(&remaining[0]).is_empty() {
+            report(Progress::BuildingAhead);
+            self.compiler
+                .build_together(remaining.iter().flat_map(unbuilt).take(threads).collect());
+        }
+    }
+}
+
+/// The chain by which the timer and the clock are judged. It is guarded when the device has a
+/// dialect, so that it also shows whether the compiler takes assembly.
+fn load_probe(compiler: &Compiler, target: &Target) -> Result<(Box<dyn Subject>, Geometry), Fault> {
+    let benchmark = suite::probe(target.is_cpu);
+    let plans = plan(&benchmark, target, &Options::default());
+    let (plan, kernel) = (&plans[0], &plans[0].kernels[0]);
+    let reads_counter = target.dialect.is_some() && target.core.has_counter;
+    let frame = Frame { reads_counter, ..FormPlan::frame(target) };
+    let mut subject =
+        DeviceCandidate { compiler, benchmark: &benchmark, plan, frame }.load(kernel)?;
+    let mut geometry = fit(target, 1, subject.facts().demands).map_err(Fault::skipped)?;
+    if Approach::default().reach(&mut *subject, geometry, Timer::Wall).is_err() {
+        geometry.groups = 1;
+        subject.launch(geometry, 1)?;
+    }
+    Ok((subject, geometry))
+}
+
+fn instruments(
+    mut probe: Box<dyn Subject>,
+    geometry: Geometry,
+    target: &Target,
+    options: &Options,
+) -> Instruments {
+    let timer = judge_timer(&mut *probe, geometry).unwrap_or(Timer::Wall);
+    let ops = probe.facts().ops_per_iteration;
+    let method = match target.core.add_latency {
+        _ if probe.facts().counts_cycles => Some((None, ClockSource::Measured)),
+        // A scalar add or xor takes one clock on every CPU.
+        _ if target.is_cpu => Some((Some(ops), ClockSource::Measured)),
+        latency => latency.map(|clocks| (Some(ops * f64::from(clocks)), ClockSource::Inferred)),
+    };
+    let clock = (options.clock_mhz.map(|mhz| Clock::Fixed(mhz, ClockSource::Override)))
+        .or_else(|| {
+            method
+                .and_then(|(cycles, source)| Clock::probed(probe, geometry, cycles, source, timer))
+        })
+        .or(target.clock_mhz.map(|mhz| Clock::Fixed(mhz.into(), ClockSource::Reported)))
+        .unwrap_or(Clock::Unknown);
+    Instruments { timer, clock }
+}
+
+pub(super) fn judge_timer(probe: &mut dyn Subject, geometry: Geometry) -> Result<Timer, Fault> {
+    warm_up(probe, geometry, Timer::Wall)?;
+    let iterations = calibrate(probe, geometry, Timer::Wall, TIMER_TRIAL_SECONDS)?
+        .iterations_for(TIMER_TRIAL_SECONDS);
+    let trials = (0..5).map(|_| Ok(probe.launch(geometry, iterations)?.timing));
+    Ok(Timer::from_trials(&trials.collect::<Result<Vec<_>, Fault>>()?))
+}

@@ -1,0 +1,108 @@
+//! Tests at the peak that the time is that of the operations which were counted.
+
+use super::Fault;
+use super::sampling::Pace;
+use super::subjects::Subject;
+use crate::device::Geometry;
+use crate::hardware::Target;
+use crate::result::{ClockSource, Point, Timer};
+
+/// A busy machine only ever adds time, so each test keeps its shortest launches and tries again.
+const ROUNDS: usize = 12;
+const LAUNCHES_PER_ROUND: usize = 2;
+/// The share of the expected growth that a longer loop must show. The loop's own instructions
+/// weigh more in the shorter one.
+const LEAST_GROWTH: f64 = 0.6;
+
+/// The shortest time of one iteration over repeated launches.
+struct Best {
+    pace: Pace,
+    iterations: u32,
+    seconds: f64,
+}
+
+impl Best {
+    fn new(subject: &mut dyn Subject, geometry: Geometry, iterations: u32) -> Result<Self, Fault> {
+        Ok(Self { pace: Pace::baseline(subject, geometry)?, iterations, seconds: f64::INFINITY })
+    }
+
+    fn improve(
+        &mut self,
+        subject: &mut dyn Subject,
+        geometry: Geometry,
+        timer: Timer,
+    ) -> Result<f64, Fault> {
+        for _ in 0..LAUNCHES_PER_ROUND {
+            let net = self.pace.net_seconds(timer, &subject.launch(geometry, self.iterations)?);
+            if net > 0.0 {
+                self.seconds = self.seconds.min(net / f64::from(self.iterations - 1));
+            }
+        }
+        Ok(self.seconds)
+    }
+}
+
+pub fn time_follows_iterations(
+    subject: &mut dyn Subject,
+    geometry: Geometry,
+    iterations: u32,
+    timer: Timer,
+) -> Result<(), Fault> {
+    let mut many = Best::new(subject, geometry, iterations)?;
+    let mut few = Best::new(subject, geometry, (iterations / 3).max(2))?;
+    let mut ratio = 1.0;
+    for _ in 0..ROUNDS {
+        ratio = many.improve(subject, geometry, timer)? / few.improve(subject, geometry, timer)?;
+        if (0.8..=1.25).contains(&ratio) {
+            return Ok(());
+        }
+    }
+    Err(Fault::suspect(format!(
+        "the time does not grow in step with the iterations: three times as many take {:.1} times \
+         as long; make every iteration do the same work, or run on an idle machine",
+        3.0 * ratio
+    )))
+}
+
+pub fn time_follows_unrolling(
+    full: &mut dyn Subject,
+    shortened: &mut dyn Subject,
+    geometry: Geometry,
+    iterations: u32,
+    timer: Timer,
+) -> Result<(), Fault> {
+    let expected = full.facts().ops_per_iteration / shortened.facts().ops_per_iteration;
+    let mut long = Best::new(full, geometry, iterations)?;
+    let mut short = Best::new(shortened, geometry, iterations)?;
+    let mut ratio = 1.0;
+    for _ in 0..ROUNDS {
+        ratio = long.improve(full, geometry, timer)? / short.improve(shortened, geometry, timer)?;
+        if ratio >= 1.0 + LEAST_GROWTH * (expected - 1.0) {
+            return Ok(());
+        }
+    }
+    Err(Fault::suspect(format!(
+        "the compiler folded the step: a loop with {expected:.0} times the steps takes {ratio:.1} \
+         times as long; feed each result into the next operation, as in `x += y; y += x;`, or use a `ring`"
+    )))
+}
+
+pub fn is_within_ceiling(peak: &Point, target: &Target, operand_bytes: usize) -> Result<(), Fault> {
+    let (Some(rate), Some(ceiling)) = (peak.ops_per_clock_per_cu, target.ceiling(operand_bytes))
+    else {
+        return Ok(());
+    };
+    let (slack, advice) = match peak.clock_source {
+        Some(ClockSource::Measured | ClockSource::Inferred) => (1.03, ""),
+        Some(ClockSource::Override) => (1.03, ", or correct --clock-mhz"),
+        // Cards boost past the clock that they report.
+        _ => (1.25, ", or give the running clock with --clock-mhz"),
+    };
+    if rate <= ceiling * slack {
+        return Ok(());
+    }
+    Err(Fault::suspect(format!(
+        "{rate:.1} operations per clock is more than the {ceiling} that this device can issue, so \
+         some were folded or fused; make each depend on the last and check `ops`{advice}"
+    )))
+}

@@ -1,0 +1,53 @@
+//! What the warps' cycle-counter readings say about a launch.
+
+use std::collections::BTreeMap;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Counted {
+    /// From the first warp's start to the last one's end, on the CU that took longest.
+    pub cycles: f64,
+    /// CUs that ran any warp.
+    pub units: usize,
+    /// The most warps that ran at once, on the CU where that was fewest.
+    pub resident_warps: usize,
+}
+
+/// `words` holds each warp's start, end and CU. `None` when a counter stood still or ran back.
+pub fn count(words: &[u64]) -> Option<Counted> {
+    let mut changes: BTreeMap<u64, Vec<(u64, i32)>> = BTreeMap::new();
+    for stamp in words.chunks_exact(3) {
+        if stamp[1] <= stamp[0] {
+            return None;
+        }
+        changes.entry(stamp[2]).or_default().extend([(stamp[0], 1), (stamp[1], -1)]);
+    }
+    let per_unit = changes.into_values().map(|mut changes| {
+        changes.sort_unstable();
+        let running = changes.iter().scan(0, |running, (_, change)| {
+            *running += change;
+            Some(*running as usize)
+        });
+        let cycles = (changes[changes.len() - 1].0 - changes[0].0) as f64;
+        Counted { cycles, units: 1, resident_warps: running.max().unwrap_or(0) }
+    });
+    per_unit.reduce(|all, unit| Counted {
+        cycles: all.cycles.max(unit.cycles),
+        units: all.units + 1,
+        resident_warps: all.resident_warps.min(unit.resident_warps),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn warps_that_follow_each_other_are_not_resident_together() {
+        let together = [10, 110, 0, 12, 120, 0];
+        let in_turn = [5000, 5100, 1, 5100, 5200, 1];
+        assert_eq!(count(&together), Some(Counted { cycles: 110.0, units: 1, resident_warps: 2 }));
+        let both = count(&[together, in_turn].concat());
+        assert_eq!(both, Some(Counted { cycles: 200.0, units: 2, resident_warps: 1 }));
+        assert_eq!(count(&[7, 7, 0]), None);
+    }
+}

@@ -1,0 +1,248 @@
+//! Measures one form of a benchmark over its plan, and judges the peak.
+
+use super::geometry::{Demands, fit};
+use super::plan::{FormPlan, KernelPlan, Place};
+use super::sampling::{Approach, Effort, Instruments, warm_up};
+use super::stats::StoppingRule;
+use super::subjects::{Candidate, Check, Subject};
+use super::{Fault, Progress, Report, derived, soundness};
+use crate::device::Geometry;
+use crate::hardware::Target;
+use crate::result::{Measured, Metric, Point, Residency, Status};
+
+/// Points that are measured again at length, at most, while one of the others still leads.
+const MAX_FINALISTS: usize = 8;
+
+pub struct Sweeper<'a> {
+    pub target: &'a Target,
+    pub instruments: &'a mut Instruments,
+    pub is_quick: bool,
+    pub report: Report<'a>,
+}
+
+/// Where a point of the result was measured.
+struct Site {
+    kernel: usize,
+    geometry: Geometry,
+    point: usize,
+    is_final: bool,
+}
+
+impl Sweeper<'_> {
+    /// Fills in `measured`. On a fault it keeps what was measured until then.
+    pub fn run(
+        &mut self,
+        plan: &FormPlan<'_>,
+        candidate: &dyn Candidate,
+        measured: &mut Measured,
+    ) -> Result<(), Fault> {
+        measured.metric = if self.instruments.clock.source().is_some() {
+            Metric::PerClock
+        } else {
+            Metric::PerSecond
+        };
+        let (mut subjects, mut sites) = (Vec::new(), Vec::new());
+        let mut refusal = None;
+        for (index, kernel) in plan.kernels.iter().enumerate() {
+            (self.report)(Progress::Activity(format!(
+                "building for {} chains",
+                kernel.variant.ilp
+            )));
+            let mut subject = candidate.load(kernel);
+            let is_headline = (plan.form.sweep.headline.iter())
+                .all(|(axis, value)| kernel.variant.defines.get(axis) == Some(value));
+            let mut visit = Visit::default();
+            for place in &kernel.places {
+                let outcome = match &mut subject {
+                    Ok(subject) => self.visit(&mut **subject, kernel, place, &mut visit),
+                    Err(fault) => Err(fault.clone()),
+                };
+                let point = match outcome {
+                    Ok((point, geometry)) => {
+                        let site = Site {
+                            kernel: index,
+                            geometry,
+                            point: measured.points.len(),
+                            is_final: false,
+                        };
+                        sites.extend(is_headline.then_some(site));
+                        point
+                    }
+                    Err(fault) if fault.status == Status::Skipped => {
+                        let params = derived::params(&kernel.variant, place);
+                        let point = Point {
+                            params,
+                            reason: Some(fault.reason.clone()),
+                            ..Point::default()
+                        };
+                        refusal.get_or_insert(fault);
+                        point
+                    }
+                    Err(fault) => return Err(fault),
+                };
+                (self.report)(Progress::Point(Box::new(point.clone())));
+                measured.points.push(point);
+            }
+            subjects.push(subject.ok());
+        }
+        let Some(best) = self.find_peak(&mut subjects, &mut sites, measured)? else {
+            return Err(refusal.unwrap_or_else(|| {
+                Fault::failed("the clock could not be read; give it with --clock-mhz")
+            }));
+        };
+        self.derive(&subjects, &sites, measured);
+        let site = &sites[best];
+        let subject = subjects[site.kernel].as_deref_mut().expect("a site has a subject");
+        self.judge(subject, candidate, &plan.kernels[site.kernel], site.geometry, measured)
+    }
+
+    fn visit(
+        &mut self,
+        subject: &mut dyn Subject,
+        kernel: &KernelPlan,
+        place: &Place,
+        visit: &mut Visit,
+    ) -> Result<(Point, Geometry), Fault> {
+        let own = subject.facts().demands;
+        let demands = Demands {
+            registers: place.demands.registers,
+            group_size: own.group_size.or(place.demands.group_size),
+            ..own
+        };
+        if place.demands.group_size.is_some_and(|size| Some(size) != demands.group_size) {
+            return Err(Fault::skipped("the kernel requires another size of work-group"));
+        }
+        let geometry = fit(self.target, place.warps, demands).map_err(Fault::skipped)?;
+        (self.report)(Progress::Activity(format!(
+            "{} warps, {} chains",
+            place.warps, kernel.variant.ilp
+        )));
+        visit.approach.reach(subject, geometry, self.instruments.timer)?;
+        if !std::mem::replace(&mut visit.has_begun, true) {
+            subject.check_output(geometry)?;
+            warm_up(subject, geometry, self.instruments.timer)?;
+        }
+        let params = derived::params(&kernel.variant, place);
+        Ok((self.measure(subject, geometry, params, false)?, geometry))
+    }
+
+    fn measure(
+        &mut self,
+        subject: &mut dyn Subject,
+        geometry: Geometry,
+        params: crate::result::Params,
+        is_final: bool,
+    ) -> Result<Point, Fault> {
+        let effort = self.effort(subject.facts().counts_cycles, is_final);
+        let series = self.instruments.sample(subject, geometry, effort)?;
+        let (ops, source) = (subject.facts().ops_per_iteration, self.instruments.clock.source());
+        Ok(derived::point(params, &series, geometry, ops, self.target, source))
+    }
+
+    fn effort(&self, counts_cycles: bool, is_final: bool) -> Effort {
+        let (launch_seconds, min_samples, max_samples) = match (is_final, counts_cycles) {
+            (false, true) => (0.4e-3, 3, 3),
+            (false, false) if self.target.is_cpu => (3e-3, 5, 5),
+            (false, false) => (1.5e-3, 3, 3),
+            (true, true) => (4e-3, 7, 31),
+            (true, false) => (6e-3, 9, 31),
+        };
+        let noise = if self.target.is_cpu { 0.01 } else { 0.001 };
+        let seconds = if self.is_quick { 0.06 } else { 0.12 };
+        Effort { launch_seconds, rule: StoppingRule { min_samples, max_samples, noise, seconds } }
+    }
+
+    /// Measures the leading point afresh until a fresh figure leads, so that luck does not win.
+    fn find_peak(
+        &mut self,
+        subjects: &mut [Option<Box<dyn Subject>>],
+        sites: &mut [Site],
+        measured: &mut Measured,
+    ) -> Result<Option<usize>, Fault> {
+        (self.report)(Progress::Activity("measuring the peak".into()));
+        for round in 0.. {
+            let eligible =
+                sites.iter().enumerate().filter(|(_, site)| site.is_final || round < MAX_FINALISTS);
+            let rated = eligible.filter_map(|(index, site)| {
+                Some((index, measured.points[site.point].value(measured.metric)?))
+            });
+            let Some((best, _)) = rated.max_by(|a, b| a.1.total_cmp(&b.1)) else { break };
+            let site = &mut sites[best];
+            let point = &mut measured.points[site.point];
+            if std::mem::replace(&mut site.is_final, true) {
+                measured.peak = Some(point.clone());
+                return Ok(Some(best));
+            }
+            let subject = subjects[site.kernel].as_deref_mut().expect("a site has a subject");
+            *point = self.measure(subject, site.geometry, point.params.clone(), true)?;
+        }
+        Ok(None)
+    }
+
+    fn derive(
+        &self,
+        subjects: &[Option<Box<dyn Subject>>],
+        sites: &[Site],
+        measured: &mut Measured,
+    ) {
+        let is_refuted = |point: &Point| {
+            point.launch.as_ref().is_some_and(|launch| launch.residency == Residency::Refuted)
+        };
+        let resident = || {
+            sites
+                .iter()
+                .map(|site| (site, &measured.points[site.point]))
+                .filter(|(_, point)| !is_refuted(point))
+        };
+        let mut found = match measured.rate().filter(|_| !self.is_quick) {
+            Some(peak) => {
+                derived::saturation(resident().map(|(_, point)| point), peak, measured.metric)
+            }
+            None => Default::default(),
+        };
+        found.latency_clocks = resident()
+            .filter(|(site, _)| {
+                subjects[site.kernel].as_ref().is_some_and(|subject| subject.facts().shows_latency)
+            })
+            .filter_map(|(_, point)| derived::latency(point, self.target))
+            .reduce(f64::min);
+        measured.derived = found;
+    }
+
+    fn judge(
+        &mut self,
+        subject: &mut dyn Subject,
+        candidate: &dyn Candidate,
+        kernel: &KernelPlan,
+        geometry: Geometry,
+        measured: &mut Measured,
+    ) -> Result<(), Fault> {
+        (self.report)(Progress::Activity("checking the peak".into()));
+        let peak = measured.peak.as_ref().expect("a peak was found");
+        let iterations = peak.launch.as_ref().map_or(2, |launch| launch.iterations);
+        let timer = self.instruments.timer;
+        measured.kernel_hash = Some(subject.facts().hash.clone());
+        let Check { is_verified, note } = subject.check_output(geometry)?;
+        measured.notes.extend(note);
+        measured.notes.extend(subject.check_long_launch(geometry, iterations)?);
+        measured.verified = is_verified;
+        if let Some(mut shortened) = candidate.load_shortened(kernel)? {
+            soundness::time_follows_unrolling(
+                subject,
+                &mut *shortened,
+                geometry,
+                iterations,
+                timer,
+            )?;
+        }
+        soundness::time_follows_iterations(subject, geometry, iterations, timer)?;
+        soundness::is_within_ceiling(peak, self.target, subject.facts().operand_bytes)
+    }
+}
+
+/// What has been done with a kernel at the points before.
+#[derive(Default)]
+struct Visit {
+    approach: Approach,
+    has_begun: bool,
+}

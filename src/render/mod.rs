@@ -1,0 +1,53 @@
+//! Data as text: a terminal table, Markdown, CSV or JSON.
+
+mod numbers;
+mod run_table;
+mod table;
+
+pub use run_table::{device_heading, run_table, warp_word};
+pub use table::{Column, Table};
+
+use anyhow::Result;
+use serde::Serialize;
+use std::io::Write;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Table,
+    Markdown,
+    Csv,
+    Json,
+}
+
+/// `data` is what the JSON form holds; the tables are the other three.
+pub fn text(
+    format: Format,
+    tables: &[Table],
+    data: &impl Serialize,
+    in_colour: bool,
+) -> Result<String> {
+    let each = |render: &dyn Fn(&Table) -> String| {
+        tables.iter().map(render).collect::<Vec<_>>().join("\n")
+    };
+    Ok(match format {
+        Format::Table => each(&|table| table.for_terminal(in_colour)),
+        Format::Markdown => each(&Table::to_markdown),
+        Format::Csv => table::to_csv(tables)?,
+        Format::Json => crate::result::to_text(data)?,
+    })
+}
+
+pub fn show(format: Format, tables: &[Table], data: &impl Serialize) -> Result<()> {
+    let in_colour = console::Term::stdout().is_term() && console::colors_enabled();
+    print(&text(format, tables, data, in_colour)?)
+}
+
+/// Unlike `print!`, this does not panic on a closed pipe.
+pub fn print(text: &str) -> Result<()> {
+    Ok(std::io::stdout().write_all(text.as_bytes())?)
+}
+
+pub fn or_blank(value: Option<impl ToString>) -> String {
+    value.map_or_else(String::new, |value| value.to_string())
+}

@@ -1,0 +1,95 @@
+//! A result as the table that `run` prints.
+
+use super::numbers::{figure, fraction};
+use super::{Column, Table, or_blank};
+use crate::hardware::Device;
+use crate::result::{Measured, Point, ResultFile, Status, Timer};
+
+pub fn warp_word(device: &Device) -> &'static str {
+    if device.warp_size == Some(64) { "wavefronts" } else { "warps" }
+}
+
+pub fn device_heading(device: &Device) -> String {
+    let units = device.compute_units.map(|count| format!("{count} {}s", device.unit_name()));
+    let driver = [device.platform.as_deref(), device.driver.as_deref()].into_iter().flatten();
+    let driver = Some(driver.collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty());
+    let facts: Vec<String> =
+        [device.architecture.clone(), units, driver].into_iter().flatten().collect();
+    format!("{} ({})", device.name, facts.join(", "))
+}
+
+pub fn run_table(result: &ResultFile) -> Table {
+    let device = &result.device;
+    let is_cpu = device.reported.as_ref().is_some_and(|reported| reported.is_cpu());
+    let mut table = Table::new([
+        Column::text("benchmark"),
+        Column::number(&format!("ops/clock/{}", device.unit_name())),
+        Column::number("±95%"),
+        Column::number("Gop/s"),
+        Column::number(if is_cpu { "chains" } else { warp_word(device) }),
+        Column::number("latency"),
+        Column::number("vs add"),
+        Column::verdict("status"),
+    ]);
+    table.headings = vec![device_heading(device), clock_line(result)];
+    table.headings.extend(device.notes.iter().map(|note| format!("Note: {note}.")));
+    for benchmark in &result.benchmarks {
+        let peak = benchmark.peak.as_ref().filter(|_| benchmark.status != Status::Failed);
+        let derived = Some(&benchmark.derived).filter(|_| benchmark.status == Status::Ok);
+        let spread = peak.and_then(|peak| peak.interval_95).zip(benchmark.rate());
+        let is_unverified = benchmark.status == Status::Ok && !benchmark.verified;
+        table.rows.push(vec![
+            benchmark.id.clone(),
+            or_blank(peak.and_then(|peak| peak.ops_per_clock_per_cu).map(figure)),
+            or_blank(
+                spread.map(|([low, high], rate)| format!("{:.1}%", 50.0 * (high - low) / rate)),
+            ),
+            or_blank(peak.and_then(|peak| peak.ops_per_second).map(|rate| figure(rate / 1e9))),
+            or_blank(
+                derived
+                    .and_then(|found| if is_cpu { found.ilp_needed } else { found.warps_needed }),
+            ),
+            or_blank(
+                derived.and_then(|found| found.latency_clocks).map(|clocks| format!("{clocks:.1}")),
+            ),
+            or_blank(relative_rate(result, benchmark).map(fraction)),
+            format!("{}{}", benchmark.status, if is_unverified { ", unverified" } else { "" }),
+        ]);
+        let remarks = benchmark.reason.iter().chain(&benchmark.notes);
+        table.footnotes.extend(remarks.map(|remark| format!("{}: {remark}.", benchmark.id)));
+    }
+    table
+}
+
+fn relative_rate(result: &ResultFile, benchmark: &Measured) -> Option<f64> {
+    let baseline = result.find(benchmark.baseline.as_ref()?)?;
+    let is_sound = benchmark.status == Status::Ok && baseline.status == Status::Ok;
+    is_sound.then_some(benchmark.rate()? / baseline.rate()?)
+}
+
+fn clock_line(result: &ResultFile) -> String {
+    let peaks: Vec<&Point> =
+        result.benchmarks.iter().filter_map(|benchmark| benchmark.peak.as_ref()).collect();
+    let clocks = || peaks.iter().filter_map(|peak| peak.clock_mhz);
+    let source = peaks.iter().find_map(|peak| peak.clock_source);
+    let clock = match (clocks().reduce(f64::min), clocks().reduce(f64::max), source) {
+        (Some(least), Some(most), Some(source)) if most > least * 1.005 => {
+            format!("Clock: {least:.0} to {most:.0} MHz, {source}.")
+        }
+        (Some(least), Some(most), Some(source)) => {
+            format!("Clock: {:.0} MHz, {source}.", least.midpoint(most))
+        }
+        _ if peaks.is_empty() => return "Nothing was measured.".into(),
+        _ => "The clock is unknown; give it with --clock-mhz.".into(),
+    };
+    let uses_wall = peaks
+        .iter()
+        .filter_map(|peak| peak.launch.as_ref())
+        .any(|launch| launch.timer == Timer::Wall);
+    let timer = if uses_wall {
+        " Timed on the host, since the driver's event times disagree with it."
+    } else {
+        ""
+    };
+    format!("{clock}{timer} Latency is in clocks.")
+}

@@ -1,0 +1,161 @@
+//! Rows of text, in each tabular format. Names come from drivers and files, so all are escaped.
+
+use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, presets};
+use console::Style;
+
+const WIDTH: usize = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Text,
+    /// Text that may wrap.
+    Prose,
+    Number,
+    /// A status or a verdict, which is coloured.
+    Verdict,
+}
+
+pub struct Column {
+    title: String,
+    kind: Kind,
+}
+
+impl Column {
+    pub fn text(title: &str) -> Self {
+        Self { title: title.to_owned(), kind: Kind::Text }
+    }
+
+    pub fn prose(title: &str) -> Self {
+        Self { kind: Kind::Prose, ..Self::text(title) }
+    }
+
+    pub fn number(title: &str) -> Self {
+        Self { kind: Kind::Number, ..Self::text(title) }
+    }
+
+    pub fn verdict(title: &str) -> Self {
+        Self { kind: Kind::Verdict, ..Self::text(title) }
+    }
+}
+
+pub struct Table {
+    pub headings: Vec<String>,
+    pub columns: Vec<Column>,
+    pub rows: Vec<Vec<String>>,
+    pub footnotes: Vec<String>,
+}
+
+/// No control character reaches a terminal.
+fn printable(text: &str) -> String {
+    text.chars().map(|letter| if letter.is_control() { ' ' } else { letter }).collect()
+}
+
+fn colour(verdict: &str) -> Style {
+    let style = Style::new().force_styling(true);
+    match verdict.split(',').next().unwrap_or("") {
+        "ok" => style.green(),
+        "failed" => style.red().bold(),
+        "suspect" => style.yellow().bold(),
+        _ => style.dim(),
+    }
+}
+
+impl Table {
+    pub fn new(columns: impl IntoIterator<Item = Column>) -> Self {
+        Self {
+            headings: Vec::new(),
+            columns: columns.into_iter().collect(),
+            rows: Vec::new(),
+            footnotes: Vec::new(),
+        }
+    }
+
+    pub(super) fn for_terminal(&self, in_colour: bool) -> String {
+        let mut grid = comfy_table::Table::new();
+        grid.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+        grid.set_width(WIDTH as u16 + 2);
+        grid.set_header(self.columns.iter().map(|column| &column.title));
+        for row in &self.rows {
+            grid.add_row(row.iter().zip(&self.columns).map(|(cell, column)| match column.kind {
+                Kind::Verdict if in_colour => colour(cell).apply_to(cell).to_string(),
+                _ => printable(cell),
+            }));
+        }
+        for (cells, column) in grid.column_iter_mut().zip(&self.columns) {
+            cells.set_padding((0, 2));
+            if column.kind != Kind::Prose {
+                cells.set_constraint(ColumnConstraint::ContentWidth);
+            }
+            if column.kind == Kind::Number {
+                cells.set_cell_alignment(CellAlignment::Right);
+            }
+        }
+        let mut body = grid.trim_fmt();
+        if in_colour && let Some((header, rest)) = body.split_once('\n') {
+            body = format!("{}\n{rest}", Style::new().force_styling(true).bold().apply_to(header));
+        }
+        let wrapping = textwrap::Options::new(WIDTH)
+            .subsequent_indent("  ")
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let wrapped = |lines: &[String]| -> String {
+            lines.iter().map(|line| textwrap::fill(&printable(line), &wrapping) + "\n").collect()
+        };
+        paragraphs([wrapped(&self.headings), body + "\n", wrapped(&self.footnotes)])
+    }
+
+    pub(super) fn to_markdown(&self) -> String {
+        let escaped = |text: &String| -> String {
+            let mark = |letter: char| "\\|<>*_[]&".contains(letter).then_some('\\');
+            printable(text)
+                .chars()
+                .flat_map(|letter| mark(letter).into_iter().chain([letter]))
+                .collect()
+        };
+        let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+        let rule =
+            |column: &Column| if column.kind == Kind::Number { "--:" } else { "---" }.to_owned();
+        let mut body = line(self.columns.iter().map(|column| escaped(&column.title)).collect());
+        body += &line(self.columns.iter().map(rule).collect());
+        body.extend(self.rows.iter().map(|row| line(row.iter().map(escaped).collect())));
+        let headings = self.headings.iter().map(|heading| escaped(heading) + "\n");
+        let footnotes = self.footnotes.iter().map(|note| format!("- {}\n", escaped(note)));
+        paragraphs(headings.chain([body, footnotes.collect()]))
+    }
+}
+
+fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+/// The tables share their columns, and become one.
+pub(super) fn to_csv(tables: &[Table]) -> anyhow::Result<String> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    if let Some(first) = tables.first() {
+        writer.write_record(first.columns.iter().map(|column| &column.title))?;
+    }
+    for row in tables.iter().flat_map(|table| &table.rows) {
+        // A spreadsheet would run such a cell as a formula.
+        let is_formula = |cell: &str| {
+            cell.trim_start().starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err()
+        };
+        let cells = row.iter().map(|cell| printable(cell));
+        writer.write_record(
+            cells.map(|cell| if is_formula(&cell) { format!("'{cell}") } else { cell }),
+        )?;
+    }
+    Ok(String::from_utf8(writer.into_inner()?)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hostile_text_stays_text() {
+        let mut table = Table::new([Column::text("name")]);
+        table.rows.push(vec!["=a|<b>\x1b[2J".into()]);
+        assert!(!table.for_terminal(false).contains('\x1b'));
+        assert!(table.to_markdown().contains(r"| =a\|\<b\> \[2J |"));
+        assert_eq!(to_csv(&[table]).unwrap(), "name\n'=a|<b> [2J\n");
+    }
+}

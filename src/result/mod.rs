@@ -1,0 +1,202 @@
+//! The result file, format version 1. `docs/result-format.md` describes each key.
+
+mod destination;
+mod json;
+
+pub use destination::{Destination, Sink};
+pub use json::to_text;
+
+use crate::hardware::Device;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+pub const FORMAT: &str = "gpubench-result";
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ResultFile {
+    pub format: String,
+    pub format_version: u32,
+    pub origin: Origin,
+    pub complete: bool,
+    pub tool_version: Option<String>,
+    pub time: Option<String>,
+    pub os: Option<String>,
+    pub label: Option<String>,
+    #[serde(default)]
+    pub quick: bool,
+    pub device: Device,
+    pub benchmarks: Vec<Measured>,
+}
+
+impl ResultFile {
+    pub fn new(origin: Origin, device: Device) -> Self {
+        Self {
+            format: FORMAT.to_owned(),
+            format_version: FORMAT_VERSION,
+            origin,
+            complete: false,
+            tool_version: Some(env!("CARGO_PKG_VERSION").to_owned()),
+            time: None,
+            os: None,
+            label: None,
+            quick: false,
+            device,
+            benchmarks: Vec::new(),
+        }
+    }
+
+    pub fn find(&self, id: &str) -> Option<&Measured> {
+        self.benchmarks.iter().find(|benchmark| benchmark.id == id)
+    }
+}
+
+/// Defines an enum whose variants have one name, in JSON and in tables alike.
+macro_rules! named_enum {
+    ($(#[$meta:meta])* $name:ident { $($(#[$inner:meta])* $variant:ident = $text:literal),+ $(,)? }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        #[derive(serde::Serialize, serde::Deserialize)]
+        pub enum $name {
+            $($(#[$inner])* #[serde(rename = $text)] $variant),+
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.write_str(match self { $(Self::$variant => $text),+ })
+            }
+        }
+    };
+}
+
+named_enum!(Origin { Run = "run", Clpeak = "clpeak" });
+
+named_enum!(
+    /// Ordered from the most to the least useful outcome.
+    #[derive(Default)]
+    Status { #[default] Ok = "ok", Suspect = "suspect", Failed = "failed", Skipped = "skipped" }
+);
+
+named_enum!(
+    #[derive(Default)]
+    Metric { #[default] PerClock = "ops_per_clock_per_cu", PerSecond = "ops_per_second" }
+);
+
+named_enum!(ClockSource {
+    Measured = "measured",
+    Inferred = "inferred",
+    Reported = "reported",
+    Override = "override",
+});
+
+named_enum!(Timer { Event = "event", Wall = "wall" });
+
+named_enum!(Residency { Observed = "observed", Requested = "requested", Refuted = "refuted" });
+
+impl Status {
+    pub fn is_finding(self) -> bool {
+        matches!(self, Self::Suspect | Self::Failed)
+    }
+}
+
+/// One benchmark's part of a result.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Measured {
+    pub id: String,
+    pub status: Status,
+    pub reason: Option<String>,
+    pub verified: bool,
+    pub metric: Metric,
+    pub row: Option<String>,
+    pub baseline: Option<String>,
+    pub form: Option<String>,
+    pub kernel_hash: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_forms: Vec<OtherForm>,
+    #[serde(default)]
+    pub derived: Derived,
+    pub peak: Option<Point>,
+    #[serde(default)]
+    pub points: Vec<Point>,
+}
+
+impl Measured {
+    /// The peak's figure in the benchmark's metric.
+    pub fn rate(&self) -> Option<f64> {
+        self.peak.as_ref()?.value(self.metric)
+    }
+}
+
+/// A form that was tried and not kept.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OtherForm {
+    pub form: String,
+    pub status: Status,
+    pub reason: Option<String>,
+    pub peak: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Derived {
+    pub warps_needed: Option<u32>,
+    pub ilp_needed: Option<u32>,
+    pub latency_clocks: Option<f64>,
+}
+
+pub type Params = BTreeMap<String, i64>;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Point {
+    #[serde(default)]
+    pub params: Params,
+    pub ops_per_clock_per_cu: Option<f64>,
+    pub ops_per_second: Option<f64>,
+    pub clock_mhz: Option<f64>,
+    pub clock_source: Option<ClockSource>,
+    /// Of the median, in the benchmark's metric.
+    pub interval_95: Option<[f64; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub launch: Option<LaunchRecord>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub samples: Vec<Sample>,
+}
+
+impl Point {
+    pub fn value(&self, metric: Metric) -> Option<f64> {
+        match metric {
+            Metric::PerClock => self.ops_per_clock_per_cu,
+            Metric::PerSecond => self.ops_per_second,
+        }
+    }
+
+    pub fn param(&self, name: &str) -> Option<u32> {
+        self.params.get(name).and_then(|value| u32::try_from(*value).ok())
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LaunchRecord {
+    pub groups: usize,
+    pub group_size: usize,
+    pub iterations: u32,
+    /// Per work-item, over all its lanes.
+    pub ops_per_iteration: f64,
+    pub timer: Timer,
+    pub residency: Residency,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Sample {
+    /// The time of the launch's iterations, without its fixed cost.
+    pub seconds: f64,
+    pub clock_mhz: Option<f64>,
+}
+
+/// Seven digits are more than any measurement has, and halve the size of a file.
+pub fn significant(number: f64) -> f64 {
+    format!("{number:.6e}").parse().unwrap_or(number)
+}

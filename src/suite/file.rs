@@ -1,0 +1,113 @@
+//! A suite file as it is written, with the place of each value that validation may point at.
+
+use super::{Axis, Count, Fill, Number};
+use crate::kernel::Scalar;
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use toml::Spanned;
+
+pub type Key<T> = Option<Spanned<T>>;
+pub type Table<T> = BTreeMap<Spanned<String>, T>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SuiteFile {
+    pub format_version: Key<u32>,
+    pub name: Spanned<String>,
+    pub description: Option<String>,
+    pub baseline: Key<String>,
+    pub options: Option<String>,
+    pub warps: Key<Axis>,
+    pub ilp: Key<Axis>,
+    pub width: Key<Axis>,
+    pub group_size: Key<Axis>,
+    #[serde(default)]
+    pub defines: Table<Vec<i64>>,
+    #[serde(default)]
+    pub benchmark: Vec<Entry>,
+}
+
+/// A `[[benchmark]]`, or a `[[benchmark.form]]` within one.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Entry {
+    pub name: Spanned<String>,
+    pub ops: Key<Count>,
+    #[serde(default)]
+    pub requires: Vec<Spanned<String>>,
+    pub warps: Key<Axis>,
+    pub ilp: Key<Axis>,
+    pub width: Key<Axis>,
+    pub group_size: Key<Axis>,
+
+    // For a benchmark only.
+    pub description: Key<String>,
+    pub row: Key<String>,
+    pub options: Key<String>,
+    pub tolerance: Key<f64>,
+    pub defines: Key<Table<Vec<i64>>>,
+    pub problem: Key<Table<Vec<i64>>>,
+    pub headline: Key<Table<i64>>,
+    #[serde(default)]
+    pub form: Vec<Entry>,
+
+    // For a step.
+    pub step: Key<String>,
+    #[serde(rename = "type")]
+    pub ty: Key<Scalar>,
+    pub other_type: Key<Scalar>,
+    pub packed: Key<bool>,
+    pub reference: Key<String>,
+    pub preamble: Key<String>,
+    pub ring: Key<u32>,
+    pub unroll: Key<u32>,
+    pub weight: Key<u32>,
+    pub ranges: Key<Table<[Number; 2]>>,
+
+    // For a whole kernel.
+    pub source: Key<String>,
+    pub kernel: Key<String>,
+    pub arguments: Key<Vec<ArgumentEntry>>,
+    pub expected: Key<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ArgumentEntry {
+    pub name: Spanned<String>,
+    #[serde(rename = "type")]
+    pub ty: Option<Scalar>,
+    pub value: Option<Number>,
+    pub buffer: Option<Scalar>,
+    pub elements: Option<u32>,
+    pub fill: Option<Fill>,
+    pub local_bytes: Option<u32>,
+}
+
+/// The names and places of those of the listed keys that an entry has.
+macro_rules! present {
+    ($entry:expr, $($key:ident),+) => {
+        [$((stringify!($key), $entry.$key.as_ref().map(Spanned::span))),+]
+            .into_iter()
+            .filter_map(|(name, span)| Some((name, span?)))
+            .collect()
+    };
+}
+
+pub type Places = Vec<(&'static str, std::ops::Range<usize>)>;
+
+impl Entry {
+    pub fn benchmark_keys(&self) -> Places {
+        present!(self, description, row, options, tolerance, defines, problem, headline)
+    }
+
+    pub fn step_keys(&self) -> Places {
+        present!(
+            self, step, other_type, packed, reference, preamble, ring, unroll, weight, ranges, ilp
+        )
+    }
+
+    pub fn kernel_keys(&self) -> Places {
+        present!(self, source, kernel, arguments, expected)
+    }
+}

@@ -1,0 +1,208 @@
+//! Suites: what to measure, as read from TOML and validated.
+
+mod arguments;
+mod axis;
+mod file;
+mod locate;
+mod requirement;
+#[cfg(test)]
+pub mod tests;
+mod validate;
+
+pub use axis::Axis;
+pub use locate::{load_all, probe};
+pub use requirement::Requirement;
+
+use crate::input::TextFile;
+use crate::kernel::Scalar;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+pub const PORTABLE_FORM: &str = "portable";
+
+#[derive(Clone, Debug)]
+pub struct Suite {
+    pub name: String,
+    pub description: Option<String>,
+    pub benchmarks: Vec<Benchmark>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Benchmark {
+    pub id: String,
+    pub description: Option<String>,
+    /// The row of the vendors' tables that this benchmark measures.
+    pub row: Option<String>,
+    /// The id of the benchmark whose rate this one is shown as a fraction of.
+    pub baseline: Option<String>,
+    pub options: String,
+    pub tolerance: f64,
+    /// The portable form is first.
+    pub forms: Vec<Form>,
+    pub suite_file: TextFile,
+    /// A built-in benchmark that does not compile is the driver's fault, not the user's.
+    pub is_built_in: bool,
+}
+
+/// One way to make a device do the benchmark's operation.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Form {
+    pub name: String,
+    pub requires: Vec<Requirement>,
+    pub ops: Count,
+    pub sweep: Sweep,
+    pub code: Code,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Code {
+    Step(Step),
+    Kernel(WholeKernel),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Step {
+    pub ty: Scalar,
+    pub other_type: Option<Scalar>,
+    /// Two halves in a `uint`, for devices that have the instruction but not the type.
+    pub packed: bool,
+    pub text: Snippet,
+    /// What the host evaluates in place of `text`, which may be assembly.
+    pub reference: Option<String>,
+    pub preamble: Option<Snippet>,
+    pub ring: Option<u32>,
+    pub unroll: Option<u32>,
+    pub weight: u32,
+    pub ranges: BTreeMap<String, [Number; 2]>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct WholeKernel {
+    pub source: TextFile,
+    /// Where `#include` looks.
+    pub folder: Option<String>,
+    pub name: Snippet,
+    pub arguments: Vec<Argument>,
+    pub expected: Option<Snippet>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Argument {
+    pub name: String,
+    pub kind: ArgumentKind,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ArgumentKind {
+    Iterations,
+    Seed,
+    Value(Scalar, Number),
+    /// Without `elements`, one for each work-item.
+    Buffer {
+        ty: Scalar,
+        elements: Option<u32>,
+        fill: Fill,
+    },
+    Local {
+        bytes: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Fill {
+    Zero,
+    Index,
+    Random,
+}
+
+/// OpenCL C from the suite's file, with the line on which it starts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Snippet {
+    pub text: String,
+    pub line: usize,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a number")]
+pub enum Number {
+    Integer(i64),
+    Float(f64),
+}
+
+impl Number {
+    pub fn as_f64(self) -> f64 {
+        match self {
+            Self::Integer(number) => number as f64,
+            Self::Float(number) => number,
+        }
+    }
+
+    pub fn bits(self, ty: Scalar) -> u64 {
+        match self {
+            Self::Integer(number) if !ty.is_float() => number as u64,
+            _ => ty.encode(self.as_f64()),
+        }
+    }
+}
+
+/// A number of operations, which may depend on the `-D` axes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a number, or an expression such as \"4 * N\"")]
+pub enum Count {
+    Number(f64),
+    Expression(String),
+}
+
+/// Values for the compiler's `-D` option.
+pub type Defines = BTreeMap<String, i64>;
+
+/// The axes that a suite sets. The planner chooses those that it leaves out.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Sweep {
+    pub warps: Option<Axis>,
+    pub ilp: Option<Axis>,
+    pub width: Option<Axis>,
+    pub group_size: Option<Axis>,
+    /// Tuning and problem axes alike.
+    pub defines: BTreeMap<String, Vec<i64>>,
+    /// For each problem axis, the value at which the peak is taken.
+    pub headline: Defines,
+}
+
+impl Sweep {
+    pub fn define_combinations(&self) -> Vec<Defines> {
+        self.defines.iter().fold(vec![Defines::new()], |partial, (name, values)| {
+            let with = |defines: &Defines, value: i64| -> Defines {
+                defines.clone().into_iter().chain([(name.clone(), value)]).collect()
+            };
+            partial
+                .iter()
+                .flat_map(|known| values.iter().map(|value| with(known, *value)))
+                .collect()
+        })
+    }
+}
+
+impl Form {
+    pub fn step(&self) -> Option<&Step> {
+        match &self.code {
+            Code::Step(step) => Some(step),
+            Code::Kernel(_) => None,
+        }
+    }
+
+    /// Whether the form is written for certain hardware, and so is preferred there.
+    pub fn is_specific(&self) -> bool {
+        self.requires.iter().any(Requirement::names_hardware)
+    }
+}
+
+impl std::fmt::Display for Count {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(formatter),
+            Self::Expression(text) => text.fmt(formatter),
+        }
+    }
+}

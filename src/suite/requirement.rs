@@ -1,0 +1,91 @@
+//! What a form needs of a device.
+
+use crate::hardware::{self, Dialect, Target};
+use crate::input::suggestion;
+use serde::{Deserialize, Serialize};
+
+/// Holds when any of its alternatives does. A suite writes them as `"amdgcn|x86"`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Requirement(Vec<Feature>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Feature {
+    Extension(String),
+    /// At least this version of OpenCL C, in tenths.
+    Language(u32),
+    Dialect(Dialect),
+    /// At least this NVIDIA compute capability, in tenths.
+    Capability(u32),
+    Architecture(String),
+}
+
+impl Requirement {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        text.split('|').map(|word| Feature::parse(word.trim())).collect::<Result<_, _>>().map(Self)
+    }
+
+    pub fn extension(name: &str) -> Self {
+        Self(vec![Feature::Extension(name.to_owned())])
+    }
+
+    pub fn inline_assembly() -> Self {
+        Self(Dialect::ALL.map(Feature::Dialect).to_vec())
+    }
+
+    pub fn names_hardware(&self) -> bool {
+        !self
+            .0
+            .iter()
+            .all(|feature| matches!(feature, Feature::Extension(_) | Feature::Language(_)))
+    }
+
+    pub fn is_met_by(&self, target: &Target) -> bool {
+        self.0.iter().any(|feature| match feature {
+            Feature::Extension(name) => target.has_extension(name),
+            Feature::Language(least) => target.language >= *least,
+            Feature::Dialect(dialect) => target.dialect == Some(*dialect),
+            Feature::Capability(least) => target.core.capability().is_some_and(|own| own >= *least),
+            Feature::Architecture(name) => [&target.core.architecture, &target.core.family]
+                .into_iter()
+                .flatten()
+                .any(|own| own == name),
+        })
+    }
+}
+
+impl Feature {
+    fn parse(word: &str) -> Result<Self, String> {
+        let language = word.strip_prefix("opencl_c_").and_then(hardware::version_in_tenths);
+        let capability = word.strip_prefix("sm_").and_then(|digits| digits.parse().ok());
+        let dialect = Dialect::ALL.into_iter().find(|dialect| dialect.name() == word);
+        let known = (language.map(Self::Language))
+            .or(capability.map(Self::Capability))
+            .or(dialect.map(Self::Dialect));
+        match known {
+            Some(feature) => Ok(feature),
+            None if word.starts_with("cl_") => Ok(Self::Extension(word.to_owned())),
+            None if hardware::architectures().any(|name| name == word) => {
+                Ok(Self::Architecture(word.to_owned()))
+            }
+            None => Err(format!(
+                "`{word}` is not an extension, an architecture, `ptx`, `amdgcn`, `x86`, \
+                 or a version such as `sm_35` or `opencl_c_1.2`{}",
+                suggestion(word, hardware::architectures())
+            )),
+        }
+    }
+}
+
+impl std::fmt::Display for Requirement {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let words = self.0.iter().map(|feature| match feature {
+            Feature::Extension(name) | Feature::Architecture(name) => name.clone(),
+            Feature::Language(tenths) => format!("OpenCL C {}.{}", tenths / 10, tenths % 10),
+            Feature::Dialect(dialect) => format!("{} assembly", dialect.name()),
+            Feature::Capability(tenths) => {
+                format!("compute capability {}.{}", tenths / 10, tenths % 10)
+            }
+        });
+        formatter.write_str(&words.collect::<Vec<_>>().join(" or "))
+    }
+}

@@ -1,0 +1,311 @@
+//! A suite file to a suite, or to the first mistake in it.
+
+use super::file::{Entry, Key, Places, SuiteFile, Table};
+use super::locate::Origin;
+use super::{
+    Axis, Benchmark, Code, Count, Form, PORTABLE_FORM, Requirement, Snippet, Step, Suite, Sweep,
+    WholeKernel, arguments,
+};
+use crate::embedded;
+use crate::input::{Mistake, TextFile, suggestion};
+use crate::kernel::{self, Scalar};
+use toml::Spanned;
+
+const FORMAT_VERSION: u32 = 1;
+const MAX_DEFINE_COMBINATIONS: usize = 256;
+const MAX_STEP_BYTES: usize = 64 << 10;
+
+pub fn suite(file: &TextFile, origin: &Origin) -> Result<Suite, Mistake> {
+    let suite: SuiteFile = file.parse_toml()?;
+    let validator = Validator { file, origin, suite: &suite };
+    if let Some(version) = &suite.format_version {
+        let message =
+            format!("this gpubench reads suites of format version {FORMAT_VERSION}; update it");
+        validator.require(*version.get_ref() == FORMAT_VERSION, version, &message)?;
+    }
+    validator.names(std::iter::once(&suite.name))?;
+    validator.require(
+        !suite.benchmark.is_empty(),
+        &suite.name,
+        "the suite has no [[benchmark]]",
+    )?;
+    let names = || suite.benchmark.iter().map(|entry| &entry.name);
+    validator.names(names())?;
+    if let Some(baseline) = &suite.baseline {
+        let hint = suggestion(baseline.get_ref(), names().map(|name| name.get_ref().as_str()));
+        let message = format!("the suite has no benchmark of this name{hint}");
+        validator.require(names().any(|name| name == baseline), baseline, &message)?;
+    }
+    Ok(Suite {
+        name: suite.name.get_ref().clone(),
+        description: suite.description.clone(),
+        benchmarks: (suite.benchmark.iter())
+            .map(|entry| validator.benchmark(entry))
+            .collect::<Result<_, _>>()?,
+    })
+}
+
+struct Validator<'a> {
+    file: &'a TextFile,
+    origin: &'a Origin,
+    suite: &'a SuiteFile,
+}
+
+fn value<T: Clone>(key: &Key<T>) -> Option<T> {
+    key.as_ref().map(|spanned| spanned.get_ref().clone())
+}
+
+fn entries<T>(table: &Key<Table<T>>) -> impl Iterator<Item = (&Spanned<String>, &T)> {
+    table.iter().flat_map(Spanned::get_ref)
+}
+
+impl Validator<'_> {
+    fn require<T>(&self, holds: bool, place: &Spanned<T>, message: &str) -> Result<(), Mistake> {
+        if holds { Ok(()) } else { Err(self.file.mistake(place.span(), message)) }
+    }
+
+    fn refuse(&self, places: Places, why: &str) -> Result<(), Mistake> {
+        match places.into_iter().next() {
+            Some((key, span)) => Err(self.file.mistake(span, format!("`{key}` {why}"))),
+            None => Ok(()),
+        }
+    }
+
+    fn names<'n>(&self, names: impl Iterator<Item = &'n Spanned<String>>) -> Result<(), Mistake> {
+        let mut seen = std::collections::HashSet::new();
+        for name in names {
+            let text = name.get_ref();
+            let is_valid = !text.is_empty()
+                && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));
+            self.require(is_valid, name, "a name is made of a-z, 0-9 and _")?;
+            self.require(seen.insert(text), name, &format!("the name `{text}` is used twice"))?;
+        }
+        Ok(())
+    }
+
+    fn benchmark(&self, entry: &Entry) -> Result<Benchmark, Mistake> {
+        let id =
+            |name: &Spanned<String>| format!("{}/{}", self.suite.name.get_ref(), name.get_ref());
+        if let Some(tolerance) = &entry.tolerance {
+            let message = "the tolerance is a relative error from 0 to 0.1";
+            self.require((0.0..=0.1).contains(tolerance.get_ref()), tolerance, message)?;
+        }
+        let mut forms = vec![self.form(PORTABLE_FORM, entry, entry)?];
+        self.names(entry.form.iter().map(|form| &form.name))?;
+        for form in &entry.form {
+            let name = form.name.get_ref();
+            self.require(
+                name != PORTABLE_FORM,
+                &form.name,
+                "this is the name of the benchmark's own form",
+            )?;
+            self.require(form.form.is_empty(), &form.name, "a form has no forms of its own")?;
+            self.refuse(
+                form.benchmark_keys(),
+                "belongs to the benchmark: move it above the forms",
+            )?;
+            forms.push(self.form(name, form, entry)?);
+        }
+        let options = [self.suite.options.clone(), value(&entry.options)];
+        // In a checkout `suites/int.toml` is read from disk, but is still ours until it is edited.
+        let is_unedited = embedded::file(self.file.name.as_ref()) == Some(&self.file.text)
+            && forms.iter().all(|form| form.step().is_some());
+        Ok(Benchmark {
+            id: id(&entry.name),
+            description: value(&entry.description),
+            row: value(&entry.row),
+            baseline: self.suite.baseline.as_ref().map(id),
+            options: options.into_iter().flatten().collect::<Vec<_>>().join(" "),
+            tolerance: value(&entry.tolerance).unwrap_or(0.0),
+            forms,
+            suite_file: self.file.clone(),
+            is_built_in: is_unedited || matches!(self.origin, Origin::BuiltIn),
+        })
+    }
+
+    fn form(&self, name: &str, entry: &Entry, benchmark: &Entry) -> Result<Form, Mistake> {
+        let missing = |what: &str| {
+            self.file.mistake(entry.name.span(), format!("`{}` needs {what}", entry.name.get_ref()))
+        };
+        let ty = value(&entry.ty).or(value(&benchmark.ty));
+        let code = match (&entry.source, &entry.step) {
+            (Some(source), _) => Code::Kernel(self.whole_kernel(source, entry, ty)?),
+            (None, Some(text)) => {
+                let ty = ty.ok_or_else(|| missing("a `type`, such as \"uint\" or \"float\""))?;
+                Code::Step(self.step(text, ty, entry, benchmark)?)
+            }
+            (None, None) => return Err(missing("a `step`, or the `source` of a kernel")),
+        };
+        let ops = (entry.ops.as_ref().or(benchmark.ops.as_ref()))
+            .ok_or_else(|| missing("`ops`, the operations in one step or iteration"))?;
+        let sweep = self.sweep(entry, benchmark)?;
+        for defines in sweep.define_combinations() {
+            kernel::count(ops.get_ref(), &defines)
+                .map_err(|why| self.file.mistake(ops.span(), why))?;
+        }
+        let mut requires = (entry.requires.iter())
+            .map(|text| {
+                Requirement::parse(text.get_ref())
+                    .map_err(|why| self.file.mistake(text.span(), why))
+            })
+            .collect::<Result<Vec<_>, _>>()?;
+        match &code {
+            Code::Step(step) => requires.extend(kernel::implied_requirements(step)),
+            Code::Kernel(_) => {
+                requires.extend(ty.and_then(Scalar::extension).map(Requirement::extension))
+            }
+        }
+        Ok(Form { name: name.to_owned(), requires, ops: Count::clone(ops.get_ref()), sweep, code })
+    }
+
+    fn step(
+        &self,
+        text: &Spanned<String>,
+        ty: Scalar,
+        entry: &Entry,
+        benchmark: &Entry,
+    ) -> Result<Step, Mistake> {
+        self.refuse(entry.kernel_keys(), "belongs to a kernel from a `source`, not to a `step`")?;
+        for (key, most) in [(&entry.ring, 256), (&entry.unroll, 4096), (&entry.weight, 4096)] {
+            if let Some(number) = key {
+                let message = format!("this is a number from 1 to {most}");
+                self.require((1..=most).contains(number.get_ref()), number, &message)?;
+            }
+        }
+        if let Some(packed) = &entry.packed {
+            self.require(ty == Scalar::Half || !packed.get_ref(), packed, "only `half` is packed")?;
+        }
+        let other_type = entry.other_type.as_ref().or(benchmark.other_type.as_ref());
+        if let Some(other) = other_type {
+            let is_alike =
+                other.get_ref().bits() == ty.bits() && value(&entry.packed) != Some(true);
+            self.require(
+                is_alike,
+                other,
+                "`other_type` must be as large as `type`, and not packed",
+            )?;
+        }
+        let mut step = Step {
+            ty,
+            other_type: other_type.map(|other| *other.get_ref()),
+            packed: value(&entry.packed).unwrap_or(false),
+            text: self.snippet(text),
+            reference: value(&entry.reference),
+            preamble: entry.preamble.as_ref().map(|text| self.snippet(text)),
+            ring: value(&entry.ring),
+            unroll: value(&entry.unroll),
+            weight: value(&entry.weight).or(value(&benchmark.weight)).unwrap_or(1),
+            ranges: Default::default(),
+        };
+        let has_directive = step.text.text.lines().any(|line| line.trim_start().starts_with('#'));
+        self.require(!has_directive, text, "a step holds no `#` lines; put them in `preamble`")?;
+        self.require(
+            step.text.text.len() <= MAX_STEP_BYTES,
+            &entry.name,
+            "a step is at most 64 KiB",
+        )?;
+        let has_chain = !kernel::chain_variables(&step).is_empty();
+        self.require(has_chain, text, "a step works on at least one of `x`, `y`, `z` and `w`")?;
+        for (name, &[low, high]) in
+            entries(if entry.ranges.is_some() { &entry.ranges } else { &benchmark.ranges })
+        {
+            let ty = kernel::variable_type(&step, name.get_ref()).ok_or_else(|| {
+                self.file.mistake(name.span(), "a range is for one of x, y, z, w, c and d")
+            })?;
+            let is_valid = low.as_f64() <= high.as_f64()
+                && [low, high].iter().all(|end| arguments::fits(*end, ty));
+            self.require(
+                is_valid,
+                name,
+                &format!("a range is [least, greatest] of type {}", ty.name()),
+            )?;
+            step.ranges.insert(name.get_ref().clone(), [low, high]);
+        }
+        Ok(step)
+    }
+
+    fn whole_kernel(
+        &self,
+        source: &Spanned<String>,
+        entry: &Entry,
+        ty: Option<Scalar>,
+    ) -> Result<WholeKernel, Mistake> {
+        self.refuse(entry.step_keys(), "belongs to a `step`, not to a kernel from a `source`")?;
+        let (text, folder) = (self.origin.read_beside(source.get_ref()))
+            .map_err(|error| self.file.mistake(source.span(), format!("{error:#}")))?;
+        let kernel = WholeKernel {
+            source: text,
+            folder,
+            name: self.snippet(entry.kernel.as_ref().unwrap_or(&entry.name)),
+            arguments: arguments::validate(
+                self.file,
+                &entry.arguments,
+                ty.unwrap_or(Scalar::Uint),
+            )?,
+            expected: entry.expected.as_ref().map(|text| self.snippet(text)),
+        };
+        if let Some(expected) = &entry.expected {
+            let message = "`expected` describes a buffer named `out`, and there is none";
+            self.require(kernel::out_type(&kernel).is_some(), expected, message)?;
+        }
+        Ok(kernel)
+    }
+
+    fn sweep(&self, entry: &Entry, benchmark: &Entry) -> Result<Sweep, Mistake> {
+        let nearest = |keys: [&Key<Axis>; 3]| keys.into_iter().find_map(Clone::clone);
+        let ilp = nearest([&entry.ilp, &benchmark.ilp, &self.suite.ilp]);
+        let width = nearest([&entry.width, &benchmark.width, &self.suite.width]);
+        if let Some(ilp) = &ilp {
+            let limited = ilp.get_ref().clone().at_most(kernel::MAX_CHAINS);
+            limited.map_err(|why| self.file.mistake(ilp.span(), why))?;
+        }
+        if let Some(width) = &width {
+            let is_valid =
+                width.get_ref().values().iter().all(|lanes| kernel::WIDTHS.contains(lanes));
+            self.require(is_valid, width, "a width is 1, 2, 4, 8 or 16")?;
+        }
+        let mut sweep = Sweep {
+            warps: value(&nearest([&entry.warps, &benchmark.warps, &self.suite.warps])),
+            group_size: value(&nearest([
+                &entry.group_size,
+                &benchmark.group_size,
+                &self.suite.group_size,
+            ])),
+            ilp: value(&ilp),
+            width: value(&width),
+            ..Sweep::default()
+        };
+        let tuning = self.suite.defines.iter().chain(entries(&benchmark.defines));
+        for (name, values) in tuning.chain(entries(&benchmark.problem)) {
+            let text = name.get_ref();
+            let is_macro = text.starts_with(|first: char| first.is_ascii_uppercase())
+                && text.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+                && !["T", "WIDTH"].contains(&text.as_str());
+            self.require(is_macro, name, "a `-D` axis is named in capitals, and not T or WIDTH")?;
+            self.require(!values.is_empty(), name, "an axis needs at least one value")?;
+            sweep.defines.insert(text.clone(), values.clone());
+            let combinations: usize = sweep.defines.values().map(Vec::len).product();
+            let message =
+                format!("the `-D` axes give more than {MAX_DEFINE_COMBINATIONS} programs");
+            self.require(combinations <= MAX_DEFINE_COMBINATIONS, name, &message)?;
+        }
+        for (name, values) in entries(&benchmark.problem) {
+            sweep.headline.insert(name.get_ref().clone(), values[0]);
+        }
+        for (name, chosen) in entries(&benchmark.headline) {
+            let is_problem = entries(&benchmark.problem)
+                .any(|(axis, values)| axis == name && values.contains(chosen));
+            self.require(is_problem, name, "a headline is one of the values of a `problem` axis")?;
+            sweep.headline.insert(name.get_ref().clone(), *chosen);
+        }
+        Ok(sweep)
+    }
+
+    fn snippet(&self, text: &Spanned<String>) -> Snippet {
+        // TOML drops a line break that directly follows the opening quotes.
+        let written = &self.file.text[text.span()];
+        let starts_below = written.starts_with("\"\"\"\n") || written.starts_with("'''\n");
+        let line = self.file.line_of(text.span().start) + usize::from(starts_below);
+        Snippet { text: text.get_ref().clone(), line }
+    }
+}

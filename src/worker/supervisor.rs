@@ -1,0 +1,189 @@
+//! Runs benchmarks in workers, keeps their deadlines, and replaces a worker that is lost.
+
+use super::process::{Loss, Worker};
+use super::{Event, Request};
+use crate::hardware::Reported;
+use crate::input::Mistake;
+use crate::measure::{Options, Progress};
+use crate::result::{Measured, OtherForm, Point, Status};
+use crate::suite::Benchmark;
+use anyhow::{Result, bail};
+use std::time::{Duration, Instant};
+
+/// For listing devices, and at the least for opening one.
+const STARTUP_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub trait Observer {
+    fn activity(&mut self, id: &str, activity: &str);
+    fn mistake(&mut self, mistake: &Mistake);
+    fn finished(&mut self, measured: Measured) -> Result<()>;
+}
+
+pub struct Supervisor {
+    pub is_verbose: bool,
+}
+
+/// What is known of the benchmark in hand, should its worker be lost.
+#[derive(Default)]
+struct Underway {
+    is_building_ahead: bool,
+    form: Option<String>,
+    activity: String,
+    points: Vec<Point>,
+}
+
+impl Supervisor {
+    pub fn devices(&self) -> Result<Vec<Reported>> {
+        const ADVICE: &str = "to load one driver only, set OCL_ICD_VENDORS to its .icd file";
+        let mut worker = Worker::start(&Request::ListDevices, self.is_verbose)?;
+        match worker.next(Instant::now() + STARTUP_TIMEOUT) {
+            Ok(Event::Devices { devices, warnings }) => {
+                warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+                if devices.is_empty() {
+                    bail!(
+                        "no OpenCL device was found; install your GPU's OpenCL driver, or PoCL \
+                         to use the CPU (pocl-opencl-icd on Debian and Ubuntu)"
+                    );
+                }
+                Ok(devices)
+            }
+            Err(Loss::Crashed(how)) => {
+                bail!("a driver crashed while listing devices ({how}); {ADVICE}")
+            }
+            _ => bail!("a driver did not answer while listing devices; {ADVICE}"),
+        }
+    }
+
+    pub fn measure(
+        &self,
+        device: usize,
+        benchmarks: &[Benchmark],
+        options: &Options,
+        timeout: Duration,
+        observer: &mut dyn Observer,
+    ) -> Result<()> {
+        let (mut remaining, mut options) = (benchmarks.to_vec(), options.clone());
+        let (mut worker, mut lost_forms) = (None, Vec::new());
+        while let Some(benchmark) = remaining.first() {
+            let running = match &mut worker {
+                Some(running) => running,
+                None => {
+                    observer.activity(&benchmark.id, "opening the device");
+                    worker.insert(self.open(device, &remaining, &mut options, timeout)?)
+                }
+            };
+            let mut underway = Underway::default();
+            let mut measured =
+                match follow(running, &benchmark.id, timeout, &mut underway, observer) {
+                    Ok(measured) => measured,
+                    Err(loss) => {
+                        worker = None;
+                        if underway.is_building_ahead {
+                            options.builds_singly = true;
+                            continue;
+                        }
+                        let reason = Some(explain(&loss, &underway.activity, timeout));
+                        let forms = &mut remaining[0].forms;
+                        let position = forms
+                            .iter()
+                            .position(|form| Some(&form.name) == underway.form.as_ref());
+                        if let Some(position) = position.filter(|position| *position > 0) {
+                            let form = forms.remove(position).name;
+                            lost_forms.push(OtherForm {
+                                form,
+                                status: Status::Failed,
+                                reason,
+                                peak: None,
+                            });
+                            continue;
+                        }
+                        let Underway { form, points, .. } = underway;
+                        Measured {
+                            status: Status::Failed,
+                            reason,
+                            form,
+                            points,
+                            ..Measured::blank(&remaining[0])
+                        }
+                    }
+                };
+            lost_forms.drain(..).for_each(|lost| measured.set_aside(lost));
+            observer.finished(measured)?;
+            remaining.remove(0);
+        }
+        worker.as_mut().map(Worker::finish);
+        Ok(())
+    }
+
+    fn open(
+        &self,
+        device: usize,
+        benchmarks: &[Benchmark],
+        options: &mut Options,
+        timeout: Duration,
+    ) -> Result<Worker> {
+        loop {
+            let request = Request::Measure {
+                device,
+                options: options.clone(),
+                benchmarks: benchmarks.to_vec(),
+            };
+            let mut worker = Worker::start(&request, self.is_verbose)?;
+            match worker.next(Instant::now() + timeout.max(STARTUP_TIMEOUT)) {
+                Ok(Event::Opened) => return Ok(worker),
+                Ok(Event::CannotOpen(reason)) => bail!("device {device} is not usable: {reason}"),
+                Err(Loss::Crashed(_)) if !options.avoids_assembly => options.avoids_assembly = true,
+                Err(Loss::Crashed(how)) => {
+                    bail!("device {device} is not usable: its driver crashed ({how})")
+                }
+                _ => bail!("device {device} is not usable: its driver does not answer"),
+            }
+        }
+    }
+}
+
+fn follow(
+    worker: &mut Worker,
+    id: &str,
+    timeout: Duration,
+    underway: &mut Underway,
+    observer: &mut dyn Observer,
+) -> Result<Measured, Loss> {
+    let mut deadline = Instant::now() + timeout;
+    loop {
+        match worker.next(deadline)? {
+            Event::Finished(measured) => return Ok(*measured),
+            Event::Progress(Progress::BuildingAhead) => {
+                underway.is_building_ahead = true;
+                observer.activity(id, "building");
+            }
+            Event::Progress(Progress::Form(name)) => {
+                // Other benchmarks' builds do not count against this one.
+                if underway.is_building_ahead {
+                    deadline = Instant::now() + timeout;
+                }
+                *underway = Underway { form: Some(name), ..Underway::default() };
+            }
+            Event::Progress(Progress::Activity(activity)) => {
+                observer.activity(id, &activity);
+                underway.activity = activity;
+            }
+            Event::Progress(Progress::Point(point)) => underway.points.push(*point),
+            Event::Progress(Progress::Mistake(mistake)) => observer.mistake(&mistake),
+            Event::Devices { .. } | Event::Opened | Event::CannotOpen(_) => {}
+        }
+    }
+}
+
+fn explain(loss: &Loss, activity: &str, timeout: Duration) -> String {
+    let place = if activity.is_empty() { String::new() } else { format!(" (at: {activity})") };
+    match loss {
+        Loss::TimedOut => format!(
+            "it did not end within {} s{place}; look for an endless loop, or raise --timeout",
+            timeout.as_secs_f64()
+        ),
+        Loss::Crashed(how) => format!(
+            "the driver crashed{place}: {how}; look for an access out of bounds, or run again with --verbose"
+        ),
+    }
+}
