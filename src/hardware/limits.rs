@@ -42,7 +42,7 @@ pub struct Core {
     pub local_bytes: Option<u32>,
     pub issue_lanes: Option<u32>,
     pub issue_width: Option<u32>,
-    pub loop_length: Option<u32>,
+
     pub dialect: Option<Dialect>,
     pub has_counter: bool,
     pub add_latency: Option<u32>,
@@ -76,7 +76,7 @@ impl Core {
             registers: self.registers.min(other.registers),
             max_registers: self.max_registers.min(other.max_registers),
             local_bytes: self.local_bytes.min(other.local_bytes),
-            loop_length: self.loop_length.min(other.loop_length),
+
             issue_lanes: self.issue_lanes.zip(other.issue_lanes).map(|(a, b)| a.max(b)),
             issue_width: self.issue_width.zip(other.issue_width).map(|(a, b)| a.max(b)),
         }

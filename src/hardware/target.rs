@@ -11,8 +11,7 @@ pub struct Target {
     pub warp_size: u32,
     pub max_warps: u32,
     pub max_group_size: u32,
-    /// Instructions to aim at in a timed loop.
-    pub loop_length: u32,
+
     /// The size of a CPU's vector register.
     pub vector_bytes: u32,
     /// `None` once the compiler has refused it.
@@ -41,7 +40,7 @@ impl Target {
             warp_size: core.warp_size.unwrap_or(if is_cpu { 1 } else { 32 }).min(max_group_size),
             max_warps: core.max_warps.unwrap_or(if is_cpu { 1 } else { 64 }),
             max_group_size,
-            loop_length: core.loop_length.unwrap_or(if is_cpu { 64 } else { 256 }),
+
             vector_bytes: 4 * reported.native_float_width.unwrap_or(4).clamp(4, 16),
             dialect: core.dialect.filter(takes_assembly),
             language: version.and_then(|text| version_in_tenths(text)).unwrap_or(10),

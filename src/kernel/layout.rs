@@ -37,8 +37,9 @@ impl Layout {
     /// `loop_length` is the number of instructions to aim at.
     pub fn new(step: &Step, ops: f64, variant: &Variant, loop_length: u32) -> Self {
         let variables = chain_variables(step);
+        let linked = step.ring.filter(|_| unlinked_chains(step).is_none());
         let per_chain =
-            step.ring.map_or(1, |ring| (ring / variables.len() as u32 / variant.ilp).max(2));
+            linked.map_or(1, |ring| (ring / variables.len() as u32 / variant.ilp).max(2));
         let sets = per_chain * variant.ilp;
         let pass = ops * f64::from(step.weight * sets * SHORTENING);
         let automatic =
@@ -107,6 +108,12 @@ pub fn chain_variables(step: &Step) -> Vec<(&'static str, Scalar)> {
     let text = format!("{} {}", step.text.text, step.reference.as_deref().unwrap_or(""));
     let used = CHAIN_NAMES.into_iter().filter(|name| mentions(&text, name));
     used.filter_map(|name| Some((name, variable_type(step, name)?))).collect()
+}
+
+/// In a ring whose step does not read `p`, every set of variables is a chain of its own.
+pub fn unlinked_chains(step: &Step) -> Option<u32> {
+    let ring = step.ring.filter(|_| !mentions(&step.text.text, "p"))?;
+    Some((ring / chain_variables(step).len() as u32).max(1))
 }
 
 /// What a step needs that its suite does not have to spell out.

@@ -10,7 +10,9 @@ mod source;
 
 pub use expected::{Expected, count, fill_buffers, out_type};
 pub use inputs::{Inputs, ROWS, SEED};
-pub use layout::{Layout, Variant, chain_variables, implied_requirements, variable_type};
+pub use layout::{
+    Layout, Variant, chain_variables, implied_requirements, unlinked_chains, variable_type,
+};
 pub use reference::{Output, Reference};
 pub use scalar::Scalar;
 pub use source::{

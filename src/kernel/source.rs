@@ -5,7 +5,7 @@ use super::layout::{CONSTANT_NAMES, Layout, is_guarded, variable_type, without_c
 use super::reference::DIGEST_FACTOR;
 use super::{Scalar, Variant};
 use crate::hardware::Dialect;
-use crate::suite::{Snippet, Step, WholeKernel};
+use crate::suite::{Benchmark, Form, Snippet, Step, WholeKernel};
 use sha2::{Digest, Sha256};
 
 /// The names under which a compiler reports lines of the suite and of a kernel's file.
@@ -18,6 +18,8 @@ pub struct ProgramText {
     pub options: String,
     /// Kept apart from the options, so that the hash does not depend on where a suite lies.
     pub include_folder: Option<String>,
+    /// Whether it defines only names of its own, and so can follow another in one program.
+    pub is_joinable: bool,
 }
 
 impl ProgramText {
@@ -38,41 +40,51 @@ pub struct Frame {
 
 fn options(own: &str, variant: &Variant) -> String {
     let defines = variant.defines.iter().map(|(name, value)| format!(" -D{name}={value}"));
-    format!("-w -DWIDTH={}{} {own}", variant.width, defines.collect::<String>())
-        .trim_end()
-        .to_owned()
+    format!("-w{} {own}", defines.collect::<String>()).trim_end().to_owned()
 }
 
 pub fn whole_program(kernel: &WholeKernel, own_options: &str, variant: &Variant) -> ProgramText {
     ProgramText {
         source: format!("#line 1 \"{SOURCE_FILE}\"\n{}\n", kernel.source.text),
-        options: options(own_options, variant),
+        options: format!("-DWIDTH={} {}", variant.width, options(own_options, variant)),
         include_folder: kernel.folder.clone().filter(|_| kernel.source.text.contains("#include")),
+        is_joinable: false,
     }
 }
 
-pub fn kernel_name(layout: &Layout) -> String {
-    format!("step_ilp{}_unroll{}", layout.variant.ilp, layout.unroll)
+/// Such as `k_int_add_portable_w1_ilp4_unroll64`.
+pub fn kernel_name(benchmark: &Benchmark, form: &Form, layout: &Layout) -> String {
+    let Variant { width, ilp, .. } = layout.variant;
+    let id = benchmark.id.replace('/', "_");
+    format!("k_{id}_{}_w{width}_ilp{ilp}_unroll{}", form.name, layout.unroll)
 }
 
 /// One program with a kernel for each layout. They share a width and `-D` values.
 pub fn step_program(
+    benchmark: &Benchmark,
+    form: &Form,
     step: &Step,
-    own_options: &str,
     layouts: &[Layout],
     frame: Frame,
 ) -> ProgramText {
     let first = &layouts[0];
     let mut source = definitions(step, first.variant.width, frame);
-    source += step.preamble.as_ref().map_or("", |preamble| &preamble.text);
+    source.extend(step.preamble.iter().map(|preamble| format!("{}\n", preamble.text)));
     let mut parameters: Vec<&str> = first.variables.iter().map(|&(name, _)| name).collect();
     parameters.extend(step.ring.map(|_| "p"));
     let body = without_comments(&step.text.text).replace("\\\n", " ").replace('\n', " ");
-    source += &format!("\n#define GB_STEP({}) {{ {}; }}\n", parameters.join(", "), body.trim());
-    for layout in layouts {
-        source += &kernel(step, layout);
-    }
-    ProgramText { source, options: options(own_options, &first.variant), include_folder: None }
+    source +=
+        &define(&format!("GB_STEP({})", parameters.join(", ")), &format!("{{ {}; }}", body.trim()));
+    source.extend(
+        layouts.iter().map(|layout| kernel(&kernel_name(benchmark, form, layout), step, layout)),
+    );
+    let options = options(&benchmark.options, &first.variant);
+    ProgramText { source, options, include_folder: None, is_joinable: step.preamble.is_none() }
+}
+
+/// Undefines first, since another step may come before this one in the program.
+fn define(name: &str, value: &str) -> String {
+    format!("#undef {}\n#define {name} {value}\n", name.split('(').next().unwrap_or(name))
 }
 
 /// The step once and outside any macro, so that the compiler reports its errors at their lines.
@@ -97,7 +109,12 @@ pub fn diagnostic_program(
         source += &format!("    const {} {name} = 1;\n", register_type(step, ty, width));
     }
     source += &format!("    {{\n{}\n;}}}}\n", placed(&step.text));
-    ProgramText { source, options: options(own_options, &layout.variant), include_folder: None }
+    ProgramText {
+        source,
+        options: options(own_options, &layout.variant),
+        include_folder: None,
+        is_joinable: false,
+    }
 }
 
 fn constants(step: &Step) -> impl Iterator<Item = (&'static str, Scalar)> {
@@ -117,7 +134,7 @@ fn definitions(step: &Step, width: u32, frame: Frame) -> String {
     if let Some(dialect) = frame.dialect {
         if is_guarded(step) {
             let constraint = guard_constraint(dialect, step, width);
-            text += &format!("#define guard(value) __asm__(\"\" : \"+{constraint}\"(value))\n");
+            text += &define("guard(value)", &format!("__asm__(\"\" : \"+{constraint}\"(value))"));
         }
         if frame.reads_counter {
             let counter = if dialect == Dialect::Ptx { "PTX" } else { "AMD" };
@@ -134,11 +151,15 @@ fn definitions(step: &Step, width: u32, frame: Frame) -> String {
         );
     }
     text += include_str!("../../cl/counters.cl");
-    text += &format!("#define T {}\n", register_type(step, step.ty, width));
-    for ty in Scalar::ALL {
-        let (scalar, vector) = (ty.name(), ty.vector_name(width));
-        for prefix in ["", "as_", "convert_"] {
-            text += &format!("#define {prefix}{scalar}N {prefix}{vector}\n");
+    text += &define("T", &register_type(step, step.ty, width));
+    text += &define("WIDTH", &width.to_string());
+    let preamble = step.preamble.as_ref().map_or("", |preamble| &preamble.text);
+    for (ty, prefix) in
+        Scalar::ALL.into_iter().flat_map(|ty| ["", "as_", "convert_"].map(|prefix| (ty, prefix)))
+    {
+        let name = format!("{prefix}{}N", ty.name());
+        if step.text.text.contains(&name) || preamble.contains(&name) {
+            text += &define(&name, &format!("{prefix}{}", ty.vector_name(width)));
         }
     }
     text
@@ -166,7 +187,7 @@ fn guard_constraint(dialect: Dialect, step: &Step, width: u32) -> char {
     }
 }
 
-fn kernel(step: &Step, layout: &Layout) -> String {
+fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
     let width = layout.variant.width;
     let unsigned = step.ty.unsigned();
     let bits = unsigned.vector_name(width);
@@ -206,9 +227,8 @@ fn kernel(step: &Step, layout: &Layout) -> String {
 
     let constants = CONSTANT_NAMES.map(|name| format!("{} gb_{name}", unsigned.name())).join(", ");
     format!(
-        "\nkernel void {}(global {bits} *gb_out, global uint *gb_counts, global ulong *gb_stamps,\n    \
+        "\nkernel void {name}(global {bits} *gb_out, global uint *gb_counts, global ulong *gb_stamps,\n    \
          global const {bits} *gb_in, uint gb_iterations, uint gb_stride,\n    {constants})\n{{\n    {}\n}}\n",
-        kernel_name(layout),
         lines.join("\n    ")
     )
 }

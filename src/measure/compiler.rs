@@ -5,56 +5,69 @@ use crate::kernel::ProgramText;
 use regex::Regex;
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+/// A program, or the compiler's log. Whichever thread needs it first builds it.
+type Slot = Arc<OnceLock<Result<Program, String>>>;
 
 pub struct Compiler {
     pub queue: Queue,
-    built: RefCell<HashMap<ProgramText, Result<Program, String>>>,
+    slots: RefCell<HashMap<ProgramText, Slot>>,
+}
+
+/// The worker's stderr is shown under --verbose.
+fn build_aloud(queue: &Queue, text: &ProgramText) -> Result<Program, String> {
+    queue.build(text).inspect_err(|log| eprintln!("{}", log.trim_end()))
 }
 
 impl Compiler {
     pub fn new(queue: Queue) -> Self {
-        Self { queue, built: RefCell::default() }
+        Self { queue, slots: RefCell::default() }
+    }
+
+    fn slot(&self, text: &ProgramText) -> Slot {
+        self.slots.borrow_mut().entry(text.clone()).or_default().clone()
     }
 
     /// The error is the compiler's log.
     pub fn build(&self, text: &ProgramText) -> Result<Program, String> {
-        let mut built = self.built.borrow_mut();
-        built.entry(text.clone()).or_insert_with(|| self.build_aloud(text)).clone()
+        self.slot(text).get_or_init(|| build_aloud(&self.queue, text)).clone()
     }
 
-    fn build_aloud(&self, text: &ProgramText) -> Result<Program, String> {
-        // The worker's stderr is shown under --verbose.
-        self.queue.build(text).inspect_err(|log| eprintln!("{}", log.trim_end()))
-    }
-
-    pub fn has(&self, text: &ProgramText) -> bool {
-        self.built.borrow().contains_key(text)
-    }
-
-    /// Builds on a thread each, and returns when all are done: nothing is timed meanwhile.
-    pub fn build_together(&self, texts: Vec<ProgramText>) {
-        let programs: Vec<_> = std::thread::scope(|scope| {
-            let threads: Vec<_> = (texts.iter())
-                .map(|text| {
-                    let queue = self.queue.clone();
-                    // Compilers recurse deeply, and expect a main thread's stack.
-                    let builder = std::thread::Builder::new().stack_size(16 << 20);
-                    builder.spawn_scoped(scope, move || queue.build(text))
-                })
-                .collect();
-            threads.into_iter().map(|thread| thread.ok()?.join().ok()?.ok()).collect()
+    /// Builds in order on one other thread. More would not help: NVIDIA's compiler takes a lock.
+    pub fn build_in_background(&self, texts: Vec<ProgramText>) {
+        let work: Vec<_> =
+            texts.into_iter().map(|text| (Arc::downgrade(&self.slot(&text)), text)).collect();
+        let queue = self.queue.clone();
+        // Compilers recurse deeply, and expect a main thread's stack.
+        let thread = std::thread::Builder::new().stack_size(16 << 20);
+        // Without the thread, each program is built when it is needed.
+        let _ = thread.spawn(move || {
+            for (slot, text) in work {
+                if let Some(slot) = slot.upgrade() {
+                    slot.get_or_init(|| build_aloud(&queue, &text));
+                }
+            }
         });
-        let built = texts
-            .into_iter()
-            .zip(programs)
-            .filter_map(|(text, program)| Some((text, Ok(program?))));
-        self.built.borrow_mut().extend(built);
+    }
+
+    /// Builds as one program those that can be joined. PoCL spends most of a build on its headers.
+    pub fn build_joined(&self, mut texts: Vec<ProgramText>) {
+        texts.retain(|text| text.is_joinable);
+        let Some(first) = texts.first().cloned() else { return };
+        texts.retain(|text| text.options == first.options);
+        let source = texts.iter().map(|text| text.source.as_str()).collect();
+        // After a failure each is built alone, which shows whose fault it was.
+        if let Ok(program) = self.queue.build(&ProgramText { source, ..first }) {
+            for text in &texts {
+                self.slot(text).get_or_init(|| Ok(program.clone()));
+            }
+        }
     }
 
     pub fn forget(&self, texts: impl IntoIterator<Item = ProgramText>) {
         for text in texts {
-            self.built.borrow_mut().remove(&text);
+            self.slots.borrow_mut().remove(&text);
         }
     }
 }

@@ -82,6 +82,9 @@ pub fn saturation<'a>(
     metric: Metric,
 ) -> Derived {
     let fewest = points
+        .filter(|point| {
+            point.launch.as_ref().is_some_and(|launch| launch.residency != Residency::Refuted)
+        })
         .filter(|point| point.value(metric).is_some_and(|rate| rate >= SATURATION * peak))
         .filter_map(|point| point.param("warps").zip(point.param("ilp")))
         .min();
@@ -92,11 +95,23 @@ pub fn saturation<'a>(
     }
 }
 
-/// One warp with one chain finishes one instruction, for all its lanes, in each latency.
-pub fn latency(point: &Point, target: &Target) -> Option<f64> {
-    let is_one_chain = point.param("warps") == Some(1)
+pub fn is_one_chain(point: &Point, target: &Target) -> bool {
+    point.param("warps") == Some(1)
         && point.param("ilp") == Some(1)
-        && point.launch.as_ref()?.group_size == target.warp_size as usize;
-    let lanes = f64::from(target.warp_size * point.param("width")?);
-    is_one_chain.then_some(significant(lanes / point.ops_per_clock_per_cu?))
+        && point
+            .launch
+            .as_ref()
+            .is_some_and(|launch| launch.group_size == target.warp_size as usize)
+}
+
+/// The clocks of one instruction in a lone chain. Where the same chain was also timed in a shorter
+/// loop, the difference leaves out the loop's own instructions.
+pub fn latency(point: &Point, shortened: Option<&Point>, target: &Target) -> Option<f64> {
+    let iteration = |point: &Point| -> Option<(f64, f64)> {
+        let ops = point.launch.as_ref()?.ops_per_iteration;
+        let clocks = ops * f64::from(target.warp_size) / point.ops_per_clock_per_cu?;
+        Some((clocks, ops / f64::from(point.param("width")?)))
+    };
+    let (long, short) = (iteration(point)?, shortened.map_or(Some((0.0, 0.0)), iteration)?);
+    Some(significant((long.0 - short.0) / (long.1 - short.1))).filter(|clocks| *clocks > 0.0)
 }

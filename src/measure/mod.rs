@@ -50,6 +50,8 @@ pub struct Options {
 pub enum Progress {
     /// Several benchmarks' programs at once.
     BuildingAhead,
+    /// From now on, a crash may be that of a later benchmark's build.
+    BuildingInBackground,
     Form(String),
     Activity(String),
     Point(Box<Point>),

@@ -15,6 +15,10 @@ const WARPS: [u32; 24] =
 const SPARE_REGISTERS: u32 = 4;
 /// Values that stay in a CPU's 16 vector registers, beside the constants.
 const CPU_VALUES: u32 = 12;
+/// Operations in a timed loop. A longer one hides its own instructions better, but compilers take
+/// far longer over it than the measuring does. A CPU runs the loop's instructions alongside.
+const GPU_LOOP_LENGTH: u32 = 256;
+const CPU_LOOP_LENGTH: u32 = 64;
 
 pub struct FormPlan<'a> {
     pub form: &'a Form,
@@ -28,6 +32,8 @@ pub struct KernelPlan {
     /// `None` for a whole kernel.
     pub layout: Option<Layout>,
     pub places: Vec<Place>,
+    /// Scalar code on a CPU, which is tried only when the vector code is slow.
+    pub is_last_resort: bool,
 }
 
 /// One point of a kernel's sweep.
@@ -92,13 +98,19 @@ fn kernels(form: &Form, target: &Target, options: &Options) -> Result<Vec<Kernel
         for &(width, ilp) in &shapes {
             let variant = Variant { defines: defines.clone(), width, ilp };
             let layout =
-                form.step().map(|step| Layout::new(step, ops, &variant, target.loop_length));
+                form.step().map(|step| Layout::new(step, ops, &variant, loop_length(step, target)));
             let registers = layout.as_ref().map(|layout| layout.live_registers() + SPARE_REGISTERS);
             let places = places(form, target, options, Demands { registers, ..Demands::default() });
-            kernels.push(KernelPlan { variant, layout, places });
+            let is_last_resort =
+                target.is_cpu && layout.is_some() && form.sweep.width.is_none() && width == 1;
+            kernels.push(KernelPlan { variant, layout, places, is_last_resort });
         }
     }
     Ok(kernels)
+}
+
+fn loop_length(step: &Step, target: &Target) -> u32 {
+    if target.is_cpu { CPU_LOOP_LENGTH } else { step.loop_length.unwrap_or(GPU_LOOP_LENGTH) }
 }
 
 fn values(axis: &Option<Axis>) -> Option<Vec<u32>> {
@@ -107,7 +119,8 @@ fn values(axis: &Option<Axis>) -> Option<Vec<u32>> {
 
 /// The pairs of vector width and chains to compile.
 fn shapes(form: &Form, step: &Step, target: &Target, options: &Options) -> Vec<(u32, u32)> {
-    let chains = values(&options.ilp).or(values(&form.sweep.ilp));
+    let fixed = kernel::unlinked_chains(step).map(|count| vec![count]);
+    let chains = fixed.or(values(&options.ilp)).or(values(&form.sweep.ilp));
     let widths = if step.packed { Some(vec![2]) } else { values(&form.sweep.width) };
     let native =
         if target.is_cpu { (target.vector_bytes / step.ty.bytes() as u32).min(16) } else { 1 };
@@ -122,11 +135,11 @@ fn shapes(form: &Form, step: &Step, target: &Target, options: &Options) -> Vec<(
     let mut shapes: Vec<(u32, u32)> = (widths.clone().unwrap_or(vec![native]).into_iter())
         .flat_map(|width| all_chains.iter().map(move |ilp| (width, *ilp)))
         .collect();
-    if target.is_cpu && widths.is_none() && !options.quick {
+    if target.is_cpu && widths.is_none() {
         // Some operations have no vector instruction, and are faster as scalars.
         shapes.push((1, chains.map_or(filling.min(8), |given| given[given.len() - 1])));
     }
-    shapes.sort_unstable();
+    shapes.sort_by_key(|&(width, ilp)| (target.is_cpu && width == 1, width, ilp));
     shapes.dedup();
     shapes
 }

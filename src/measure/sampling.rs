@@ -14,6 +14,8 @@ const MAX_LAUNCH_SECONDS: f64 = 45e-3;
 const MIN_WALL_SECONDS: f64 = 3e-3;
 const MAX_ITERATIONS: u32 = 1 << 30;
 const GROWTH: u32 = 8;
+/// Past the 65,535 at which one driver ends every loop, and few enough for the host to run.
+const EARLY_END_ITERATIONS: u32 = 100_000;
 
 /// The timer and the clock of one device.
 pub struct Instruments {
@@ -159,6 +161,9 @@ pub fn calibrate(
         }
         if extra >= MAX_ITERATIONS {
             subject.confirm_iterations(geometry, 1 + extra)?;
+            // An output check may tell a loop that ends early from one that was folded.
+            subject.check_long_launch(geometry, EARLY_END_ITERATIONS)?;
+
             return Err(does_not_grow());
         }
         extra = extra.saturating_mul(GROWTH).min(MAX_ITERATIONS);

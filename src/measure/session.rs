@@ -16,13 +16,15 @@ use crate::suite::{self, Benchmark};
 
 /// Long enough that the cost of the call is a small part of the wall time.
 const TIMER_TRIAL_SECONDS: f64 = 15e-3;
-const MAX_BUILD_THREADS: usize = 16;
+const JOINED_BENCHMARKS: usize = 8;
 
 pub struct Session {
     compiler: Compiler,
     target: Target,
     options: Options,
     instruments: Instruments,
+    /// Benchmarks still to come whose programs have been built.
+    built_ahead: usize,
 }
 
 impl Session {
@@ -40,13 +42,13 @@ impl Session {
         let (subject, geometry) =
             probe.map_err(|fault| format!("it cannot run a simple kernel: {}", fault.reason))?;
         let instruments = instruments(subject, geometry, &target, options);
-        Ok(Self { compiler, target, options: options.clone(), instruments })
+        Ok(Self { compiler, target, options: options.clone(), instruments, built_ahead: 0 })
     }
 
     /// Measures the first of `remaining`; the others may be built ahead.
     pub fn measure(&mut self, remaining: &[Benchmark], report: Report<'_>) -> Measured {
         self.build_ahead(remaining, report);
-        let Self { compiler, target, options, instruments } = self;
+        let Self { compiler, target, options, instruments, .. } = self;
         let benchmark = &remaining[0];
         let mut sweeper = Sweeper { target, instruments, is_quick: options.quick, report };
         let (measured, mistake) =
@@ -67,27 +69,31 @@ impl Session {
         measured
     }
 
-    /// A GPU's builds take far longer than its measuring, so the host's cores share them.
-    fn build_ahead(&self, remaining: &[Benchmark], report: Report<'_>) {
-        let threads =
-            std::thread::available_parallelism().map_or(1, usize::from).min(MAX_BUILD_THREADS);
-        if self.target.is_cpu || self.options.builds_singly || threads == 1 {
+    /// Builds take as long as the measuring. A GPU with a sound timer does not notice them in the
+    /// background; a CPU would, so there several are made at once and nothing is timed meanwhile.
+    fn build_ahead(&mut self, remaining: &[Benchmark], report: Report<'_>) {
+        if self.built_ahead > 0 || self.options.builds_singly {
+            self.built_ahead = self.built_ahead.saturating_sub(1);
             return;
         }
-        let unbuilt = |benchmark: &Benchmark| -> Vec<ProgramText> {
+        let programs = |benchmark: &Benchmark| -> Vec<ProgramText> {
             let plans = plan(benchmark, &self.target, &self.options);
             let frame = FormPlan::frame(&self.target);
             FormPlan::tried_first(&plans)
                 .flat_map(|plan| {
                     DeviceCandidate { compiler: &self.compiler, benchmark, plan, frame }.programs()
                 })
-                .filter(|text| !self.compiler.has(text))
                 .collect()
         };
-        if !unbuilt(&remaining[0]).is_empty() {
+        if self.target.is_cpu {
+            let batch = &remaining[..remaining.len().min(JOINED_BENCHMARKS)];
             report(Progress::BuildingAhead);
-            self.compiler
-                .build_together(remaining.iter().flat_map(unbuilt).take(threads).collect());
+            self.compiler.build_joined(batch.iter().flat_map(programs).collect());
+            self.built_ahead = batch.len() - 1;
+        } else if self.instruments.timer == Timer::Event {
+            report(Progress::BuildingInBackground);
+            self.compiler.build_in_background(remaining.iter().flat_map(programs).collect());
+            self.built_ahead = remaining.len();
         }
     }
 }

@@ -1,31 +1,31 @@
 //! Tests at the peak that the time is that of the operations which were counted.
 
 use super::Fault;
-use super::sampling::Pace;
 use super::subjects::Subject;
 use crate::device::Geometry;
 use crate::hardware::Target;
 use crate::result::{ClockSource, Point, Timer};
 
 /// A busy machine only ever adds time, so each test keeps its shortest launches and tries again.
-const ROUNDS: usize = 12;
+const ROUNDS: usize = 20;
 const LAUNCHES_PER_ROUND: usize = 2;
 /// The share of the expected growth that a longer loop must show. The loop's own instructions
-/// weigh more in the shorter one.
-const LEAST_GROWTH: f64 = 0.6;
+/// weigh more in the shorter one: a sound step on a CPU may show only 0.55, and a folded one 0.
+const LEAST_GROWTH: f64 = 0.35;
 
-/// The shortest time of one iteration over repeated launches.
+/// The shortest launches so far, of one iteration and of many.
 struct Best {
-    pace: Pace,
     iterations: u32,
-    seconds: f64,
+    fixed: f64,
+    whole: f64,
 }
 
 impl Best {
-    fn new(subject: &mut dyn Subject, geometry: Geometry, iterations: u32) -> Result<Self, Fault> {
-        Ok(Self { pace: Pace::baseline(subject, geometry)?, iterations, seconds: f64::INFINITY })
+    fn new(iterations: u32) -> Self {
+        Self { iterations, fixed: f64::INFINITY, whole: f64::INFINITY }
     }
 
+    /// Launches again, and gives the time of one iteration.
     fn improve(
         &mut self,
         subject: &mut dyn Subject,
@@ -33,12 +33,11 @@ impl Best {
         timer: Timer,
     ) -> Result<f64, Fault> {
         for _ in 0..LAUNCHES_PER_ROUND {
-            let net = self.pace.net_seconds(timer, &subject.launch(geometry, self.iterations)?);
-            if net > 0.0 {
-                self.seconds = self.seconds.min(net / f64::from(self.iterations - 1));
-            }
+            self.fixed = self.fixed.min(timer.seconds(&subject.launch(geometry, 1)?.timing));
+            self.whole =
+                self.whole.min(timer.seconds(&subject.launch(geometry, self.iterations)?.timing));
         }
-        Ok(self.seconds)
+        Ok((self.whole - self.fixed) / f64::from(self.iterations - 1))
     }
 }
 
@@ -48,12 +47,13 @@ pub fn time_follows_iterations(
     iterations: u32,
     timer: Timer,
 ) -> Result<(), Fault> {
-    let mut many = Best::new(subject, geometry, iterations)?;
-    let mut few = Best::new(subject, geometry, (iterations / 3).max(2))?;
+    let mut many = Best::new(iterations);
+    let mut few = Best::new((iterations / 3).max(2));
     let mut ratio = 1.0;
     for _ in 0..ROUNDS {
         ratio = many.improve(subject, geometry, timer)? / few.improve(subject, geometry, timer)?;
-        if (0.8..=1.25).contains(&ratio) {
+        // A long launch meets more interference than a short one, so the upper bound is the wider.
+        if (0.8..=1.6).contains(&ratio) {
             return Ok(());
         }
     }
@@ -72,8 +72,8 @@ pub fn time_follows_unrolling(
     timer: Timer,
 ) -> Result<(), Fault> {
     let expected = full.facts().ops_per_iteration / shortened.facts().ops_per_iteration;
-    let mut long = Best::new(full, geometry, iterations)?;
-    let mut short = Best::new(shortened, geometry, iterations)?;
+    let mut long = Best::new(iterations);
+    let mut short = Best::new(iterations);
     let mut ratio = 1.0;
     for _ in 0..ROUNDS {
         ratio = long.improve(full, geometry, timer)? / short.improve(shortened, geometry, timer)?;

@@ -8,10 +8,12 @@ use super::subjects::{Candidate, Check, Subject};
 use super::{Fault, Progress, Report, derived, soundness};
 use crate::device::Geometry;
 use crate::hardware::Target;
-use crate::result::{Measured, Metric, Point, Residency, Status};
+use crate::result::{Measured, Metric, Point, Status};
 
 /// Points that are measured again at length, at most, while one of the others still leads.
 const MAX_FINALISTS: usize = 8;
+/// Operations per clock that scalar code on a CPU is not expected to pass.
+const MAX_SCALAR_RATE: f64 = 4.0;
 
 pub struct Sweeper<'a> {
     pub target: &'a Target,
@@ -44,6 +46,13 @@ impl Sweeper<'_> {
         let (mut subjects, mut sites) = (Vec::new(), Vec::new());
         let mut refusal = None;
         for (index, kernel) in plan.kernels.iter().enumerate() {
+            let is_fast = |point: &Point| {
+                point.ops_per_clock_per_cu.is_some_and(|rate| rate > MAX_SCALAR_RATE)
+            };
+            if kernel.is_last_resort && measured.points.iter().any(is_fast) {
+                subjects.push(None);
+                continue;
+            }
             (self.report)(Progress::Activity(format!(
                 "building for {} chains",
                 kernel.variant.ilp
@@ -51,7 +60,7 @@ impl Sweeper<'_> {
             let mut subject = candidate.load(kernel);
             let is_headline = (plan.form.sweep.headline.iter())
                 .all(|(axis, value)| kernel.variant.defines.get(axis) == Some(value));
-            let mut visit = Visit::default();
+            let mut visit = Visit { is_warm: !sites.is_empty(), ..Visit::default() };
             for place in &kernel.places {
                 let outcome = match &mut subject {
                     Ok(subject) => self.visit(&mut **subject, kernel, place, &mut visit),
@@ -90,10 +99,25 @@ impl Sweeper<'_> {
                 Fault::failed("the clock could not be read; give it with --clock-mhz")
             }));
         };
-        self.derive(&subjects, &sites, measured);
+        if let Some(peak) = measured.rate().filter(|_| !self.is_quick) {
+            let points = sites.iter().map(|site| &measured.points[site.point]);
+            measured.derived = derived::saturation(points, peak, measured.metric);
+        }
+        let lone_chain = sites.iter().find(|site| {
+            derived::is_one_chain(&measured.points[site.point], self.target)
+                && subjects[site.kernel]
+                    .as_ref()
+                    .is_some_and(|subject| subject.facts().shows_latency)
+        });
         let site = &sites[best];
         let subject = subjects[site.kernel].as_deref_mut().expect("a site has a subject");
-        self.judge(subject, candidate, &plan.kernels[site.kernel], site.geometry, measured)
+        self.judge(subject, candidate, &plan.kernels[site.kernel], site.geometry, measured)?;
+        if let Some(site) = lone_chain {
+            let (kernel, point) = (&plan.kernels[site.kernel], &measured.points[site.point]);
+            measured.derived.latency_clocks =
+                self.latency(candidate, kernel, site.geometry, point)?;
+        }
+        Ok(())
     }
 
     fn visit(
@@ -120,6 +144,8 @@ impl Sweeper<'_> {
         visit.approach.reach(subject, geometry, self.instruments.timer)?;
         if !std::mem::replace(&mut visit.has_begun, true) {
             subject.check_output(geometry)?;
+        }
+        if !std::mem::replace(&mut visit.is_warm, true) {
             warm_up(subject, geometry, self.instruments.timer)?;
         }
         let params = derived::params(&kernel.variant, place);
@@ -179,34 +205,18 @@ impl Sweeper<'_> {
         Ok(None)
     }
 
-    fn derive(
-        &self,
-        subjects: &[Option<Box<dyn Subject>>],
-        sites: &[Site],
-        measured: &mut Measured,
-    ) {
-        let is_refuted = |point: &Point| {
-            point.launch.as_ref().is_some_and(|launch| launch.residency == Residency::Refuted)
-        };
-        let resident = || {
-            sites
-                .iter()
-                .map(|site| (site, &measured.points[site.point]))
-                .filter(|(_, point)| !is_refuted(point))
-        };
-        let mut found = match measured.rate().filter(|_| !self.is_quick) {
-            Some(peak) => {
-                derived::saturation(resident().map(|(_, point)| point), peak, measured.metric)
-            }
-            None => Default::default(),
-        };
-        found.latency_clocks = resident()
-            .filter(|(site, _)| {
-                subjects[site.kernel].as_ref().is_some_and(|subject| subject.facts().shows_latency)
-            })
-            .filter_map(|(_, point)| derived::latency(point, self.target))
-            .reduce(f64::min);
-        measured.derived = found;
+    fn latency(
+        &mut self,
+        candidate: &dyn Candidate,
+        kernel: &KernelPlan,
+        geometry: Geometry,
+        point: &Point,
+    ) -> Result<Option<f64>, Fault> {
+        // A CPU runs the loop's instructions beside the chain, so they add nothing.
+        let twin = if self.target.is_cpu { None } else { candidate.load_shortened(kernel)? };
+        let shortened =
+            twin.map(|mut twin| self.measure(&mut *twin, geometry, point.params.clone(), false));
+        Ok(derived::latency(point, shortened.transpose()?.as_ref(), self.target))
     }
 
     fn judge(
@@ -245,4 +255,5 @@ impl Sweeper<'_> {
 struct Visit {
     approach: Approach,
     has_begun: bool,
+    is_warm: bool,
 }

@@ -62,6 +62,7 @@ pub struct Entry {
     pub ring: Key<u32>,
     pub unroll: Key<u32>,
     pub weight: Key<u32>,
+    pub loop_length: Key<u32>,
     pub ranges: Key<Table<[Number; 2]>>,
 
     // For a whole kernel.
@@ -103,7 +104,18 @@ impl Entry {
 
     pub fn step_keys(&self) -> Places {
         present!(
-            self, step, other_type, packed, reference, preamble, ring, unroll, weight, ranges, ilp
+            self,
+            step,
+            other_type,
+            packed,
+            reference,
+            preamble,
+            ring,
+            unroll,
+            weight,
+            loop_length,
+            ranges,
+            ilp
         )
     }
 

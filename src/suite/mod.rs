@@ -73,6 +73,7 @@ pub struct Step {
     pub ring: Option<u32>,
     pub unroll: Option<u32>,
     pub weight: u32,
+    pub loop_length: Option<u32>,
     pub ranges: BTreeMap<String, [Number; 2]>,
 }
 

@@ -166,7 +166,12 @@ impl Validator<'_> {
         benchmark: &Entry,
     ) -> Result<Step, Mistake> {
         self.refuse(entry.kernel_keys(), "belongs to a kernel from a `source`, not to a `step`")?;
-        for (key, most) in [(&entry.ring, 256), (&entry.unroll, 4096), (&entry.weight, 4096)] {
+        for (key, most) in [
+            (&entry.ring, 256),
+            (&entry.unroll, 4096),
+            (&entry.weight, 4096),
+            (&entry.loop_length, 4096),
+        ] {
             if let Some(number) = key {
                 let message = format!("this is a number from 1 to {most}");
                 self.require((1..=most).contains(number.get_ref()), number, &message)?;
@@ -195,6 +200,7 @@ impl Validator<'_> {
             ring: value(&entry.ring),
             unroll: value(&entry.unroll),
             weight: value(&entry.weight).or(value(&benchmark.weight)).unwrap_or(1),
+            loop_length: value(&entry.loop_length).or(value(&benchmark.loop_length)),
             ranges: Default::default(),
         };
         let has_directive = step.text.text.lines().any(|line| line.trim_start().starts_with('#'));

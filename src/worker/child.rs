@@ -44,6 +44,8 @@ pub fn serve() -> Result<()> {
                     .measure(&benchmarks[first..], &|progress| send(Event::Progress(progress)));
                 send(Event::Finished(Box::new(measured)));
             }
+            // Releasing a large context takes a driver longer than ending the process does.
+            std::mem::forget(session);
         }
     }
     Ok(())

@@ -27,6 +27,7 @@ pub struct Supervisor {
 #[derive(Default)]
 struct Underway {
     is_building_ahead: bool,
+    began_background: bool,
     form: Option<String>,
     activity: String,
     points: Vec<Point>,
@@ -63,7 +64,7 @@ impl Supervisor {
         observer: &mut dyn Observer,
     ) -> Result<()> {
         let (mut remaining, mut options) = (benchmarks.to_vec(), options.clone());
-        let (mut worker, mut lost_forms) = (None, Vec::new());
+        let (mut worker, mut lost_forms, mut has_background) = (None, Vec::new(), false);
         while let Some(benchmark) = remaining.first() {
             let running = match &mut worker {
                 Some(running) => running,
@@ -73,40 +74,43 @@ impl Supervisor {
                 }
             };
             let mut underway = Underway::default();
-            let mut measured =
-                match follow(running, &benchmark.id, timeout, &mut underway, observer) {
-                    Ok(measured) => measured,
-                    Err(loss) => {
-                        worker = None;
-                        if underway.is_building_ahead {
-                            options.builds_singly = true;
-                            continue;
-                        }
-                        let reason = Some(explain(&loss, &underway.activity, timeout));
-                        let forms = &mut remaining[0].forms;
-                        let position = forms
-                            .iter()
-                            .position(|form| Some(&form.name) == underway.form.as_ref());
-                        if let Some(position) = position.filter(|position| *position > 0) {
-                            let form = forms.remove(position).name;
-                            lost_forms.push(OtherForm {
-                                form,
-                                status: Status::Failed,
-                                reason,
-                                peak: None,
-                            });
-                            continue;
-                        }
-                        let Underway { form, points, .. } = underway;
-                        Measured {
+            let followed = follow(running, &benchmark.id, timeout, &mut underway, observer);
+            has_background |= underway.began_background;
+            let mut measured = match followed {
+                Ok(measured) => measured,
+                Err(loss) => {
+                    worker = None;
+                    let is_crash = matches!(loss, Loss::Crashed(_));
+                    if underway.is_building_ahead
+                        || (std::mem::take(&mut has_background) && is_crash)
+                    {
+                        options.builds_singly = true;
+                        continue;
+                    }
+                    let reason = Some(explain(&loss, &underway.activity, timeout));
+                    let forms = &mut remaining[0].forms;
+                    let position =
+                        forms.iter().position(|form| Some(&form.name) == underway.form.as_ref());
+                    if let Some(position) = position.filter(|position| *position > 0) {
+                        let form = forms.remove(position).name;
+                        lost_forms.push(OtherForm {
+                            form,
                             status: Status::Failed,
                             reason,
-                            form,
-                            points,
-                            ..Measured::blank(&remaining[0])
-                        }
+                            peak: None,
+                        });
+                        continue;
                     }
-                };
+                    let Underway { form, points, .. } = underway;
+                    Measured {
+                        status: Status::Failed,
+                        reason,
+                        form,
+                        points,
+                        ..Measured::blank(&remaining[0])
+                    }
+                }
+            };
             lost_forms.drain(..).for_each(|lost| measured.set_aside(lost));
             observer.finished(measured)?;
             remaining.remove(0);
@@ -157,12 +161,14 @@ fn follow(
                 underway.is_building_ahead = true;
                 observer.activity(id, "building");
             }
+            Event::Progress(Progress::BuildingInBackground) => underway.began_background = true,
             Event::Progress(Progress::Form(name)) => {
                 // Other benchmarks' builds do not count against this one.
                 if underway.is_building_ahead {
                     deadline = Instant::now() + timeout;
                 }
-                *underway = Underway { form: Some(name), ..Underway::default() };
+                let began_background = underway.began_background;
+                *underway = Underway { form: Some(name), began_background, ..Underway::default() };
             }
             Event::Progress(Progress::Activity(activity)) => {
                 observer.activity(id, &activity);

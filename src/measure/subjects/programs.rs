@@ -40,7 +40,7 @@ impl DeviceCandidate<'_> {
                     .filter_map(|other| other.layout.clone())
                     .flat_map(|layout| [layout.shortened(), Some(layout)].into_iter().flatten())
                     .collect();
-                kernel::step_program(step, options, &layouts, self.frame)
+                kernel::step_program(self.benchmark, self.plan.form, step, &layouts, self.frame)
             }
         }
     }
@@ -80,7 +80,8 @@ impl DeviceCandidate<'_> {
         };
         Ok(match (&self.plan.form.code, layout) {
             (Code::Step(step), Some(layout)) => {
-                Box::new(StepSubject::new(built, step, layout, self.frame)?)
+                let name = kernel::kernel_name(self.benchmark, self.plan.form, layout);
+                Box::new(StepSubject::new(built, &name, step, layout, self.frame)?)
             }
             (Code::Kernel(whole), _) => Box::new(WholeSubject::new(built, whole, &kernel.variant)?),
             (Code::Step(_), None) => unreachable!("the planner lays out every step"),

@@ -4,7 +4,8 @@ use super::programs::Built;
 use super::step_check::StepCheck;
 use super::{Check, Facts, POISON, Run, Subject, element, to_bytes};
 use crate::device::{Arg, Buffer, Geometry, Kernel, Queue};
-use crate::kernel::{self, Frame, Layout, ROWS};
+use crate::hardware::Dialect;
+use crate::kernel::{Frame, Layout, ROWS};
 use crate::measure::geometry::Demands;
 use crate::measure::{Fault, stamps};
 use crate::suite::Step;
@@ -65,12 +66,13 @@ impl Outputs {
 impl StepSubject {
     pub fn new(
         built: Built<'_>,
+        name: &str,
         step: &Step,
         layout: &Layout,
         frame: Frame,
     ) -> Result<Self, Fault> {
         let Built { queue, program, hash, ops, benchmark } = built;
-        let kernel = queue.kernel(&program, &kernel::kernel_name(layout))?;
+        let kernel = queue.kernel(&program, name)?;
         let check = StepCheck::new(step, layout, benchmark.tolerance);
         let size = step.ty.bytes();
         let start = to_bytes(&check.inputs.values, size);
@@ -91,7 +93,20 @@ impl StepSubject {
         };
         let warp_size = frame.warp_size as usize;
         let outputs = Outputs::new(&queue, &kernel, 1 << 12, check.item_bytes(), warp_size)?;
-        Ok(Self { queue, kernel, facts, check, warp_size, outputs, _inputs: inputs })
+        let mut subject = Self { queue, kernel, facts, check, warp_size, outputs, _inputs: inputs };
+        if frame.dialect == Some(Dialect::Ptx) {
+            subject.find_largest_group();
+        }
+        Ok(subject)
+    }
+
+    /// NVIDIA's driver gives 256 as the limit of any kernel, but takes what the registers allow
+    /// and refuses the rest cleanly.
+    fn find_largest_group(&mut self) {
+        let fits =
+            |size: &u32| self.launch(Geometry { groups: 1, group_size: *size as usize }, 1).is_ok();
+        let found = [1024, 768, 512, 384].into_iter().find(fits);
+        self.facts.demands.max_group_size = self.facts.demands.max_group_size.max(found);
     }
 
     fn reserve(&mut self, work_items: usize) -> Result<(), Fault> {

@@ -1,0 +1,8 @@
+//! Tests through the binary. They need PoCL and a C compiler, which `scripts/test` installs.
+
+mod built_in;
+mod faults;
+mod own_benchmarks;
+mod statuses;
+mod support;
+mod usage;

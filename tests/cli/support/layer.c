@@ -1,0 +1,99 @@
+// An OpenCL layer for tests. It makes a driver answer as another card does, or misbehave on cue.
+//
+//   LAYER_TEXT_<hex>, LAYER_UINT_<hex>, LAYER_ULONG_<hex>   the answer to that device or platform query
+//   LAYER_TIME_SCALE     multiplies event times; a negative one makes them run backwards
+//   LAYER_FIND, LAYER_REPLACE   rewrites each program's source
+//   LAYER_ABORT_ON       aborts when a program's source holds this text
+//   LAYER_NO_LAUNCHES    aborts at any launch
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_layer.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const cl_icd_dispatch *next;
+static cl_icd_dispatch ours;
+
+static const char *setting(const char *kind, cl_uint query) {
+    char name[32];
+    snprintf(name, sizeof name, "LAYER_%s_%04X", kind, query);
+    return getenv(name);
+}
+
+static int reply(const void *data, size_t size, size_t room, void *value, size_t *size_out) {
+    if (value) memcpy(value, data, size < room ? size : room);
+    if (size_out) *size_out = size;
+    return 1;
+}
+
+static int answer(cl_uint query, size_t room, void *value, size_t *size_out) {
+    const char *text;
+    if ((text = setting("TEXT", query))) return reply(text, strlen(text) + 1, room, value, size_out);
+    if ((text = setting("UINT", query))) return reply(&(cl_uint){atol(text)}, 4, room, value, size_out);
+    if ((text = setting("ULONG", query))) return reply(&(cl_ulong){atoll(text)}, 8, room, value, size_out);
+    return 0;
+}
+
+static cl_int device_info(cl_device_id device, cl_uint query, size_t room, void *value, size_t *size) {
+    return answer(query, room, value, size) ? CL_SUCCESS : next->clGetDeviceInfo(device, query, room, value, size);
+}
+
+static cl_int platform_info(cl_platform_id platform, cl_uint query, size_t room, void *value, size_t *size) {
+    return answer(query, room, value, size) ? CL_SUCCESS : next->clGetPlatformInfo(platform, query, room, value, size);
+}
+
+static cl_int profiling_info(cl_event event, cl_uint query, size_t room, void *value, size_t *size) {
+    cl_int status = next->clGetEventProfilingInfo(event, query, room, value, size);
+    const char *scale = getenv("LAYER_TIME_SCALE");
+    if (status == CL_SUCCESS && scale && value && query == CL_PROFILING_COMMAND_END) {
+        cl_ulong start, *end = value;
+        next->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+        *end = start + (cl_long)((*end - start) * atof(scale));
+    }
+    return status;
+}
+
+// gpubench passes a program as one string that ends in a NUL.
+static cl_program create_program(cl_context context, cl_uint count, const char **texts, const size_t *lengths,
+                                 cl_int *status) {
+    const char *fatal = getenv("LAYER_ABORT_ON"), *find = getenv("LAYER_FIND"), *rest = texts[0];
+    if (fatal && strstr(rest, fatal)) abort();
+    if (!find) return next->clCreateProgramWithSource(context, count, texts, lengths, status);
+    char *rewritten;
+    size_t length;
+    FILE *stream = open_memstream(&rewritten, &length);
+    for (const char *found; (found = strstr(rest, find)); rest = found + strlen(find))
+        fprintf(stream, "%.*s%s", (int)(found - rest), rest, getenv("LAYER_REPLACE"));
+    fputs(rest, stream);
+    fclose(stream);
+    cl_program program = next->clCreateProgramWithSource(context, 1, (const char **)&rewritten, NULL, status);
+    free(rewritten);
+    return program;
+}
+
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+                     const size_t *global, const size_t *local, cl_uint waits, const cl_event *wait_list,
+                     cl_event *event) {
+    if (getenv("LAYER_NO_LAUNCHES")) abort();
+    return next->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waits, wait_list, event);
+}
+
+cl_int clGetLayerInfo(cl_layer_info query, size_t room, void *value, size_t *size) {
+    if (query != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
+    reply(&(cl_layer_api_version){CL_LAYER_API_VERSION_100}, sizeof(cl_layer_api_version), room, value, size);
+    return CL_SUCCESS;
+}
+
+cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entries_out,
+                   const cl_icd_dispatch **dispatch) {
+    (void)entries;
+    next = target;
+    ours.clGetDeviceInfo = device_info;
+    ours.clGetPlatformInfo = platform_info;
+    ours.clGetEventProfilingInfo = profiling_info;
+    ours.clCreateProgramWithSource = create_program;
+    ours.clEnqueueNDRangeKernel = launch;
+    *entries_out = sizeof ours / sizeof(void *);
+    *dispatch = &ours;
+    return CL_SUCCESS;
+}

@@ -1,0 +1,122 @@
+//! Runs the binary in a scratch folder, on PoCL, with the test layer where a test asks for it.
+
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{LazyLock, Mutex, PoisonError};
+use tempfile::TempDir;
+
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+const POCL: &str = "/etc/OpenCL/vendors/pocl.icd";
+
+/// Runs share the CPU that they measure, so they take turns.
+static CPU: Mutex<()> = Mutex::new(());
+
+static LAYER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join("layer.so");
+    let staged = library.with_extension(std::process::id().to_string());
+    let source = format!("{ROOT}/tests/cli/support/layer.c");
+    let flags = ["-shared", "-fPIC", "-O1", "-Wall", "-Werror", &source, "-o"];
+    assert!(Command::new("cc").args(flags).arg(&staged).status().unwrap().success());
+    std::fs::rename(staged, &library).unwrap();
+    library
+});
+
+pub struct Scratch {
+    folder: TempDir,
+    environment: Vec<(String, String)>,
+}
+
+pub struct Ran {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Scratch {
+    pub fn new() -> Self {
+        let scratch = Self { folder: TempDir::new().unwrap(), environment: Vec::new() };
+        if Path::new(POCL).exists() { scratch.env("OCL_ICD_VENDORS", POCL) } else { scratch }
+    }
+
+    /// With `mine.toml`, whose benchmark `mine/b` has these keys from line 4 on.
+    pub fn with_benchmark(keys: &str) -> Self {
+        Self::new()
+            .file("mine.toml", &format!("name = 'mine'\n[[benchmark]]\nname = 'b'\n{keys}\n"))
+    }
+
+    pub fn with_step(ty: &str, step: &str) -> Self {
+        let ops = step.matches(';').count();
+        Self::with_benchmark(&format!("type = '{ty}'\nstep = '{step}'\nops = {ops}"))
+    }
+
+    pub fn file(self, name: &str, text: &str) -> Self {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), text).unwrap();
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.environment.push((name.into(), value.into()));
+        self
+    }
+
+    /// `layer.c` lists the settings.
+    pub fn layer(self, setting: &str, value: &str) -> Self {
+        self.env("OPENCL_LAYERS", LAYER.to_str().unwrap()).env(&format!("LAYER_{setting}"), value)
+    }
+
+    /// `arguments` are split at spaces.
+    pub fn run(&self, arguments: &str) -> Ran {
+        let _turn = CPU.lock().unwrap_or_else(PoisonError::into_inner);
+        let output = Command::new(env!("CARGO_BIN_EXE_gpubench"))
+            .args(arguments.split(' ').map(|word| word.replace("$ROOT", ROOT)))
+            .current_dir(&self.folder)
+            .envs(self.environment.clone())
+            .output()
+            .unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Ran {
+            code: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    /// The first row of a quick run of `mine.toml`, which must end with `code`.
+    pub fn row(&self, code: i32) -> Value {
+        self.run("run mine.toml --quick -o -").json(code)["benchmarks"][0].take()
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn expect(&self, code: i32) -> &Self {
+        assert_eq!(self.code, code, "{}\n{:.4000}", self.stderr, self.stdout);
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self, code: i32) -> Value {
+        serde_json::from_str(&self.expect(code).stdout).unwrap()
+    }
+
+    #[track_caller]
+    pub fn refuses(&self, words: &str) {
+        assert!(self.expect(2).stderr.contains(words), "{}", self.stderr);
+    }
+}
+
+#[track_caller]
+pub fn assert_status(row: &Value, status: &str, words: &str) {
+    assert_eq!(row["status"], status, "{}: {}", row["id"], row["reason"]);
+    assert!(row["reason"].as_str().unwrap_or("").contains(words), "{}", row["reason"]);
+}
+
+pub fn items(array: &Value) -> &[Value] {
+    array.as_array().unwrap()
+}
