@@ -1,5 +1,6 @@
 //! gpubench measures how many operations one compute unit completes per clock.
 
+mod analysis;
 mod cli;
 mod device;
 mod embedded;

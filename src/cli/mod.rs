@@ -1,7 +1,9 @@
 //! The command line, and the one place that prints an error and picks the exit code.
 
+mod check;
 mod devices;
 mod dry_run;
+mod import;
 mod list;
 mod progress;
 mod run;
@@ -34,6 +36,10 @@ enum Command {
     List(list::Arguments),
     /// Measure, print a table and write a result file
     Run(run::Arguments),
+    /// Compare results with the vendor's throughput table
+    Check(check::Arguments),
+    /// Turn a clpeak log into a result
+    Import(import::Arguments),
     #[command(name = worker::COMMAND, hide = true)]
     Worker,
 }
@@ -71,6 +77,8 @@ pub fn main() -> ExitCode {
         Command::Devices(arguments) => devices::run(&arguments, &supervisor),
         Command::List(arguments) => list::run(&arguments),
         Command::Run(arguments) => run::run(&arguments, &supervisor),
+        Command::Check(arguments) => check::run(&arguments),
+        Command::Import(arguments) => import::run(&arguments),
         Command::Worker => worker::serve().map(|()| Outcome::Fine),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {

@@ -2,7 +2,8 @@
 
 use super::progress::Recorder;
 use super::{FormatOption, Outcome, dry_run, error_text, select};
-use crate::hardware::{Device, Reported, is_believable_clock};
+use crate::analysis::{Checker, DEFAULT_TOLERANCE_PERCENT};
+use crate::hardware::{Device, Reported, Tables, is_believable_clock};
 use crate::kernel::MAX_CHAINS;
 use crate::measure::Options;
 use crate::render::{self, Format};
@@ -44,7 +45,7 @@ pub struct Arguments {
     clock_mhz: Option<f64>,
 
     /// Use this count of compute units instead of the driver's
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=4096))]
+    #[arg(long, value_name = "N", value_parser = compute_units())]
     compute_units: Option<u32>,
 
     /// Fail a benchmark that takes longer, builds included
@@ -71,7 +72,11 @@ fn chains(text: &str) -> Result<Axis, String> {
     text.parse::<Axis>()?.at_most(MAX_CHAINS)
 }
 
-fn clock(text: &str) -> Result<f64, String> {
+pub fn compute_units() -> clap::builder::RangedI64ValueParser<u32> {
+    clap::value_parser!(u32).range(1..=4096)
+}
+
+pub fn clock(text: &str) -> Result<f64, String> {
     let mhz = text.parse().ok().filter(|mhz| is_believable_clock(*mhz));
     mhz.ok_or_else(|| "expected a clock in MHz, from 100 to 10000".into())
 }
@@ -162,7 +167,10 @@ fn measure(
     result.complete = true;
     sink.save(&result)?;
 
-    let (format, tables) = (arguments.table.format, [render::run_table(&result)]);
+    let checker =
+        Checker { tables: Tables::built_in(), tolerance_percent: DEFAULT_TOLERANCE_PERCENT };
+    let (format, tables) =
+        (arguments.table.format, [render::run_table(&result, &checker.rows(&result))]);
     match sink.path() {
         // Stdout holds the JSON, so the table goes where a person still sees it.
         None => eprint!("{}", render::text(Format::Table, &tables, &result, false)?),

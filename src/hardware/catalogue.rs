@@ -20,7 +20,12 @@ pub struct Maker {
 #[serde(deny_unknown_fields)]
 pub struct Chip {
     pub name: String,
+    /// Which of the chip's kinds this is, where they differ in a rate.
+    pub variant: Option<String>,
     pub core: String,
+    /// Columns of the tables that are narrower than its core.
+    #[serde(default)]
+    pub traits: Vec<String>,
     /// The chip's own names, in each driver's spelling.
     pub codes: Option<Pattern>,
     /// The products that it was sold as.
@@ -29,6 +34,16 @@ pub struct Chip {
     /// The CU counts that it was sold with.
     #[serde(default)]
     pub units: Vec<u32>,
+    /// Ranges of MHz that it was sold with.
+    #[serde(default)]
+    pub clocks: Vec<[u32; 2]>,
+}
+
+impl Chip {
+    /// For a driver that counts `parts` units in each of ours.
+    pub fn may_have(&self, count: u32, parts: u32) -> bool {
+        self.units.is_empty() || self.units.iter().any(|units| units * parts == count)
+    }
 }
 
 /// A regular expression that ignores case. Few are ever used, so each is compiled on demand.
@@ -97,4 +112,11 @@ fn load(text: &str) -> Result<Maker, toml::de::Error> {
 pub fn architectures() -> impl Iterator<Item = &'static str> {
     let cores = MAKERS.iter().flat_map(|maker| &maker.cores);
     cores.flat_map(|core| [&core.architecture, &core.family]).filter_map(Option::as_deref)
+}
+
+/// Every name by which a table may refer to devices.
+pub fn tags() -> impl Iterator<Item = &'static str> {
+    let ids = MAKERS.iter().flat_map(|maker| &maker.cores).map(|core| &core.id);
+    let traits = MAKERS.iter().flat_map(|maker| &maker.chips).flat_map(|chip| &chip.traits);
+    ids.chain(traits).map(String::as_str).chain(architectures())
 }

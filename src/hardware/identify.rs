@@ -4,59 +4,139 @@ use super::catalogue::{Chip, MAKERS, Maker, Pattern};
 use super::{Core, Reported, is_believable_clock, version_in_tenths};
 
 pub struct Identity {
-    /// The limits that hold for every candidate.
+    /// The limits that hold for every candidate, for the unit that this driver counts.
     pub core: Core,
     pub chips: Vec<&'static Chip>,
     pub is_cpu: bool,
     pub compute_units: Option<u32>,
+    /// How many of the driver's units make one of those that the tables speak of.
+    pub units_per_core: u32,
     pub clock_mhz: Option<u32>,
     /// Where the driver's answers are doubtful.
     pub notes: Vec<String>,
 }
 
+/// One thing that the device may be, with its names in the tables from the narrowest to the widest.
+pub struct Candidate {
+    pub label: Option<String>,
+    pub tags: Vec<String>,
+}
+
 impl Identity {
-    pub fn candidates(&self) -> Vec<String> {
-        self.chips.iter().map(|chip| chip.name.clone()).collect()
+    pub fn chip(&self) -> Option<String> {
+        let name = &self.chips.first()?.name;
+        self.chips.iter().all(|chip| chip.name == *name).then(|| name.clone())
     }
 
-    pub fn chip(&self) -> Option<String> {
-        self.chips.first().filter(|_| self.chips.len() == 1).map(|chip| chip.name.clone())
+    pub fn candidates(&self) -> Vec<Candidate> {
+        let tags = |core: &Core| {
+            [Some(core.id.clone()), core.architecture.clone(), core.family.clone()]
+                .into_iter()
+                .flatten()
+        };
+        if self.chips.is_empty() {
+            return vec![Candidate { label: None, tags: tags(&self.core).collect() }];
+        }
+        let candidate = |chip: &&Chip| Candidate {
+            label: Some(match &chip.variant {
+                Some(variant) => format!("{} ({variant})", chip.name),
+                None => chip.name.clone(),
+            }),
+            tags: chip
+                .traits
+                .iter()
+                .cloned()
+                .chain(core_named(&chip.core).into_iter().flat_map(tags))
+                .collect(),
+        };
+        self.chips.iter().map(candidate).collect()
     }
+
+    /// For a result whose device has no name that we know, but states its architecture.
+    pub fn or_any_of(self, architecture: &str) -> Self {
+        if self.core.architecture.is_some() {
+            return self;
+        }
+        let is_of = |chip: &&Chip| {
+            core_named(&chip.core)
+                .is_some_and(|core| core.architecture.as_deref() == Some(architecture))
+        };
+        Self { chips: MAKERS.iter().flat_map(|maker| &maker.chips).filter(is_of).collect(), ..self }
+    }
+}
+
+fn core_named(id: &str) -> Option<&'static Core> {
+    MAKERS.iter().flat_map(|maker| &maker.cores).find(|core| core.id == id)
 }
 
 pub fn identify(reported: &Reported) -> Identity {
     let maker = MAKERS.iter().find(|maker| is_made_by(maker, reported));
-    let chips = maker.map_or_else(Vec::new, |maker| candidates(maker, reported));
+    let chips = maker.map_or_else(Vec::new, |maker| possible_chips(maker, reported));
     let mut core = maker.map_or_else(Core::default, |maker| shared_core(maker, &chips, reported));
     core.warp_size =
         reported.warp_or_wavefront.filter(|size| (1..=256).contains(size)).or(core.warp_size);
-    let clock_mhz = reported.clock_mhz.filter(|mhz| is_believable_clock(f64::from(*mhz)));
-    let doubted_clock = reported.clock_mhz.filter(|_| clock_mhz.is_none());
+    let compute_units = reported.compute_units.filter(|count| *count > 0);
+    let mut notes = Vec::new();
+
+    let (units_per_core, unit) = counted_unit(&core, &chips, reported);
+    if let Some(count) = compute_units
+        && !chips.is_empty()
+        && !chips.iter().any(|chip| chip.may_have(count, units_per_core))
+    {
+        notes.push(format!(
+            "no known {} has {count} compute units; if the driver's count is wrong, give --compute-units",
+            chips[0].name
+        ));
+    }
+    let is_believed =
+        |mhz: &u32| is_believable_clock(f64::from(*mhz)) && core.placeholder_mhz != Some(*mhz);
+    let clock_mhz = reported.clock_mhz.filter(is_believed);
+    if let Some(mhz) = reported.clock_mhz.filter(|_| clock_mhz.is_none()) {
+        notes
+            .push(format!("the reported clock of {mhz} MHz is a placeholder, and is not believed"));
+    }
     Identity {
-        core,
+        core: Core { unit, ..core.divided(units_per_core) },
         chips,
         is_cpu: maker.map_or(reported.is_cpu(), |maker| maker.is_cpu),
-        compute_units: reported.compute_units.filter(|count| *count > 0),
+        compute_units,
+        units_per_core,
         clock_mhz,
-        notes: Vec::from_iter(
-            doubted_clock.map(|mhz| format!("the reported clock of {mhz} MHz is not believed")),
-        ),
+        notes,
+    }
+}
+
+/// What this driver calls a compute unit, and how many of them one core is.
+fn counted_unit(core: &Core, chips: &[&Chip], reported: &Reported) -> (u32, Option<String>) {
+    let count = reported.compute_units.unwrap_or(0);
+    let fits =
+        |parts: u32| chips.iter().any(|chip| !chip.units.is_empty() && chip.may_have(count, parts));
+    // AMD's runtime counts pairs of CUs on RDNA unless it is told not to; Mesa and macOS never do.
+    let is_amds_own = reported.platform_name.as_ref().is_none_or(|name| name.starts_with("AMD"));
+    if core.half_unit.is_some() && (!is_amds_own || (fits(2) && !fits(1))) {
+        return (2, core.half_unit.clone());
+    }
+    // Early macOS drivers count each hardware thread of an Intel EU.
+    match core.max_warps {
+        Some(threads) if core.unit.as_deref() == Some("EU") && fits(threads) && !fits(1) => {
+            (threads, Some("thread".into()))
+        }
+        _ => (1, core.unit.clone()),
     }
 }
 
 fn is_made_by(maker: &Maker, reported: &Reported) -> bool {
+    let name = &reported.device_name;
     if maker.is_cpu {
-        let has_no_type = reported.kind.is_none();
-        let is_named = maker.pattern.matches(&reported.device_name);
-        return reported.cpuid.is_some() || (is_named && (has_no_type || reported.is_cpu()));
+        let may_be_cpu = reported.kind.is_none() || reported.is_cpu();
+        return reported.cpuid.is_some() || (may_be_cpu && maker.pattern.matches(name));
     }
+    // With neither a vendor nor a platform to go by, a chip's own name is enough.
     let vendor = reported.vendor.as_ref().or(reported.platform_name.as_ref());
+    let is_named = || maker.chips.iter().any(|chip| fits(&chip.codes, name));
     !reported.is_cpu()
-        && maker.pattern.matches(&format!(
-            "{} {}",
-            reported.device_name,
-            vendor.map_or("", |name| name)
-        ))
+        && (maker.pattern.matches(name)
+            || vendor.map_or_else(is_named, |vendor| maker.pattern.matches(vendor)))
 }
 
 fn stated_core(reported: &Reported) -> Option<String> {
@@ -64,17 +144,31 @@ fn stated_core(reported: &Reported) -> Option<String> {
     Some(format!("sm_{capability}"))
 }
 
-fn candidates(maker: &'static Maker, reported: &Reported) -> Vec<&'static Chip> {
+fn fits(pattern: &Option<Pattern>, text: &str) -> bool {
+    pattern.as_ref().is_some_and(|pattern| pattern.matches(text))
+}
+
+fn possible_chips(maker: &'static Maker, reported: &Reported) -> Vec<&'static Chip> {
     let stated = stated_core(reported);
-    let fits = |pattern: &Option<Pattern>, text: &str| {
-        pattern.as_ref().is_some_and(|own| own.matches(text))
-    };
     let name = &reported.device_name;
-    let board = reported.board_name.as_ref().unwrap_or(name);
-    let clues: [&dyn Fn(&Chip) -> bool; 3] = [
+    // Mesa adds versions in brackets, macOS "Compute Engine", and Intel a PCI id.
+    let product = name.split(" (DRM").next().unwrap_or(name).split(" [0x").next().unwrap_or(name);
+    let product =
+        product.trim_end_matches(" Compute Engine").replace("(TM) ", " ").replace("  ", " ");
+    let board =
+        reported.board_name.as_ref().map_or(product.clone(), |board| board.replace("(TM) ", ""));
+    let is_board = |chip: &Chip| fits(&chip.boards, &board) || fits(&chip.boards, &product);
+    let clues: [&dyn Fn(&Chip) -> bool; 4] = [
         &|chip| reported.cpuid.as_ref().is_some_and(|cpuid| fits(&chip.cpuid, cpuid)),
         &|chip| fits(&chip.codes, name),
-        &|chip| fits(&chip.boards, board),
+        &is_board,
+        // Qualcomm gives the model only here.
+        &|chip| {
+            reported
+                .device_version
+                .as_ref()
+                .is_some_and(|version| !maker.is_cpu && fits(&chip.codes, version))
+        },
     ];
     let possible =
         || maker.chips.iter().filter(|chip| stated.as_ref().is_none_or(|id| *id == chip.core));
@@ -88,16 +182,22 @@ fn candidates(maker: &'static Maker, reported: &Reported) -> Vec<&'static Chip> 
             chips.retain(|chip| keep(chip));
         }
     };
-    narrow(clues[2]);
     if let Some(count) = reported.compute_units {
-        narrow(&|chip| chip.units.is_empty() || chip.units.contains(&count));
+        narrow(&|chip| chip.may_have(count, 1));
+    }
+    narrow(&is_board);
+    if let Some(mhz) = reported.clock_mhz {
+        narrow(&|chip| {
+            chip.clocks.is_empty()
+                || chip.clocks.iter().any(|[least, most]| (*least..=*most).contains(&mhz))
+        });
     }
     chips
 }
 
 fn shared_core(maker: &Maker, chips: &[&Chip], reported: &Reported) -> Core {
     let ids = stated_core(reported).into_iter().chain(chips.iter().map(|chip| chip.core.clone()));
-    ids.filter_map(|id| maker.cores.iter().find(|core| core.id == id).cloned())
+    ids.filter_map(|id| core_named(&id).cloned())
         .reduce(|shared, core| shared.shared_with(&core))
         .unwrap_or_else(|| Core {
             id: stated_core(reported).unwrap_or_default(),

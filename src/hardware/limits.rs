@@ -31,6 +31,8 @@ pub struct Core {
     pub architecture: Option<String>,
     pub family: Option<String>,
     pub unit: Option<String>,
+    pub half_unit: Option<String>,
+    pub placeholder_mhz: Option<u32>,
     pub warp_size: Option<u32>,
     pub max_warps: Option<u32>,
     pub schedulers: Option<u32>,
@@ -64,6 +66,8 @@ impl Core {
             architecture: same(&self.architecture, &other.architecture),
             family: same(&self.family, &other.family),
             unit: same(&self.unit, &other.unit),
+            half_unit: same(&self.half_unit, &other.half_unit),
+            placeholder_mhz: same(&self.placeholder_mhz, &other.placeholder_mhz),
             warp_size: same(&self.warp_size, &other.warp_size),
             schedulers: same(&self.schedulers, &other.schedulers),
             dialect: same(&self.dialect, &other.dialect),
@@ -79,6 +83,21 @@ impl Core {
 
             issue_lanes: self.issue_lanes.zip(other.issue_lanes).map(|(a, b)| a.max(b)),
             issue_width: self.issue_width.zip(other.issue_width).map(|(a, b)| a.max(b)),
+        }
+    }
+
+    /// The limits of one of `parts` equal shares.
+    pub fn divided(self, parts: u32) -> Self {
+        let share = |whole: Option<u32>| whole.map(|count| count.div_ceil(parts));
+        Self {
+            max_warps: share(self.max_warps),
+            schedulers: share(self.schedulers),
+            max_groups: share(self.max_groups),
+            max_one_warp_groups: share(self.max_one_warp_groups),
+            registers: share(self.registers),
+            local_bytes: share(self.local_bytes),
+            issue_lanes: share(self.issue_lanes),
+            ..self
         }
     }
 

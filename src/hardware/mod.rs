@@ -3,14 +3,16 @@
 mod catalogue;
 mod identify;
 mod limits;
+mod rates;
 mod reported;
 mod target;
 #[cfg(test)]
 pub mod tests;
 
 pub use catalogue::architectures;
-pub use identify::identify;
+pub use identify::{Candidate, Identity, identify};
 pub use limits::{Core, Dialect};
+pub use rates::{Entry, Tables};
 pub use reported::{Reported, is_believable_clock, version_in_tenths};
 pub use target::Target;
 
@@ -50,7 +52,7 @@ impl Device {
             driver: reported.driver_version.clone(),
             architecture: core.architecture.clone(),
             chip: identity.chip(),
-            candidates: identity.candidates(),
+            candidates: identity.candidates().into_iter().filter_map(|one| one.label).collect(),
             compute_units: identity.compute_units,
             unit: core.unit.clone(),
             warp_size: core.warp_size,
@@ -59,6 +61,21 @@ impl Device {
             clock_mhz: identity.clock_mhz,
             notes: identity.notes.clone(),
             reported: Some(reported.clone()),
+        }
+    }
+
+    /// Identifies a stored device anew, by this release's tables.
+    pub fn identity(&self) -> Identity {
+        let identity = identify(&self.reported.clone().unwrap_or_else(|| Reported {
+            device_name: self.name.clone(),
+            platform_name: self.platform.clone(),
+            compute_units: self.compute_units,
+            clock_mhz: self.clock_mhz,
+            ..Reported::default()
+        }));
+        match &self.architecture {
+            Some(architecture) => identity.or_any_of(architecture),
+            None => identity,
         }
     }
 

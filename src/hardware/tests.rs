@@ -50,3 +50,110 @@ fn an_unknown_device_still_has_a_target() {
     assert_eq!((device.architecture, device.warp_size, device.clock_mhz), (None, None, None));
     assert_eq!((target.warp_size, target.ceiling(4)), (32, None));
 }
+
+fn assert_is(reported: &Reported, architecture: &str, chip: &str) {
+    let device = Device::new(reported);
+    let identity = identify(reported);
+    let is_right = |one: &Candidate| {
+        let name = one.label.as_ref().map_or("?", |label| label.split(" (").next().unwrap());
+        one.tags.iter().any(|tag| tag == architecture)
+            && (name == chip || chip.starts_with(&format!("{name} ")))
+    };
+    assert!(identity.candidates().iter().any(is_right), "{chip}: {device:?}");
+    assert!(
+        device.architecture.as_ref().is_none_or(|own| own == architecture),
+        "{chip}: {device:?}"
+    );
+}
+
+/// The reference devices lie beside the checkout in CI, and are no part of the project.
+#[test]
+fn every_reference_device_is_identified() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/reference/devices.json");
+    let Ok(text) = std::fs::read_to_string(path) else {
+        return eprintln!("skipped: there is no {path}");
+    };
+    for entry in serde_json::from_str::<Vec<serde_json::Value>>(&text).unwrap() {
+        let [architecture, chip] =
+            ["architecture", "chip"].map(|key| entry["expected"][key].as_str().unwrap());
+        let reported = serde_json::from_value(entry.clone()).unwrap();
+        assert_is(&reported, &architecture.to_lowercase().replace(' ', ""), chip);
+        assert!(Device::new(&reported).architecture.is_some(), "{chip}");
+    }
+}
+
+#[test]
+fn each_drivers_spelling_is_known() {
+    let amd = "AMD Accelerated Parallel Processing";
+    for (platform, name, units, architecture, chip) in [
+        (amd, "Capeverde", 10, "gcn1", "Cape Verde"),
+        (amd, "gfx803", 64, "gcn3", "Fiji"),
+        (amd, "gfx90c:xnack-", 8, "gcn5", "Raven"),
+        (amd, "gfx942:sramecc+:xnack-", 304, "cdna3", "Aqua Vanjaram"),
+        (
+            "Clover",
+            "Radeon RX 560 Series (POLARIS11, DRM 3.40.0, LLVM 11.0.1)",
+            16,
+            "gcn4",
+            "Polaris 11",
+        ),
+        (
+            "rusticl",
+            "AMD Radeon RX 9070 XT (radeonsi, gfx1201, LLVM 19.1.7)",
+            64,
+            "rdna4",
+            "Navi 48",
+        ),
+        ("rusticl", "NV117", 5, "maxwell", "GM107"),
+        ("Apple", "AMD Radeon HD - FirePro D700 Compute Engine", 32, "gcn1", "Tahiti"),
+        ("Apple", "GeForce GTX 680MX", 8, "kepler", "GK104"),
+        ("NVIDIA CUDA", "GeForce GTX 560 Ti", 14, "fermi", "GF110"),
+        ("NVIDIA CUDA", "NVIDIA GeForce RTX 5090", 170, "blackwell", "GB20x"),
+        (
+            "Intel(R) OpenCL Graphics",
+            "Intel(R) Iris(R) Xe Graphics [0x9a49]",
+            96,
+            "intelxe-lp",
+            "Xe-LP",
+        ),
+    ] {
+        let reported = gpu(platform, name, units, 256);
+        assert_is(&reported, architecture, chip);
+        assert_eq!(Device::new(&reported).chip.as_deref(), Some(chip), "{name}");
+    }
+}
+
+#[test]
+fn every_compute_capability_has_an_architecture() {
+    for capability in
+        ["1.0", "1.3", "2.1", "3.2", "3.7", "5.3", "6.0", "7.2", "8.7", "8.9", "10.3", "12.1"]
+    {
+        let unnamed = gpu("NVIDIA CUDA", "Graphics Device", 4, 512);
+        let device =
+            Device::new(&Reported { nv_compute_capability: Some(capability.into()), ..unnamed });
+        assert!(device.architecture.is_some() && device.max_warps.is_some(), "{capability}");
+    }
+}
+
+#[test]
+fn the_clock_narrows_hawaii_where_it_can() {
+    let candidates = |mhz| {
+        Device::new(&Reported { clock_mhz: Some(mhz), ..gpu("AMD", "Hawaii", 40, 256) }).candidates
+    };
+    assert_eq!(candidates(824), ["Hawaii (FirePro, fp64 1/2)"]);
+    assert_eq!(candidates(1000), ["Hawaii (Radeon, fp64 1/8)"]);
+    assert_eq!(candidates(0).len(), 2);
+}
+
+#[test]
+fn the_unit_is_the_one_that_the_driver_counts() {
+    let unit = |platform, name, count| {
+        let device = Device::new(&gpu(platform, name, count, 256));
+        (device.unit.unwrap(), device.max_warps.unwrap(), device.notes.len())
+    };
+    assert_eq!(unit("AMD", "gfx1030", 36), ("WGP".into(), 64, 0));
+    assert_eq!(unit("AMD", "gfx1030", 72), ("CU".into(), 32, 0));
+    assert_eq!(unit("rusticl", "AMD Radeon RX 6800 XT (navi21)", 72), ("CU".into(), 32, 0));
+    assert_eq!(unit("Apple", "Iris Pro", 280), ("thread".into(), 1, 0));
+    assert_eq!(unit("AMD", "Pitcairn", 10), ("CU".into(), 40, 1));
+}

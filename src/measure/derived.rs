@@ -54,6 +54,8 @@ pub fn point(
         params,
         ops_per_clock_per_cu: middle(&per_clock),
         ops_per_second: middle(&per_second),
+        bytes_per_clock_per_cu: None,
+        bytes_per_second: None,
         clock_mhz: middle(&clocks),
         clock_source: clock_source.filter(|_| !clocks.is_empty()),
         interval_95: median_interval(ranked).map(|ends| ends.map(significant)),

@@ -1,9 +1,11 @@
 //! Data as text: a terminal table, Markdown, CSV or JSON.
 
+mod check_table;
 mod numbers;
 mod run_table;
 mod table;
 
+pub use check_table::check_table;
 pub use run_table::{device_heading, run_table, warp_word};
 pub use table::{Column, Table};
 

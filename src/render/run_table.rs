@@ -1,9 +1,11 @@
 //! A result as the table that `run` prints.
 
+use super::check_table::table_figure;
 use super::numbers::{figure, fraction};
 use super::{Column, Table, or_blank};
+use crate::analysis::Row;
 use crate::hardware::Device;
-use crate::result::{Measured, Point, ResultFile, Status, Timer};
+use crate::result::{Measured, Origin, Point, ResultFile, Status, Timer};
 
 pub fn warp_word(device: &Device) -> &'static str {
     if device.warp_size == Some(64) { "wavefronts" } else { "warps" }
@@ -18,22 +20,35 @@ pub fn device_heading(device: &Device) -> String {
     format!("{} ({})", device.name, facts.join(", "))
 }
 
-pub fn run_table(result: &ResultFile) -> Table {
+/// The device, the clock, and every doubt about the result as a whole.
+pub fn result_headings(result: &ResultFile) -> Vec<String> {
+    let mut lines = vec![device_heading(&result.device), clock_line(result)];
+    lines.extend(
+        (result.origin != Origin::Run)
+            .then(|| format!("Imported from {}, and unverified.", result.origin)),
+    );
+    lines.extend((!result.complete).then(|| "The run did not finish.".to_owned()));
+    lines.extend(result.device.notes.iter().map(|note| format!("Note: {note}.")));
+    lines
+}
+
+/// `checked` has a row for each benchmark.
+pub fn run_table(result: &ResultFile, checked: &[Row]) -> Table {
     let device = &result.device;
     let is_cpu = device.reported.as_ref().is_some_and(|reported| reported.is_cpu());
     let mut table = Table::new([
         Column::text("benchmark"),
         Column::number(&format!("ops/clock/{}", device.unit_name())),
+        Column::number("table"),
         Column::number("±95%"),
         Column::number("Gop/s"),
         Column::number(if is_cpu { "chains" } else { warp_word(device) }),
-        Column::number("latency"),
+        Column::number("latency, clocks"),
         Column::number("vs add"),
         Column::verdict("status"),
     ]);
-    table.headings = vec![device_heading(device), clock_line(result)];
-    table.headings.extend(device.notes.iter().map(|note| format!("Note: {note}.")));
-    for benchmark in &result.benchmarks {
+    table.headings = result_headings(result);
+    for (benchmark, checked) in result.benchmarks.iter().zip(checked) {
         let peak = benchmark.peak.as_ref().filter(|_| benchmark.status != Status::Failed);
         let derived = Some(&benchmark.derived).filter(|_| benchmark.status == Status::Ok);
         let spread = peak.and_then(|peak| peak.interval_95).zip(benchmark.rate());
@@ -41,6 +56,7 @@ pub fn run_table(result: &ResultFile) -> Table {
         table.rows.push(vec![
             benchmark.id.clone(),
             or_blank(peak.and_then(|peak| peak.ops_per_clock_per_cu).map(figure)),
+            or_blank(checked.expected.map(table_figure)),
             or_blank(
                 spread.map(|([low, high], rate)| format!("{:.1}%", 50.0 * (high - low) / rate)),
             ),
@@ -91,5 +107,5 @@ fn clock_line(result: &ResultFile) -> String {
     } else {
         ""
     };
-    format!("{clock}{timer} Latency is in clocks.")
+    format!("{clock}{timer}")
 }

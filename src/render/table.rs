@@ -39,6 +39,8 @@ impl Column {
 }
 
 pub struct Table {
+    /// What tells this table from the others in CSV, which has no headings.
+    pub subject: Option<String>,
     pub headings: Vec<String>,
     pub columns: Vec<Column>,
     pub rows: Vec<Vec<String>>,
@@ -53,9 +55,10 @@ fn printable(text: &str) -> String {
 fn colour(verdict: &str) -> Style {
     let style = Style::new().force_styling(true);
     match verdict.split(',').next().unwrap_or("") {
-        "ok" => style.green(),
-        "failed" => style.red().bold(),
+        "ok" | "matches" => style.green(),
+        "failed" | "below" | "above" => style.red().bold(),
         "suspect" => style.yellow().bold(),
+        "known-gap" => style.yellow(),
         _ => style.dim(),
     }
 }
@@ -63,6 +66,7 @@ fn colour(verdict: &str) -> Style {
 impl Table {
     pub fn new(columns: impl IntoIterator<Item = Column>) -> Self {
         Self {
+            subject: None,
             headings: Vec::new(),
             columns: columns.into_iter().collect(),
             rows: Vec::new(),
@@ -131,14 +135,17 @@ fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
 pub(super) fn to_csv(tables: &[Table]) -> anyhow::Result<String> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     if let Some(first) = tables.first() {
-        writer.write_record(first.columns.iter().map(|column| &column.title))?;
+        let titles = first.columns.iter().map(|column| column.title.as_str());
+        writer.write_record(titles.chain(first.subject.as_ref().map(|_| "of")))?;
     }
-    for row in tables.iter().flat_map(|table| &table.rows) {
+    for (table, row) in
+        tables.iter().flat_map(|table| table.rows.iter().map(move |row| (table, row)))
+    {
         // A spreadsheet would run such a cell as a formula.
         let is_formula = |cell: &str| {
             cell.trim_start().starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err()
         };
-        let cells = row.iter().map(|cell| printable(cell));
+        let cells = row.iter().chain(&table.subject).map(|cell| printable(cell));
         writer.write_record(
             cells.map(|cell| if is_formula(&cell) { format!("'{cell}") } else { cell }),
         )?;

@@ -1,10 +1,13 @@
 //! The result file, format version 1. `docs/result-format.md` describes each key.
 
+pub mod clpeak;
 mod destination;
 mod json;
+mod read;
 
 pub use destination::{Destination, Sink};
 pub use json::to_text;
+pub use read::read;
 
 use crate::hardware::Device;
 use serde::{Deserialize, Serialize};
@@ -69,6 +72,8 @@ macro_rules! named_enum {
     };
 }
 
+pub(crate) use named_enum;
+
 named_enum!(Origin { Run = "run", Clpeak = "clpeak" });
 
 named_enum!(
@@ -79,7 +84,7 @@ named_enum!(
 
 named_enum!(
     #[derive(Default)]
-    Metric { #[default] PerClock = "ops_per_clock_per_cu", PerSecond = "ops_per_second" }
+    Metric { #[default] PerClock = "ops_per_clock_per_cu", PerSecond = "ops_per_second", BytesPerSecond = "bytes_per_second" }
 );
 
 named_enum!(ClockSource {
@@ -153,6 +158,10 @@ pub struct Point {
     pub params: Params,
     pub ops_per_clock_per_cu: Option<f64>,
     pub ops_per_second: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes_per_clock_per_cu: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes_per_second: Option<f64>,
     pub clock_mhz: Option<f64>,
     pub clock_source: Option<ClockSource>,
     /// Of the median, in the benchmark's metric.
@@ -170,6 +179,7 @@ impl Point {
         match metric {
             Metric::PerClock => self.ops_per_clock_per_cu,
             Metric::PerSecond => self.ops_per_second,
+            Metric::BytesPerSecond => self.bytes_per_second,
         }
     }
 

@@ -1,7 +1,10 @@
 //! Tests through the binary. They need PoCL and a C compiler, which `scripts/test` installs.
 
 mod built_in;
+mod check;
+mod disguises;
 mod faults;
+mod import;
 mod own_benchmarks;
 mod statuses;
 mod support;

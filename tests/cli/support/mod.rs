@@ -70,6 +70,33 @@ impl Scratch {
         self.env("OPENCL_LAYERS", LAYER.to_str().unwrap()).env(&format!("LAYER_{setting}"), value)
     }
 
+    /// Makes PoCL answer as a GPU. Queries go by their numbers in `cl.h`.
+    fn gpu(self, platform: &str, vendor: &str, name: &str, units: &str, max_group: &str) -> Self {
+        let named =
+            self.layer("TEXT_0902", platform).layer("TEXT_102C", vendor).layer("TEXT_102B", name);
+        named
+            .layer("ULONG_1000", "4")
+            .layer("UINT_1002", units)
+            .layer("UINT_100C", "1000")
+            .layer("ULONG_1004", max_group)
+    }
+
+    pub fn tahiti(self) -> Self {
+        self.gpu(
+            "AMD Accelerated Parallel Processing",
+            "Advanced Micro Devices, Inc.",
+            "Tahiti",
+            "32",
+            "256",
+        )
+    }
+
+    pub fn gtx_770(self) -> Self {
+        let card = self.gpu("NVIDIA CUDA", "NVIDIA Corporation", "GeForce GTX 770", "8", "1024");
+        let queries = card.layer("TEXT_1030", "cl_khr_fp64 cl_nv_device_attribute_query");
+        queries.layer("UINT_4000", "3").layer("UINT_4001", "0").layer("UINT_4003", "32")
+    }
+
     /// `arguments` are split at spaces.
     pub fn run(&self, arguments: &str) -> Ran {
         let _turn = CPU.lock().unwrap_or_else(PoisonError::into_inner);

@@ -1,0 +1,193 @@
+//! Each measured rate against the vendors' figures.
+
+use crate::hardware::{Candidate, Entry, Tables};
+use crate::result::{Measured, Origin, ResultFile, Status, named_enum, significant};
+use serde::Serialize;
+
+/// Small enough to tell Kepler's 160 from 168.
+pub const DEFAULT_TOLERANCE_PERCENT: f64 = 2.0;
+
+named_enum!(Verdict {
+    Matches = "matches",
+    KnownGap = "known-gap",
+    Below = "below",
+    Above = "above",
+    NoReference = "no-reference",
+    NotMeasured = "not-measured",
+});
+
+#[derive(Serialize)]
+pub struct Row {
+    pub id: String,
+    pub verdict: Verdict,
+    pub measured: Option<f64>,
+    pub expected: Option<f64>,
+    pub ratio: Option<f64>,
+    pub edition: Option<String>,
+    pub source: Option<String>,
+    pub reason: Option<String>,
+    pub status: Status,
+    pub imported: bool,
+    pub verified: bool,
+    /// Every edition's figure for every chip that the device may be, the newest first.
+    pub figures: Vec<Figure>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Figure {
+    pub expected: f64,
+    pub edition: String,
+    pub source: String,
+    pub chip: Option<String>,
+    /// What the measured rate is, by this figure alone.
+    pub verdict: Verdict,
+    pub known_gap: Option<KnownGap>,
+    #[serde(skip)]
+    is_users: bool,
+}
+
+#[derive(Clone, Serialize)]
+pub struct KnownGap {
+    pub range: [f64; 2],
+    pub reason: String,
+}
+
+impl Verdict {
+    pub fn agrees(self) -> bool {
+        matches!(self, Self::Matches | Self::KnownGap)
+    }
+
+    pub fn differs(self) -> bool {
+        matches!(self, Self::Below | Self::Above)
+    }
+}
+
+impl Row {
+    pub fn is_finding(&self) -> bool {
+        self.verdict.differs() || self.status.is_finding()
+    }
+}
+
+pub struct Checker {
+    pub tables: Tables,
+    pub tolerance_percent: f64,
+}
+
+impl Checker {
+    pub fn rows(&self, result: &ResultFile) -> Vec<Row> {
+        let identity = result.device.identity();
+        let (candidates, parts) = (identity.candidates(), f64::from(identity.units_per_core));
+        let imported = result.origin != Origin::Run;
+        result
+            .benchmarks
+            .iter()
+            .map(|benchmark| self.row(benchmark, &candidates, parts, imported))
+            .collect()
+    }
+
+    fn row(
+        &self,
+        benchmark: &Measured,
+        candidates: &[Candidate],
+        parts: f64,
+        imported: bool,
+    ) -> Row {
+        let measured = benchmark.peak.as_ref().and_then(|peak| peak.ops_per_clock_per_cu);
+        let trusted = measured.filter(|_| benchmark.status == Status::Ok);
+        let (figures, takes_several) = self.figures(benchmark, trusted, candidates, parts);
+        // A user's own table overrules the built-in ones.
+        let has_own = figures.iter().any(|figure| figure.is_users);
+        let distance =
+            |figure: &Figure| trusted.map_or(0.0, |rate| (rate / figure.expected).ln().abs());
+        let rank = |figure: &Figure| figure.verdict.min(Verdict::Below);
+        let nearest = (figures.iter().filter(|figure| figure.is_users == has_own))
+            .min_by(|a, b| rank(a).cmp(&rank(b)).then(distance(a).total_cmp(&distance(b))));
+
+        let has_rate =
+            benchmark.peak.as_ref().is_some_and(|peak| peak.ops_per_second.or(measured).is_some());
+        let (verdict, reason) = match nearest {
+            _ if benchmark.status != Status::Ok => {
+                let why = benchmark.reason.as_deref().unwrap_or("no reason is given");
+                (Verdict::NotMeasured, Some(format!("{}: {why}", benchmark.status)))
+            }
+            _ if has_rate && trusted.is_none() => (
+                Verdict::NotMeasured,
+                Some("there is no believable clock or CU count to divide by".into()),
+            ),
+            None => (
+                Verdict::NoReference,
+                takes_several.then(|| "the table says \"multiple instructions\"".into()),
+            ),
+            Some(figure) => {
+                let gap = figure.known_gap.as_ref().filter(|_| figure.verdict == Verdict::KnownGap);
+                (figure.verdict, gap.map(|gap| gap.reason.clone()))
+            }
+        };
+        Row {
+            id: benchmark.id.clone(),
+            verdict,
+            measured,
+            expected: nearest.map(|figure| figure.expected),
+            ratio: trusted.zip(nearest).map(|(rate, figure)| significant(rate / figure.expected)),
+            edition: nearest.map(|figure| figure.edition.clone()),
+            source: nearest.map(|figure| figure.source.clone()),
+            reason,
+            status: benchmark.status,
+            imported,
+            verified: benchmark.verified,
+            figures,
+        }
+    }
+
+    /// The figures, and whether some table says that the operation takes several instructions.
+    fn figures(
+        &self,
+        benchmark: &Measured,
+        rate: Option<f64>,
+        candidates: &[Candidate],
+        parts: f64,
+    ) -> (Vec<Figure>, bool) {
+        let (mut figures, mut takes_several) = (Vec::new(), false);
+        let row = benchmark.row.as_ref().unwrap_or(&benchmark.id);
+        for (table, candidate) in
+            self.tables.iter().flat_map(|table| candidates.iter().map(move |one| (table, one)))
+        {
+            match table.entry(row, candidate).or_else(|| table.entry(&benchmark.id, candidate)) {
+                None => {}
+                Some(Entry::MultipleInstructions) => takes_several = true,
+                Some(Entry::Rate(per_core)) => {
+                    let known_gap = self.tables.gap(&benchmark.id, candidate).map(|gap| KnownGap {
+                        range: gap.range(per_core).map(|end| end / parts),
+                        reason: gap.reason.get_ref().clone(),
+                    });
+                    let expected = per_core / parts;
+                    figures.push(Figure {
+                        expected,
+                        edition: table.id.clone(),
+                        source: table.source(),
+                        chip: candidate.label.clone(),
+                        verdict: rate.map_or(Verdict::NotMeasured, |rate| {
+                            self.verdict(rate, expected, known_gap.as_ref())
+                        }),
+                        known_gap,
+                        is_users: table.is_users,
+                    });
+                }
+            }
+        }
+        (figures, takes_several)
+    }
+
+    fn verdict(&self, rate: f64, expected: f64, gap: Option<&KnownGap>) -> Verdict {
+        let slack = self.tolerance_percent / 100.0;
+        let is_within = |[least, most]: [f64; 2]| {
+            (least * (1.0 - slack)..=most * (1.0 + slack)).contains(&rate)
+        };
+        match gap {
+            _ if is_within([expected; 2]) => Verdict::Matches,
+            Some(gap) if is_within(gap.range) => Verdict::KnownGap,
+            _ if rate < expected => Verdict::Below,
+            _ => Verdict::Above,
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! What a result's rows say together: which edition is right, and whether one cause explains them all.
+
+use super::check::{Figure, Row};
+use crate::result::{ClockSource, ResultFile, significant};
+use serde::Serialize;
+use statrs::statistics::{Data, Median};
+
+const FAR_OFF: f64 = 0.10;
+/// Of ten rows or more, one in ten may be an exception: a table has wrong rows of its own.
+const ROWS_PER_EXCEPTION: usize = 10;
+
+#[derive(Serialize)]
+pub struct Conclusions {
+    /// One for each row on which the editions disagree.
+    pub disputes: Vec<Dispute>,
+    pub latest_edition: Option<String>,
+    pub differs_from_latest: Vec<Difference>,
+    pub common_factor: Option<CommonFactor>,
+}
+
+#[derive(Serialize)]
+pub struct Dispute {
+    pub id: String,
+    pub measured: f64,
+    pub supports: Vec<Claim>,
+    pub contradicts: Vec<Claim>,
+}
+
+#[derive(Serialize, PartialEq)]
+pub struct Claim {
+    pub edition: String,
+    pub expected: f64,
+}
+
+#[derive(Serialize)]
+pub struct Difference {
+    pub id: String,
+    pub measured: f64,
+    pub expected: f64,
+}
+
+#[derive(Serialize)]
+pub struct CommonFactor {
+    /// The median of the rows' ratios.
+    pub factor: f64,
+    /// `clock` and `compute_units`, or only the latter when the clock was measured.
+    pub likely_causes: Vec<&'static str>,
+}
+
+impl Conclusions {
+    pub fn new(result: &ResultFile, rows: &[Row]) -> Self {
+        let judged: Vec<(&Row, f64)> =
+            rows.iter().filter_map(|row| Some((row, row.ratio.and(row.measured)?))).collect();
+        let newest = || judged.iter().map(|(row, _)| &row.figures[0].edition);
+        let latest_edition =
+            newest().max_by_key(|edition| newest().filter(|other| other == edition).count());
+        let differs = |&(row, measured): &(&Row, f64)| -> Option<Difference> {
+            let own: Vec<&Figure> = row
+                .figures
+                .iter()
+                .filter(|figure| Some(&figure.edition) == latest_edition)
+                .collect();
+            let expected =
+                own.first().filter(|_| own.iter().all(|figure| figure.verdict.differs()))?.expected;
+            Some(Difference { id: row.id.clone(), measured, expected })
+        };
+        Self {
+            disputes: judged.iter().filter_map(|&(row, measured)| dispute(row, measured)).collect(),
+            latest_edition: latest_edition.cloned(),
+            differs_from_latest: judged.iter().filter_map(differs).collect(),
+            common_factor: common_factor(result, &judged),
+        }
+    }
+}
+
+fn dispute(row: &Row, measured: f64) -> Option<Dispute> {
+    let disagree =
+        |a: &Figure| row.figures.iter().any(|b| a.chip == b.chip && a.expected != b.expected);
+    let is_supported = |edition: &str| {
+        row.figures.iter().any(|figure| figure.edition == edition && figure.verdict.agrees())
+    };
+    let claims = |keep: &dyn Fn(&Figure) -> bool| -> Vec<Claim> {
+        let mut claims = Vec::new();
+        for figure in row.figures.iter().filter(|figure| keep(figure)) {
+            let claim = Claim { edition: figure.edition.clone(), expected: figure.expected };
+            claims.extend((!claims.contains(&claim)).then_some(claim));
+        }
+        claims
+    };
+    row.figures.iter().any(disagree).then(|| Dispute {
+        id: row.id.clone(),
+        measured,
+        supports: claims(&|figure| figure.verdict.agrees()),
+        contradicts: claims(&|figure| !is_supported(&figure.edition)),
+    })
+}
+
+/// The rate over the nearest point of what the figure and its known gap allow.
+fn offset(measured: f64, figure: &Figure) -> f64 {
+    let [least, most] = figure.known_gap.as_ref().map_or([figure.expected; 2], |gap| gap.range);
+    let in_gap = measured / measured.clamp(least, most);
+    let plain = measured / figure.expected;
+    if in_gap.ln().abs() < plain.ln().abs() { in_gap } else { plain }
+}
+
+fn common_factor(result: &ResultFile, judged: &[(&Row, f64)]) -> Option<CommonFactor> {
+    let factor_when = |is_off: fn(f64) -> bool| -> Option<f64> {
+        // Half of one edition's figure may be another's, so any figure that is far off counts.
+        let offsets: Vec<f64> = (judged.iter())
+            .filter_map(|(row, measured)| {
+                row.figures
+                    .iter()
+                    .map(|figure| offset(*measured, figure))
+                    .find(|ratio| is_off(*ratio))
+            })
+            .collect();
+        let agreeing = judged.iter().filter(|(row, _)| row.verdict.agrees()).count();
+        let is_common = offsets.len() >= judged.len() - judged.len() / ROWS_PER_EXCEPTION
+            && 2 * agreeing < judged.len();
+        (is_common && offsets.len() >= 2).then(|| significant(Data::new(offsets).median()))
+    };
+    let factor = factor_when(|ratio| ratio <= 1.0 - FAR_OFF)
+        .or_else(|| factor_when(|ratio| ratio >= 1.0 + FAR_OFF))?;
+    let mut sources =
+        result.benchmarks.iter().filter_map(|benchmark| benchmark.peak.as_ref()?.clock_source);
+    let is_measured = sources.any(|source| source == ClockSource::Measured);
+    let likely_causes =
+        if is_measured { vec!["compute_units"] } else { vec!["clock", "compute_units"] };
+    Some(CommonFactor { factor, likely_causes })
+}

@@ -1,0 +1,7 @@
+//! Judgements on results, as data. Nothing here needs OpenCL.
+
+mod check;
+mod conclusions;
+
+pub use check::{Checker, DEFAULT_TOLERANCE_PERCENT, Row};
+pub use conclusions::Conclusions;

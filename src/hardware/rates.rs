@@ -1,0 +1,196 @@
+//! The vendors' throughput tables, and the gaps that are known between them and real code.
+
+use super::catalogue::tags;
+use super::identify::Candidate;
+use crate::embedded;
+use crate::input::{Mistake, TextFile, suggestion};
+use anyhow::{Result, bail};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use toml::Spanned;
+
+#[derive(Default)]
+pub struct Tables {
+    /// From the newest to the oldest.
+    tables: Vec<Table>,
+    gaps: Vec<Gap>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TableFile {
+    format_version: Option<Spanned<u32>>,
+    #[serde(default)]
+    table: Vec<Table>,
+    #[serde(default)]
+    gap: Vec<Gap>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Table {
+    pub id: String,
+    document: String,
+    edition: String,
+    date: Option<String>,
+    section: String,
+    columns: Vec<Spanned<String>>,
+    rates: BTreeMap<Spanned<String>, Vec<Cell>>,
+    #[serde(skip)]
+    pub is_users: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a rate, \"multiple\" or \"-\"")]
+enum Cell {
+    Rate(f64),
+    Word(String),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Gap {
+    benchmarks: Vec<String>,
+    on: Vec<Spanned<String>>,
+    range: Option<[f64; 2]>,
+    share: Option<[f64; 2]>,
+    pub reason: Spanned<String>,
+}
+
+/// What one table says of one row.
+#[derive(Clone, Copy)]
+pub enum Entry {
+    Rate(f64),
+    MultipleInstructions,
+}
+
+impl Table {
+    pub fn source(&self) -> String {
+        format!("{}, {}, {}", self.document, self.edition, self.section)
+    }
+
+    /// The narrowest of the candidate's columns that has the row.
+    pub fn entry(&self, row: &str, candidate: &Candidate) -> Option<Entry> {
+        let lists = |names: &Spanned<String>, wanted: &str| {
+            names.get_ref().split_whitespace().any(|name| name == wanted)
+        };
+        let (_, cells) = self.rates.iter().find(|(rows, _)| lists(rows, row))?;
+        candidate.tags.iter().find_map(|tag| {
+            match &cells[self.columns.iter().position(|tags| lists(tags, tag))?] {
+                Cell::Rate(rate) => Some(Entry::Rate(*rate)),
+                Cell::Word(word) => (word == "multiple").then_some(Entry::MultipleInstructions),
+            }
+        })
+    }
+}
+
+impl Gap {
+    /// In the tables' unit, for a row whose figure is `expected`.
+    pub fn range(&self, expected: f64) -> [f64; 2] {
+        self.range.unwrap_or(self.share.unwrap_or([1.0; 2]).map(|share| share * expected))
+    }
+}
+
+impl Tables {
+    pub fn built_in() -> Self {
+        let mut all = Self::default();
+        for (path, text) in embedded::toml_files("tables") {
+            all.add(&TextFile::new(path, text), false)
+                .unwrap_or_else(|mistake| panic!("{mistake}"));
+        }
+        all
+    }
+
+    pub fn with_files(mut self, paths: &[PathBuf]) -> Result<Self> {
+        for path in paths {
+            self.add(&TextFile::read(path)?, true)?;
+        }
+        Ok(self)
+    }
+
+    /// Keeps the tables whose id or edition is `wanted`.
+    pub fn only_edition(mut self, wanted: &str) -> Result<Self> {
+        let is_wanted = |table: &Table| table.id == wanted || table.edition == wanted;
+        if !self.tables.iter().any(is_wanted) {
+            let ids: std::collections::BTreeSet<&str> =
+                self.tables.iter().map(|table| table.id.as_str()).collect();
+            bail!("there is no edition `{wanted}`; there are {}", Vec::from_iter(ids).join(", "));
+        }
+        self.tables.retain(is_wanted);
+        Ok(self)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Table> {
+        self.tables.iter()
+    }
+
+    pub fn gap(&self, id: &str, candidate: &Candidate) -> Option<&Gap> {
+        let own =
+            || self.gaps.iter().rev().filter(|gap| gap.benchmarks.iter().any(|known| known == id));
+        candidate
+            .tags
+            .iter()
+            .find_map(|tag| own().find(|gap| gap.on.iter().any(|known| known.get_ref() == tag)))
+    }
+
+    fn add(&mut self, file: &TextFile, is_users: bool) -> Result<(), Mistake> {
+        let parsed: TableFile = file.parse_toml()?;
+        validate(file, &parsed)?;
+        self.tables.extend(parsed.table.into_iter().map(|table| Table { is_users, ..table }));
+        self.tables.sort_by(|a, b| (b.is_users, &b.date).cmp(&(a.is_users, &a.date)));
+        self.gaps.extend(parsed.gap);
+        Ok(())
+    }
+}
+
+fn validate(file: &TextFile, parsed: &TableFile) -> Result<(), Mistake> {
+    if let Some(version) = parsed.format_version.as_ref().filter(|version| *version.get_ref() != 1)
+    {
+        return Err(file
+            .mistake(version.span(), "this gpubench reads tables of format version 1; update it"));
+    }
+    if parsed.table.is_empty() && parsed.gap.is_empty() {
+        return Err(file.mistake(0..0, "the file has no [[table]] and no [[gap]]"));
+    }
+    let columns = parsed.table.iter().flat_map(|table| &table.columns);
+    for names in columns.chain(parsed.gap.iter().flat_map(|gap| &gap.on)) {
+        if let Some(name) =
+            names.get_ref().split_whitespace().find(|name| !tags().any(|tag| tag == *name))
+        {
+            let hint = suggestion(name, tags());
+            return Err(file.mistake(
+                names.span(),
+                format!("`{name}` is no known core, architecture, family or trait{hint}"),
+            ));
+        }
+    }
+    for table in &parsed.table {
+        for (rows, cells) in &table.rates {
+            let is_valid = |cell: &Cell| match cell {
+                Cell::Rate(rate) => rate.is_normal() && *rate > 0.0,
+                Cell::Word(word) => word == "multiple" || word == "-",
+            };
+            if cells.len() != table.columns.len() || !cells.iter().all(is_valid) {
+                let message = format!(
+                    "a row needs a positive rate, \"multiple\" or \"-\" for each of the {} columns",
+                    table.columns.len()
+                );
+                return Err(file.mistake(rows.span(), message));
+            }
+        }
+    }
+    for gap in &parsed.gap {
+        if !gap
+            .range
+            .xor(gap.share)
+            .is_some_and(|[least, most]| 0.0 < least && least <= most && most.is_finite())
+        {
+            return Err(file.mistake(
+                gap.reason.span(),
+                "a gap has one `range` or `share`, as [least, greatest]",
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,139 @@
+//! A checked result as a table, with its conclusions in words.
+
+use super::numbers::figure;
+use super::run_table::result_headings;
+use super::{Column, Table, or_blank};
+use crate::analysis::{Conclusions, Row};
+use crate::result::ResultFile;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A table's figure as it was printed, without trailing zeros.
+pub fn table_figure(rate: f64) -> String {
+    ((rate * 1000.0).round() / 1000.0).to_string()
+}
+
+pub fn check_table(
+    file: &str,
+    result: &ResultFile,
+    rows: &[Row],
+    conclusions: &Conclusions,
+) -> Table {
+    let mut table = Table::new([
+        Column::text("benchmark"),
+        Column::number("measured"),
+        Column::number("expected"),
+        Column::number("ratio"),
+        Column::text("source"),
+        Column::verdict("verdict"),
+    ]);
+    table.subject = Some(file.to_owned());
+    table.headings = result_headings(result);
+    table
+        .headings
+        .push(format!("Operations per clock per {}, from {file}.", result.device.unit_name()));
+    for row in rows {
+        let mark = match (row.imported, row.verified || row.measured.is_none()) {
+            (true, _) => ", imported, unverified",
+            (false, false) => ", unverified",
+            (false, true) => "",
+        };
+        table.rows.push(vec![
+            row.id.clone(),
+            or_blank(row.measured.map(figure)),
+            or_blank(row.expected.map(table_figure)),
+            or_blank(row.ratio.map(|ratio| format!("{ratio:.3}"))),
+            or_blank(row.edition.as_ref()),
+            format!("{}{mark}", row.verdict),
+        ]);
+    }
+    let notes = [reasons(rows), other_chips(rows), in_words(conclusions), sources(rows)];
+    table.footnotes = notes.concat();
+    table
+}
+
+/// Rows with the same reason share a line.
+fn reasons(rows: &[Row]) -> Vec<String> {
+    let mut ids: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for row in rows {
+        let Some(reason) = &row.reason else { continue };
+        let gap = row
+            .figures
+            .iter()
+            .filter_map(|one| one.known_gap.as_ref())
+            .find(|gap| gap.reason == *reason);
+        let range = gap.map_or(String::new(), |gap| match gap.range.map(table_figure) {
+            [least, most] if least == most => format!(" (expect {least})"),
+            [least, most] => format!(" (expect {least} to {most})"),
+        });
+        ids.entry(format!("{reason}{range}")).or_default().push(&row.id);
+    }
+    ids.into_iter().map(|(reason, ids)| format!("{}: {reason}.", ids.join(", "))).collect()
+}
+
+fn other_chips(rows: &[Row]) -> Vec<String> {
+    let line = |row: &Row| -> Option<String> {
+        let own = || row.figures.iter().filter(|one| Some(&one.edition) == row.edition.as_ref());
+        let each = own().map(|one| {
+            format!("{} for {}", table_figure(one.expected), or_blank(one.chip.as_ref()))
+        });
+        let is_ambiguous = own().any(|one| Some(one.expected) != row.expected);
+        is_ambiguous.then(|| {
+            format!("{}: the chip is ambiguous: {}.", row.id, each.collect::<Vec<_>>().join("; "))
+        })
+    };
+    rows.iter().filter_map(line).collect()
+}
+
+fn in_words(conclusions: &Conclusions) -> Vec<String> {
+    if let Some(common) = &conclusions.common_factor {
+        let cause = match common.likely_causes.contains(&"clock") {
+            true => {
+                "The clock was not measured, so the likely cause is the clock or the CU count, not the table; see --clock-mhz and --compute-units"
+            }
+            false => "The likely cause is the CU count, not the table; see --compute-units",
+        };
+        // No edition is judged by figures that are all off.
+        return vec![format!(
+            "The rows are off together, by a factor of about {:.2}. {cause}.",
+            common.factor
+        )];
+    }
+    let mut lines = Vec::new();
+    for dispute in &conclusions.disputes {
+        let [supported, contradicted] = [&dispute.supports, &dispute.contradicts].map(|claims| {
+            let each = claims
+                .iter()
+                .map(|claim| format!("{} ({})", claim.edition, table_figure(claim.expected)));
+            each.collect::<Vec<_>>().join(", ")
+        });
+        let finding = match (supported.is_empty(), contradicted.is_empty()) {
+            (true, _) => format!("supports neither edition: {contradicted}"),
+            (false, true) => format!("fits each of {supported}"),
+            (false, false) => format!("supports {supported}, not {contradicted}"),
+        };
+        lines.push(format!(
+            "{}: the editions disagree, and {} {finding}.",
+            dispute.id,
+            figure(dispute.measured)
+        ));
+    }
+    if let Some(latest) =
+        conclusions.latest_edition.as_ref().filter(|_| !conclusions.differs_from_latest.is_empty())
+    {
+        let each = (conclusions.differs_from_latest.iter()).map(|row| {
+            format!("{} ({} against {})", row.id, figure(row.measured), table_figure(row.expected))
+        });
+        lines.push(format!(
+            "The card and the latest edition, {latest}, differ in {}.",
+            each.collect::<Vec<_>>().join(", ")
+        ));
+    }
+    lines
+}
+
+fn sources(rows: &[Row]) -> Vec<String> {
+    let figures = rows.iter().flat_map(|row| &row.figures);
+    let lines: BTreeSet<String> =
+        figures.map(|one| format!("{} is {}.", one.edition, one.source)).collect();
+    lines.into_iter().collect()
+}

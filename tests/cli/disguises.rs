@@ -1,0 +1,40 @@
+//! PoCL answering as cards that we lack. These test identity and planning, never a rate.
+
+use crate::support::{Scratch, items};
+
+fn plans_and_runs(scratch: &Scratch, architecture: &str, plan: &str) {
+    assert!(scratch.run("run suites/int.toml --dry-run").expect(0).stdout.contains(plan));
+    let ran = scratch.run("run suites/int.toml --quick -o -");
+    // The CPU's timing under a GPU's plan may well be suspect, but its output must be right.
+    let result = ran.json(ran.code.min(1));
+    assert_eq!(
+        (&result["complete"], &result["device"]["architecture"]),
+        (&true.into(), &architecture.into())
+    );
+    let rows = items(&result["benchmarks"]);
+    assert_eq!(rows.len(), 23);
+    assert!(rows.iter().all(|row| row["status"] != "failed"), "{}", ran.stderr);
+    assert!(rows.iter().filter(|row| row["verified"] == true).count() > 11, "{}", ran.stderr);
+}
+
+#[test]
+fn a_tahiti() {
+    plans_and_runs(&Scratch::new().tahiti(), "gcn1", "1 to 40 wavefronts of 64");
+}
+
+#[test]
+fn a_gtx_770() {
+    plans_and_runs(&Scratch::new().gtx_770(), "kepler", "1 to 64 warps of 32");
+}
+
+#[test]
+fn an_unknown_gpu_with_a_placeholder_clock_gives_rates_per_second() {
+    let scratch = Scratch::with_step("uint", "x *= y; y *= x;")
+        .layer("ULONG_1000", "4")
+        .layer("UINT_100C", "5");
+    let row = scratch.layer("TEXT_102B", "Rocket 9").layer("TEXT_102C", "Acme").row(0);
+    assert_eq!(row["metric"], "ops_per_second");
+    assert!(
+        row["peak"]["ops_per_clock_per_cu"].is_null() && row["peak"]["ops_per_second"].is_number()
+    );
+}
