@@ -6,6 +6,7 @@ mod device;
 mod embedded;
 mod hardware;
 mod input;
+mod inspect;
 mod kernel;
 mod measure;
 mod render;

@@ -4,6 +4,7 @@ mod check;
 mod devices;
 mod dry_run;
 mod import;
+mod inspect;
 mod list;
 mod progress;
 mod run;
@@ -38,6 +39,8 @@ enum Command {
     Run(run::Arguments),
     /// Compare results with the vendor's throughput table
     Check(check::Arguments),
+    /// Show what the benchmarks compile to, and whether that is what they count
+    Inspect(inspect::Arguments),
     /// Turn a clpeak log into a result
     Import(import::Arguments),
     #[command(name = worker::COMMAND, hide = true)]
@@ -79,6 +82,7 @@ pub fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments, &supervisor),
         Command::Check(arguments) => check::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),
+        Command::Inspect(arguments) => inspect::run(&arguments, &supervisor),
         Command::Worker => worker::serve().map(|()| Outcome::Fine),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {

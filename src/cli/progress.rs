@@ -2,7 +2,9 @@
 
 use super::error_text;
 use crate::input::Mistake;
+use crate::measure::hold_to_floor;
 use crate::result::{Measured, ResultFile, Sink};
+use crate::suite::Benchmark;
 use crate::worker::Observer;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
@@ -12,12 +14,13 @@ use std::time::Duration;
 pub struct Recorder<'a> {
     result: &'a mut ResultFile,
     sink: &'a Sink,
+    benchmarks: &'a [Benchmark],
     bar: ProgressBar,
     pub has_mistake: bool,
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(result: &'a mut ResultFile, sink: &'a Sink, benchmarks: usize) -> Self {
+    pub fn new(result: &'a mut ResultFile, sink: &'a Sink, benchmarks: &'a [Benchmark]) -> Self {
         let time_left = |state: &ProgressState, text: &mut dyn Write| {
             let _ = match state.pos() {
                 0 => write!(text, "  ? s left"),
@@ -34,12 +37,12 @@ impl<'a> Recorder<'a> {
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {time_left}  {wide_msg}")
             .expect("the template is valid")
             .with_key("time_left", time_left);
-        let bar = ProgressBar::new(benchmarks as u64)
+        let bar = ProgressBar::new(benchmarks.len() as u64)
             .with_style(style)
             .with_finish(ProgressFinish::AndClear);
         // Rarely, since on a CPU device the drawing competes with the kernel.
         bar.enable_steady_tick(Duration::from_millis(250));
-        Self { result, sink, bar, has_mistake: false }
+        Self { result, sink, benchmarks, bar, has_mistake: false }
     }
 }
 
@@ -53,7 +56,8 @@ impl Observer for Recorder<'_> {
         self.bar.suspend(|| eprintln!("{}\n", error_text(mistake)));
     }
 
-    fn finished(&mut self, measured: Measured) -> Result<()> {
+    fn finished(&mut self, mut measured: Measured) -> Result<()> {
+        hold_to_floor(&self.benchmarks[self.result.benchmarks.len()], &mut measured, self.result);
         self.bar.inc(1);
         if self.bar.is_hidden() {
             let (done, all) = (self.bar.position(), self.bar.length().unwrap_or(0));

@@ -36,6 +36,10 @@ pub struct Arguments {
     #[arg(long)]
     quick: bool,
 
+    /// Draw rate against warps for each benchmark
+    #[arg(long)]
+    plot: bool,
+
     /// Print the plan and launch nothing
     #[arg(long)]
     dry_run: bool,
@@ -154,7 +158,7 @@ fn measure(
         ..ResultFile::new(Origin::Run, device)
     };
     let sink = destination.open(&result)?;
-    let mut recorder = Recorder::new(&mut result, &sink, benchmarks.len());
+    let mut recorder = Recorder::new(&mut result, &sink, benchmarks);
     supervisor.measure(
         index,
         benchmarks,
@@ -171,16 +175,18 @@ fn measure(
         Checker { tables: Tables::built_in(), tolerance_percent: DEFAULT_TOLERANCE_PERCENT };
     let (format, tables) =
         (arguments.table.format, [render::run_table(&result, &checker.rows(&result))]);
+    let plots: String =
+        result.benchmarks.iter().filter(|_| arguments.plot).filter_map(render::plot).collect();
     match sink.path() {
         // Stdout holds the JSON, so the table goes where a person still sees it.
-        None => eprint!("{}", render::text(Format::Table, &tables, &result, false)?),
+        None => eprint!("{}{plots}", render::text(Format::Table, &tables, &result, false)?),
         Some(path) if format == Format::Table => {
             render::show(format, &tables, &result)?;
-            render::print(&format!("\nResult: {}\n", path.display()))?;
+            render::print(&format!("{plots}\nResult: {}\n", path.display()))?;
         }
         Some(path) => {
             render::show(format, &tables, &result)?;
-            eprintln!("Result: {}", path.display());
+            eprintln!("{plots}Result: {}", path.display());
         }
     }
     let has_finding = result.benchmarks.iter().any(|benchmark| benchmark.status.is_finding());

@@ -11,6 +11,8 @@ pub struct Target {
     pub warp_size: u32,
     pub max_warps: u32,
     pub max_group_size: u32,
+    /// For one work-group.
+    pub local_bytes: Option<u64>,
 
     /// The size of a CPU's vector register.
     pub vector_bytes: u32,
@@ -40,7 +42,7 @@ impl Target {
             warp_size: core.warp_size.unwrap_or(if is_cpu { 1 } else { 32 }).min(max_group_size),
             max_warps: core.max_warps.unwrap_or(if is_cpu { 1 } else { 64 }),
             max_group_size,
-
+            local_bytes: reported.local_mem_bytes,
             vector_bytes: 4 * reported.native_float_width.unwrap_or(4).clamp(4, 16),
             dialect: core.dialect.filter(takes_assembly),
             language: version.and_then(|text| version_in_tenths(text)).unwrap_or(10),

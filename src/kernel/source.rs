@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 pub const SUITE_FILE: &str = "gb_suite";
 pub const SOURCE_FILE: &str = "gb_source";
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct ProgramText {
     pub source: String,
     pub options: String,
@@ -150,7 +150,7 @@ fn definitions(step: &Step, width: u32, frame: Frame) -> String {
             dialect.name()
         );
     }
-    text += include_str!("../../cl/counters.cl");
+    text += include_str!("../../cl/prelude.cl");
     text += &define("T", &register_type(step, step.ty, width));
     text += &define("WIDTH", &width.to_string());
     let preamble = step.preamble.as_ref().map_or("", |preamble| &preamble.text);
@@ -194,6 +194,11 @@ fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
     let register = |ty: Scalar| register_type(step, ty, width);
     let mut lines =
         vec!["GB_START_COUNTING();".to_owned(), "const uint gb_id = get_global_id(0);".to_owned()];
+    if let Some(bytes) = step.local_bytes {
+        let words = bytes.div_ceil(4);
+        lines.push(format!("volatile local uint gb_ballast[{words}];"));
+        lines.push(format!("if (get_local_id(0) < {words}) gb_ballast[get_local_id(0)] = gb_id;"));
+    }
     for (name, ty) in constants(step) {
         let ty = register(ty);
         lines.push(format!("const {ty} {name} = as_{ty}(({bits})(gb_{name}));"));
@@ -203,6 +208,7 @@ fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
         lines.push(format!("{ty} gb_{slot} = as_{ty}(gb_in[{} + gb_id % {ROWS}]);", slot * ROWS));
     }
     lines.push(format!("{} gb_first;", register(layout.slot_type(layout.last))));
+    lines.push("GB_FINISH_LOADS();".to_owned());
     lines.extend(timed_loop(step, layout));
 
     let types = layout.types();
@@ -225,9 +231,12 @@ fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
     lines.push("gb_counts[gb_id] = gb_done;".to_owned());
     lines.push("GB_STOP_COUNTING(gb_stamps);".to_owned());
 
+    let attribute = step.reqd_work_group_size.map_or(String::new(), |size| {
+        format!("__attribute__((reqd_work_group_size({size}, 1, 1)))\n")
+    });
     let constants = CONSTANT_NAMES.map(|name| format!("{} gb_{name}", unsigned.name())).join(", ");
     format!(
-        "\nkernel void {name}(global {bits} *gb_out, global uint *gb_counts, global ulong *gb_stamps,\n    \
+        "\n{attribute}kernel void {name}(global {bits} *gb_out, global uint *gb_counts, global ulong *gb_stamps,\n    \
          global const {bits} *gb_in, uint gb_iterations, uint gb_stride,\n    {constants})\n{{\n    {}\n}}\n",
         lines.join("\n    ")
     )

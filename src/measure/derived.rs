@@ -7,10 +7,15 @@ use crate::device::Geometry;
 use crate::hardware::Target;
 use crate::kernel::Variant;
 use crate::result::{
-    ClockSource, Derived, LaunchRecord, Metric, Params, Point, Residency, Sample, significant,
+    ClockSource, Derived, LaunchRecord, Measured, Metric, Params, Point, Residency, Sample, Status,
+    significant,
 };
+use crate::suite::{Benchmark, Finding};
+
+use std::collections::BTreeMap;
 
 const SATURATION: f64 = 0.95;
+const DIP: f64 = 0.96;
 
 pub fn params(variant: &Variant, place: &Place) -> Params {
     let axes = [
@@ -116,4 +121,54 @@ pub fn latency(point: &Point, shortened: Option<&Point>, target: &Target) -> Opt
     };
     let (long, short) = (iteration(point)?, shortened.map_or(Some((0.0, 0.0)), iteration)?);
     Some(significant((long.0 - short.0) / (long.1 - short.1))).filter(|clocks| *clocks > 0.0)
+}
+
+/// Reads off the curve what the benchmark's `derive` asks for.
+pub fn add_findings(benchmark: &Benchmark, measured: &mut Measured) {
+    let Some(peak) = measured.peak.as_ref().filter(|_| measured.status == Status::Ok) else {
+        return;
+    };
+    let is_resident = |point: &&Point| {
+        point.launch.as_ref().is_some_and(|launch| launch.residency != Residency::Refuted)
+    };
+    let curve: BTreeMap<u32, f64> = (measured.points.iter().filter(is_resident))
+        .filter(|point| point.param("ilp") == peak.param("ilp"))
+        .filter_map(|point| point.param("warps").zip(point.value(measured.metric)))
+        .collect();
+    for finding in &benchmark.derive {
+        match finding {
+            Finding::Schedulers => measured.derived.schedulers = schedulers(&curve),
+            Finding::MostWarps => measured.derived.most_warps = curve.keys().max().copied(),
+        }
+    }
+}
+
+/// One warp more than a multiple of the schedulers leaves one of them with extra work, and the
+/// rate dips. The count is the longest period that four in five of the dips keep to.
+fn schedulers(curve: &BTreeMap<u32, f64>) -> Option<u32> {
+    let dips_after = |(warps, rate): &(&u32, &f64)| {
+        curve.get(&(*warps + 1)).is_some_and(|next| *next < DIP * **rate)
+    };
+    let crests: Vec<u32> = curve.iter().filter(dips_after).map(|(warps, _)| *warps).collect();
+    let keeps_to = |period: &u32| {
+        crests.iter().filter(|warps| warps.is_multiple_of(*period)).count() * 5 >= crests.len() * 4
+    };
+    (2..=8).rev().find(keeps_to).filter(|_| crests.len() >= 2)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_schedulers_are_read_from_the_dips() {
+        let found = |count: u32| {
+            schedulers(
+                &(1..=32u32)
+                    .map(|warps| (warps, f64::from(warps) / f64::from(warps.div_ceil(count))))
+                    .collect(),
+            )
+        };
+        assert_eq!([1, 2, 3, 4, 8].map(found), [None, Some(2), Some(3), Some(4), Some(8)]);
+    }
 }

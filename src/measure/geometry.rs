@@ -2,6 +2,7 @@
 
 use crate::device::Geometry;
 use crate::hardware::Target;
+use crate::suite::Groups;
 
 /// What one kernel allows, beside the device's own limits.
 #[derive(Clone, Copy, Debug, Default)]
@@ -12,6 +13,7 @@ pub struct Demands {
     pub registers: Option<u32>,
     /// For each work-group.
     pub local_bytes: u64,
+    pub groups: Groups,
 }
 
 /// The fewest equal groups that hold `warps` on each CU, or why there are none.
@@ -20,6 +22,12 @@ pub fn fit(target: &Target, warps: u32, demands: Demands) -> Result<Geometry, St
     let max_group_size = demands.max_group_size.unwrap_or(u32::MAX).min(target.max_group_size);
     if let Some(size) = demands.group_size.filter(|size| *size > max_group_size) {
         return Err(format!("a group of {size} is larger than the limit of {max_group_size}"));
+    }
+    if let Some(most) = target.local_bytes.filter(|most| demands.local_bytes > *most) {
+        return Err(format!(
+            "it needs {} bytes of local memory, and a group has at most {most}",
+            demands.local_bytes
+        ));
     }
     if target.is_cpu {
         // A thread runs one group at a time, so more of them only queue.
@@ -44,7 +52,13 @@ pub fn fit(target: &Target, warps: u32, demands: Demands) -> Result<Geometry, St
         let size = warps_per_group * target.warp_size;
         let max_groups =
             core.max_one_warp_groups.filter(|_| warps_per_group == 1).or(core.max_groups);
-        size <= max_group_size
+        let is_as_asked = match demands.groups {
+            Groups::Fewest => true,
+            Groups::One => *groups == 1,
+            Groups::Several => *groups > 1,
+        };
+        is_as_asked
+            && size <= max_group_size
             && demands.group_size.is_none_or(|required| size == required)
             && max_groups.is_none_or(|most| *groups <= most)
             && core

@@ -8,6 +8,7 @@ mod fake;
 mod forms;
 mod geometry;
 mod plan;
+mod programs;
 mod sampling;
 mod session;
 mod soundness;
@@ -20,8 +21,10 @@ mod tests;
 mod timer;
 
 pub use compiler::without_paths;
-pub use plan::{FormPlan, plan};
+pub use plan::{FormPlan, KernelPlan, plan};
+pub use programs::Programs;
 pub use session::Session;
+pub use soundness::hold_to_floor;
 
 use crate::device::DeviceError;
 use crate::input::Mistake;

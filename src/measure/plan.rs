@@ -84,6 +84,9 @@ fn kernels(form: &Form, target: &Target, options: &Options) -> Result<Vec<Kernel
     if let Some(missing) = form.requires.iter().find(|needed| !needed.is_met_by(target)) {
         return Err(format!("it needs {missing}, which this device or its driver lacks"));
     }
+    if form.sweep.warps_per_scheduler.is_some() && target.core.schedulers.is_none() {
+        return Err("this device's number of schedulers is not known".into());
+    }
     let shapes = match form.step() {
         Some(step) => shapes(form, step, target, options),
         None => values(&form.sweep.width)
@@ -100,7 +103,18 @@ fn kernels(form: &Form, target: &Target, options: &Options) -> Result<Vec<Kernel
             let layout =
                 form.step().map(|step| Layout::new(step, ops, &variant, loop_length(step, target)));
             let registers = layout.as_ref().map(|layout| layout.live_registers() + SPARE_REGISTERS);
-            let places = places(form, target, options, Demands { registers, ..Demands::default() });
+            let places = places(
+                form,
+                target,
+                options,
+                Demands {
+                    registers,
+                    group_size: form.step().and_then(|step| step.reqd_work_group_size),
+                    local_bytes: form.step().and_then(|step| step.local_bytes).unwrap_or(0).into(),
+                    groups: form.sweep.groups,
+                    max_group_size: None,
+                },
+            );
             let is_last_resort =
                 target.is_cpu && layout.is_some() && form.sweep.width.is_none() && width == 1;
             kernels.push(KernelPlan { variant, layout, places, is_last_resort });
@@ -146,22 +160,30 @@ fn shapes(form: &Form, step: &Step, target: &Target, options: &Options) -> Vec<(
 
 fn places(form: &Form, target: &Target, options: &Options, demands: Demands) -> Vec<Place> {
     let sizes = values(&form.sweep.group_size)
-        .map_or(vec![None], |sizes| sizes.into_iter().map(Some).collect());
+        .map_or(vec![demands.group_size], |sizes| sizes.into_iter().map(Some).collect());
     let mut places = Vec::new();
     for group_size in sizes {
         let demands = Demands { group_size, ..demands };
-        let given = values(&options.warps).or(values(&form.sweep.warps));
-        let counts = given.unwrap_or_else(|| usual_warps(target, demands, options.quick));
+        let schedulers = target.core.schedulers.unwrap_or(1);
+        let scaled = values(&form.sweep.warps_per_scheduler)
+            .map(|counts| counts.iter().map(|count| count * schedulers).collect());
+        let given = values(&options.warps).or(scaled).or(values(&form.sweep.warps));
+        let counts = given
+            .unwrap_or_else(|| usual_warps(target, demands, form.sweep.is_dense, options.quick));
         places.extend(counts.into_iter().map(|warps| Place { warps, demands }));
     }
     places
 }
 
-fn usual_warps(target: &Target, demands: Demands, quick: bool) -> Vec<u32> {
+fn usual_warps(target: &Target, demands: Demands, is_dense: bool, is_quick: bool) -> Vec<u32> {
     let fits = |warps: &u32| fit(target, *warps, demands).is_ok();
     // With nothing that fits, one point stays to carry the reason.
     let most = (1..=target.max_warps).rev().find(fits).unwrap_or(1);
-    let fewer = if quick { vec![most / 8 * 4] } else { WARPS.to_vec() };
+    let fewer = match (is_dense, is_quick) {
+        (true, _) => (1..most).collect(),
+        (false, true) => vec![most / 8 * 4],
+        (false, false) => WARPS.to_vec(),
+    };
     fewer
         .into_iter()
         .filter(|warps| (1..most).contains(warps) && fits(warps))

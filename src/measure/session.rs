@@ -7,7 +7,7 @@ use super::plan::{FormPlan, plan};
 use super::sampling::{Approach, Instruments, calibrate, warm_up};
 use super::subjects::{Candidate, DeviceCandidate, Subject};
 use super::sweep::Sweeper;
-use super::{Fault, Options, Progress, Report, forms};
+use super::{Fault, Options, Programs, Progress, Report, derived, forms};
 use crate::device::{Found, Geometry, Queue};
 use crate::hardware::Target;
 use crate::kernel::{Frame, ProgramText};
@@ -51,20 +51,23 @@ impl Session {
         let Self { compiler, target, options, instruments, .. } = self;
         let benchmark = &remaining[0];
         let mut sweeper = Sweeper { target, instruments, is_quick: options.quick, report };
-        let (measured, mistake) =
+        let (mut measured, mistake) =
             forms::choose(benchmark, &plan(benchmark, target, options), |plan, measured| {
                 report(Progress::Form(plan.form.name.clone()));
-                let candidate =
-                    DeviceCandidate { compiler, benchmark, plan, frame: FormPlan::frame(target) };
+                let candidate = DeviceCandidate {
+                    compiler,
+                    programs: Programs { benchmark, plan, frame: FormPlan::frame(target) },
+                };
                 let outcome = sweeper.run(plan, &candidate, measured);
                 if let Some(Err(error)) =
                     options.save_kernels.as_ref().map(|folder| candidate.save(folder))
                 {
                     measured.notes.push(format!("its kernels could not be saved: {error}"));
                 }
-                compiler.forget(candidate.programs());
+                compiler.forget(candidate.programs.all());
                 outcome
             });
+        derived::add_findings(benchmark, &mut measured);
         mistake.into_iter().for_each(|mistake| report(Progress::Mistake(mistake)));
         measured
     }
@@ -80,9 +83,7 @@ impl Session {
             let plans = plan(benchmark, &self.target, &self.options);
             let frame = FormPlan::frame(&self.target);
             FormPlan::tried_first(&plans)
-                .flat_map(|plan| {
-                    DeviceCandidate { compiler: &self.compiler, benchmark, plan, frame }.programs()
-                })
+                .flat_map(|plan| Programs { benchmark, plan, frame }.all())
                 .collect()
         };
         if self.target.is_cpu {
@@ -107,7 +108,8 @@ fn load_probe(compiler: &Compiler, target: &Target) -> Result<(Box<dyn Subject>,
     let reads_counter = target.dialect.is_some() && target.core.has_counter;
     let frame = Frame { reads_counter, ..FormPlan::frame(target) };
     let mut subject =
-        DeviceCandidate { compiler, benchmark: &benchmark, plan, frame }.load(kernel)?;
+        DeviceCandidate { compiler, programs: Programs { benchmark: &benchmark, plan, frame } }
+            .load(kernel)?;
     let mut geometry = fit(target, 1, subject.facts().demands).map_err(Fault::skipped)?;
     if Approach::default().reach(&mut *subject, geometry, Timer::Wall).is_err() {
         geometry.groups = 1;

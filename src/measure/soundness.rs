@@ -4,7 +4,8 @@ use super::Fault;
 use super::subjects::Subject;
 use crate::device::Geometry;
 use crate::hardware::Target;
-use crate::result::{ClockSource, Point, Timer};
+use crate::result::{ClockSource, Measured, Point, ResultFile, Status, Timer};
+use crate::suite::Benchmark;
 
 /// A busy machine only ever adds time, so each test keeps its shortest launches and tries again.
 const ROUNDS: usize = 20;
@@ -105,4 +106,38 @@ pub fn is_within_ceiling(peak: &Point, target: &Target, operand_bytes: usize) ->
         "{rate:.1} operations per clock is more than the {ceiling} that this device can issue, so \
          some were folded or fused; make each depend on the last and check `ops`{advice}"
     )))
+}
+
+/// An audit speaks only for the compiler that it read, so a suite may also give the least share
+/// of its baseline's rate that the right instruction reaches.
+pub fn hold_to_floor(benchmark: &Benchmark, measured: &mut Measured, earlier: &ResultFile) {
+    let core = earlier.device.identity().core;
+    let names = [Some(&core.id), core.architecture.as_ref(), core.family.as_ref()];
+    let Some(floor) = names.into_iter().flatten().find_map(|name| benchmark.floors.get(name))
+    else {
+        return;
+    };
+    let baseline = benchmark
+        .baseline
+        .as_ref()
+        .and_then(|id| earlier.find(id))
+        .filter(|row| row.status == Status::Ok);
+    let (share, of) = match baseline {
+        Some(row) => (measured.rate().zip(row.rate()), row.id.as_str()),
+        None => {
+            let per_clock = measured.peak.as_ref().and_then(|peak| peak.ops_per_clock_per_cu);
+            (per_clock.zip(core.issue_lanes.map(f64::from)), "the device's issue rate")
+        }
+    };
+    if let Some(share) = share
+        .map(|(own, other)| own / other)
+        .filter(|share| share < floor && measured.status == Status::Ok)
+    {
+        measured.status = Status::Suspect;
+        measured.reason = Some(format!(
+            "it runs at {share:.2} of {of}, and the right instruction reaches at least {floor}, so the \
+             compiler has probably used a slower one; see `gpubench inspect --filter {}`",
+            measured.id
+        ));
+    }
 }

@@ -57,7 +57,16 @@ impl Sweeper<'_> {
                 "building for {} chains",
                 kernel.variant.ilp
             )));
-            let mut subject = candidate.load(kernel);
+            // A kernel that has no place on the device may not even compile for it.
+            let obstacles: Result<Vec<String>, ()> = kernel
+                .places
+                .iter()
+                .map(|place| place.geometry(self.target).err().ok_or(()))
+                .collect();
+            let mut subject = match obstacles.ok().and_then(|reasons| reasons.into_iter().next()) {
+                Some(reason) => Err(Fault::skipped(reason)),
+                None => candidate.load(kernel),
+            };
             let is_headline = (plan.form.sweep.headline.iter())
                 .all(|(axis, value)| kernel.variant.defines.get(axis) == Some(value));
             let mut visit = Visit { is_warm: !sites.is_empty(), ..Visit::default() };
@@ -129,9 +138,10 @@ impl Sweeper<'_> {
     ) -> Result<(Point, Geometry), Fault> {
         let own = subject.facts().demands;
         let demands = Demands {
-            registers: place.demands.registers,
+            max_group_size: own.max_group_size,
             group_size: own.group_size.or(place.demands.group_size),
-            ..own
+            local_bytes: own.local_bytes.max(place.demands.local_bytes),
+            ..place.demands
         };
         if place.demands.group_size.is_some_and(|size| Some(size) != demands.group_size) {
             return Err(Fault::skipped("the kernel requires another size of work-group"));

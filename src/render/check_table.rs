@@ -72,11 +72,14 @@ fn reasons(rows: &[Row]) -> Vec<String> {
 
 fn other_chips(rows: &[Row]) -> Vec<String> {
     let line = |row: &Row| -> Option<String> {
-        let own = || row.figures.iter().filter(|one| Some(&one.edition) == row.edition.as_ref());
-        let each = own().map(|one| {
-            format!("{} for {}", table_figure(one.expected), or_blank(one.chip.as_ref()))
-        });
-        let is_ambiguous = own().any(|one| Some(one.expected) != row.expected);
+        let mut by_chip: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
+        for one in &row.figures {
+            by_chip.entry(one.chip.as_deref()?).or_default().insert(table_figure(one.expected));
+        }
+        let is_ambiguous = by_chip.values().collect::<BTreeSet<_>>().len() > 1;
+        let each = by_chip
+            .into_iter()
+            .map(|(chip, figures)| format!("{} for {chip}", Vec::from_iter(figures).join(" or ")));
         is_ambiguous.then(|| {
             format!("{}: the chip is ambiguous: {}.", row.id, each.collect::<Vec<_>>().join("; "))
         })

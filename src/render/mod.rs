@@ -1,11 +1,15 @@
 //! Data as text: a terminal table, Markdown, CSV or JSON.
 
 mod check_table;
+mod inspect_table;
 mod numbers;
+mod plot;
 mod run_table;
 mod table;
 
 pub use check_table::check_table;
+pub use inspect_table::{inspect_table, listings};
+pub use plot::plot;
 pub use run_table::{device_heading, run_table, warp_word};
 pub use table::{Column, Table};
 

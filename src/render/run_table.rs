@@ -5,7 +5,9 @@ use super::numbers::{figure, fraction};
 use super::{Column, Table, or_blank};
 use crate::analysis::Row;
 use crate::hardware::Device;
-use crate::result::{Measured, Origin, Point, ResultFile, Status, Timer};
+use crate::result::{Measured, Origin, Point, Residency, ResultFile, Status, Timer};
+
+use std::collections::BTreeSet;
 
 pub fn warp_word(device: &Device) -> &'static str {
     if device.warp_size == Some(64) { "wavefronts" } else { "warps" }
@@ -36,6 +38,9 @@ pub fn result_headings(result: &ResultFile) -> Vec<String> {
 pub fn run_table(result: &ResultFile, checked: &[Row]) -> Table {
     let device = &result.device;
     let is_cpu = device.reported.as_ref().is_some_and(|reported| reported.is_cpu());
+    let baselines: BTreeSet<&String> =
+        result.benchmarks.iter().filter_map(|row| row.baseline.as_ref()).collect();
+    let is_all_against_add = baselines.iter().all(|id| id.contains("/add"));
     let mut table = Table::new([
         Column::text("benchmark"),
         Column::number(&format!("ops/clock/{}", device.unit_name())),
@@ -43,11 +48,12 @@ pub fn run_table(result: &ResultFile, checked: &[Row]) -> Table {
         Column::number("±95%"),
         Column::number("Gop/s"),
         Column::number(if is_cpu { "chains" } else { warp_word(device) }),
-        Column::number("latency, clocks"),
-        Column::number("vs add"),
+        Column::number("latency"),
+        Column::number(if is_all_against_add { "vs add" } else { "vs base" }),
         Column::verdict("status"),
     ]);
     table.headings = result_headings(result);
+    table.headings[1] += " Latency is in clocks.";
     for (benchmark, checked) in result.benchmarks.iter().zip(checked) {
         let peak = benchmark.peak.as_ref().filter(|_| benchmark.status != Status::Failed);
         let derived = Some(&benchmark.derived).filter(|_| benchmark.status == Status::Ok);
@@ -71,10 +77,26 @@ pub fn run_table(result: &ResultFile, checked: &[Row]) -> Table {
             or_blank(relative_rate(result, benchmark).map(fraction)),
             format!("{}{}", benchmark.status, if is_unverified { ", unverified" } else { "" }),
         ]);
-        let remarks = benchmark.reason.iter().chain(&benchmark.notes);
+        let findings = findings(benchmark, warp_word(device));
+        let remarks = benchmark.reason.iter().chain(&benchmark.notes).chain(&findings);
         table.footnotes.extend(remarks.map(|remark| format!("{}: {remark}.", benchmark.id)));
     }
+    if !is_all_against_add {
+        let ids: Vec<&str> = baselines.into_iter().map(String::as_str).collect();
+        table.footnotes.push(format!("The base is that of each suite: {}.", ids.join(", ")));
+    }
     table
+}
+
+fn findings(benchmark: &Measured, warp_word: &str) -> Vec<String> {
+    let residency =
+        benchmark.points.iter().find_map(|point| Some(point.launch.as_ref()?.residency));
+    let how = if residency == Some(Residency::Requested) { "should fit" } else { "were resident" };
+    let schedulers =
+        benchmark.derived.schedulers.map(|count| format!("its dips show {count} schedulers"));
+    let most =
+        benchmark.derived.most_warps.map(|count| format!("at most {count} {warp_word} {how}"));
+    schedulers.into_iter().chain(most).collect()
 }
 
 fn relative_rate(result: &ResultFile, benchmark: &Measured) -> Option<f64> {

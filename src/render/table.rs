@@ -13,6 +13,8 @@ enum Kind {
     Number,
     /// A status or a verdict, which is coloured.
     Verdict,
+    /// Too long for a column of a terminal, so there it goes under its row. It comes last.
+    Detail,
 }
 
 pub struct Column {
@@ -31,6 +33,10 @@ impl Column {
 
     pub fn number(title: &str) -> Self {
         Self { kind: Kind::Number, ..Self::text(title) }
+    }
+
+    pub fn detail(title: &str) -> Self {
+        Self { kind: Kind::Detail, ..Self::text(title) }
     }
 
     pub fn verdict(title: &str) -> Self {
@@ -55,8 +61,10 @@ fn printable(text: &str) -> String {
 fn colour(verdict: &str) -> Style {
     let style = Style::new().force_styling(true);
     match verdict.split(',').next().unwrap_or("") {
-        "ok" | "matches" => style.green(),
-        "failed" | "below" | "above" => style.red().bold(),
+        "ok" | "matches" | "as-expected" => style.green(),
+        "failed" | "below" | "above" | "folded" | "fused" | "another-instruction" => {
+            style.red().bold()
+        }
         "suspect" => style.yellow().bold(),
         "known-gap" => style.yellow(),
         _ => style.dim(),
@@ -78,9 +86,10 @@ impl Table {
         let mut grid = comfy_table::Table::new();
         grid.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
         grid.set_width(WIDTH as u16 + 2);
-        grid.set_header(self.columns.iter().map(|column| &column.title));
+        let columns = || self.columns.iter().filter(|column| column.kind != Kind::Detail);
+        grid.set_header(columns().map(|column| &column.title));
         for row in &self.rows {
-            grid.add_row(row.iter().zip(&self.columns).map(|(cell, column)| match column.kind {
+            grid.add_row(row.iter().zip(columns()).map(|(cell, column)| match column.kind {
                 Kind::Verdict if in_colour => colour(cell).apply_to(cell).to_string(),
                 _ => printable(cell),
             }));
@@ -95,6 +104,20 @@ impl Table {
             }
         }
         let mut body = grid.trim_fmt();
+        if columns().count() < self.columns.len() {
+            let indented =
+                textwrap::Options::new(WIDTH).initial_indent("    ").subsequent_indent("    ");
+            let details =
+                self.rows.iter().map(|row| row.last().filter(|detail| !detail.is_empty()));
+            let lines =
+                body.lines().zip([None].into_iter().chain(details)).flat_map(|(line, detail)| {
+                    [
+                        Some(line.to_owned()),
+                        detail.map(|detail| textwrap::fill(&printable(detail), &indented)),
+                    ]
+                });
+            body = lines.flatten().collect::<Vec<_>>().join("\n");
+        }
         if in_colour && let Some((header, rest)) = body.split_once('\n') {
             body = format!("{}\n{rest}", Style::new().force_styling(true).bold().apply_to(header));
         }

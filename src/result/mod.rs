@@ -148,6 +148,10 @@ pub struct Derived {
     pub warps_needed: Option<u32>,
     pub ilp_needed: Option<u32>,
     pub latency_clocks: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schedulers: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub most_warps: Option<u32>,
 }
 
 pub type Params = BTreeMap<String, i64>;

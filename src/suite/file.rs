@@ -1,6 +1,6 @@
 //! A suite file as it is written, with the place of each value that validation may point at.
 
-use super::{Axis, Count, Fill, Number};
+use super::{Axis, Count, Expectation, Fill, Finding, Groups, Number};
 use crate::kernel::Scalar;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -39,8 +39,13 @@ pub struct Entry {
     pub ilp: Key<Axis>,
     pub width: Key<Axis>,
     pub group_size: Key<Axis>,
+    pub instructions: Key<Table<Expectation>>,
 
     // For a benchmark only.
+    pub groups: Key<Groups>,
+    pub warps_per_scheduler: Key<Axis>,
+    pub derive: Key<Vec<Finding>>,
+    pub floor: Key<Table<f64>>,
     pub description: Key<String>,
     pub row: Key<String>,
     pub options: Key<String>,
@@ -63,6 +68,8 @@ pub struct Entry {
     pub unroll: Key<u32>,
     pub weight: Key<u32>,
     pub loop_length: Key<u32>,
+    pub local_bytes: Key<u32>,
+    pub reqd_work_group_size: Key<u32>,
     pub ranges: Key<Table<[Number; 2]>>,
 
     // For a whole kernel.
@@ -99,7 +106,20 @@ pub type Places = Vec<(&'static str, std::ops::Range<usize>)>;
 
 impl Entry {
     pub fn benchmark_keys(&self) -> Places {
-        present!(self, description, row, options, tolerance, defines, problem, headline)
+        present!(
+            self,
+            description,
+            row,
+            options,
+            tolerance,
+            defines,
+            problem,
+            headline,
+            groups,
+            warps_per_scheduler,
+            derive,
+            floor
+        )
     }
 
     pub fn step_keys(&self) -> Places {
@@ -114,6 +134,8 @@ impl Entry {
             unroll,
             weight,
             loop_length,
+            local_bytes,
+            reqd_work_group_size,
             ranges,
             ilp
         )

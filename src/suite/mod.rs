@@ -2,6 +2,7 @@
 
 mod arguments;
 mod axis;
+mod expectation;
 mod file;
 mod locate;
 mod requirement;
@@ -10,6 +11,7 @@ pub mod tests;
 mod validate;
 
 pub use axis::Axis;
+pub use expectation::Expectation;
 pub use locate::{load_all, probe};
 pub use requirement::Requirement;
 
@@ -37,6 +39,9 @@ pub struct Benchmark {
     pub baseline: Option<String>,
     pub options: String,
     pub tolerance: f64,
+    pub derive: Vec<Finding>,
+    /// By architecture, the least share of the baseline's rate that is not suspect.
+    pub floors: BTreeMap<String, f64>,
     /// The portable form is first.
     pub forms: Vec<Form>,
     pub suite_file: TextFile,
@@ -52,6 +57,26 @@ pub struct Form {
     pub ops: Count,
     pub sweep: Sweep,
     pub code: Code,
+    /// By architecture, or `ptx`.
+    pub instructions: BTreeMap<String, Expectation>,
+}
+
+/// Something more to read off a benchmark's curve.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Finding {
+    Schedulers,
+    MostWarps,
+}
+
+/// How many work-groups hold a CU's warps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Groups {
+    #[default]
+    Fewest,
+    One,
+    Several,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -74,6 +99,9 @@ pub struct Step {
     pub unroll: Option<u32>,
     pub weight: u32,
     pub loop_length: Option<u32>,
+    /// Local memory that each group holds and does not use.
+    pub local_bytes: Option<u32>,
+    pub reqd_work_group_size: Option<u32>,
     pub ranges: BTreeMap<String, [Number; 2]>,
 }
 
@@ -165,6 +193,10 @@ pub struct Sweep {
     pub ilp: Option<Axis>,
     pub width: Option<Axis>,
     pub group_size: Option<Axis>,
+    pub groups: Groups,
+    /// Every count of warps that can be resident, in place of the usual ones.
+    pub is_dense: bool,
+    pub warps_per_scheduler: Option<Axis>,
     /// Tuning and problem axes alike.
     pub defines: BTreeMap<String, Vec<i64>>,
     /// For each problem axis, the value at which the peak is taken.
@@ -191,6 +223,10 @@ impl Form {
             Code::Step(step) => Some(step),
             Code::Kernel(_) => None,
         }
+    }
+
+    pub fn expects(&self, architecture: &str) -> Option<&Expectation> {
+        self.instructions.get(architecture)
     }
 
     /// Whether the form is written for certain hardware, and so is preferred there.

@@ -17,6 +17,7 @@ enum Feature {
     /// At least this NVIDIA compute capability, in tenths.
     Capability(u32),
     Architecture(String),
+    Gpu,
 }
 
 impl Requirement {
@@ -33,15 +34,15 @@ impl Requirement {
     }
 
     pub fn names_hardware(&self) -> bool {
-        !self
-            .0
-            .iter()
-            .all(|feature| matches!(feature, Feature::Extension(_) | Feature::Language(_)))
+        !self.0.iter().all(|feature| {
+            matches!(feature, Feature::Extension(_) | Feature::Language(_) | Feature::Gpu)
+        })
     }
 
     pub fn is_met_by(&self, target: &Target) -> bool {
         self.0.iter().any(|feature| match feature {
             Feature::Extension(name) => target.has_extension(name),
+            Feature::Gpu => !target.is_cpu,
             Feature::Language(least) => target.language >= *least,
             Feature::Dialect(dialect) => target.dialect == Some(*dialect),
             Feature::Capability(least) => target.core.capability().is_some_and(|own| own >= *least),
@@ -63,12 +64,13 @@ impl Feature {
             .or(dialect.map(Self::Dialect));
         match known {
             Some(feature) => Ok(feature),
+            None if word == "gpu" => Ok(Self::Gpu),
             None if word.starts_with("cl_") => Ok(Self::Extension(word.to_owned())),
             None if hardware::architectures().any(|name| name == word) => {
                 Ok(Self::Architecture(word.to_owned()))
             }
             None => Err(format!(
-                "`{word}` is not an extension, an architecture, `ptx`, `amdgcn`, `x86`, \
+                "`{word}` is not an extension, an architecture, `gpu`, `ptx`, `amdgcn`, `x86`, \
                  or a version such as `sm_35` or `opencl_c_1.2`{}",
                 suggestion(word, hardware::architectures())
             )),
@@ -80,6 +82,7 @@ impl std::fmt::Display for Requirement {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let words = self.0.iter().map(|feature| match feature {
             Feature::Extension(name) | Feature::Architecture(name) => name.clone(),
+            Feature::Gpu => "a GPU's warps".into(),
             Feature::Language(tenths) => format!("OpenCL C {}.{}", tenths / 10, tenths % 10),
             Feature::Dialect(dialect) => format!("{} assembly", dialect.name()),
             Feature::Capability(tenths) => {

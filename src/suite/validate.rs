@@ -7,8 +7,10 @@ use super::{
     WholeKernel, arguments,
 };
 use crate::embedded;
+use crate::hardware;
 use crate::input::{Mistake, TextFile, suggestion};
 use crate::kernel::{self, Scalar};
+use std::collections::BTreeMap;
 use toml::Spanned;
 
 const FORMAT_VERSION: u32 = 1;
@@ -117,6 +119,8 @@ impl Validator<'_> {
             baseline: self.suite.baseline.as_ref().map(id),
             options: options.into_iter().flatten().collect::<Vec<_>>().join(" "),
             tolerance: value(&entry.tolerance).unwrap_or(0.0),
+            derive: value(&entry.derive).unwrap_or_default(),
+            floors: self.by_architecture(entries(&entry.floor))?,
             forms,
             suite_file: self.file.clone(),
             is_built_in: is_unedited || matches!(self.origin, Origin::BuiltIn),
@@ -155,7 +159,17 @@ impl Validator<'_> {
                 requires.extend(ty.and_then(Scalar::extension).map(Requirement::extension))
             }
         }
-        Ok(Form { name: name.to_owned(), requires, ops: Count::clone(ops.get_ref()), sweep, code })
+        let instructions = self.by_architecture(
+            entries(&benchmark.instructions).chain(entries(&entry.instructions)),
+        )?;
+        Ok(Form {
+            instructions,
+            name: name.to_owned(),
+            requires,
+            ops: Count::clone(ops.get_ref()),
+            sweep,
+            code,
+        })
     }
 
     fn step(
@@ -171,6 +185,8 @@ impl Validator<'_> {
             (&entry.unroll, 4096),
             (&entry.weight, 4096),
             (&entry.loop_length, 4096),
+            (&entry.local_bytes, 1 << 20),
+            (&entry.reqd_work_group_size, 4096),
         ] {
             if let Some(number) = key {
                 let message = format!("this is a number from 1 to {most}");
@@ -201,6 +217,9 @@ impl Validator<'_> {
             unroll: value(&entry.unroll),
             weight: value(&entry.weight).or(value(&benchmark.weight)).unwrap_or(1),
             loop_length: value(&entry.loop_length).or(value(&benchmark.loop_length)),
+            local_bytes: value(&entry.local_bytes).or(value(&benchmark.local_bytes)),
+            reqd_work_group_size: value(&entry.reqd_work_group_size)
+                .or(value(&benchmark.reqd_work_group_size)),
             ranges: Default::default(),
         };
         let has_directive = step.text.text.lines().any(|line| line.trim_start().starts_with('#'));
@@ -277,6 +296,9 @@ impl Validator<'_> {
                 &benchmark.group_size,
                 &self.suite.group_size,
             ])),
+            groups: value(&benchmark.groups).unwrap_or_default(),
+            is_dense: value(&benchmark.derive).is_some_and(|wanted| !wanted.is_empty()),
+            warps_per_scheduler: value(&benchmark.warps_per_scheduler),
             ilp: value(&ilp),
             width: value(&width),
             ..Sweep::default()
@@ -305,6 +327,21 @@ impl Validator<'_> {
             sweep.headline.insert(name.get_ref().clone(), *chosen);
         }
         Ok(sweep)
+    }
+
+    /// A later entry replaces an earlier one.
+    fn by_architecture<'t, T: Clone + 't>(
+        &self,
+        table: impl Iterator<Item = (&'t Spanned<String>, &'t T)>,
+    ) -> Result<BTreeMap<String, T>, Mistake> {
+        let known = || hardware::tags().chain(["ptx"]);
+        let entry = |(name, value): (&Spanned<String>, &T)| {
+            let message =
+                format!("this is no known architecture{}", suggestion(name.get_ref(), known()));
+            self.require(known().any(|tag| tag == name.get_ref()), name, &message)?;
+            Ok((name.get_ref().clone(), value.clone()))
+        };
+        table.map(entry).collect()
     }
 
     fn snippet(&self, text: &Spanned<String>) -> Snippet {

@@ -1,8 +1,10 @@
 //! The worker's side. Its standard input is a socket to the parent, used in both directions.
 
-use super::{Event, Request};
-use crate::device::discover;
+use super::{Binary, Event, Request};
+use crate::device::{Queue, discover};
+use crate::kernel::ProgramText;
 use crate::measure::Session;
+use crate::suite::Benchmark;
 use anyhow::{Context, Result};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::fd::AsFd;
@@ -27,26 +29,55 @@ pub fn serve() -> Result<()> {
     };
 
     let (found, warnings) = discover();
-    let Request::Measure { device, options, benchmarks } = request else {
-        send(Event::Devices {
-            devices: found.into_iter().map(|found| found.reported).collect(),
-            warnings,
-        });
-        return Ok(());
-    };
-    let found = found.get(device).ok_or_else(|| "it is no longer listed".to_owned());
-    match found.and_then(|found| Session::open(found, &options)) {
-        Err(reason) => send(Event::CannotOpen(reason)),
-        Ok(mut session) => {
-            send(Event::Opened);
-            for first in 0..benchmarks.len() {
-                let measured = session
-                    .measure(&benchmarks[first..], &|progress| send(Event::Progress(progress)));
-                send(Event::Finished(Box::new(measured)));
-            }
-            // Releasing a large context takes a driver longer than ending the process does.
-            std::mem::forget(session);
+    let listed =
+        |device: usize| found.get(device).ok_or_else(|| "it is no longer listed".to_owned());
+    let served = match request {
+        Request::ListDevices => {
+            let devices = found.iter().map(|found| found.reported.clone()).collect();
+            send(Event::Devices { devices, warnings });
+            Ok(())
         }
-    }
+        Request::Build { device, programs, saves_listings } => {
+            let queue =
+                listed(device).and_then(|found| Queue::open(found).map_err(|error| error.0));
+            queue.map(|queue| {
+                programs
+                    .into_iter()
+                    .for_each(|text| send(Event::Built(build(&queue, text, saves_listings))))
+            })
+        }
+        Request::Measure { device, options, benchmarks } => listed(device)
+            .and_then(|found| Session::open(found, &options))
+            .map(|session| measure(session, &benchmarks, &send)),
+    };
+    served.unwrap_or_else(|reason| send(Event::CannotOpen(reason)));
     Ok(())
+}
+
+fn measure(mut session: Session, benchmarks: &[Benchmark], send: &dyn Fn(Event)) {
+    send(Event::Opened);
+    for first in 0..benchmarks.len() {
+        let measured =
+            session.measure(&benchmarks[first..], &|progress| send(Event::Progress(progress)));
+        send(Event::Finished(Box::new(measured)));
+    }
+    // Releasing a large context takes a driver longer than ending the process does.
+    std::mem::forget(session);
+}
+
+fn build(queue: &Queue, text: ProgramText, saves_listings: bool) -> Result<Binary, String> {
+    let folder = tempfile::tempdir().ok().filter(|_| saves_listings);
+    let saving = |folder: &tempfile::TempDir| {
+        let options = format!("{} -save-temps={}/k", text.options, folder.path().display());
+        queue.build(&ProgramText { options, ..text.clone() }).ok()
+    };
+    // Mesa refuses the option.
+    let program = folder.as_ref().and_then(saving).map_or_else(|| queue.build(&text), Ok)?;
+    let files =
+        folder.iter().flat_map(|folder| std::fs::read_dir(folder.path())).flatten().flatten();
+    let saved = files
+        .map(|file| (file.file_name().to_string_lossy().into_owned(), file.path()))
+        .filter(|(name, _)| name.ends_with(".isa") || name.ends_with(".s"))
+        .filter_map(|(name, path)| Some((name, std::fs::read_to_string(path).ok()?)));
+    Ok(Binary { bytes: program.binary().unwrap_or_default(), saved: saved.collect() })
 }

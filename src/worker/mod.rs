@@ -8,6 +8,7 @@ pub use child::serve;
 pub use supervisor::{Observer, Supervisor};
 
 use crate::hardware::Reported;
+use crate::kernel::ProgramText;
 use crate::measure::{Options, Progress};
 use crate::result::Measured;
 use crate::suite::Benchmark;
@@ -20,6 +21,7 @@ pub const COMMAND: &str = "internal-worker";
 #[derive(Serialize, Deserialize)]
 enum Request {
     ListDevices,
+    Build { device: usize, programs: Vec<ProgramText>, saves_listings: bool },
     Measure { device: usize, options: Options, benchmarks: Vec<Benchmark> },
 }
 
@@ -27,7 +29,16 @@ enum Request {
 enum Event {
     Devices { devices: Vec<Reported>, warnings: Vec<String> },
     Opened,
+    Built(Result<Binary, String>),
     CannotOpen(String),
     Progress(Progress),
     Finished(Box<Measured>),
+}
+
+/// What a driver made of one program.
+#[derive(Serialize, Deserialize)]
+pub struct Binary {
+    pub bytes: Vec<u8>,
+    /// The names and texts of the listings that AMD's `-save-temps` left.
+    pub saved: Vec<(String, String)>,
 }

@@ -1,9 +1,10 @@
 //! Runs benchmarks in workers, keeps their deadlines, and replaces a worker that is lost.
 
 use super::process::{Loss, Worker};
-use super::{Event, Request};
+use super::{Binary, Event, Request};
 use crate::hardware::Reported;
 use crate::input::Mistake;
+use crate::kernel::ProgramText;
 use crate::measure::{Options, Progress};
 use crate::result::{Measured, OtherForm, Point, Status};
 use crate::suite::Benchmark;
@@ -53,6 +54,37 @@ impl Supervisor {
             }
             _ => bail!("a driver did not answer while listing devices; {ADVICE}"),
         }
+    }
+
+    /// The driver's binary for each program, or its log.
+    pub fn build(
+        &self,
+        device: usize,
+        programs: &[ProgramText],
+        saves_listings: bool,
+    ) -> Result<Vec<Result<Binary, String>>> {
+        let mut built = Vec::new();
+        while built.len() < programs.len() {
+            let request = Request::Build {
+                device,
+                programs: programs[built.len()..].to_vec(),
+                saves_listings,
+            };
+            let mut worker = Worker::start(&request, self.is_verbose)?;
+            while built.len() < programs.len() {
+                match worker.next(Instant::now() + STARTUP_TIMEOUT) {
+                    Ok(Event::Built(binary)) => built.push(binary),
+                    Ok(Event::CannotOpen(reason)) => {
+                        bail!("device {device} is not usable: {reason}")
+                    }
+                    _ => {
+                        built.push(Err("the compiler crashed or hung".into()));
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(built)
     }
 
     pub fn measure(
@@ -176,7 +208,7 @@ fn follow(
             }
             Event::Progress(Progress::Point(point)) => underway.points.push(*point),
             Event::Progress(Progress::Mistake(mistake)) => observer.mistake(&mistake),
-            Event::Devices { .. } | Event::Opened | Event::CannotOpen(_) => {}
+            Event::Built(_) | Event::Devices { .. } | Event::Opened | Event::CannotOpen(_) => {}
         }
     }
 }

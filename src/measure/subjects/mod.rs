@@ -1,11 +1,11 @@
 //! Compiled kernels behind one interface, so that measuring can be tested without a device.
 
-mod programs;
+mod candidate;
 mod step;
 mod step_check;
 mod whole;
 
-pub use programs::DeviceCandidate;
+pub use candidate::DeviceCandidate;
 
 use super::Fault;
 use super::geometry::Demands;

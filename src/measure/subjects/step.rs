@@ -1,6 +1,6 @@
 //! A step's generated kernel on a device.
 
-use super::programs::Built;
+use super::candidate::Built;
 use super::step_check::StepCheck;
 use super::{Check, Facts, POISON, Run, Subject, element, to_bytes};
 use crate::device::{Arg, Buffer, Geometry, Kernel, Queue};
@@ -94,7 +94,7 @@ impl StepSubject {
         let warp_size = frame.warp_size as usize;
         let outputs = Outputs::new(&queue, &kernel, 1 << 12, check.item_bytes(), warp_size)?;
         let mut subject = Self { queue, kernel, facts, check, warp_size, outputs, _inputs: inputs };
-        if frame.dialect == Some(Dialect::Ptx) {
+        if frame.dialect == Some(Dialect::Ptx) && step.reqd_work_group_size.is_none() {
             subject.find_largest_group();
         }
         Ok(subject)

@@ -1,6 +1,6 @@
 //! A user's whole kernel on a device.
 
-use super::programs::Built;
+use super::candidate::Built;
 use super::{Check, Facts, Run, Subject, element, to_bytes};
 use crate::device::{Arg, Buffer, Geometry, Kernel, Queue};
 use crate::kernel::lang::{self, Unsupported, Value};
@@ -74,8 +74,8 @@ impl WholeSubject {
             demands: Demands {
                 max_group_size: kernel.max_group_size,
                 group_size: kernel.required_group_size,
-                registers: None,
                 local_bytes,
+                ..Demands::default()
             },
             hash,
             ..Facts::default()

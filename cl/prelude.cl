@@ -1,3 +1,12 @@
+// What every generated kernel starts with.
+
+// Otherwise LLVM waits for the starting values inside the timed loop.
+#if defined(__AMDGCN__) && !defined(__GFX12__)
+#define GB_FINISH_LOADS() __builtin_amdgcn_s_waitcnt(0)
+#else
+#define GB_FINISH_LOADS()
+#endif
+
 // Cycle counters. gpubench defines GB_COUNTER_PTX or GB_COUNTER_AMD where it wants them read.
 // The first lane of each warp records when the warp started and ended, and on which counter.
 

@@ -1,0 +1,78 @@
+//! `gpubench inspect`
+
+use super::{FormatOption, Outcome, error_text, select};
+use crate::inspect::{Row, Toolchain};
+use crate::render::{self, Format, inspect_table};
+use crate::suite::Benchmark;
+use crate::worker::Supervisor;
+use anyhow::Result;
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use rayon::prelude::*;
+use serde_json::json;
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    benchmarks: select::Benchmarks,
+
+    /// Compile with clang for these targets, with no card [default: read what the driver builds]
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(Toolchain::target_names()))]
+    target: Vec<String>,
+
+    /// The device whose driver is read [default: the first GPU]
+    #[arg(long, value_name = "INDEX|NAME|all", conflicts_with = "target")]
+    device: Option<String>,
+
+    /// Print each timed loop
+    #[arg(long)]
+    listing: bool,
+
+    #[command(flatten)]
+    output: FormatOption,
+}
+
+fn toolchains(
+    arguments: &Arguments,
+    supervisor: &Supervisor,
+    benchmarks: &[Benchmark],
+) -> Result<Vec<Toolchain>> {
+    if !arguments.target.is_empty() {
+        return Ok(arguments.target.iter().map(|name| Toolchain::offline(name)).collect());
+    }
+    let devices = supervisor.devices()?;
+    let for_device = |index: usize| {
+        Toolchain::for_device(&devices[index], benchmarks, |programs, saves_listings| {
+            eprintln!("The driver is building {} programs.", programs.len());
+            supervisor.build(index, programs, saves_listings)
+        })
+    };
+    select::devices(&devices, arguments.device.as_deref())?.into_iter().map(for_device).collect()
+}
+
+pub fn run(arguments: &Arguments, supervisor: &Supervisor) -> Result<Outcome> {
+    let benchmarks = arguments.benchmarks.load()?;
+    let toolchains = toolchains(arguments, supervisor, &benchmarks)?;
+    let bar = indicatif::ProgressBar::new((toolchains.len() * benchmarks.len()) as u64);
+    let audit_all = |toolchain: &Toolchain| -> Vec<Row> {
+        let rows =
+            benchmarks.par_iter().map(|benchmark| toolchain.audit(benchmark, arguments.listing));
+        rows.inspect(|_| bar.inc(1)).collect()
+    };
+    let by_target: Vec<Vec<Row>> = toolchains.iter().map(audit_all).collect();
+    bar.finish_and_clear();
+
+    let rows: Vec<&Row> = by_target.iter().flatten().collect();
+    let tables: Vec<_> =
+        by_target.iter().map(|rows| inspect_table(rows, !arguments.target.is_empty())).collect();
+    render::show(arguments.output.format, &tables, &json!({ "rows": rows }))?;
+    if matches!(arguments.output.format, Format::Table | Format::Markdown) {
+        render::print(&render::listings(&rows))?;
+    }
+    let audits = || rows.iter().flat_map(|row| row.audits());
+    if let Some(mistake) = audits().find_map(|audit| audit.mistake.as_ref()) {
+        eprintln!("{}", error_text(mistake));
+        return Ok(Outcome::BadInput);
+    }
+    Ok(Outcome::finding_if(audits().any(|audit| audit.verdict.is_finding())))
+}

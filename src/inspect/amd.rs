@@ -1,0 +1,160 @@
+//! AMD's machine code: from clang, from `llvm-objdump`, or from the driver's `-save-temps`.
+
+use super::listing::{Instruction, Listing, number_after};
+use super::{Compiled, tools};
+use regex::Regex;
+use std::sync::LazyLock;
+
+/// libclc's name for each target.
+pub const TARGETS: [(&str, &str); 6] = [
+    ("gfx600", "tahiti"),
+    ("gfx601", "pitcairn"),
+    ("gfx701", "hawaii"),
+    ("gfx803", "fiji"),
+    ("gfx900", "gfx900"),
+    ("gfx906", "gfx906"),
+];
+
+const TRIPLE: &str = "amdgcn-mesa-mesa3d";
+
+pub fn clang(target: &str, library: &str) -> Result<tools::Clang, String> {
+    tools::Clang::new(
+        &["-target", TRIPLE, &format!("-mcpu={target}"), "-nogpulib"],
+        &format!("{library}-{TRIPLE}.bc"),
+    )
+}
+
+pub fn from_assembly(text: &str, target: &str, names: &[String]) -> Compiled {
+    let mut compiled = parse(text, names);
+    // Only the assembler knows each instruction's size, and it drops the comments on registers.
+    let arguments = ["-triple", TRIPLE, "-mcpu", target, "-show-encoding", "k.s"];
+    let encoded = tools::scratch("k.s", text.as_bytes())
+        .and_then(|folder| tools::run_any("llvm-mc", &arguments, folder.path()));
+    for (name, sized) in encoded.map(|(text, _)| parse(&text, names).listings).unwrap_or_default() {
+        if let Some(listing) = compiled.listings.get_mut(&name) {
+            (listing.instructions, listing.places) = (sized.instructions, sized.places);
+        }
+    }
+    compiled
+}
+
+/// `saved` holds the files that `-save-temps` left, with their names.
+pub fn from_driver(
+    binary: &[u8],
+    saved: &[(String, String)],
+    names: &[String],
+) -> Result<Compiled, String> {
+    let folder = tools::scratch("k.o", binary)?;
+    let dumped = tools::run_any("llvm-objdump", &["-d", "k.o"], folder.path())
+        .map(|(text, _)| parse(&text, names));
+    let has_code = |compiled: &Compiled| {
+        compiled.listings.values().any(|listing| listing.timed_loop().is_some())
+    };
+    if dumped.as_ref().is_ok_and(has_code) {
+        return dumped;
+    }
+    // The older runtime writes a file for each kernel, and names the kernel only in the file's name.
+    let labelled = saved.iter().map(|(file, text)| {
+        match names.iter().find(|name| file.ends_with(&format!("{name}.isa"))) {
+            Some(name) => format!("{name}:\n{text}\n"),
+            None => format!("{text}\n"),
+        }
+    });
+    Some(parse(&labelled.collect::<String>(), names)).filter(has_code).ok_or_else(|| {
+        let why =
+            dumped.err().unwrap_or_else(|| "llvm-objdump cannot read the driver's binary".into());
+        format!("the driver saved no listing, and {why}")
+    })
+}
+
+fn parse(text: &str, names: &[String]) -> Compiled {
+    static LABEL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^(?:[0-9a-f]+ <)?([\w.$]+)>?:").expect("valid"));
+    let mut compiled = Compiled::default();
+    let mut current: Option<&mut Listing> = None;
+    for line in text.lines().map(str::trim) {
+        let label = LABEL.captures(line).map(|found| found[1].to_owned());
+        if let Some(name) = label.as_ref().filter(|label| names.contains(label)) {
+            current = Some(
+                compiled.listings.entry(name.clone()).insert_entry(Listing::default()).into_mut(),
+            );
+        }
+        let Some(listing) = &mut current else { continue };
+        listing.registers = listing.registers.or(number_after(line, "NumVgprs"));
+        listing.spill_bytes = listing.spill_bytes.or(number_after(line, "ScratchSize"));
+        match label {
+            Some(label) => listing.mark(label),
+            None => add_instruction(listing, line),
+        }
+    }
+    compiled
+}
+
+fn add_instruction(listing: &mut Listing, line: &str) {
+    static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(concat!(
+            r"^(?<text>(?<opcode>(?:v|s|ds|t?buffer|flat|global|scratch|image)_\w+?)(?:_e32|_e64)?(?:\s+(?<first>[\w.$-]+)?[^;/]*)?)",
+            r"(?:; encoding: \[(?<bytes>.*)\]|// (?<address>[0-9A-F]+):(?<words>(?: [0-9A-F]{8})+).*|[;/].*)?$",
+        ))
+        .expect("valid")
+    });
+    let Some(found) = INSTRUCTION.captures(line) else { return };
+    let part = |name: &str| found.name(name).map(|part| part.as_str());
+    let address = part("address").and_then(|digits| i64::from_str_radix(digits, 16).ok());
+    if let Some(address) = address {
+        listing.mark(address.to_string());
+    }
+    // A disassembler gives a branch as a signed 16-bit count of words.
+    let target = |operand: &str| match address.zip(operand.parse::<i32>().ok()) {
+        Some((address, words)) => (address + 4 + 4 * i64::from(words as i16)).to_string(),
+        None => operand.to_owned(),
+    };
+    let sizes = [
+        part("bytes").map(|list| list.split(',').count()),
+        part("words").map(|list| 4 * list.split_whitespace().count()),
+    ];
+    listing.instructions.push(Instruction {
+        opcode: found["opcode"].to_owned(),
+        text: found["text"].trim().to_owned(),
+        bytes: sizes.into_iter().flatten().next().map(|size| size as u32),
+        branches_to: part("first").filter(|_| found["opcode"].contains("branch")).map(target),
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn the_loop(compiled: &Compiled) -> (Vec<&str>, Option<u32>) {
+        let body = compiled.listings["k"].timed_loop().unwrap();
+        (
+            body.iter().map(|one| one.opcode.as_str()).collect(),
+            body.iter().map(|one| one.bytes).sum(),
+        )
+    }
+
+    #[test]
+    fn a_code_object_is_disassembled() {
+        let source =
+            "k:\nv_mov_b32 v0, 0\n.L:\nv_mul_lo_u32 v0, v0, v0\ns_cbranch_scc1 .L\ns_endpgm\n";
+        let folder = tools::scratch("k.s", source.as_bytes()).unwrap();
+        let arguments =
+            ["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx906", "-filetype=obj", "-o", "k.o", "k.s"];
+        tools::run_any("llvm-mc", &arguments, folder.path()).unwrap();
+        let binary = std::fs::read(folder.path().join("k.o")).unwrap();
+        let compiled = from_driver(&binary, &[], &["k".into()]).unwrap();
+        assert_eq!(the_loop(&compiled), (vec!["v_mul_lo_u32", "s_cbranch_scc1"], Some(12)));
+    }
+
+    #[test]
+    fn the_older_runtimes_listing_is_read() {
+        let text = "shader main\n  s_mov_b32  s0, 0  // 00000000: BE800380\nlabel_0001:\n  \
+                    v_mul_u32_u24  v0, v0, v1  // 00000004: 16000300\n  s_branch  label_0001  // 00000008: BF82FFFE\n\
+                    end\nNumVgprs             = 7;\n";
+        let compiled =
+            from_driver(b"", &[("_temp_0_Tahiti_k.isa".into(), text.into())], &["k".into()])
+                .unwrap();
+        assert_eq!(the_loop(&compiled), (vec!["v_mul_u32_u24", "s_branch"], Some(8)));
+        assert_eq!(compiled.listings["k"].registers, Some(7));
+    }
+}

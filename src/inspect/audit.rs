@@ -1,0 +1,349 @@
+//! Compiles each form of a benchmark for one target, and judges every kernel of its sweep.
+
+use super::listing::{Listing, count_opcodes};
+use super::verdict::{Judgement, Loop, Verdict, judge_length, not_checkable};
+use super::{Compiled, amd, nvidia, tools};
+use crate::hardware::{Dialect, Reported, Target, identify};
+use crate::input::Mistake;
+use crate::kernel::{self, Layout, ProgramText};
+use crate::measure::{FormPlan, KernelPlan, Options, Programs, plan};
+use crate::result::significant;
+use crate::suite::{Benchmark, Code, Expectation, Form};
+use crate::worker::Binary;
+use serde::Serialize;
+use std::collections::{BTreeMap, HashMap};
+
+/// The chain count that a row shows when no kernel has a finding.
+const SHOWN_CHAINS: u32 = 4;
+
+#[derive(Serialize)]
+pub struct Row {
+    pub id: String,
+    pub target: String,
+    #[serde(flatten)]
+    pub preferred: Audit,
+    pub forms: Vec<Audit>,
+}
+
+#[derive(Serialize)]
+pub struct Audit {
+    pub form: String,
+    pub verdict: Verdict,
+    pub reason: Option<String>,
+    /// `machine`, or `ptx` where the opcodes are not the machine's.
+    pub level: Option<&'static str>,
+    pub ilp: Option<u32>,
+    pub ops: Option<f64>,
+    pub instructions: BTreeMap<String, u32>,
+    pub instructions_per_op: Option<f64>,
+    pub loop_bytes: Option<u32>,
+    pub registers: Option<u32>,
+    pub spill_bytes: Option<u32>,
+    pub max_warps: Option<u32>,
+    pub warps_per_scheduler: Option<u32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub listing: Vec<String>,
+    #[serde(skip)]
+    pub mistake: Option<Mistake>,
+}
+
+impl Audit {
+    fn new(form: &Form, (verdict, reason): Judgement) -> Self {
+        Self {
+            form: form.name.clone(),
+            verdict,
+            reason,
+            level: None,
+            ilp: None,
+            ops: None,
+            instructions: BTreeMap::new(),
+            instructions_per_op: None,
+            loop_bytes: None,
+            registers: None,
+            spill_bytes: None,
+            max_warps: None,
+            warps_per_scheduler: None,
+            listing: Vec::new(),
+            mistake: None,
+        }
+    }
+}
+
+impl Row {
+    pub fn audits(&self) -> impl Iterator<Item = &Audit> {
+        std::iter::once(&self.preferred).chain(&self.forms)
+    }
+}
+
+enum Source {
+    Clang(tools::Clang),
+    /// What the driver built, or its log, for each program.
+    Driver(HashMap<ProgramText, Result<Binary, String>>),
+    Unavailable(String),
+}
+
+/// A way from OpenCL C to one target's code.
+pub struct Toolchain {
+    name: String,
+    target: Target,
+    /// The target's names in a suite's `instructions`, the narrowest first.
+    tags: Vec<String>,
+    source: Source,
+}
+
+/// Why a program has no listing.
+enum Obstacle {
+    Log(String),
+    Tool(String),
+}
+
+impl Toolchain {
+    fn new(name: &str, reported: &Reported, source: Source) -> Self {
+        let tags = identify(reported).candidates().swap_remove(0).tags;
+        Self { name: name.to_owned(), target: Target::new(reported, None), tags, source }
+    }
+
+    pub fn target_names() -> impl Iterator<Item = &'static str> {
+        let nvidia = [
+            "sm_30", "sm_35", "sm_37", "sm_50", "sm_61", "sm_70", "sm_75", "sm_80", "sm_86",
+            "sm_90",
+        ];
+        amd::TARGETS.into_iter().map(|(name, _)| name).chain(nvidia)
+    }
+
+    /// For one of `target_names`, with no card.
+    pub fn offline(name: &str) -> Self {
+        let capability: Option<u32> =
+            name.strip_prefix("sm_").and_then(|digits| digits.parse().ok());
+        let reported = Reported {
+            platform_name: Some(if capability.is_some() { "NVIDIA" } else { "AMD" }.into()),
+            device_name: name.into(),
+            nv_compute_capability: capability
+                .map(|tenths| format!("{}.{}", tenths / 10, tenths % 10)),
+            max_work_group_size: Some(if capability.is_some() { 1024 } else { 256 }),
+            opencl_c_version: Some("1.2".into()),
+            extensions: Some(vec!["cl_khr_fp64".into()]),
+            ..Reported::default()
+        };
+        let library = amd::TARGETS
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map_or(name, |(_, library)| library);
+        let clang = capability.map_or_else(|| amd::clang(name, library), nvidia::clang);
+        Self::new(name, &reported, clang.map_or_else(Source::Unavailable, Source::Clang))
+    }
+
+    /// `build` has the device's driver compile the programs.
+    pub fn for_device(
+        reported: &Reported,
+        benchmarks: &[Benchmark],
+        build: impl FnOnce(&[ProgramText], bool) -> anyhow::Result<Vec<Result<Binary, String>>>,
+    ) -> anyhow::Result<Self> {
+        let reason =
+            "only NVIDIA's and AMD's own machine code is read; --target audits theirs with no card";
+        let mut toolchain =
+            Self::new(&reported.device_name, reported, Source::Unavailable(reason.into()));
+        let target = &toolchain.target;
+        if let Some(dialect @ (Dialect::Ptx | Dialect::Amdgcn)) = target.dialect {
+            let mut texts = Vec::new();
+            for benchmark in benchmarks {
+                let plans = plan(benchmark, target, &Options::default());
+                texts.extend(
+                    plans.iter().flat_map(|plan| toolchain.programs(benchmark, plan).all()),
+                );
+            }
+            let binaries = build(&texts, dialect == Dialect::Amdgcn)?;
+            if dialect == Dialect::Ptx {
+                toolchain.name = target.core.id.clone();
+            }
+            toolchain.source = Source::Driver(texts.into_iter().zip(binaries).collect());
+        }
+        Ok(toolchain)
+    }
+
+    fn programs<'a>(&self, benchmark: &'a Benchmark, plan: &'a FormPlan<'a>) -> Programs<'a> {
+        Programs { benchmark, plan, frame: FormPlan::frame(&self.target) }
+    }
+
+    pub fn audit(&self, benchmark: &Benchmark, keeps_listing: bool) -> Row {
+        let plans = plan(benchmark, &self.target, &Options::default());
+        let usable =
+            plans.iter().enumerate().filter(|(index, plan)| *index == 0 || plan.obstacle.is_none());
+        let mut audits: Vec<Audit> =
+            usable.map(|(_, plan)| self.audit_form(benchmark, plan)).collect();
+        // A form that does not compile is not the one that a run would use.
+        audits.sort_by_key(|audit| audit.level.is_none());
+        if !keeps_listing {
+            audits.iter_mut().for_each(|audit| audit.listing.clear());
+        }
+        Row {
+            id: benchmark.id.clone(),
+            target: self.name.clone(),
+            preferred: audits.remove(0),
+            forms: audits,
+        }
+    }
+
+    fn audit_form(&self, benchmark: &Benchmark, plan: &FormPlan<'_>) -> Audit {
+        let programs = self.programs(benchmark, plan);
+        let name_of = |layout: Option<&Layout>| match (&plan.form.code, layout) {
+            (Code::Kernel(whole), _) => Some(whole.name.text.clone()),
+            (_, layout) => layout.map(|layout| kernel::kernel_name(benchmark, plan.form, layout)),
+        };
+        let names_of = |kernel: &KernelPlan| {
+            [
+                name_of(kernel.layout.as_ref()),
+                name_of(kernel.layout.as_ref().and_then(Layout::shortened).as_ref()),
+            ]
+        };
+        let names: Vec<String> = plan.kernels.iter().flat_map(names_of).flatten().collect();
+        let mut compiled = HashMap::new();
+        let mut audits = Vec::new();
+        let runnable = |kernel: &&KernelPlan| {
+            kernel.places.iter().any(|place| place.geometry(&self.target).is_ok())
+        };
+        for kernel in plan.kernels.iter().filter(runnable) {
+            let program = compiled
+                .entry(programs.of(kernel))
+                .or_insert_with_key(|text| self.compile(text, &names));
+            audits.push(match program {
+                Ok(program) => {
+                    let [listing, twin] = names_of(kernel).map(|name| program.listings.get(&name?));
+                    self.audit_kernel(plan.form, kernel, listing, twin, program.only_ptx.as_deref())
+                }
+                Err(Obstacle::Tool(why)) => Audit::new(plan.form, not_checkable(why.clone())),
+                Err(Obstacle::Log(log)) => {
+                    let (message, mistake) =
+                        programs.explain(kernel, log, |alone| match &self.source {
+                            Source::Clang(clang) => compile_with(clang, alone).err(),
+                            _ => None,
+                        });
+                    let mistake = Some(mistake)
+                        .filter(|_| !benchmark.is_built_in && !plan.form.is_specific());
+                    Audit {
+                        mistake,
+                        ..Audit::new(
+                            plan.form,
+                            not_checkable(format!("it does not compile: {message}")),
+                        )
+                    }
+                }
+            });
+        }
+        let worst =
+            audits.into_iter().max_by_key(|audit| (audit.verdict, audit.ilp == Some(SHOWN_CHAINS)));
+        worst.unwrap_or_else(|| {
+            let first = plan.kernels.first().and_then(|kernel| kernel.places.first());
+            let obstacle = plan
+                .obstacle
+                .clone()
+                .or(first.and_then(|place| place.geometry(&self.target).err()));
+            Audit::new(plan.form, not_checkable(obstacle.unwrap_or_default()))
+        })
+    }
+
+    fn compile(&self, text: &ProgramText, names: &[String]) -> Result<Compiled, Obstacle> {
+        match (&self.source, self.target.core.capability()) {
+            (Source::Unavailable(why), _) => Err(why.clone()),
+            (Source::Clang(clang), capability) => {
+                let assembly = compile_with(clang, text).map_err(Obstacle::Log)?;
+                match capability {
+                    Some(capability) => nvidia::from_ptx(&assembly, capability),
+                    None => Ok(amd::from_assembly(&assembly, &self.name, names)),
+                }
+            }
+            (Source::Driver(binaries), capability) => {
+                let binary = binaries[text].as_ref().map_err(|log| Obstacle::Log(log.clone()))?;
+                match capability {
+                    Some(capability) => {
+                        nvidia::from_ptx(&String::from_utf8_lossy(&binary.bytes), capability)
+                    }
+                    None => amd::from_driver(&binary.bytes, &binary.saved, names),
+                }
+            }
+        }
+        .map_err(Obstacle::Tool)
+    }
+
+    fn audit_kernel(
+        &self,
+        form: &Form,
+        kernel: &KernelPlan,
+        listing: Option<&Listing>,
+        twin: Option<&Listing>,
+        only_ptx: Option<&str>,
+    ) -> Audit {
+        let Some(listing) = listing else {
+            return Audit::new(form, not_checkable("the compiled program has no such kernel"));
+        };
+        let body = listing.timed_loop().unwrap_or_default();
+        let opcodes = count_opcodes(body);
+        let core = &self.target.core;
+        let max_warps = listing.registers.and_then(|registers| core.warps_for_registers(registers));
+        let mut audit = Audit {
+            level: Some(if only_ptx.is_some() { "ptx" } else { "machine" }),
+            ilp: Some(kernel.variant.ilp),
+            instructions: opcodes.clone(),
+            loop_bytes: body.iter().map(|instruction| instruction.bytes).sum(),
+            registers: listing.registers,
+            spill_bytes: listing.spill_bytes,
+            max_warps,
+            warps_per_scheduler: max_warps
+                .zip(core.schedulers)
+                .map(|(warps, schedulers)| warps / schedulers),
+            listing: body.iter().map(|instruction| instruction.text.clone()).collect(),
+            ..Audit::new(
+                form,
+                not_checkable(
+                    "a compiler may unroll a whole kernel's loop, so its operations are not known",
+                ),
+            )
+        };
+        let (Some(step), Some(layout)) = (form.step(), &kernel.layout) else { return audit };
+
+        // One instruction takes a pair of halves.
+        let lanes = if step.ty.bits() == 16 {
+            layout.variant.width.div_ceil(2)
+        } else {
+            layout.variant.width
+        };
+        let per_step =
+            kernel::count(&form.ops, &layout.variant.defines).unwrap_or(1.0) * f64::from(lanes);
+        let ops = per_step * f64::from(layout.steps());
+        let timed = Loop { opcodes: &opcodes, ops, has_scalar_unit: core.capability().is_none() };
+        let own = self.tags.iter().find_map(|tag| form.expects(tag));
+        let implied = Expectation::implied_by(step, per_step).filter(|_| timed.has_scalar_unit);
+        let mut per_op = timed.work() / ops;
+        let judgement = match only_ptx {
+            None => timed.judge(own.or(implied.as_ref())),
+            Some(why) => match (timed.judge(form.expects("ptx")), layout.shortened()) {
+                (finding, _) if finding.0.is_finding() => finding,
+                (in_ptx, Some(short)) if listing.assembled_length.is_some() => {
+                    // Both kernels have the same code around the loop, so their lengths differ by its steps.
+                    let lengths =
+                        listing.assembled_length.zip(twin.and_then(|twin| twin.assembled_length));
+                    let extra_length = lengths.map_or(0.0, |(long, short)| long - short);
+                    let extra_ops = per_step * f64::from(layout.steps() - short.steps());
+                    per_op = extra_length / extra_ops;
+                    audit.loop_bytes = Some((per_op * ops * 64.0 / nvidia::KEPLER_BUNDLE) as u32);
+                    judge_length(extra_length, extra_ops, nvidia::KEPLER_BUNDLE, own).max(in_ptx)
+                }
+                _ if listing.assembled_length.is_some() => not_checkable(
+                    "the PTX is whole, but Kepler's code is counted by unrolling, and a ring is not unrolled",
+                ),
+                _ => not_checkable(format!(
+                    "the PTX is whole, but ptxas may fold it further, and {why}"
+                )),
+            },
+        };
+        (audit.verdict, audit.reason) = judgement;
+        Audit { ops: Some(ops), instructions_per_op: Some(significant(per_op)), ..audit }
+    }
+}
+
+fn compile_with(clang: &tools::Clang, text: &ProgramText) -> Result<String, String> {
+    let include = text.include_folder.iter().flat_map(|folder| ["-I", folder]);
+    // A vendor's own options mean nothing to clang.
+    let options = text.options.split_whitespace().filter(|option| !option.starts_with("-cl-nv-"));
+    clang.compile(&text.source, &options.chain(include).collect::<Vec<_>>())
+}

@@ -1,0 +1,147 @@
+//! Finds and runs the optional programs that an audit needs.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Every `name` and `name-15` on PATH: the plain ones first, and then the newest.
+pub fn find_all(name: &str) -> Vec<PathBuf> {
+    let version = |path: &Path| -> Option<u32> {
+        match path.file_name()?.to_str()?.strip_prefix(name)? {
+            "" => Some(u32::MAX),
+            suffix => suffix.strip_prefix('-')?.split('.').next()?.parse().ok(),
+        }
+    };
+    let search = std::env::var_os("PATH").unwrap_or_default();
+    let mut found: Vec<(u32, PathBuf)> = std::env::split_paths(&search)
+        .flat_map(|folder| std::fs::read_dir(folder).into_iter().flatten().flatten())
+        .filter_map(|entry| Some((version(&entry.path())?, entry.path())))
+        .collect();
+    found.sort_by_key(|(version, _)| std::cmp::Reverse(*version));
+    let mut seen = std::collections::HashSet::new();
+    let paths = found.into_iter().map(|(_, path)| path);
+    paths.filter(|path| path.canonicalize().is_ok_and(|real| seen.insert(real))).collect()
+}
+
+pub fn missing(name: &str) -> String {
+    let package = match name {
+        "clang" => "the Debian package clang-15",
+        "libclc" => "the Debian package libclc-15",
+        "ptxas" => "the CUDA toolkit, or the PyPI package nvidia-cuda-nvcc-cu11",
+        "cuobjdump" => {
+            "the CUDA toolkit, or the PyPI packages nvidia-cuda-cuobjdump and nvidia-cuda-nvdisasm"
+        }
+        _ => "the Debian package llvm-15",
+    };
+    format!("{name} was not found; it comes with {package}")
+}
+
+/// Its standard output and its standard error. The error is what it printed on failing.
+pub fn run(
+    program: &Path,
+    arguments: &[impl AsRef<OsStr>],
+    folder: &Path,
+) -> Result<(String, String), String> {
+    let output = (Command::new(std::path::absolute(program).unwrap_or(program.into()))
+        .args(arguments)
+        .current_dir(folder)
+        .output())
+    .map_err(|error| format!("error: cannot run {}: {error}", program.display()))?;
+    let [out, err] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    if output.status.success() { Ok((out, err)) } else { Err(err) }
+}
+
+/// Runs the first program of this name that succeeds. The error is one line.
+pub fn run_any(name: &str, arguments: &[&str], folder: &Path) -> Result<(String, String), String> {
+    let mut why = missing(name);
+    for program in find_all(name) {
+        match run(&program, arguments, folder) {
+            Ok(output) => return Ok(output),
+            Err(log) => why = format!("{name} failed: {}", log.trim().lines().next().unwrap_or("")),
+        }
+    }
+    Err(why)
+}
+
+/// A folder that holds `contents` under `name`, and goes when it is dropped.
+pub fn scratch(name: &str, contents: &[u8]) -> Result<tempfile::TempDir, String> {
+    let write = || -> std::io::Result<tempfile::TempDir> {
+        let folder = tempfile::tempdir()?;
+        std::fs::write(folder.path().join(name), contents)?;
+        Ok(folder)
+    };
+    write().map_err(|error| format!("cannot write a temporary file: {error}"))
+}
+
+/// clang, with the built-in functions of OpenCL C for one target.
+pub struct Clang {
+    program: PathBuf,
+    arguments: Vec<String>,
+}
+
+impl Clang {
+    /// The first clang that can read this library: an older one cannot read a newer one's.
+    pub fn new(target_arguments: &[&str], library: &str) -> Result<Self, String> {
+        let folders = [
+            "/usr/lib/clc",
+            "/usr/lib64/clc",
+            "/usr/share/clc",
+            "/usr/local/lib/clc",
+            "/usr/local/share/clc",
+        ];
+        let library = folders
+            .iter()
+            .map(|folder| format!("{folder}/{library}"))
+            .find(|path| Path::new(path).exists());
+        let (programs, mut why) = (find_all("clang"), missing("clang"));
+        for program in programs {
+            let library = library.as_deref().ok_or_else(|| missing("libclc"))?;
+            let common = [
+                "-x",
+                "cl",
+                "-cl-std=CL1.2",
+                "-O3",
+                "-fno-crash-diagnostics",
+                "-S",
+                "-o",
+                "-",
+                "-Xclang",
+                "-mlink-builtin-bitcode",
+                "-Xclang",
+                library,
+            ];
+            let clang = Self {
+                program,
+                arguments: common
+                    .iter()
+                    .chain(target_arguments)
+                    .map(|word| (*word).into())
+                    .collect(),
+            };
+            match clang.compile("kernel void k(global int *o) { *o = get_global_id(0); }", &[]) {
+                Ok(_) => return Ok(clang),
+                Err(log) => {
+                    why = format!(
+                        "clang cannot use libclc: {}",
+                        log.trim().lines().next().unwrap_or("")
+                    )
+                }
+            }
+        }
+        Err(why)
+    }
+
+    /// The error is the compiler's log.
+    pub fn compile(&self, source: &str, options: &[&str]) -> Result<String, String> {
+        let folder = scratch("k.cl", source.as_bytes())?;
+        let arguments: Vec<&str> = self
+            .arguments
+            .iter()
+            .map(String::as_str)
+            .chain(options.iter().copied())
+            .chain(["k.cl"])
+            .collect();
+        run(&self.program, &arguments, folder.path()).map(|(assembly, _)| assembly)
+    }
+}
