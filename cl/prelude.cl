@@ -1,10 +1,19 @@
 // What every generated kernel starts with.
 
-// Otherwise LLVM waits for the starting values inside the timed loop.
-#if defined(__AMDGCN__) && !defined(__GFX12__)
-#define GB_FINISH_LOADS() __builtin_amdgcn_s_waitcnt(0)
+// Ends each load of a starting value before the next begins. Otherwise LLVM waits for them inside
+// the timed loop, and holds all their addresses at once, which costs more registers than the loop.
+#ifdef __AMDGCN__
+#define GB_FINISH_LOAD(value) \
+    __asm__ volatile("" : "+v"(gb_in) : "v"(value), "s"(gb_iterations), "s"(gb_stride), "s"(gb_c), "s"(gb_d))
 #else
-#define GB_FINISH_LOADS()
+#define GB_FINISH_LOAD(value)
+#endif
+
+// Left to itself, LLVM spreads an unrolled ring over twice the registers that it needs.
+#ifdef __AMDGCN__
+#define GB_REGISTERS(count) __attribute__((amdgpu_num_vgpr(count)))
+#else
+#define GB_REGISTERS(count)
 #endif
 
 // Cycle counters. gpubench defines GB_COUNTER_PTX or GB_COUNTER_AMD where it wants them read.

@@ -39,3 +39,22 @@ install_build_tools() {
     rustup toolchain install stable >&2
     export RUSTUP_TOOLCHAIN=stable
 }
+
+# What `gpubench inspect --target` needs. NVIDIA's programs go into .tools/, and onto PATH.
+install_audit_tools() {
+    # The tests' instruction counts are those of LLVM 15; a system without it gets its oldest.
+    local llvm
+    llvm=$(apt-cache pkgnames libclc- 2>/dev/null | grep -xE 'libclc-(1[5-9]|2[0-9])' | sort | head -1 || true)
+    llvm=${llvm:-libclc-15}
+    install_packages "$llvm" "clang-${llvm#libclc-}" "llvm-${llvm#libclc-}"
+    local tools="$root/.tools"
+    local folders="$tools/nvidia/cuda_nvcc/bin:$tools/nvidia/cu13/bin"
+    if [ ! -x "$tools/nvidia/cuda_nvcc/bin/ptxas" ] || [ ! -x "$tools/nvidia/cu13/bin/nvdisasm" ]; then
+        python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
+        echo "Installing NVIDIA's ptxas, cuobjdump and nvdisasm from PyPI into .tools/" >&2
+        # 11.8 has the last ptxas that assembles for Kepler.
+        python3 -m pip install --quiet --no-deps --upgrade --target "$tools" \
+            nvidia-cuda-nvcc-cu11==11.8.89 nvidia-cuda-cuobjdump==13.2.86 nvidia-cuda-nvdisasm==13.2.86 >&2
+    fi
+    export PATH="$folders:$PATH"
+}

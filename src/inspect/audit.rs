@@ -1,15 +1,14 @@
-//! Compiles each form of a benchmark for one target, and judges every kernel of its sweep.
+//! Judges every kernel of each form of a benchmark, for one target.
 
 use super::listing::{Listing, count_opcodes};
+use super::nvidia;
+use super::toolchain::{Obstacle, Toolchain};
 use super::verdict::{Judgement, Loop, Verdict, judge_length, not_checkable};
-use super::{Compiled, amd, nvidia, tools};
-use crate::hardware::{Dialect, Reported, Target, identify};
 use crate::input::Mistake;
-use crate::kernel::{self, Layout, ProgramText};
-use crate::measure::{FormPlan, KernelPlan, Options, Programs, plan};
+use crate::kernel::{self, Layout};
+use crate::measure::{FormPlan, KernelPlan, Options, plan};
 use crate::result::significant;
 use crate::suite::{Benchmark, Code, Expectation, Form};
-use crate::worker::Binary;
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
 
@@ -75,96 +74,7 @@ impl Row {
     }
 }
 
-enum Source {
-    Clang(tools::Clang),
-    /// What the driver built, or its log, for each program.
-    Driver(HashMap<ProgramText, Result<Binary, String>>),
-    Unavailable(String),
-}
-
-/// A way from OpenCL C to one target's code.
-pub struct Toolchain {
-    name: String,
-    target: Target,
-    /// The target's names in a suite's `instructions`, the narrowest first.
-    tags: Vec<String>,
-    source: Source,
-}
-
-/// Why a program has no listing.
-enum Obstacle {
-    Log(String),
-    Tool(String),
-}
-
 impl Toolchain {
-    fn new(name: &str, reported: &Reported, source: Source) -> Self {
-        let tags = identify(reported).candidates().swap_remove(0).tags;
-        Self { name: name.to_owned(), target: Target::new(reported, None), tags, source }
-    }
-
-    pub fn target_names() -> impl Iterator<Item = &'static str> {
-        let nvidia = [
-            "sm_30", "sm_35", "sm_37", "sm_50", "sm_61", "sm_70", "sm_75", "sm_80", "sm_86",
-            "sm_90",
-        ];
-        amd::TARGETS.into_iter().map(|(name, _)| name).chain(nvidia)
-    }
-
-    /// For one of `target_names`, with no card.
-    pub fn offline(name: &str) -> Self {
-        let capability: Option<u32> =
-            name.strip_prefix("sm_").and_then(|digits| digits.parse().ok());
-        let reported = Reported {
-            platform_name: Some(if capability.is_some() { "NVIDIA" } else { "AMD" }.into()),
-            device_name: name.into(),
-            nv_compute_capability: capability
-                .map(|tenths| format!("{}.{}", tenths / 10, tenths % 10)),
-            max_work_group_size: Some(if capability.is_some() { 1024 } else { 256 }),
-            opencl_c_version: Some("1.2".into()),
-            extensions: Some(vec!["cl_khr_fp64".into()]),
-            ..Reported::default()
-        };
-        let library = amd::TARGETS
-            .iter()
-            .find(|(known, _)| *known == name)
-            .map_or(name, |(_, library)| library);
-        let clang = capability.map_or_else(|| amd::clang(name, library), nvidia::clang);
-        Self::new(name, &reported, clang.map_or_else(Source::Unavailable, Source::Clang))
-    }
-
-    /// `build` has the device's driver compile the programs.
-    pub fn for_device(
-        reported: &Reported,
-        benchmarks: &[Benchmark],
-        build: impl FnOnce(&[ProgramText], bool) -> anyhow::Result<Vec<Result<Binary, String>>>,
-    ) -> anyhow::Result<Self> {
-        let reason =
-            "only NVIDIA's and AMD's own machine code is read; --target audits theirs with no card";
-        let mut toolchain =
-            Self::new(&reported.device_name, reported, Source::Unavailable(reason.into()));
-        let target = &toolchain.target;
-        if let Some(dialect @ (Dialect::Ptx | Dialect::Amdgcn)) = target.dialect {
-            let mut texts = Vec::new();
-            for benchmark in benchmarks {
-                let plans = plan(benchmark, target, &Options::default());
-                texts.extend(
-                    plans.iter().flat_map(|plan| toolchain.programs(benchmark, plan).all()),
-                );
-            }
-            let binaries = build(&texts, dialect == Dialect::Amdgcn)?;
-            if dialect == Dialect::Ptx {
-                toolchain.name = target.core.id.clone();
-            }
-            toolchain.source = Source::Driver(texts.into_iter().zip(binaries).collect());
-        }
-        Ok(toolchain)
-    }
-
-    fn programs<'a>(&self, benchmark: &'a Benchmark, plan: &'a FormPlan<'a>) -> Programs<'a> {
-        Programs { benchmark, plan, frame: FormPlan::frame(&self.target) }
-    }
-
     pub fn audit(&self, benchmark: &Benchmark, keeps_listing: bool) -> Row {
         let plans = plan(benchmark, &self.target, &Options::default());
         let usable =
@@ -214,10 +124,7 @@ impl Toolchain {
                 Err(Obstacle::Tool(why)) => Audit::new(plan.form, not_checkable(why.clone())),
                 Err(Obstacle::Log(log)) => {
                     let (message, mistake) =
-                        programs.explain(kernel, log, |alone| match &self.source {
-                            Source::Clang(clang) => compile_with(clang, alone).err(),
-                            _ => None,
-                        });
+                        programs.explain(kernel, log, |alone| self.log_of(alone));
                     let mistake = Some(mistake)
                         .filter(|_| !benchmark.is_built_in && !plan.form.is_specific());
                     Audit {
@@ -240,29 +147,6 @@ impl Toolchain {
                 .or(first.and_then(|place| place.geometry(&self.target).err()));
             Audit::new(plan.form, not_checkable(obstacle.unwrap_or_default()))
         })
-    }
-
-    fn compile(&self, text: &ProgramText, names: &[String]) -> Result<Compiled, Obstacle> {
-        match (&self.source, self.target.core.capability()) {
-            (Source::Unavailable(why), _) => Err(why.clone()),
-            (Source::Clang(clang), capability) => {
-                let assembly = compile_with(clang, text).map_err(Obstacle::Log)?;
-                match capability {
-                    Some(capability) => nvidia::from_ptx(&assembly, capability),
-                    None => Ok(amd::from_assembly(&assembly, &self.name, names)),
-                }
-            }
-            (Source::Driver(binaries), capability) => {
-                let binary = binaries[text].as_ref().map_err(|log| Obstacle::Log(log.clone()))?;
-                match capability {
-                    Some(capability) => {
-                        nvidia::from_ptx(&String::from_utf8_lossy(&binary.bytes), capability)
-                    }
-                    None => amd::from_driver(&binary.bytes, &binary.saved, names),
-                }
-            }
-        }
-        .map_err(Obstacle::Tool)
     }
 
     fn audit_kernel(
@@ -339,11 +223,4 @@ impl Toolchain {
         (audit.verdict, audit.reason) = judgement;
         Audit { ops: Some(ops), instructions_per_op: Some(significant(per_op)), ..audit }
     }
-}
-
-fn compile_with(clang: &tools::Clang, text: &ProgramText) -> Result<String, String> {
-    let include = text.include_folder.iter().flat_map(|folder| ["-I", folder]);
-    // A vendor's own options mean nothing to clang.
-    let options = text.options.split_whitespace().filter(|option| !option.starts_with("-cl-nv-"));
-    clang.compile(&text.source, &options.chain(include).collect::<Vec<_>>())
 }

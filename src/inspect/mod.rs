@@ -4,10 +4,12 @@ mod amd;
 mod audit;
 mod listing;
 mod nvidia;
+mod toolchain;
 mod tools;
 mod verdict;
 
-pub use audit::{Audit, Row, Toolchain};
+pub use audit::{Audit, Row};
+pub use toolchain::Toolchain;
 
 use listing::Listing;
 

@@ -203,12 +203,16 @@ fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
         let ty = register(ty);
         lines.push(format!("const {ty} {name} = as_{ty}(({bits})(gb_{name}));"));
     }
+    lines.push(format!("gb_in += gb_id % {ROWS};"));
     for slot in 0..layout.values() {
         let ty = register(layout.slot_type(slot));
-        lines.push(format!("{ty} gb_{slot} = as_{ty}(gb_in[{} + gb_id % {ROWS}]);", slot * ROWS));
+        lines.push(format!("{ty} gb_{slot} = as_{ty}(*gb_in); gb_in += {ROWS};"));
+        if width == 1 && step.ty.bits() >= 32 {
+            lines.push(format!("GB_FINISH_LOAD(gb_{slot});"));
+        }
     }
     lines.push(format!("{} gb_first;", register(layout.slot_type(layout.last))));
-    lines.push("GB_FINISH_LOADS();".to_owned());
+
     lines.extend(timed_loop(step, layout));
 
     let types = layout.types();
@@ -231,9 +235,10 @@ fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
     lines.push("gb_counts[gb_id] = gb_done;".to_owned());
     lines.push("GB_STOP_COUNTING(gb_stamps);".to_owned());
 
-    let attribute = step.reqd_work_group_size.map_or(String::new(), |size| {
+    let mut attribute = step.reqd_work_group_size.map_or(String::new(), |size| {
         format!("__attribute__((reqd_work_group_size({size}, 1, 1)))\n")
     });
+    attribute.extend(step.registers.map(|count| format!("GB_REGISTERS({count})\n")));
     let constants = CONSTANT_NAMES.map(|name| format!("{} gb_{name}", unsigned.name())).join(", ");
     format!(
         "\n{attribute}kernel void {name}(global {bits} *gb_out, global uint *gb_counts, global ulong *gb_stamps,\n    \

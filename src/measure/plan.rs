@@ -102,7 +102,8 @@ fn kernels(form: &Form, target: &Target, options: &Options) -> Result<Vec<Kernel
             let variant = Variant { defines: defines.clone(), width, ilp };
             let layout =
                 form.step().map(|step| Layout::new(step, ops, &variant, loop_length(step, target)));
-            let registers = layout.as_ref().map(|layout| layout.live_registers() + SPARE_REGISTERS);
+            let least = layout.as_ref().map(|layout| layout.live_registers() + SPARE_REGISTERS);
+            let registers = least.max(form.step().and_then(|step| step.registers));
             let places = places(
                 form,
                 target,

@@ -70,6 +70,7 @@ pub struct Entry {
     pub loop_length: Key<u32>,
     pub local_bytes: Key<u32>,
     pub reqd_work_group_size: Key<u32>,
+    pub registers: Key<u32>,
     pub ranges: Key<Table<[Number; 2]>>,
 
     // For a whole kernel.
@@ -136,6 +137,7 @@ impl Entry {
             loop_length,
             local_bytes,
             reqd_work_group_size,
+            registers,
             ranges,
             ilp
         )

@@ -102,6 +102,8 @@ pub struct Step {
     /// Local memory that each group holds and does not use.
     pub local_bytes: Option<u32>,
     pub reqd_work_group_size: Option<u32>,
+    /// Registers to plan for, and to hold AMD's compiler to.
+    pub registers: Option<u32>,
     pub ranges: BTreeMap<String, [Number; 2]>,
 }
 

@@ -187,6 +187,7 @@ impl Validator<'_> {
             (&entry.loop_length, 4096),
             (&entry.local_bytes, 1 << 20),
             (&entry.reqd_work_group_size, 4096),
+            (&entry.registers, 256),
         ] {
             if let Some(number) = key {
                 let message = format!("this is a number from 1 to {most}");
@@ -220,6 +221,7 @@ impl Validator<'_> {
             local_bytes: value(&entry.local_bytes).or(value(&benchmark.local_bytes)),
             reqd_work_group_size: value(&entry.reqd_work_group_size)
                 .or(value(&benchmark.reqd_work_group_size)),
+            registers: value(&entry.registers),
             ranges: Default::default(),
         };
         let has_directive = step.text.text.lines().any(|line| line.trim_start().starts_with('#'));

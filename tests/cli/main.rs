@@ -5,6 +5,8 @@ mod check;
 mod disguises;
 mod faults;
 mod import;
+mod inspect;
+mod occupancy;
 mod own_benchmarks;
 mod statuses;
 mod support;

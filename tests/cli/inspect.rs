@@ -1,0 +1,127 @@
+//! `gpubench inspect`. These need clang, libclc and NVIDIA's tools, which `scripts/test` installs.
+
+use crate::support::{Scratch, items};
+use serde_json::Value;
+
+const GCN: &str = "gfx600,gfx601,gfx701,gfx803,gfx900,gfx906";
+
+fn rows(scratch: &Scratch, arguments: &str, code: i32) -> Vec<Value> {
+    items(&scratch.run(&format!("inspect {arguments} --format json")).json(code)["rows"]).to_vec()
+}
+
+fn audits(row: &Value) -> impl Iterator<Item = &Value> {
+    std::iter::once(row).chain(items(&row["forms"]))
+}
+
+fn count(audit: &Value, start: &str) -> f64 {
+    let opcodes = audit["instructions"].as_object().unwrap();
+    opcodes
+        .iter()
+        .filter(|(opcode, _)| opcode.starts_with(start))
+        .map(|(_, count)| count.as_f64().unwrap())
+        .sum()
+}
+
+#[test]
+fn the_int_and_float_suites_are_right_for_every_gcn_target() {
+    let rows = rows(&Scratch::new(), &format!("int float --target {GCN}"), 0);
+    assert_eq!(rows.len(), 6 * 39);
+    for row in rows.iter().filter(|row| row["id"] != "float/fma16") {
+        assert!(audits(row).any(|audit| audit["form"] == "portable"));
+        for audit in audits(row) {
+            assert_eq!(audit["verdict"], "as-expected", "{row}");
+            assert!(audit["loop_bytes"].as_u64().unwrap() < 16 << 10, "{row}");
+            let named: &[&str] = match row["id"].as_str().unwrap() {
+                "int/mul24" => &["v_mul_u32_u24"],
+                "int/mad24" => &["v_mad_u32_u24"],
+                "int/mul_hi24" => &["v_mul_hi_u32_u24"],
+                "int/mul32" => &["v_mul_lo_"],
+                "int/mul_hi" => &["v_mul_hi_u32"],
+                "int/add" => &["v_add_"],
+                "int/xor" => &["v_xor_b32"],
+                "int/add64" => &["v_add_", "v_addc_"],
+                _ => continue,
+            };
+            let ops = audit["ops"].as_f64().unwrap();
+            assert!(named.iter().all(|opcode| count(audit, opcode) == ops), "{row}");
+            assert!(ops * named.len() as f64 >= 0.97 * count(audit, "v_"), "{row}");
+            assert_eq!(count(audit, "s_"), 3.0, "{row}");
+        }
+    }
+}
+
+#[test]
+fn the_int_and_float_suites_have_no_finding_for_kepler() {
+    let rows = rows(&Scratch::new(), "int float --target sm_30,sm_35", 0);
+    for id in ["int/add", "int/xor", "int/mul32", "int/mad32", "int/mul_hi", "float/fma32"] {
+        let on = |target: &str| {
+            rows.iter().find(|row| row["id"] == id && row["target"] == target).unwrap()
+        };
+        assert_eq!(on("sm_35")["verdict"], "as-expected", "{}", on("sm_35"));
+        assert!((on("sm_35")["instructions_per_op"].as_f64().unwrap() - 1.0).abs() < 0.07);
+        // Without CUDA 10 there is only PTX, which proves nothing.
+        assert!(on("sm_30")["verdict"] == "not-checkable" || on("sm_30")["registers"].is_number());
+        assert!(count(on("sm_30"), "") > 100.0);
+    }
+}
+
+#[test]
+fn hoppers_machine_code_is_read() {
+    let row = &rows(&Scratch::new(), "int --filter int/mul32 --target sm_90", 0)[0];
+    assert_eq!((&row["verdict"], &row["level"]), (&"as-expected".into(), &"machine".into()));
+    assert_eq!(row["instructions"]["IMAD"].as_f64(), row["ops"].as_f64());
+}
+
+#[test]
+fn register_pressure_gives_the_wavefronts_that_it_aims_at() {
+    let rows =
+        rows(&Scratch::new(), &format!("occupancy --filter */registers_* --target {GCN}"), 0);
+    let waves: Vec<u64> =
+        rows.iter().map(|row| row["warps_per_scheduler"].as_u64().unwrap()).collect();
+    assert_eq!(waves, [8, 4, 3, 2].repeat(6));
+    assert!(rows.iter().all(|row| row["spill_bytes"] == 0));
+}
+
+#[test]
+fn naive_steps_are_exposed() {
+    for (step, target, verdict) in [
+        ("x = mul24(x, y); y = mul24(y, x);", "gfx600", "another-instruction"),
+        ("x += c;", "gfx600", "folded"),
+        ("x += c;", "sm_30", "folded"),
+        ("x += c;", "sm_35", "folded"),
+        ("x += y; x += z; y += x; y += z;", "gfx906", "fused"),
+    ] {
+        let row =
+            &rows(&Scratch::with_step("uint", step), &format!("mine.toml --target {target}"), 1)[0];
+        assert_eq!(row["verdict"], verdict, "{step}: {row}");
+    }
+}
+
+#[test]
+fn a_partly_folded_xor_is_exposed() {
+    let keys = "type = 'uint'\nstep = 'x ^= p;'\nops = 1\nring = 5\nunroll = 64\nilp = 1";
+    let row = &rows(&Scratch::with_benchmark(keys), "mine.toml --target gfx600", 1)[0];
+    assert_eq!(row["verdict"], "folded");
+    assert!((0.5..0.97).contains(&row["instructions_per_op"].as_f64().unwrap()), "{row}");
+}
+
+#[test]
+fn a_missing_tool_names_its_package_and_is_no_finding() {
+    let row = &rows(&Scratch::new().env("PATH", ""), "int --filter int/add --target gfx600", 0)[0];
+    assert_eq!(row["verdict"], "not-checkable");
+    assert!(row["reason"].as_str().unwrap().contains("clang-15"));
+}
+
+#[test]
+fn a_cpu_is_not_checkable() {
+    assert_eq!(rows(&Scratch::new(), "int --filter int/add", 0)[0]["verdict"], "not-checkable");
+}
+
+#[test]
+fn the_listing_is_printed_and_a_mistake_is_placed() {
+    let ran = Scratch::new().run("inspect int --filter int/mad24 --target gfx600 --listing");
+    assert!(ran.expect(0).stdout.matches("\n    v_mad_u32_u24 v").count() > 100);
+    Scratch::with_step("uint", "x += q;")
+        .run("inspect mine.toml --target gfx600")
+        .refuses("mine.toml:5:");
+}
