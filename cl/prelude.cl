@@ -9,13 +9,6 @@
 #define GB_FINISH_LOAD(value)
 #endif
 
-// Left to itself, LLVM spreads an unrolled ring over twice the registers that it needs.
-#ifdef __AMDGCN__
-#define GB_REGISTERS(count) __attribute__((amdgpu_num_vgpr(count)))
-#else
-#define GB_REGISTERS(count)
-#endif
-
 // Cycle counters. gpubench defines GB_COUNTER_PTX or GB_COUNTER_AMD where it wants them read.
 // The first lane of each warp records when the warp started and ended, and on which counter.
 

@@ -43,7 +43,7 @@ pub struct Figure {
     pub verdict: Verdict,
     pub known_gap: Option<KnownGap>,
     #[serde(skip)]
-    is_users: bool,
+    pub is_users: bool,
 }
 
 #[derive(Clone, Serialize)]
@@ -156,10 +156,11 @@ impl Checker {
                 None => {}
                 Some(Entry::MultipleInstructions) => takes_several = true,
                 Some(Entry::Rate(per_core)) => {
-                    let known_gap = self.tables.gap(&benchmark.id, candidate).map(|gap| KnownGap {
-                        range: gap.range(per_core).map(|end| end / parts),
-                        reason: gap.reason.get_ref().clone(),
-                    });
+                    let known_gap =
+                        self.tables.gap(&benchmark.id, candidate, table).map(|gap| KnownGap {
+                            range: gap.range(per_core).map(|end| end / parts),
+                            reason: gap.reason.get_ref().clone(),
+                        });
                     let expected = per_core / parts;
                     figures.push(Figure {
                         expected,

@@ -3,5 +3,5 @@
 mod check;
 mod conclusions;
 
-pub use check::{Checker, DEFAULT_TOLERANCE_PERCENT, Row};
+pub use check::{Checker, DEFAULT_TOLERANCE_PERCENT, Row, Verdict};
 pub use conclusions::Conclusions;

@@ -68,6 +68,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
             let (file, device) = (path.display().to_string(), result.device.name.clone());
             let rows = checker.rows(&result);
             let conclusions = Conclusions::new(&result, &rows);
+            warn_of_gaps(&file, &result, &rows, !arguments.table.is_empty());
             outcome = outcome.max(Outcome::finding_if(rows.iter().any(Row::is_finding)));
             shown.push(check_table(&file, &result, &rows, &conclusions));
             all_rows.extend(rows.into_iter().map(|what| About {
@@ -86,6 +87,21 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         )?;
     }
     Ok(outcome)
+}
+
+/// Says when a clean exit code stands for less than it seems to.
+fn warn_of_gaps(file: &str, result: &ResultFile, rows: &[Row], has_own_table: bool) {
+    let mut figures = rows.iter().flat_map(|row| &row.figures).peekable();
+    if !result.complete {
+        eprintln!("warning: the run in {file} did not finish, so some benchmarks are missing");
+    }
+    if figures.peek().is_none() {
+        eprintln!("warning: the tables have no figure for any row of {file} on this device");
+    } else if has_own_table && !figures.any(|figure| figure.is_users) {
+        eprintln!(
+            "warning: --table gives no figure for any row of {file}; see its columns and row names"
+        );
+    }
 }
 
 /// A result that another program wrote may give only the ids of the built-in benchmarks.

@@ -54,6 +54,9 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
                 "warning: {name} has no rates per clock; --clock-mhz and --compute-units supply what its log lacks"
             );
         }
+        for row in &result.benchmarks {
+            row.notes.iter().for_each(|note| eprintln!("warning: {name}, {}: {note}", row.id));
+        }
         if let Some(path) = sink.path() {
             render::print(&format!("{name}, imported and unverified: {}\n", path.display()))?;
         }

@@ -106,8 +106,7 @@ impl Arguments {
     }
 
     fn describe(&self, reported: &Reported) -> Device {
-        let device = Device::new(reported);
-        Device { compute_units: self.compute_units.or(device.compute_units), ..device }
+        Device::new(reported).with_compute_units(self.compute_units)
     }
 }
 

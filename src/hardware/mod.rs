@@ -64,6 +64,15 @@ impl Device {
         }
     }
 
+    pub fn with_compute_units(mut self, given: Option<u32>) -> Self {
+        if let Some(count) = given {
+            self.compute_units = Some(count);
+            self.notes
+                .push(format!("the count of {count} compute units was given with --compute-units"));
+        }
+        self
+    }
+
     /// Identifies a stored device anew, by this release's tables.
     pub fn identity(&self) -> Identity {
         let identity = identify(&self.reported.clone().unwrap_or_else(|| Reported {

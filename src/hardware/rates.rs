@@ -56,6 +56,8 @@ pub struct Gap {
     range: Option<[f64; 2]>,
     share: Option<[f64; 2]>,
     pub reason: Spanned<String>,
+    #[serde(skip)]
+    is_users: bool,
 }
 
 /// What one table says of one row.
@@ -125,9 +127,13 @@ impl Tables {
         self.tables.iter()
     }
 
-    pub fn gap(&self, id: &str, candidate: &Candidate) -> Option<&Gap> {
-        let own =
-            || self.gaps.iter().rev().filter(|gap| gap.benchmarks.iter().any(|known| known == id));
+    /// A built-in gap says nothing about a user's figure.
+    pub fn gap(&self, id: &str, candidate: &Candidate, table: &Table) -> Option<&Gap> {
+        let own = || {
+            self.gaps.iter().rev().filter(|gap| {
+                (gap.is_users || !table.is_users) && gap.benchmarks.iter().any(|known| known == id)
+            })
+        };
         candidate
             .tags
             .iter()
@@ -139,7 +145,7 @@ impl Tables {
         validate(file, &parsed)?;
         self.tables.extend(parsed.table.into_iter().map(|table| Table { is_users, ..table }));
         self.tables.sort_by(|a, b| (b.is_users, &b.date).cmp(&(a.is_users, &a.date)));
-        self.gaps.extend(parsed.gap);
+        self.gaps.extend(parsed.gap.into_iter().map(|gap| Gap { is_users, ..gap }));
         Ok(())
     }
 }

@@ -213,10 +213,10 @@ impl Toolchain {
                     judge_length(extra_length, extra_ops, nvidia::KEPLER_BUNDLE, own).max(in_ptx)
                 }
                 _ if listing.assembled_length.is_some() => not_checkable(
-                    "the PTX is whole, but Kepler's code is counted by unrolling, and a ring is not unrolled",
+                    "the PTX shows no fold, but Kepler's code is counted by unrolling, and a ring is not unrolled",
                 ),
                 _ => not_checkable(format!(
-                    "the PTX is whole, but ptxas may fold it further, and {why}"
+                    "the PTX shows no fold, but ptxas may fold it further, and {why}"
                 )),
             },
         };

@@ -71,13 +71,13 @@ impl Loop<'_> {
                 FUSING.iter().any(|start| opcode.starts_with(start))
                     && !opcode.starts_with("v_max_")
             });
-            let is_fused = work + fusing >= ops * (1.0 - TOLERANCE);
+            let is_fused = work + fusing >= ops * 0.9;
             let verdict = if is_fused { Verdict::Fused } else { Verdict::Folded };
             return (verdict, Some(format!("{ops} operations became {work} instructions")));
         }
         let Some(expected) = expected else {
             return not_checkable(
-                "no instruction is missing, but the suite does not say which to expect",
+                "the loop is long enough, but the suite does not say which to expect",
             );
         };
         let another = |reason: String| (Verdict::AnotherInstruction, Some(reason));

@@ -44,6 +44,13 @@ impl Reference {
         self.program.is_serial(if self.step.ring.is_some() { previous } else { self.layout.last })
     }
 
+    /// A variable whose results nothing reads. In a ring, the next set may read them as `p`.
+    pub fn dead_variable(&self) -> Option<&'static str> {
+        let slot = self.program.dead_variable(self.layout.variables.len())?;
+        (self.step.ring.is_none() || slot != self.layout.last)
+            .then(|| self.layout.variables[slot].0)
+    }
+
     /// Inputs under which the chains stay finite and normal, or else what they run into.
     pub fn safe_inputs(&self) -> Result<(Inputs, Option<&'static str>), Unsupported> {
         let first = Inputs::new(&self.step, &self.layout, 0);

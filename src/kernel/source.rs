@@ -11,6 +11,8 @@ use sha2::{Digest, Sha256};
 /// The names under which a compiler reports lines of the suite and of a kernel's file.
 pub const SUITE_FILE: &str = "gb_suite";
 pub const SOURCE_FILE: &str = "gb_source";
+/// About what a kernel takes on GCN beside its chains.
+const OWN_REGISTERS: u32 = 7;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct ProgramText {
@@ -204,6 +206,14 @@ fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
         lines.push(format!("const {ty} {name} = as_{ty}(({bits})(gb_{name}));"));
     }
     lines.push(format!("gb_in += gb_id % {ROWS};"));
+    // Volatile loads stay before the loop, and the values are combined only with its result.
+    let idle =
+        0..step.registers.unwrap_or(0).saturating_sub(layout.live_registers() + OWN_REGISTERS);
+    lines.extend(
+        idle.clone().map(|index| {
+            format!("const uint gb_idle{index} = *(volatile global const uint *)gb_in;")
+        }),
+    );
     for slot in 0..layout.values() {
         let ty = register(layout.slot_type(slot));
         lines.push(format!("{ty} gb_{slot} = as_{ty}(*gb_in); gb_in += {ROWS};"));
@@ -232,13 +242,17 @@ fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
         }
         lines.push(format!("{} = as_{bits}({digest});", output(index + 1)));
     }
+    if !idle.is_empty() {
+        let terms: Vec<String> = idle.map(|index| format!("(gb_idle{index} ^ gb_done)")).collect();
+        lines.push(format!("gb_done += ({}) & (gb_stride - 1);", terms.join(" + ")));
+    }
     lines.push("gb_counts[gb_id] = gb_done;".to_owned());
     lines.push("GB_STOP_COUNTING(gb_stamps);".to_owned());
 
-    let mut attribute = step.reqd_work_group_size.map_or(String::new(), |size| {
+    let attribute = step.reqd_work_group_size.map_or(String::new(), |size| {
         format!("__attribute__((reqd_work_group_size({size}, 1, 1)))\n")
     });
-    attribute.extend(step.registers.map(|count| format!("GB_REGISTERS({count})\n")));
+
     let constants = CONSTANT_NAMES.map(|name| format!("{} gb_{name}", unsigned.name())).join(", ");
     format!(
         "\n{attribute}kernel void {name}(global {bits} *gb_out, global uint *gb_counts, global ulong *gb_stamps,\n    \

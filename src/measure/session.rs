@@ -30,7 +30,8 @@ pub struct Session {
 impl Session {
     pub fn open(found: &Found, options: &Options) -> Result<Self, String> {
         let compiler = Compiler::new(Queue::open(found).map_err(|error| error.0)?);
-        let mut target = Target::new(&found.reported, options.compute_units);
+        // The probe must not crowd a CPU, so it keeps to the driver's count of units.
+        let mut target = Target::new(&found.reported, None);
         let mut probe = Err(Fault::skipped("no assembly"));
         if target.dialect.is_some() && !options.avoids_assembly {
             probe = load_probe(&compiler, &target);
@@ -42,6 +43,7 @@ impl Session {
         let (subject, geometry) =
             probe.map_err(|fault| format!("it cannot run a simple kernel: {}", fault.reason))?;
         let instruments = instruments(subject, geometry, &target, options);
+        target.compute_units = options.compute_units.unwrap_or(target.compute_units);
         Ok(Self { compiler, target, options: options.clone(), instruments, built_ahead: 0 })
     }
 

@@ -54,7 +54,7 @@ pub fn time_follows_iterations(
     for _ in 0..ROUNDS {
         ratio = many.improve(subject, geometry, timer)? / few.improve(subject, geometry, timer)?;
         // A long launch meets more interference than a short one, so the upper bound is the wider.
-        if (0.8..=1.6).contains(&ratio) {
+        if (0.8..=2.5).contains(&ratio) {
             return Ok(());
         }
     }

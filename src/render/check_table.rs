@@ -3,8 +3,8 @@
 use super::numbers::figure;
 use super::run_table::result_headings;
 use super::{Column, Table, or_blank};
-use crate::analysis::{Conclusions, Row};
-use crate::result::ResultFile;
+use crate::analysis::{Conclusions, Row, Verdict};
+use crate::result::{ClockSource, ResultFile};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A table's figure as it was printed, without trailing zeros.
@@ -46,7 +46,13 @@ pub fn check_table(
             format!("{}{mark}", row.verdict),
         ]);
     }
-    let notes = [reasons(rows), other_chips(rows), in_words(conclusions), sources(rows)];
+    let notes = [
+        reasons(rows),
+        other_chips(rows),
+        in_words(conclusions),
+        boost(result, rows),
+        sources(rows),
+    ];
     table.footnotes = notes.concat();
     table
 }
@@ -132,6 +138,15 @@ fn in_words(conclusions: &Conclusions) -> Vec<String> {
         ));
     }
     lines
+}
+
+fn boost(result: &ResultFile, rows: &[Row]) -> Vec<String> {
+    let mut peaks = result.benchmarks.iter().filter_map(|benchmark| benchmark.peak.as_ref());
+    let is_reported = peaks.any(|peak| peak.clock_source == Some(ClockSource::Reported));
+    let hint = "A card that boosts past its reported clock reads above its table.";
+    Vec::from_iter(
+        (is_reported && rows.iter().any(|row| row.verdict == Verdict::Above)).then(|| hint.into()),
+    )
 }
 
 fn sources(rows: &[Row]) -> Vec<String> {

@@ -118,7 +118,7 @@ fn clock_line(result: &ResultFile) -> String {
             format!("Clock: {:.0} MHz, {source}.", least.midpoint(most))
         }
         _ if peaks.is_empty() => return "Nothing was measured.".into(),
-        _ => "The clock is unknown; give it with --clock-mhz.".into(),
+        _ => "The clock is unknown; give it to `run` or `import` with --clock-mhz.".into(),
     };
     let uses_wall = peaks
         .iter()

@@ -102,7 +102,7 @@ pub struct Step {
     /// Local memory that each group holds and does not use.
     pub local_bytes: Option<u32>,
     pub reqd_work_group_size: Option<u32>,
-    /// Registers to plan for, and to hold AMD's compiler to.
+    /// Registers to fill, with values that lie idle during the loop.
     pub registers: Option<u32>,
     pub ranges: BTreeMap<String, [Number; 2]>,
 }

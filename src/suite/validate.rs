@@ -9,7 +9,7 @@ use super::{
 use crate::embedded;
 use crate::hardware;
 use crate::input::{Mistake, TextFile, suggestion};
-use crate::kernel::{self, Scalar};
+use crate::kernel::{self, Expected, Scalar, Variant};
 use std::collections::BTreeMap;
 use toml::Spanned;
 
@@ -147,6 +147,9 @@ impl Validator<'_> {
             kernel::count(ops.get_ref(), &defines)
                 .map_err(|why| self.file.mistake(ops.span(), why))?;
         }
+        if let Code::Kernel(whole) = &code {
+            self.kernel_fits_sweep(whole, &sweep)?;
+        }
         let mut requires = (entry.requires.iter())
             .map(|text| {
                 Requirement::parse(text.get_ref())
@@ -276,6 +279,27 @@ impl Validator<'_> {
             self.require(kernel::out_type(&kernel).is_some(), expected, message)?;
         }
         Ok(kernel)
+    }
+
+    fn kernel_fits_sweep(&self, whole: &WholeKernel, sweep: &Sweep) -> Result<(), Mistake> {
+        let may_read_width =
+            ["WIDTH", "#include"].iter().any(|word| whole.source.text.contains(word));
+        if sweep.width.as_ref().is_some_and(|widths| widths.values().len() > 1) && !may_read_width {
+            let message = "`ops` is multiplied by each `width`, but the kernel never uses WIDTH";
+            return Err(self.file.mistake_at_line(whole.name.line, message));
+        }
+        // Only the host reads `expected`, so what it cannot read is of no use at all.
+        let variant = Variant { defines: sweep.define_combinations().remove(0), width: 1, ilp: 1 };
+        match whole
+            .expected
+            .as_ref()
+            .map(|text| (text.line, Expected::new(whole, &text.text, &variant)))
+        {
+            Some((line, Err(why))) => Err(self
+                .file
+                .mistake_at_line(line, format!("gpubench cannot read `expected`: {why}"))),
+            _ => Ok(()),
+        }
     }
 
     fn sweep(&self, entry: &Entry, benchmark: &Entry) -> Result<Sweep, Mistake> {

@@ -107,6 +107,9 @@ fn a_users_table_overrules_and_is_validated() {
         .file("t.toml", table)
         .file("bad.toml", &table.replace("kepler", "keplar"));
     assert_eq!(checked(&scratch, " --table t.toml", 1)["rows"][0]["source"], "Notes, 1, 2");
+    let no_gap =
+        kepler("float/fma32", 150.0).file("t.toml", &table.replace("int32_mul", "fp32_fma"));
+    assert_eq!(checked(&no_gap, " --table t.toml", 1)["rows"][0]["verdict"], "above");
     scratch.run("check r.json --table bad.toml").refuses("bad.toml:6:");
     scratch.run("check r.json --edition 99").refuses("cuda-4.2");
 }

@@ -43,6 +43,7 @@ fn a_log_with_a_prompt_crlf_and_two_devices() {
         (&cayman["metric"], &cayman["peak"]["ops_per_second"]),
         (&"ops_per_second".into(), &1e12.into())
     );
+    assert!(ran.stderr.contains("lacks some vector widths"));
     scratch.run("import a.log -o one.json").refuses("one device");
     let checked = scratch.file("both.json", &ran.stdout).run("check both.json");
     assert!(checked.expect(0).stdout.contains("matches, imported, unverified"));

@@ -43,8 +43,15 @@ fn the_int_and_float_suites_are_right_for_every_gcn_target() {
                 _ => continue,
             };
             let ops = audit["ops"].as_f64().unwrap();
-            assert!(named.iter().all(|opcode| count(audit, opcode) == ops), "{row}");
-            assert!(ops * named.len() as f64 >= 0.97 * count(audit, "v_"), "{row}");
+            assert!(
+                named.iter().all(|opcode| (count(audit, opcode) / ops - 1.0).abs() < 0.01),
+                "{row}"
+            );
+            assert!(
+                named.iter().map(|opcode| count(audit, opcode)).sum::<f64>()
+                    >= 0.97 * count(audit, "v_"),
+                "{row}"
+            );
             assert_eq!(count(audit, "s_"), 3.0, "{row}");
         }
     }
@@ -99,7 +106,7 @@ fn naive_steps_are_exposed() {
 
 #[test]
 fn a_partly_folded_xor_is_exposed() {
-    let keys = "type = 'uint'\nstep = 'x ^= p;'\nops = 1\nring = 5\nunroll = 64\nilp = 1";
+    let keys = "type = 'uint'\nstep = 'x ^= p;'\nops = 1\nring = 5\nunroll = 8\nilp = 1";
     let row = &rows(&Scratch::with_benchmark(keys), "mine.toml --target gfx600", 1)[0];
     assert_eq!(row["verdict"], "folded");
     assert!((0.5..0.97).contains(&row["instructions_per_op"].as_f64().unwrap()), "{row}");

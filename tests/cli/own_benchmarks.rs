@@ -86,6 +86,8 @@ fn mistakes_in_opencl_c_are_shown_at_their_line() {
     run(Scratch::with_benchmark("type = 'uint'\nops = 2\nstep = '''\nx += y;\ny += q;\n'''"))
         .refuses("mine.toml:8:");
     run(with_kernel("", &KERNEL.replace("x >> 3", "q"))).refuses("k/own.cl:3:");
+    run(with_kernel("expected = 'out = sed;'", KERNEL)).refuses("mine.toml:6:");
+    run(with_kernel("width = [1, 16]", KERNEL)).refuses("never uses WIDTH");
     run(with_kernel("kernel = 'other'", KERNEL)).refuses("no kernel named `other`");
     run(with_kernel("", &KERNEL.replace("uint seed", "uint seed, int more")))
         .refuses("takes 4 arguments");

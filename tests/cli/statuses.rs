@@ -6,7 +6,7 @@ const SOUND: &str = "x = y * y + x; y = x * x + y;";
 
 #[test]
 fn steps_that_fold_are_suspect() {
-    for step in ["x += c;", "x ^= y; y ^= x;"] {
+    for step in ["x += c;", "x ^= y; y ^= x;", "z = x / (y | 1); x *= y; y *= x;"] {
         assert_status(&Scratch::with_step("uint", step).row(1), "suspect", "folded");
     }
 }

@@ -1,4 +1,4 @@
-//! Whether a step is one dependent chain, which is what makes its time a latency.
+//! How values flow from one statement of a step to the next.
 
 use super::syntax::{Expression, Program, Slot, Statement};
 
@@ -15,6 +15,25 @@ impl Program {
             }
             _ => false,
         })
+    }
+
+    /// A variable that the repeated step assigns and then overwrites unread, so that a compiler
+    /// drops the work. Only a step of plain assignments is looked into.
+    pub fn dead_variable(&self, variables: Slot) -> Option<Slot> {
+        let assignments: Vec<(Slot, &Expression)> = (self.body.iter())
+            .map(|statement| match statement {
+                Statement::Evaluate(Expression::Assign(slot, value)) => Some((*slot, &**value)),
+                Statement::Declare(slot, _, Some(value)) => Some((*slot, value)),
+                _ => None,
+            })
+            .collect::<Option<_>>()?;
+        let is_dead = |index: &usize| {
+            let slot = assignments[*index].0;
+            let mut later = assignments.iter().cycle().skip(index + 1);
+            let next_use = later.find(|(assigned, value)| *assigned == slot || value.reads(slot));
+            slot < variables && next_use.is_some_and(|(_, value)| !value.reads(slot))
+        };
+        (0..assignments.len()).find(is_dead).map(|index| assignments[index].0)
     }
 }
 

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::hardware::{Device, Reported};
 use crate::input::TextFile;
+use crate::kernel::WIDTHS;
 use anyhow::{Result, bail};
 
 /// A clpeak test that has a counterpart here.
@@ -123,8 +124,7 @@ impl Logged {
     }
 
     pub fn into_result(self, clock_mhz: Option<f64>, compute_units: Option<u32>) -> ResultFile {
-        let mut device = Device::new(&self.reported);
-        device.compute_units = compute_units.or(device.compute_units);
+        let device = Device::new(&self.reported).with_compute_units(compute_units);
         let clock = (clock_mhz.map(|mhz| (mhz, ClockSource::Override)))
             .or(device.clock_mhz.map(|mhz| (mhz.into(), ClockSource::Reported)));
         let clock = clock.filter(|_| device.compute_units.is_some());
@@ -161,6 +161,9 @@ impl Logged {
                     _ => Metric::PerClock,
                 },
                 row: test.row.map(Into::into),
+                notes: Vec::from_iter((readings().count() < WIDTHS.len()).then(|| {
+                    "the log lacks some vector widths, so the peak may be too low".into()
+                })),
                 peak: Some(point(readings().max_by(|a, b| a.value.total_cmp(&b.value))?)),
                 points: readings().map(point).collect(),
                 ..Measured::default()
