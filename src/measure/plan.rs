@@ -15,6 +15,8 @@ const WARPS: [u32; 24] =
 const SPARE_REGISTERS: u32 = 4;
 /// Values that stay in a CPU's 16 vector registers, beside the constants.
 const CPU_VALUES: u32 = 12;
+/// The same for its general registers, of which the loop takes many.
+const CPU_SCALARS: u32 = 8;
 /// Operations in a timed loop. A longer one hides its own instructions better, but compilers take
 /// far longer over it than the measuring does. A CPU runs the loop's instructions alongside.
 const GPU_LOOP_LENGTH: u32 = 256;
@@ -152,7 +154,13 @@ fn shapes(form: &Form, step: &Step, target: &Target, options: &Options) -> Vec<(
         .collect();
     if target.is_cpu && widths.is_none() {
         // Some operations have no vector instruction, and are faster as scalars.
-        shapes.push((1, chains.map_or(filling.min(8), |given| given[given.len() - 1])));
+        shapes.push((
+            1,
+            chains.map_or(
+                (CPU_SCALARS / kernel::chain_variables(step).len() as u32).max(1),
+                |given| given[given.len() - 1],
+            ),
+        ));
     }
     shapes.sort_by_key(|&(width, ilp)| (target.is_cpu && width == 1, width, ilp));
     shapes.dedup();
