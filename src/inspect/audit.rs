@@ -5,7 +5,7 @@ use super::nvidia;
 use super::toolchain::{Obstacle, Toolchain};
 use super::verdict::{Judgement, Loop, Verdict, judge_length, not_checkable};
 use crate::input::Mistake;
-use crate::kernel::{self, Layout};
+use crate::kernel::{self, Layout, Scalar};
 use crate::measure::{FormPlan, KernelPlan, Options, plan};
 use crate::result::significant;
 use crate::suite::{Benchmark, Code, Expectation, Form};
@@ -24,7 +24,7 @@ pub struct Row {
     pub forms: Vec<Audit>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Audit {
     pub form: String,
     pub verdict: Verdict,
@@ -48,23 +48,7 @@ pub struct Audit {
 
 impl Audit {
     fn new(form: &Form, (verdict, reason): Judgement) -> Self {
-        Self {
-            form: form.name.clone(),
-            verdict,
-            reason,
-            level: None,
-            ilp: None,
-            ops: None,
-            instructions: BTreeMap::new(),
-            instructions_per_op: None,
-            loop_bytes: None,
-            registers: None,
-            spill_bytes: None,
-            max_warps: None,
-            warps_per_scheduler: None,
-            listing: Vec::new(),
-            mistake: None,
-        }
+        Self { form: form.name.clone(), verdict, reason, ..Self::default() }
     }
 }
 
@@ -149,6 +133,17 @@ impl Toolchain {
         })
     }
 
+    /// Whether one instruction works on two lanes of this type.
+    fn takes_pairs(&self, ty: Scalar) -> bool {
+        match self.target.core.capability() {
+            Some(capability) => ty == Scalar::Half && capability >= 53,
+            None => {
+                let is_unpacked = |tag: &String| ["gcn1", "gcn2", "gcn3", "gcn4"].contains(&&**tag);
+                ty.bits() == 16 && !self.tags.iter().any(is_unpacked)
+            }
+        }
+    }
+
     fn audit_kernel(
         &self,
         form: &Form,
@@ -185,12 +180,8 @@ impl Toolchain {
         };
         let (Some(step), Some(layout)) = (form.step(), &kernel.layout) else { return audit };
 
-        // One instruction takes a pair of halves.
-        let lanes = if step.ty.bits() == 16 {
-            layout.variant.width.div_ceil(2)
-        } else {
-            layout.variant.width
-        };
+        let width = layout.variant.width;
+        let lanes = if self.takes_pairs(step.ty) { width.div_ceil(2) } else { width };
         let per_step =
             kernel::count(&form.ops, &layout.variant.defines).unwrap_or(1.0) * f64::from(lanes);
         let ops = per_step * f64::from(layout.steps());

@@ -15,8 +15,10 @@ const FUSING: [&str; 17] = [
 
 named_enum!(
     /// Ordered from the best to the worst.
+    #[derive(Default)]
     Verdict {
         AsExpected = "as-expected",
+        #[default]
         NotCheckable = "not-checkable",
         AnotherInstruction = "another-instruction",
         Fused = "fused",

@@ -82,6 +82,10 @@ pub fn point(
     }
 }
 
+fn may_be_resident(point: &&Point) -> bool {
+    point.launch.as_ref().is_some_and(|launch| launch.residency != Residency::Refuted)
+}
+
 /// The fewest warps, and then the fewest chains, that come within 5% of the peak.
 pub fn saturation<'a>(
     points: impl Iterator<Item = &'a Point>,
@@ -89,9 +93,7 @@ pub fn saturation<'a>(
     metric: Metric,
 ) -> Derived {
     let fewest = points
-        .filter(|point| {
-            point.launch.as_ref().is_some_and(|launch| launch.residency != Residency::Refuted)
-        })
+        .filter(may_be_resident)
         .filter(|point| point.value(metric).is_some_and(|rate| rate >= SATURATION * peak))
         .filter_map(|point| point.param("warps").zip(point.param("ilp")))
         .min();
@@ -128,10 +130,8 @@ pub fn add_findings(benchmark: &Benchmark, measured: &mut Measured) {
     let Some(peak) = measured.peak.as_ref().filter(|_| measured.status == Status::Ok) else {
         return;
     };
-    let is_resident = |point: &&Point| {
-        point.launch.as_ref().is_some_and(|launch| launch.residency != Residency::Refuted)
-    };
-    let curve: BTreeMap<u32, f64> = (measured.points.iter().filter(is_resident))
+
+    let curve: BTreeMap<u32, f64> = (measured.points.iter().filter(may_be_resident))
         .filter(|point| point.param("ilp") == peak.param("ilp"))
         .filter_map(|point| point.param("warps").zip(point.value(measured.metric)))
         .collect();

@@ -43,10 +43,7 @@ fn the_int_and_float_suites_are_right_for_every_gcn_target() {
                 _ => continue,
             };
             let ops = audit["ops"].as_f64().unwrap();
-            assert!(
-                named.iter().all(|opcode| (count(audit, opcode) / ops - 1.0).abs() < 0.01),
-                "{row}"
-            );
+            assert!(named.iter().all(|opcode| count(audit, opcode) == ops), "{row}");
             assert!(
                 named.iter().map(|opcode| count(audit, opcode)).sum::<f64>()
                     >= 0.97 * count(audit, "v_"),
