@@ -13,6 +13,7 @@ mod render;
 mod result;
 mod suite;
 mod worker;
+mod workload;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -30,7 +30,7 @@ fn row<'a>(id: &'a str, plan: &FormPlan<'a>, target: &Target) -> Row<'a> {
     Row {
         id,
         form: plan.obstacle.is_none().then_some(&plan.form.name),
-        warps: distinct(fitting().map(|place| place.warps)),
+        warps: distinct(fitting().filter_map(|place| place.warps())),
         ilp: distinct(plan.kernels.iter().map(|kernel| kernel.variant.ilp)),
         width: distinct(plan.kernels.iter().map(|kernel| kernel.variant.width)),
         points: fitting().count(),

@@ -5,7 +5,7 @@ use super::{FormatOption, Outcome, dry_run, error_text, select};
 use crate::analysis::{Checker, DEFAULT_TOLERANCE_PERCENT};
 use crate::hardware::{Device, Reported, Tables, is_believable_clock};
 use crate::kernel::MAX_CHAINS;
-use crate::measure::Options;
+use crate::measure::{LaunchLimit, Options};
 use crate::render::{self, Format};
 use crate::result::{Destination, Origin, ResultFile};
 use crate::suite::{Axis, Benchmark};
@@ -32,6 +32,10 @@ pub struct Arguments {
     #[arg(long, value_name = "LIST", value_parser = chains)]
     ilp: Option<Axis>,
 
+    /// Replace a problem axis, such as size=1Mi,16Mi; the peak is taken at the last value
+    #[arg(long, value_name = "AXIS=LIST")]
+    problem: Vec<select::ProblemAxis>,
+
     /// Find each peak from a few points
     #[arg(long)]
     quick: bool,
@@ -55,6 +59,10 @@ pub struct Arguments {
     /// Fail a benchmark that takes longer, builds included
     #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
     timeout: Duration,
+
+    /// Skip what would need a longer launch; a desktop freezes for the length of one
+    #[arg(long, value_name = "MS", default_value_t = LaunchLimit::default().0, value_parser = clap::value_parser!(u32).range(10..=600_000))]
+    max_launch_ms: u32,
 
     /// Text to keep in the result
     #[arg(long, value_name = "TEXT")]
@@ -98,6 +106,7 @@ impl Arguments {
             warps: self.warps.clone(),
             ilp: self.ilp.clone(),
             quick: self.quick,
+            launch_limit: LaunchLimit(self.max_launch_ms),
             clock_mhz: self.clock_mhz,
             compute_units: self.compute_units,
             save_kernels: self.save_kernels.clone(),
@@ -111,7 +120,8 @@ impl Arguments {
 }
 
 pub fn run(arguments: &Arguments, supervisor: &Supervisor) -> Result<Outcome> {
-    let benchmarks = arguments.benchmarks.load()?;
+    let mut benchmarks = arguments.benchmarks.load()?;
+    arguments.problem.iter().try_for_each(|axis| axis.apply(&mut benchmarks))?;
     let devices = supervisor.devices()?;
     let chosen = select::devices(&devices, arguments.device.as_deref())?;
     let destination = Destination::new(arguments.output.as_deref(), chosen.len())?;
@@ -172,8 +182,8 @@ fn measure(
 
     let checker =
         Checker { tables: Tables::built_in(), tolerance_percent: DEFAULT_TOLERANCE_PERCENT };
-    let (format, tables) =
-        (arguments.table.format, [render::run_table(&result, &checker.rows(&result))]);
+    let format = arguments.table.format;
+    let tables = render::run_tables(&result, &checker.rows(&result), format);
     let plots: String =
         result.benchmarks.iter().filter(|_| arguments.plot).filter_map(render::plot).collect();
     match sink.path() {

@@ -50,6 +50,55 @@ impl Benchmarks {
     }
 }
 
+/// A value of `--problem`.
+#[derive(Clone)]
+pub struct ProblemAxis {
+    name: String,
+    values: Vec<i64>,
+}
+
+impl std::str::FromStr for ProblemAxis {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let number = |word: &str| -> Option<i64> {
+            let scaled = [("Ki", 10), ("Mi", 20), ("Gi", 30), ("", 0)];
+            let (digits, bits) = scaled
+                .into_iter()
+                .find_map(|(suffix, bits)| Some((word.strip_suffix(suffix)?, bits)))?;
+            digits.trim().parse::<i64>().ok()?.checked_mul(1 << bits)
+        };
+        let parsed = text.split_once('=').and_then(|(name, list)| {
+            Some(Self {
+                name: name.to_owned(),
+                values: list.split(',').map(number).collect::<Option<_>>()?,
+            })
+        });
+        parsed.ok_or_else(|| "expected an axis and its values, such as size=1000,64Ki,16Mi".into())
+    }
+}
+
+impl ProblemAxis {
+    pub fn apply(&self, benchmarks: &mut [Benchmark]) -> Result<()> {
+        let mut is_used = false;
+        for benchmark in benchmarks.iter_mut() {
+            let applied = benchmark.set_problem(&self.name, &self.values);
+            is_used |= applied
+                .map_err(|why| anyhow::anyhow!("--problem does not fit {}: {why}", benchmark.id))?;
+        }
+        if !is_used {
+            let axes =
+                benchmarks.iter().flat_map(|benchmark| benchmark.forms[0].sweep.headline.keys());
+            bail!(
+                "no benchmark has the problem axis `{}`{}",
+                self.name,
+                suggestion(&self.name, axes.map(String::as_str))
+            );
+        }
+        Ok(())
+    }
+}
+
 /// The first platform is often a CPU's.
 pub fn default_device(devices: &[Reported]) -> usize {
     devices.iter().position(Reported::is_gpu).unwrap_or(0)

@@ -51,8 +51,10 @@ pub fn discover() -> (Vec<Found>, Vec<String>) {
             Err(error) if error.api_status() == Some(Status::CL_DEVICE_NOT_FOUND) => {}
             Err(error) => {
                 let name = platform_text(platform, PlatformInfo::Name).unwrap_or_default();
-                warnings
-                    .push(DeviceError::during(&format!("listing the devices of {name}"))(error).0);
+                warnings.push(
+                    DeviceError::during(&format!("listing the devices of {name}"))(error)
+                        .to_string(),
+                );
             }
         }
     }
@@ -110,6 +112,8 @@ fn describe(platform: PlatformId, device: DeviceId) -> Reported {
         local_mem_bytes: large(ffi::CL_DEVICE_LOCAL_MEM_SIZE),
         global_mem_bytes: large(ffi::CL_DEVICE_GLOBAL_MEM_SIZE),
         max_alloc_bytes: large(ffi::CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+        shares_host_memory: number(ffi::CL_DEVICE_HOST_UNIFIED_MEMORY).map(|flag| flag != 0),
+        has_images: number(ffi::CL_DEVICE_IMAGE_SUPPORT).map(|flag| flag != 0),
         native_float_width: number(ffi::CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT),
         warp_or_wavefront: (nvidia.and_then(|()| number(NV_WARP_SIZE)))
             .or(amd.and_then(|()| number(AMD_WAVEFRONT_WIDTH))),

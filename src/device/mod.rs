@@ -2,10 +2,16 @@
 #![allow(unsafe_code)]
 
 mod discover;
+mod memory;
 mod queue;
 
 pub use discover::{Found, discover, prepare_environment};
-pub use queue::{Arg, Buffer, Kernel, Program, Queue};
+pub use memory::Buffer;
+pub use queue::{Arg, Kernel, Launch, Program, Queue};
+
+use ocl::core::Status;
+
+type Outcome<T> = Result<T, DeviceError>;
 
 /// The shape of a one-dimensional launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,22 +36,43 @@ pub struct Timing {
 
 /// A failed OpenCL call, on one line.
 #[derive(Clone, Debug)]
-pub struct DeviceError(pub String);
+pub struct DeviceError {
+    text: String,
+    status: Option<Status>,
+}
 
 impl DeviceError {
     fn during(action: &str) -> impl Fn(ocl::core::Error) -> Self {
-        move |error| match error.api_status() {
-            Some(status) => Self(format!("{action} failed with {status:?} ({})", status as i32)),
-            None => {
-                let text = error.to_string();
-                Self(format!("{action} failed: {}", text.trim().lines().next().unwrap_or("")))
-            }
+        move |error| {
+            let status = error.api_status();
+            let text = match status {
+                Some(status) => format!("{action} failed with {status:?} ({})", status as i32),
+                None => format!(
+                    "{action} failed: {}",
+                    error.to_string().trim().lines().next().unwrap_or("")
+                ),
+            };
+            Self { text, status }
         }
+    }
+
+    pub fn is_out_of_memory(&self) -> bool {
+        use Status::{
+            CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY,
+        };
+        matches!(
+            self.status,
+            Some(CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY | CL_INVALID_BUFFER_SIZE)
+        )
+    }
+
+    pub fn may_be_reset(&self) -> bool {
+        self.status == Some(Status::CL_OUT_OF_RESOURCES)
     }
 }
 
 impl std::fmt::Display for DeviceError {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(&self.0)
+        formatter.write_str(&self.text)
     }
 }

@@ -1,6 +1,6 @@
-//! Programs, buffers and timed launches on one device.
+//! Programs and timed launches on one device.
 
-use super::{DeviceError, Found, Geometry, Timing};
+use super::{Buffer, DeviceError, Found, Geometry, Outcome, Timing};
 use crate::kernel::ProgramText;
 use ocl::core::{
     self, ArgVal, ContextProperties, DeviceId, Event, KernelInfo, KernelInfoResult,
@@ -10,13 +10,11 @@ use ocl::core::{
 use std::ffi::CString;
 use std::time::Instant;
 
-type Outcome<T> = Result<T, DeviceError>;
-
 #[derive(Clone)]
 pub struct Queue {
     device: DeviceId,
-    context: core::Context,
-    queue: core::CommandQueue,
+    pub(super) context: core::Context,
+    pub(super) queue: core::CommandQueue,
 }
 
 #[derive(Clone)]
@@ -31,14 +29,34 @@ pub struct Kernel {
     pub local_bytes: u64,
 }
 
-pub struct Buffer {
-    handle: core::Mem,
-}
+/// A launch that is in the queue, or has ended.
+pub struct Launch(Event);
 
+#[derive(Clone, Copy)]
 pub enum Arg<'a> {
     Buffer(&'a Buffer),
     Bytes(&'a [u8]),
+    Word(u32),
     Local(usize),
+}
+
+impl<'a> From<&'a Buffer> for Arg<'a> {
+    fn from(buffer: &'a Buffer) -> Self {
+        Self::Buffer(buffer)
+    }
+}
+
+impl From<u32> for Arg<'_> {
+    fn from(word: u32) -> Self {
+        Self::Word(word)
+    }
+}
+
+/// The limits on sizes keep every count within a `uint`.
+impl From<usize> for Arg<'_> {
+    fn from(count: usize) -> Self {
+        Self::Word(count as u32)
+    }
 }
 
 impl Queue {
@@ -63,7 +81,7 @@ impl Queue {
         let c_string =
             |text: String| CString::new(text).map_err(|_| "error: the text holds a NUL".to_owned());
         let options = c_string(text.options.clone() + &include.collect::<String>())?;
-        let failed = |error| DeviceError::during("the build")(error).0;
+        let failed = |error| DeviceError::during("the build")(error).to_string();
         let program =
             core::create_program_with_source(&self.context, &[c_string(text.source.clone())?])
                 .map_err(failed)?;
@@ -107,55 +125,13 @@ impl Queue {
         })
     }
 
-    pub fn buffer(&self, bytes: usize) -> Outcome<Buffer> {
-        // SAFETY: no host memory is passed, so the buffer refers to none.
-        unsafe {
-            core::create_buffer::<_, u8>(&self.context, core::MEM_READ_WRITE, bytes.max(1), None)
-        }
-        .map(|handle| Buffer { handle })
-        .map_err(DeviceError::during(&format!("allocating {bytes} bytes")))
-    }
-
-    pub fn write(&self, buffer: &Buffer, data: &[u8]) -> Outcome<()> {
-        // SAFETY: the call blocks, so `data` outlives it, and the driver checks the length.
-        unsafe {
-            core::enqueue_write_buffer(
-                &self.queue,
-                &buffer.handle,
-                true,
-                0,
-                data,
-                None::<Event>,
-                None::<&mut Event>,
-            )
-        }
-        .map_err(DeviceError::during("writing a buffer"))
-    }
-
-    pub fn read(&self, buffer: &Buffer, bytes: usize) -> Outcome<Vec<u8>> {
-        let mut data = vec![0u8; bytes];
-        // SAFETY: the call blocks, so `data` outlives it, and the driver checks the length.
-        unsafe {
-            core::enqueue_read_buffer(
-                &self.queue,
-                &buffer.handle,
-                true,
-                0,
-                &mut data,
-                None::<Event>,
-                None::<&mut Event>,
-            )
-        }
-        .map_err(DeviceError::during("reading a buffer"))?;
-        Ok(data)
-    }
-
-    /// Runs a kernel to its end.
-    pub fn launch(&self, kernel: &Kernel, geometry: Geometry) -> Outcome<Timing> {
-        let failed = DeviceError::during("the launch");
+    fn submit(
+        &self,
+        kernel: &Kernel,
+        geometry: Geometry,
+        event: Option<&mut Event>,
+    ) -> Outcome<()> {
         let (global, local) = ([geometry.work_items(), 1, 1], [geometry.group_size, 1, 1]);
-        let mut event = Event::null();
-        let start = Instant::now();
         // SAFETY: none for a user's kernel, which may write anywhere on a CPU device. That is why
         // this runs in a worker process.
         unsafe {
@@ -167,17 +143,38 @@ impl Queue {
                 &global,
                 Some(local),
                 None::<Event>,
-                Some(&mut event),
+                event,
             )
         }
-        .map_err(&failed)?;
-        core::wait_for_event(&event).map_err(&failed)?;
+        .map_err(DeviceError::during("the launch"))
+    }
+
+    pub fn enqueue(&self, kernel: &Kernel, geometry: Geometry) -> Outcome<Launch> {
+        let mut event = Event::null();
+        self.submit(kernel, geometry, Some(&mut event))?;
+        Ok(Launch(event))
+    }
+
+    pub fn finish(&self) -> Outcome<()> {
+        core::finish(&self.queue).map_err(DeviceError::during("the launch"))
+    }
+
+    /// Runs a kernel to its end.
+    pub fn launch(&self, kernel: &Kernel, geometry: Geometry) -> Outcome<Timing> {
+        let start = Instant::now();
+        let launch = self.enqueue(kernel, geometry)?;
+        core::wait_for_event(&launch.0).map_err(DeviceError::during("the launch"))?;
         let wall = start.elapsed().as_secs_f64();
-        let stamp = |query| core::get_event_profiling_info(&event, query).ok()?.time().ok();
-        let nanoseconds = (stamp(ProfilingInfo::End).zip(stamp(ProfilingInfo::Start)))
-            .and_then(|(end, start)| end.checked_sub(start))
-            .filter(|length| *length > 0);
-        Ok(Timing { event: nanoseconds.map(|length| length as f64 * 1e-9), wall })
+        Ok(Timing { event: launch.seconds(), wall })
+    }
+}
+
+impl Launch {
+    /// Once it has ended. `None` when the driver gives no interval, an empty one or a reversed one.
+    pub fn seconds(&self) -> Option<f64> {
+        let stamp = |query| core::get_event_profiling_info(&self.0, query).ok()?.time().ok();
+        let nanoseconds = stamp(ProfilingInfo::End)?.checked_sub(stamp(ProfilingInfo::Start)?)?;
+        (nanoseconds > 0).then_some(nanoseconds as f64 * 1e-9)
     }
 }
 
@@ -195,6 +192,7 @@ impl Kernel {
     pub fn set(&self, index: usize, argument: Arg<'_>) -> Outcome<()> {
         let value = match &argument {
             Arg::Buffer(buffer) => ArgVal::mem(&buffer.handle),
+            Arg::Word(word) => ArgVal::scalar(word),
             Arg::Local(bytes) => ArgVal::local::<u8>(bytes),
             // SAFETY: the driver copies the bytes before the call below returns.
             Arg::Bytes(bytes) => unsafe {

@@ -23,6 +23,8 @@ pub struct Reported {
     pub local_mem_bytes: Option<u64>,
     pub global_mem_bytes: Option<u64>,
     pub max_alloc_bytes: Option<u64>,
+    pub shares_host_memory: Option<bool>,
+    pub has_images: Option<bool>,
     pub native_float_width: Option<u32>,
     pub warp_or_wavefront: Option<u32>,
     pub nv_compute_capability: Option<String>,

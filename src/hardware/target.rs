@@ -13,6 +13,7 @@ pub struct Target {
     pub max_group_size: u32,
     /// For one work-group.
     pub local_bytes: Option<u64>,
+    pub memory: Memory,
 
     /// The size of a CPU's vector register.
     pub vector_bytes: u32,
@@ -21,6 +22,25 @@ pub struct Target {
     /// The version of OpenCL C, in tenths.
     pub language: u32,
     extensions: Vec<String>,
+}
+
+/// What one benchmark may allocate.
+#[derive(Clone, Copy, Debug)]
+pub struct Memory {
+    pub total_bytes: u64,
+    pub buffer_bytes: u64,
+    /// Whether the host's copies come out of the same memory.
+    pub is_shared: bool,
+}
+
+impl Memory {
+    /// The rest is left to the desktop, and where memory is shared to the whole system.
+    fn new(reported: &Reported, is_cpu: bool) -> Self {
+        let is_shared = is_cpu || reported.shares_host_memory == Some(true);
+        let all = reported.global_mem_bytes.unwrap_or(256 << 20);
+        let total_bytes = if is_shared { (all / 4).min(1 << 30) } else { all / 2 };
+        Self { total_bytes, buffer_bytes: reported.max_alloc_bytes.unwrap_or(all / 4), is_shared }
+    }
 }
 
 impl Target {
@@ -43,6 +63,7 @@ impl Target {
             max_warps: core.max_warps.unwrap_or(if is_cpu { 1 } else { 64 }),
             max_group_size,
             local_bytes: reported.local_mem_bytes,
+            memory: Memory::new(reported, is_cpu),
             vector_bytes: 4 * reported.native_float_width.unwrap_or(4).clamp(4, 16),
             dialect: core.dialect.filter(takes_assembly),
             language: version.and_then(|text| version_in_tenths(text)).unwrap_or(10),

@@ -6,11 +6,12 @@ use super::toolchain::{Obstacle, Toolchain};
 use super::verdict::{Judgement, Loop, Verdict, judge_length, not_checkable};
 use crate::input::Mistake;
 use crate::kernel::{self, Layout, Scalar};
-use crate::measure::{FormPlan, KernelPlan, Options, plan};
+use crate::measure::{FormPlan, KernelPlan, Options, Programs, plan};
 use crate::result::significant;
 use crate::suite::{Benchmark, Code, Expectation, Form};
+use crate::workload::Workload;
 use serde::Serialize;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 /// The chain count that a row shows when no kernel has a finding.
 const SHOWN_CHAINS: u32 = 4;
@@ -79,9 +80,10 @@ impl Toolchain {
     }
 
     fn audit_form(&self, benchmark: &Benchmark, plan: &FormPlan<'_>) -> Audit {
-        let programs = self.programs(benchmark, plan);
+        let programs = Programs::new(benchmark, plan, &self.target);
         let name_of = |layout: Option<&Layout>| match (&plan.form.code, layout) {
             (Code::Kernel(whole), _) => Some(whole.name.text.clone()),
+            (Code::Workload(code), _) => Some(code.workload().kernel.to_owned()),
             (_, layout) => layout.map(|layout| kernel::kernel_name(benchmark, plan.form, layout)),
         };
         let names_of = |kernel: &KernelPlan| {
@@ -90,17 +92,18 @@ impl Toolchain {
                 name_of(kernel.layout.as_ref().and_then(Layout::shortened).as_ref()),
             ]
         };
-        let names: Vec<String> = plan.kernels.iter().flat_map(names_of).flatten().collect();
-        let mut compiled = HashMap::new();
+        let names: Vec<String> = match plan.form.workload() {
+            Some(_) => Workload::all().map(|workload| workload.kernel.to_owned()).collect(),
+            None => plan.kernels.iter().flat_map(names_of).flatten().collect(),
+        };
         let mut audits = Vec::new();
         let runnable = |kernel: &&KernelPlan| {
             kernel.places.iter().any(|place| place.geometry(&self.target).is_ok())
         };
         for kernel in plan.kernels.iter().filter(runnable) {
-            let program = compiled
-                .entry(programs.of(kernel))
-                .or_insert_with_key(|text| self.compile(text, &names));
-            audits.push(match program {
+            let text = programs.of(kernel);
+            let slot = self.slot(&text);
+            audits.push(match slot.get_or_init(|| self.compile(&text, &names)) {
                 Ok(program) => {
                     let [listing, twin] = names_of(kernel).map(|name| program.listings.get(&name?));
                     self.audit_kernel(plan.form, kernel, listing, twin, program.only_ptx.as_deref())

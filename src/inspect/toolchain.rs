@@ -3,10 +3,21 @@
 use super::{Compiled, amd, nvidia, tools};
 use crate::hardware::{Dialect, Reported, Target, identify};
 use crate::kernel::ProgramText;
-use crate::measure::{FormPlan, Options, Programs, plan};
+use crate::measure::{Options, Programs, plan};
 use crate::suite::Benchmark;
 use crate::worker::Binary;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+const OFFLINE_EXTENSIONS: [&str; 7] = [
+    "cl_khr_fp64",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+];
 
 enum Source {
     Clang(tools::Clang),
@@ -21,7 +32,11 @@ pub struct Toolchain {
     /// The target's names in a suite's `instructions`, the narrowest first.
     pub(super) tags: Vec<String>,
     source: Source,
+    /// Workloads share their programs.
+    compiled: Mutex<HashMap<ProgramText, Slot>>,
 }
+
+type Slot = Arc<OnceLock<Result<Compiled, Obstacle>>>;
 
 /// Why a program has no listing.
 pub(super) enum Obstacle {
@@ -32,7 +47,13 @@ pub(super) enum Obstacle {
 impl Toolchain {
     fn new(name: &str, reported: &Reported, source: Source) -> Self {
         let tags = identify(reported).candidates().swap_remove(0).tags;
-        Self { name: name.to_owned(), target: Target::new(reported, None), tags, source }
+        Self {
+            name: name.to_owned(),
+            target: Target::new(reported, None),
+            tags,
+            source,
+            compiled: Mutex::default(),
+        }
     }
 
     pub fn target_names() -> impl Iterator<Item = &'static str> {
@@ -54,7 +75,7 @@ impl Toolchain {
                 .map(|tenths| format!("{}.{}", tenths / 10, tenths % 10)),
             max_work_group_size: Some(if capability.is_some() { 1024 } else { 256 }),
             opencl_c_version: Some("1.2".into()),
-            extensions: Some(vec!["cl_khr_fp64".into()]),
+            extensions: Some(OFFLINE_EXTENSIONS.map(Into::into).to_vec()),
             ..Reported::default()
         };
         let library = amd::TARGETS
@@ -81,9 +102,11 @@ impl Toolchain {
             for benchmark in benchmarks {
                 let plans = plan(benchmark, target, &Options::default());
                 texts.extend(
-                    plans.iter().flat_map(|plan| toolchain.programs(benchmark, plan).all()),
+                    plans.iter().flat_map(|plan| Programs::new(benchmark, plan, target).all()),
                 );
             }
+            let mut seen = HashSet::new();
+            texts.retain(|text| seen.insert(text.clone()));
             let binaries = build(&texts, dialect == Dialect::Amdgcn)?;
             if dialect == Dialect::Ptx {
                 toolchain.name = target.core.id.clone();
@@ -93,12 +116,14 @@ impl Toolchain {
         Ok(toolchain)
     }
 
-    pub(super) fn programs<'a>(
-        &self,
-        benchmark: &'a Benchmark,
-        plan: &'a FormPlan<'a>,
-    ) -> Programs<'a> {
-        Programs { benchmark, plan, frame: FormPlan::frame(&self.target) }
+    /// Whichever thread needs a program first compiles it.
+    pub(super) fn slot(&self, text: &ProgramText) -> Slot {
+        self.compiled
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(text.clone())
+            .or_default()
+            .clone()
     }
 
     pub(super) fn compile(

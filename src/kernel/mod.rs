@@ -17,7 +17,7 @@ pub use reference::{Output, Reference};
 pub use scalar::Scalar;
 pub use source::{
     Frame, ProgramText, SOURCE_FILE, SUITE_FILE, diagnostic_program, kernel_name, step_program,
-    whole_program,
+    whole_program, workload_program,
 };
 
 pub const WIDTHS: [u32; 5] = [1, 2, 4, 8, 16];

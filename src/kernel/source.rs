@@ -5,7 +5,7 @@ use super::layout::{CONSTANT_NAMES, Layout, is_guarded, variable_type, without_c
 use super::reference::DIGEST_FACTOR;
 use super::{Scalar, Variant};
 use crate::hardware::Dialect;
-use crate::suite::{Benchmark, Form, Snippet, Step, WholeKernel};
+use crate::suite::{Benchmark, Form, Snippet, Step, WholeKernel, WorkloadCode, is_macro};
 use sha2::{Digest, Sha256};
 
 /// The names under which a compiler reports lines of the suite and of a kernel's file.
@@ -25,6 +25,15 @@ pub struct ProgramText {
 }
 
 impl ProgramText {
+    pub fn plain(source: &str) -> Self {
+        Self {
+            source: source.to_owned(),
+            options: "-w".into(),
+            include_folder: None,
+            is_joinable: false,
+        }
+    }
+
     pub fn hash(&self) -> String {
         let digest =
             Sha256::new().chain_update(&self.source).chain_update(&self.options).finalize();
@@ -41,7 +50,8 @@ pub struct Frame {
 }
 
 fn options(own: &str, variant: &Variant) -> String {
-    let defines = variant.defines.iter().map(|(name, value)| format!(" -D{name}={value}"));
+    let macros = variant.defines.iter().filter(|(name, _)| is_macro(name));
+    let defines = macros.map(|(name, value)| format!(" -D{name}={value}"));
     format!("-w{} {own}", defines.collect::<String>()).trim_end().to_owned()
 }
 
@@ -52,6 +62,28 @@ pub fn whole_program(kernel: &WholeKernel, own_options: &str, variant: &Variant)
         include_folder: kernel.folder.clone().filter(|_| kernel.source.text.contains("#include")),
         is_joinable: false,
     }
+}
+
+pub fn workload_program(
+    code: &WorkloadCode,
+    own_options: &str,
+    variant: &Variant,
+    frame: Frame,
+) -> ProgramText {
+    let preludes =
+        concat!(include_str!("../../cl/prelude.cl"), include_str!("../../cl/workload.cl"));
+    let source =
+        format!("{}{preludes}#line 1 \"{SOURCE_FILE}\"\n{}", counter_definitions(frame), code.text);
+    ProgramText { options: options(own_options, variant), ..ProgramText::plain(&source) }
+}
+
+fn counter_definitions(frame: Frame) -> String {
+    let counter = match frame.dialect.filter(|_| frame.reads_counter) {
+        None => return String::new(),
+        Some(Dialect::Ptx) => "PTX",
+        Some(_) => "AMD",
+    };
+    format!("#define GB_COUNTER_{counter}\n#define GB_WARP_SIZE {}\n", frame.warp_size)
 }
 
 /// Such as `k_int_add_portable_w1_ilp4_unroll64`.
@@ -138,13 +170,7 @@ fn definitions(step: &Step, width: u32, frame: Frame) -> String {
             let constraint = guard_constraint(dialect, step, width);
             text += &define("guard(value)", &format!("__asm__(\"\" : \"+{constraint}\"(value))"));
         }
-        if frame.reads_counter {
-            let counter = if dialect == Dialect::Ptx { "PTX" } else { "AMD" };
-            text += &format!(
-                "#define GB_COUNTER_{counter}\n#define GB_WARP_SIZE {}\n",
-                frame.warp_size
-            );
-        }
+        text += &counter_definitions(frame);
         // Foreign assembly may pass the compiler's front end and then abort the whole process.
         text += &format!(
             "#if {}\n#error this compiler does not take {} assembly\n#endif\n",

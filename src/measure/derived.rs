@@ -1,16 +1,17 @@
 //! A series to a point, and a sweep's points to what is read off them.
 
 use super::plan::Place;
+use super::point::Timed;
 use super::sampling::Series;
-use super::stats::{median, median_interval};
 use crate::device::Geometry;
 use crate::hardware::Target;
 use crate::kernel::Variant;
 use crate::result::{
-    ClockSource, Derived, LaunchRecord, Measured, Metric, Params, Point, Residency, Sample, Status,
+    ClockSource, Derived, LaunchRecord, Measured, Metric, Params, Point, Residency, Status,
     significant,
 };
 use crate::suite::{Benchmark, Finding};
+use crate::workload::Amount;
 
 use std::collections::BTreeMap;
 
@@ -18,68 +19,55 @@ const SATURATION: f64 = 0.95;
 const DIP: f64 = 0.96;
 
 pub fn params(variant: &Variant, place: &Place) -> Params {
-    let axes = [
-        ("warps", Some(place.warps)),
-        ("ilp", Some(variant.ilp)),
-        ("width", Some(variant.width)),
-        ("group_size", place.demands.group_size),
-    ];
-    let given = axes.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.into())));
-    given.chain(variant.defines.clone()).collect()
+    let shape = [("ilp", variant.ilp), ("width", variant.width)]
+        .map(|(name, value)| (name.to_owned(), value.into()));
+    place.axes().chain(shape).chain(variant.defines.clone()).collect()
 }
 
+/// `each` is the work of one work-item in one iteration.
 pub fn point(
     params: Params,
     series: &Series,
     geometry: Geometry,
-    ops_per_iteration: f64,
+    each: Amount,
     target: &Target,
     clock_source: Option<ClockSource>,
+    metric: Metric,
 ) -> Point {
-    let units = target.compute_units as usize;
-    let ops = geometry.work_items() as f64 * ops_per_iteration * f64::from(series.iterations - 1);
-    let samples = &series.samples;
-    let per_second: Vec<f64> = samples.iter().map(|sample| ops / sample.seconds).collect();
-    let clocks: Vec<f64> = samples.iter().filter_map(|sample| sample.clock_mhz).collect();
-    let per_clock: Vec<f64> = (samples.iter())
-        .filter_map(|sample| Some(ops / (sample.seconds * sample.clock_mhz? * 1e6 * units as f64)))
-        .collect();
-    let middle =
-        |values: &[f64]| (!values.is_empty()).then(|| significant(median(values.to_vec())));
-    let ranked = if clock_source.is_some() { &per_clock } else { &per_second };
+    let (units, iterations) = (target.compute_units as usize, f64::from(series.iterations - 1));
+    let total =
+        |count: Option<f64>| count.map(|count| count * geometry.work_items() as f64 * iterations);
+    let amount = Amount {
+        ops: total(each.ops),
+        bytes: total(each.bytes),
+        items: total(each.items),
+        steps: each.steps.map(|steps| steps * iterations),
+    };
+    let timed = Timed {
+        samples: &series.samples,
+        amount,
+        compute_units: target.compute_units,
+        clock_source,
+    };
     let warps = geometry.work_items() / target.warp_size as usize / units;
     let residency = match series.counted {
+        _ if each.steps.is_some() => Residency::Requested,
         None => Residency::Requested,
         Some(counted) if (counted.units, counted.resident_warps) == (units, warps) => {
             Residency::Observed
         }
         Some(_) => Residency::Refuted,
     };
-    Point {
-        params,
-        ops_per_clock_per_cu: middle(&per_clock),
-        ops_per_second: middle(&per_second),
-        bytes_per_clock_per_cu: None,
-        bytes_per_second: None,
-        clock_mhz: middle(&clocks),
-        clock_source: clock_source.filter(|_| !clocks.is_empty()),
-        interval_95: median_interval(ranked).map(|ends| ends.map(significant)),
-        reason: None,
-        launch: Some(LaunchRecord {
-            groups: geometry.groups,
-            group_size: geometry.group_size,
-            iterations: series.iterations,
-            ops_per_iteration,
-            timer: series.timer,
-            residency,
-        }),
-        samples: (samples.iter())
-            .map(|sample| Sample {
-                seconds: significant(sample.seconds),
-                clock_mhz: sample.clock_mhz.map(significant),
-            })
-            .collect(),
-    }
+    let launch = LaunchRecord {
+        groups: geometry.groups,
+        group_size: geometry.group_size,
+        iterations: series.iterations,
+        ops_per_iteration: each.ops.or(each.steps).unwrap_or(0.0),
+        timer: series.timer,
+        residency,
+        launches: None,
+    };
+    Point { launch: Some(launch), ..timed.point(params, metric) }
 }
 
 fn may_be_resident(point: &&Point) -> bool {
@@ -94,12 +82,12 @@ pub fn saturation<'a>(
 ) -> Derived {
     let fewest = points
         .filter(may_be_resident)
-        .filter(|point| point.value(metric).is_some_and(|rate| rate >= SATURATION * peak))
-        .filter_map(|point| point.param("warps").zip(point.param("ilp")))
+        .filter(|point| point.score(metric).is_some_and(|rate| rate >= SATURATION * peak))
+        .filter_map(|point| Some((point.param("warps")?, point.param("ilp"))))
         .min();
     Derived {
         warps_needed: fewest.map(|pair| pair.0),
-        ilp_needed: fewest.map(|pair| pair.1),
+        ilp_needed: fewest.and_then(|pair| pair.1),
         ..Derived::default()
     }
 }

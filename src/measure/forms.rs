@@ -13,6 +13,12 @@ impl Measured {
             id: benchmark.id.clone(),
             row: benchmark.row.clone(),
             baseline: benchmark.baseline.clone(),
+            metric: benchmark.forms[0]
+                .workload()
+                .map(|workload| workload.metric)
+                .unwrap_or_default(),
+            workload: benchmark.forms[0].workload().map(|workload| workload.name.to_owned()),
+            problem_axes: benchmark.forms[0].sweep.headline.keys().cloned().collect(),
             ..Self::default()
         }
     }
@@ -46,7 +52,9 @@ pub fn choose(
     }
     let mistake = tried.iter_mut().find_map(|(_, mistake)| mistake.take());
     let mut tried: Vec<Measured> = tried.into_iter().map(|(measured, _)| measured).collect();
-    let speed = |measured: &Measured| measured.rate().unwrap_or(0.0);
+    let speed = |measured: &Measured| {
+        measured.peak.as_ref().and_then(|peak| peak.score(measured.metric)).unwrap_or(0.0)
+    };
     tried.sort_by(|a, b| a.status.cmp(&b.status).then(speed(b).total_cmp(&speed(a))));
     let mut tried = tried.into_iter();
     let mut best = tried.next().unwrap_or_else(|| Measured {

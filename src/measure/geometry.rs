@@ -16,9 +16,7 @@ pub struct Demands {
     pub groups: Groups,
 }
 
-/// The fewest equal groups that hold `warps` on each CU, or why there are none.
-pub fn fit(target: &Target, warps: u32, demands: Demands) -> Result<Geometry, String> {
-    let (core, units) = (&target.core, target.compute_units as usize);
+pub fn one_group(target: &Target, demands: Demands) -> Result<Geometry, String> {
     let max_group_size = demands.max_group_size.unwrap_or(u32::MAX).min(target.max_group_size);
     if let Some(size) = demands.group_size.filter(|size| *size > max_group_size) {
         return Err(format!("a group of {size} is larger than the limit of {max_group_size}"));
@@ -29,10 +27,17 @@ pub fn fit(target: &Target, warps: u32, demands: Demands) -> Result<Geometry, St
             demands.local_bytes
         ));
     }
+    Ok(Geometry { groups: 1, group_size: demands.group_size.unwrap_or(1) as usize })
+}
+
+/// The fewest equal groups that hold `warps` on each CU, or why there are none.
+pub fn fit(target: &Target, warps: u32, demands: Demands) -> Result<Geometry, String> {
+    let (core, units) = (&target.core, target.compute_units as usize);
+    let max_group_size = demands.max_group_size.unwrap_or(u32::MAX).min(target.max_group_size);
+    let group = one_group(target, demands)?;
     if target.is_cpu {
         // A thread runs one group at a time, so more of them only queue.
-        let group_size = demands.group_size.unwrap_or(1) as usize;
-        return Ok(Geometry { groups: units * warps as usize, group_size });
+        return Ok(Geometry { groups: units * warps as usize, ..group });
     }
     if core.max_warps.is_some_and(|most| warps > most) {
         return Err(format!("the device holds at most {} warps per CU", target.max_warps));

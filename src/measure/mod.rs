@@ -5,9 +5,11 @@ mod compiler;
 mod derived;
 #[cfg(test)]
 mod fake;
+mod fault;
 mod forms;
 mod geometry;
 mod plan;
+mod point;
 mod programs;
 mod sampling;
 mod session;
@@ -19,16 +21,18 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 mod timer;
+mod workloads;
 
 pub use compiler::without_paths;
+pub use fault::Fault;
 pub use plan::{FormPlan, KernelPlan, plan};
 pub use programs::Programs;
+pub use sampling::LaunchLimit;
 pub use session::Session;
 pub use soundness::hold_to_floor;
 
-use crate::device::DeviceError;
 use crate::input::Mistake;
-use crate::result::{Point, Status};
+use crate::result::Point;
 use crate::suite::Axis;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -39,6 +43,7 @@ pub struct Options {
     pub warps: Option<Axis>,
     pub ilp: Option<Axis>,
     pub quick: bool,
+    pub launch_limit: LaunchLimit,
     pub clock_mhz: Option<f64>,
     pub compute_units: Option<u32>,
     pub save_kernels: Option<PathBuf>,
@@ -62,32 +67,3 @@ pub enum Progress {
 }
 
 pub type Report<'a> = &'a dyn Fn(Progress);
-
-/// Why a point, or a whole form, has no figure to trust.
-#[derive(Clone, Debug)]
-struct Fault {
-    status: Status,
-    reason: String,
-    /// Set when the cause lies in the user's files.
-    mistake: Option<Mistake>,
-}
-
-impl Fault {
-    fn skipped(reason: impl Into<String>) -> Self {
-        Self { status: Status::Skipped, reason: reason.into(), mistake: None }
-    }
-
-    fn suspect(reason: impl Into<String>) -> Self {
-        Self { status: Status::Suspect, ..Self::skipped(reason) }
-    }
-
-    fn failed(reason: impl Into<String>) -> Self {
-        Self { status: Status::Failed, ..Self::skipped(reason) }
-    }
-}
-
-impl From<DeviceError> for Fault {
-    fn from(error: DeviceError) -> Self {
-        Self::failed(format!("{error}; run again with --verbose to see what the driver prints"))
-    }
-}

@@ -1,7 +1,7 @@
 //! Which forms, kernels and warp counts a benchmark is measured at. It launches nothing.
 
 use super::Options;
-use super::geometry::{Demands, fit};
+use super::geometry::{Demands, fit, one_group};
 use crate::device::Geometry;
 use crate::hardware::{Dialect, Target};
 use crate::kernel::{self, Frame, Layout, Variant};
@@ -34,21 +34,45 @@ pub struct KernelPlan {
     /// `None` for a whole kernel.
     pub layout: Option<Layout>,
     pub places: Vec<Place>,
-    /// Scalar code on a CPU, which is tried only when the vector code is slow.
+    /// Tried only when the others fall short: scalar code on a CPU, or a workload's smaller size.
     pub is_last_resort: bool,
 }
 
 /// One point of a kernel's sweep.
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
-    pub warps: u32,
+    pub spread: Spread,
     pub demands: Demands,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Spread {
+    /// This many resident on every CU.
+    Warps(u32),
+    /// A lone chain, or a batch, which multiplies the groups for itself.
+    OneGroup,
 }
 
 impl Place {
     /// As far as is known before the kernel is compiled.
     pub fn geometry(&self, target: &Target) -> Result<Geometry, String> {
-        fit(target, self.warps, self.demands)
+        match self.spread {
+            Spread::Warps(warps) => fit(target, warps, self.demands),
+            Spread::OneGroup => one_group(target, self.demands),
+        }
+    }
+
+    pub fn warps(&self) -> Option<u32> {
+        match self.spread {
+            Spread::Warps(warps) => Some(warps),
+            Spread::OneGroup => None,
+        }
+    }
+
+    /// Its part of a point's params.
+    pub fn axes(&self) -> impl Iterator<Item = (String, i64)> {
+        let axes = [("warps", self.warps()), ("group_size", self.demands.group_size)];
+        axes.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.into())))
     }
 }
 
@@ -88,6 +112,9 @@ fn kernels(form: &Form, target: &Target, options: &Options) -> Result<Vec<Kernel
     }
     if form.sweep.warps_per_scheduler.is_some() && target.core.schedulers.is_none() {
         return Err("this device's number of schedulers is not known".into());
+    }
+    if let Some(workload) = form.workload() {
+        return Ok(super::workloads::plan::kernels(form, workload, target, options));
     }
     let shapes = match form.step() {
         Some(step) => shapes(form, step, target, options),
@@ -167,7 +194,12 @@ fn shapes(form: &Form, step: &Step, target: &Target, options: &Options) -> Vec<(
     shapes
 }
 
-fn places(form: &Form, target: &Target, options: &Options, demands: Demands) -> Vec<Place> {
+pub(super) fn places(
+    form: &Form,
+    target: &Target,
+    options: &Options,
+    demands: Demands,
+) -> Vec<Place> {
     let sizes = values(&form.sweep.group_size)
         .map_or(vec![demands.group_size], |sizes| sizes.into_iter().map(Some).collect());
     let mut places = Vec::new();
@@ -179,7 +211,9 @@ fn places(form: &Form, target: &Target, options: &Options, demands: Demands) -> 
         let given = values(&options.warps).or(scaled).or(values(&form.sweep.warps));
         let counts = given
             .unwrap_or_else(|| usual_warps(target, demands, form.sweep.is_dense, options.quick));
-        places.extend(counts.into_iter().map(|warps| Place { warps, demands }));
+        places.extend(
+            counts.into_iter().map(|warps| Place { spread: Spread::Warps(warps), demands }),
+        );
     }
     places
 }

@@ -4,18 +4,37 @@ use super::Fault;
 use super::clock::Clock;
 use super::stamps::Counted;
 use super::stats::{StoppingRule, median};
-use super::subjects::{Run, Subject};
+use super::subjects::{Facts, Run, Subject};
 use crate::device::Geometry;
-use crate::result::{ClockSource, Sample, Timer};
+use crate::result::{ClockSource, Metric, Sample, Timer};
 
-/// No launch is planned to take longer, so that a desktop stays usable.
-const MAX_LAUNCH_SECONDS: f64 = 45e-3;
 /// The host's clock also sees the scheduler, so it needs longer launches.
 const MIN_WALL_SECONDS: f64 = 3e-3;
 const MAX_ITERATIONS: u32 = 1 << 30;
 const GROWTH: u32 = 8;
 /// Past the 65,535 at which one driver ends every loop, and few enough for the host to run.
 const EARLY_END_ITERATIONS: u32 = 100_000;
+
+/// No launch may take more milliseconds than this, so that a desktop stays usable.
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+pub struct LaunchLimit(pub u32);
+
+impl Default for LaunchLimit {
+    fn default() -> Self {
+        Self(50)
+    }
+}
+
+impl LaunchLimit {
+    /// What a launch is planned to stay within, with a margin.
+    pub fn seconds(self) -> f64 {
+        f64::from(self.0) * 0.9e-3
+    }
+
+    pub fn refusal(self) -> String {
+        format!("a launch would take over {} ms, which --max-launch-ms can allow", self.0)
+    }
+}
 
 /// The timer and the clock of one device.
 pub struct Instruments {
@@ -29,11 +48,28 @@ pub struct Effort {
     pub rule: StoppingRule,
 }
 
+impl Effort {
+    /// A final measurement is the longer one, of a point that may be the peak.
+    pub fn new(is_cpu: bool, counts_cycles: bool, is_final: bool, is_quick: bool) -> Self {
+        let (launch_seconds, min_samples, max_samples) = match (is_final, counts_cycles) {
+            (false, true) => (0.4e-3, 3, 3),
+            (false, false) if is_cpu => (3e-3, 5, 5),
+            (false, false) => (1.5e-3, 3, 3),
+            (true, true) => (4e-3, 7, 31),
+            (true, false) => (6e-3, 9, 31),
+        };
+        let noise = if is_cpu { 0.01 } else { 0.001 };
+        let seconds = if is_quick { 0.06 } else { 0.12 };
+        Self { launch_seconds, rule: StoppingRule { min_samples, max_samples, noise, seconds } }
+    }
+}
+
 /// How long a kernel takes at one geometry.
 pub struct Pace {
     /// Launches of one iteration, which hold the fixed cost.
     baseline: Vec<Run>,
     seconds_per_iteration: f64,
+    limit_seconds: f64,
 }
 
 pub struct Series {
@@ -49,7 +85,11 @@ impl Pace {
     pub fn baseline(subject: &mut dyn Subject, geometry: Geometry) -> Result<Self, Fault> {
         subject.launch(geometry, 1)?;
         let baseline = (0..3).map(|_| subject.launch(geometry, 1)).collect::<Result<_, _>>()?;
-        Ok(Self { baseline, seconds_per_iteration: f64::INFINITY })
+        Ok(Self {
+            baseline,
+            seconds_per_iteration: f64::INFINITY,
+            limit_seconds: subject.facts().launch_limit.seconds(),
+        })
     }
 
     fn fixed_seconds(&self, timer: Timer) -> f64 {
@@ -78,11 +118,12 @@ impl Pace {
         wanted
             .max(least)
             .max(2.0 * fixed)
-            .min(MAX_LAUNCH_SECONDS - fixed.min(MAX_LAUNCH_SECONDS / 2.0))
+            .min(self.limit_seconds - fixed.min(self.limit_seconds / 2.0))
     }
 
     pub fn iterations_for(&self, seconds: f64) -> u32 {
-        1 + ((seconds / self.seconds_per_iteration) as u32).clamp(1, MAX_ITERATIONS)
+        1 + ((seconds.min(self.limit_seconds) / self.seconds_per_iteration) as u32)
+            .clamp(1, MAX_ITERATIONS)
     }
 }
 
@@ -101,16 +142,16 @@ impl Approach {
         timer: Timer,
     ) -> Result<(), Fault> {
         // A sample takes at least two iterations.
-        let limit = MAX_LAUNCH_SECONDS / 2.0;
+        let Facts { launch_limit, retries, .. } = *subject.facts();
+        let limit = launch_limit.seconds() / 2.0;
         loop {
             let groups = match self.known {
                 None => 1,
                 Some((items, seconds)) => {
-                    let affordable = (items as f64 * limit / seconds) as usize / goal.group_size;
+                    let growth = if retries { (limit / seconds).sqrt() } else { limit / seconds };
+                    let affordable = (items as f64 * growth) as usize / goal.group_size;
                     if affordable < goal.groups && affordable * goal.group_size < items * 3 / 2 {
-                        return Err(Fault::skipped(
-                            "a launch would take over 50 ms; put less work in one iteration",
-                        ));
+                        return Err(Fault::skipped(launch_limit.refusal()));
                     }
                     if items >= goal.work_items() {
                         return Ok(());
@@ -191,6 +232,11 @@ pub fn warm_up(subject: &mut dyn Subject, geometry: Geometry, timer: Timer) -> R
 }
 
 impl Instruments {
+    /// `metric`, or with no clock its like by the second.
+    pub fn able(&self, metric: Metric) -> Metric {
+        if self.clock.source().is_some() { metric } else { metric.without_clock() }
+    }
+
     pub fn sample(
         &mut self,
         subject: &mut dyn Subject,

@@ -7,12 +7,14 @@ use super::plan::{FormPlan, plan};
 use super::sampling::{Approach, Instruments, calibrate, warm_up};
 use super::subjects::{Candidate, DeviceCandidate, Subject};
 use super::sweep::Sweeper;
-use super::{Fault, Options, Programs, Progress, Report, derived, forms};
+use super::workloads::WorkloadSweeper;
+use super::{Fault, LaunchLimit, Options, Programs, Progress, Report, derived, forms};
 use crate::device::{Found, Geometry, Queue};
 use crate::hardware::Target;
 use crate::kernel::{Frame, ProgramText};
 use crate::result::{ClockSource, Measured, Timer};
 use crate::suite::{self, Benchmark};
+use crate::workload::Filler;
 
 /// Long enough that the cost of the call is a small part of the wall time.
 const TIMER_TRIAL_SECONDS: f64 = 15e-3;
@@ -23,50 +25,83 @@ pub struct Session {
     target: Target,
     options: Options,
     instruments: Instruments,
+    /// Built for the first workload.
+    filler: Option<Result<Filler, Fault>>,
     /// Benchmarks still to come whose programs have been built.
     built_ahead: usize,
 }
 
 impl Session {
     pub fn open(found: &Found, options: &Options) -> Result<Self, String> {
-        let compiler = Compiler::new(Queue::open(found).map_err(|error| error.0)?);
+        let compiler = Compiler::new(Queue::open(found).map_err(|error| error.to_string())?);
         // The probe must not crowd a CPU, so it keeps to the driver's count of units.
         let mut target = Target::new(&found.reported, None);
         let mut probe = Err(Fault::skipped("no assembly"));
         if target.dialect.is_some() && !options.avoids_assembly {
-            probe = load_probe(&compiler, &target);
+            probe = load_probe(&compiler, &target, options.launch_limit);
         }
         if probe.is_err() {
             target.dialect = None;
-            probe = load_probe(&compiler, &target);
+            probe = load_probe(&compiler, &target, options.launch_limit);
         }
         let (subject, geometry) =
             probe.map_err(|fault| format!("it cannot run a simple kernel: {}", fault.reason))?;
         let instruments = instruments(subject, geometry, &target, options);
         target.compute_units = options.compute_units.unwrap_or(target.compute_units);
-        Ok(Self { compiler, target, options: options.clone(), instruments, built_ahead: 0 })
+        Ok(Self {
+            compiler,
+            target,
+            options: options.clone(),
+            instruments,
+            filler: None,
+            built_ahead: 0,
+        })
     }
 
     /// Measures the first of `remaining`; the others may be built ahead.
     pub fn measure(&mut self, remaining: &[Benchmark], report: Report<'_>) -> Measured {
         self.build_ahead(remaining, report);
-        let Self { compiler, target, options, instruments, .. } = self;
-        let benchmark = &remaining[0];
-        let mut sweeper = Sweeper { target, instruments, is_quick: options.quick, report };
+        let Self { compiler, target, options, instruments, filler, .. } = self;
+        let (benchmark, is_quick, launch_limit) =
+            (&remaining[0], options.quick, options.launch_limit);
         let (mut measured, mistake) =
             forms::choose(benchmark, &plan(benchmark, target, options), |plan, measured| {
                 report(Progress::Form(plan.form.name.clone()));
-                let candidate = DeviceCandidate {
-                    compiler,
-                    programs: Programs { benchmark, plan, frame: FormPlan::frame(target) },
+                let programs = Programs::new(benchmark, plan, target);
+                let outcome = match plan.form.workload() {
+                    Some(workload) => {
+                        let filler = filler.get_or_insert_with(|| Filler::new(&compiler.queue));
+                        let (filler, known) =
+                            (filler.as_ref().map_err(Fault::clone)?, Default::default());
+                        WorkloadSweeper {
+                            workload,
+                            programs,
+                            compiler,
+                            filler,
+                            target,
+                            instruments,
+                            launch_limit,
+                            is_quick,
+                            report,
+                            known,
+                        }
+                        .run(measured)
+                    }
+                    None => Sweeper { target, instruments, is_quick, report }.run(
+                        plan,
+                        &DeviceCandidate { compiler, programs, launch_limit },
+                        measured,
+                    ),
                 };
-                let outcome = sweeper.run(plan, &candidate, measured);
                 if let Some(Err(error)) =
-                    options.save_kernels.as_ref().map(|folder| candidate.save(folder))
+                    options.save_kernels.as_ref().map(|folder| programs.save(compiler, folder))
                 {
                     measured.notes.push(format!("its kernels could not be saved: {error}"));
                 }
-                compiler.forget(candidate.programs.all());
+                // Workloads share their programs.
+                if plan.form.workload().is_none() {
+                    compiler.forget(programs.all());
+                }
                 outcome
             });
         derived::add_findings(benchmark, &mut measured);
@@ -83,9 +118,9 @@ impl Session {
         }
         let programs = |benchmark: &Benchmark| -> Vec<ProgramText> {
             let plans = plan(benchmark, &self.target, &self.options);
-            let frame = FormPlan::frame(&self.target);
+
             FormPlan::tried_first(&plans)
-                .flat_map(|plan| Programs { benchmark, plan, frame }.all())
+                .flat_map(|plan| Programs::new(benchmark, plan, &self.target).all())
                 .collect()
         };
         if self.target.is_cpu {
@@ -103,15 +138,22 @@ impl Session {
 
 /// The chain by which the timer and the clock are judged. It is guarded when the device has a
 /// dialect, so that it also shows whether the compiler takes assembly.
-fn load_probe(compiler: &Compiler, target: &Target) -> Result<(Box<dyn Subject>, Geometry), Fault> {
+fn load_probe(
+    compiler: &Compiler,
+    target: &Target,
+    launch_limit: LaunchLimit,
+) -> Result<(Box<dyn Subject>, Geometry), Fault> {
     let benchmark = suite::probe(target.is_cpu);
     let plans = plan(&benchmark, target, &Options::default());
     let (plan, kernel) = (&plans[0], &plans[0].kernels[0]);
     let reads_counter = target.dialect.is_some() && target.core.has_counter;
     let frame = Frame { reads_counter, ..FormPlan::frame(target) };
-    let mut subject =
-        DeviceCandidate { compiler, programs: Programs { benchmark: &benchmark, plan, frame } }
-            .load(kernel)?;
+    let mut subject = DeviceCandidate {
+        compiler,
+        programs: Programs { benchmark: &benchmark, plan, frame },
+        launch_limit,
+    }
+    .load(kernel)?;
     let mut geometry = fit(target, 1, subject.facts().demands).map_err(Fault::skipped)?;
     if Approach::default().reach(&mut *subject, geometry, Timer::Wall).is_err() {
         geometry.groups = 1;

@@ -1,6 +1,9 @@
 //! What the warps' cycle-counter readings say about a launch.
 
+use crate::device::{Buffer, DeviceError, Queue};
 use std::collections::BTreeMap;
+
+pub const STAMP_BYTES: usize = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Counted {
@@ -12,8 +15,14 @@ pub struct Counted {
     pub resident_warps: usize,
 }
 
+pub fn read(queue: &Queue, stamps: &Buffer, warps: usize) -> Result<Option<Counted>, DeviceError> {
+    let mut words = vec![0u64; 3 * warps];
+    queue.read_into(stamps, 0, bytemuck::cast_slice_mut(&mut words))?;
+    Ok(count(&words))
+}
+
 /// `words` holds each warp's start, end and CU. `None` when a counter stood still or ran back.
-pub fn count(words: &[u64]) -> Option<Counted> {
+fn count(words: &[u64]) -> Option<Counted> {
     let mut changes: BTreeMap<u64, Vec<(u64, i32)>> = BTreeMap::new();
     for stamp in words.chunks_exact(3) {
         if stamp[1] <= stamp[0] {

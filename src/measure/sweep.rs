@@ -1,14 +1,14 @@
 //! Measures one form of a benchmark over its plan, and judges the peak.
 
-use super::geometry::{Demands, fit};
+use super::geometry::Demands;
 use super::plan::{FormPlan, KernelPlan, Place};
 use super::sampling::{Approach, Effort, Instruments, warm_up};
-use super::stats::StoppingRule;
 use super::subjects::{Candidate, Check, Subject};
 use super::{Fault, Progress, Report, derived, soundness};
 use crate::device::Geometry;
 use crate::hardware::Target;
 use crate::result::{Measured, Metric, Point, Status};
+use crate::workload::Amount;
 
 /// Points that are measured again at length, at most, while one of the others still leads.
 const MAX_FINALISTS: usize = 8;
@@ -38,11 +38,7 @@ impl Sweeper<'_> {
         candidate: &dyn Candidate,
         measured: &mut Measured,
     ) -> Result<(), Fault> {
-        measured.metric = if self.instruments.clock.source().is_some() {
-            Metric::PerClock
-        } else {
-            Metric::PerSecond
-        };
+        measured.metric = self.instruments.able(Metric::PerClock);
         let (mut subjects, mut sites) = (Vec::new(), Vec::new());
         let mut refusal = None;
         for (index, kernel) in plan.kernels.iter().enumerate() {
@@ -146,10 +142,11 @@ impl Sweeper<'_> {
         if place.demands.group_size.is_some_and(|size| Some(size) != demands.group_size) {
             return Err(Fault::skipped("the kernel requires another size of work-group"));
         }
-        let geometry = fit(self.target, place.warps, demands).map_err(Fault::skipped)?;
+        let geometry = Place { demands, ..*place }.geometry(self.target).map_err(Fault::skipped)?;
         (self.report)(Progress::Activity(format!(
             "{} warps, {} chains",
-            place.warps, kernel.variant.ilp
+            place.warps().unwrap_or(1),
+            kernel.variant.ilp
         )));
         visit.approach.reach(subject, geometry, self.instruments.timer)?;
         if !std::mem::replace(&mut visit.has_begun, true) {
@@ -169,23 +166,13 @@ impl Sweeper<'_> {
         params: crate::result::Params,
         is_final: bool,
     ) -> Result<Point, Fault> {
-        let effort = self.effort(subject.facts().counts_cycles, is_final);
+        let effort =
+            Effort::new(self.target.is_cpu, subject.facts().counts_cycles, is_final, self.is_quick);
         let series = self.instruments.sample(subject, geometry, effort)?;
-        let (ops, source) = (subject.facts().ops_per_iteration, self.instruments.clock.source());
-        Ok(derived::point(params, &series, geometry, ops, self.target, source))
-    }
-
-    fn effort(&self, counts_cycles: bool, is_final: bool) -> Effort {
-        let (launch_seconds, min_samples, max_samples) = match (is_final, counts_cycles) {
-            (false, true) => (0.4e-3, 3, 3),
-            (false, false) if self.target.is_cpu => (3e-3, 5, 5),
-            (false, false) => (1.5e-3, 3, 3),
-            (true, true) => (4e-3, 7, 31),
-            (true, false) => (6e-3, 9, 31),
-        };
-        let noise = if self.target.is_cpu { 0.01 } else { 0.001 };
-        let seconds = if self.is_quick { 0.06 } else { 0.12 };
-        Effort { launch_seconds, rule: StoppingRule { min_samples, max_samples, noise, seconds } }
+        let each = Amount { ops: Some(subject.facts().ops_per_iteration), ..Amount::default() };
+        let (source, metric) =
+            (self.instruments.clock.source(), self.instruments.able(Metric::PerClock));
+        Ok(derived::point(params, &series, geometry, each, self.target, source, metric))
     }
 
     /// Measures the leading point afresh until a fresh figure leads, so that luck does not win.

@@ -6,6 +6,7 @@ use super::sweep::Sweeper;
 use super::*;
 use crate::device::Geometry;
 use crate::hardware::tests::{gtx_770, tahiti};
+use crate::result::Status;
 use crate::result::{ClockSource, Measured, Metric, Timer};
 use crate::suite::tests::benchmark;
 
@@ -152,7 +153,8 @@ fn the_plan_runs_from_one_warp_to_the_most_that_fit() {
     for (target, most) in [(tahiti(), 40), (gtx_770(), 64)] {
         let plans = plan(&benchmark, &target, &Options::default());
         let chains: Vec<u32> = plans[0].kernels.iter().map(|kernel| kernel.variant.ilp).collect();
-        let warps: Vec<u32> = plans[0].kernels[0].places.iter().map(|place| place.warps).collect();
+        let warps: Vec<u32> =
+            plans[0].kernels[0].places.iter().map(|place| place.warps().unwrap()).collect();
         assert_eq!(chains, [1, 2, 4, 8]);
         assert!(
             warps.starts_with(&[1, 2, 3, 4, 5]) && warps.contains(&17) && warps.ends_with(&[most])

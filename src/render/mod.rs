@@ -6,11 +6,13 @@ mod numbers;
 mod plot;
 mod run_table;
 mod table;
+mod units;
+mod workload_tables;
 
 pub use check_table::check_table;
 pub use inspect_table::{inspect_table, listings};
 pub use plot::plot;
-pub use run_table::{device_heading, run_table, warp_word};
+pub use run_table::{device_heading, run_tables, warp_word};
 pub use table::{Column, Table};
 
 use anyhow::Result;

@@ -7,7 +7,9 @@ pub fn figure(number: f64) -> String {
         size if size >= 999.95 => format!("{number:.0}"),
         size if size >= 99.995 => format!("{number:.1}"),
         size if size >= 1.0 => format!("{number:.2}"),
-        _ => format!("{number:.3}"),
+        size if size >= 0.01 || size == 0.0 => format!("{number:.3}"),
+        size if size >= 1e-4 => format!("{number:.5}"),
+        _ => format!("{number:.2e}"),
     }
 }
 

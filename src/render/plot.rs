@@ -23,7 +23,7 @@ pub fn plot(benchmark: &Measured) -> Option<String> {
     let mut curves = Curves::new();
     for point in points() {
         if let Some(rate) = point.value(benchmark.metric) {
-            let (warps, chains) = (point.param("warps")?, point.param("ilp")?);
+            let (warps, chains) = (point.param("warps")?, point.param("ilp").unwrap_or(1));
             let (line, along) = if by_warps { (chains, warps) } else { (0, chains) };
             curves.entry(line).or_default().insert(along, rate);
         }

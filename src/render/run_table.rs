@@ -2,7 +2,8 @@
 
 use super::check_table::table_figure;
 use super::numbers::{figure, fraction};
-use super::{Column, Table, or_blank};
+use super::workload_tables::{peaks_table, problem_tables};
+use super::{Column, Format, Table, or_blank};
 use crate::analysis::Row;
 use crate::hardware::Device;
 use crate::result::{Measured, Origin, Point, Residency, ResultFile, Status, Timer};
@@ -34,12 +35,40 @@ pub fn result_headings(result: &ResultFile) -> Vec<String> {
     lines
 }
 
-/// `checked` has a row for each benchmark.
-pub fn run_table(result: &ResultFile, checked: &[Row]) -> Table {
+/// `checked` has a row for each benchmark. CSV has one row for each too, and no tables of problems.
+pub fn run_tables(result: &ResultFile, checked: &[Row], format: Format) -> Vec<Table> {
+    let (workloads, instructions): (Vec<_>, Vec<_>) = result
+        .benchmarks
+        .iter()
+        .zip(checked)
+        .partition(|(benchmark, _)| benchmark.workload.is_some());
+    let mut tables = Vec::from_iter(
+        (!instructions.is_empty()).then(|| instruction_table(result, &instructions)),
+    );
+    let kind = |benchmark: &Measured| {
+        (benchmark.id.split('/').next().map(str::to_owned), benchmark.metric.without_clock())
+    };
+    for rows in workloads.chunk_by(|a, b| kind(a.0) == kind(b.0)) {
+        tables.push(peaks_table(&result.device, rows));
+        if format != Format::Csv {
+            tables.extend(problem_tables(
+                &result.device,
+                &Vec::from_iter(rows.iter().map(|row| row.0)),
+            ));
+        }
+    }
+    if let Some(first) = tables.first_mut() {
+        first.headings = result_headings(result);
+        first.headings[1].extend((!instructions.is_empty()).then_some(" Latency is in clocks."));
+    }
+    tables
+}
+
+fn instruction_table(result: &ResultFile, rows: &[(&Measured, &Row)]) -> Table {
     let device = &result.device;
     let is_cpu = device.reported.as_ref().is_some_and(|reported| reported.is_cpu());
     let baselines: BTreeSet<&String> =
-        result.benchmarks.iter().filter_map(|row| row.baseline.as_ref()).collect();
+        rows.iter().filter_map(|(row, _)| row.baseline.as_ref()).collect();
     let is_all_against_add = baselines.iter().all(|id| id.contains("/add"));
     let mut table = Table::new([
         Column::text("benchmark"),
@@ -52,20 +81,14 @@ pub fn run_table(result: &ResultFile, checked: &[Row]) -> Table {
         Column::number(if is_all_against_add { "vs add" } else { "vs base" }),
         Column::verdict("status"),
     ]);
-    table.headings = result_headings(result);
-    table.headings[1] += " Latency is in clocks.";
-    for (benchmark, checked) in result.benchmarks.iter().zip(checked) {
+    for (benchmark, checked) in rows {
         let peak = benchmark.peak.as_ref().filter(|_| benchmark.status != Status::Failed);
         let derived = Some(&benchmark.derived).filter(|_| benchmark.status == Status::Ok);
-        let spread = peak.and_then(|peak| peak.interval_95).zip(benchmark.rate());
-        let is_unverified = benchmark.status == Status::Ok && !benchmark.verified;
         table.rows.push(vec![
             benchmark.id.clone(),
             or_blank(peak.and_then(|peak| peak.ops_per_clock_per_cu).map(figure)),
             or_blank(checked.expected.map(table_figure)),
-            or_blank(
-                spread.map(|([low, high], rate)| format!("{:.1}%", 50.0 * (high - low) / rate)),
-            ),
+            spread(benchmark),
             or_blank(peak.and_then(|peak| peak.ops_per_second).map(|rate| figure(rate / 1e9))),
             or_blank(
                 derived
@@ -75,17 +98,41 @@ pub fn run_table(result: &ResultFile, checked: &[Row]) -> Table {
                 derived.and_then(|found| found.latency_clocks).map(|clocks| format!("{clocks:.1}")),
             ),
             or_blank(relative_rate(result, benchmark).map(fraction)),
-            format!("{}{}", benchmark.status, if is_unverified { ", unverified" } else { "" }),
+            status_cell(benchmark),
         ]);
-        let findings = findings(benchmark, warp_word(device));
-        let remarks = benchmark.reason.iter().chain(&benchmark.notes).chain(&findings);
-        table.footnotes.extend(remarks.map(|remark| format!("{}: {remark}.", benchmark.id)));
     }
+    table.footnotes = remarks(rows, device);
     if !is_all_against_add {
         let ids: Vec<&str> = baselines.into_iter().map(String::as_str).collect();
         table.footnotes.push(format!("The base is that of each suite: {}.", ids.join(", ")));
     }
     table
+}
+
+pub(super) fn spread(benchmark: &Measured) -> String {
+    let peak = benchmark.peak.as_ref().filter(|_| benchmark.status != Status::Failed);
+    let known = peak.and_then(|peak| peak.interval_95).zip(benchmark.rate());
+    or_blank(known.map(|([low, high], rate)| format!("{:.1}%", 50.0 * (high - low) / rate)))
+}
+
+pub(super) fn status_cell(benchmark: &Measured) -> String {
+    let is_unverified = benchmark.status == Status::Ok && !benchmark.verified;
+    format!("{}{}", benchmark.status, if is_unverified { ", unverified" } else { "" })
+}
+
+/// Benchmarks with the same remark share a line.
+pub(super) fn remarks(rows: &[(&Measured, &Row)], device: &Device) -> Vec<String> {
+    let mut lines: Vec<(Vec<&str>, String)> = Vec::new();
+    for (benchmark, _) in rows {
+        let own = benchmark.reason.iter().chain(&benchmark.notes).cloned();
+        for remark in own.chain(findings(benchmark, warp_word(device))) {
+            match lines.iter_mut().find(|(_, earlier)| *earlier == remark) {
+                Some((ids, _)) => ids.push(&benchmark.id),
+                None => lines.push((vec![&benchmark.id], remark)),
+            }
+        }
+    }
+    lines.into_iter().map(|(ids, remark)| format!("{}: {remark}.", ids.join(", "))).collect()
 }
 
 fn findings(benchmark: &Measured, warp_word: &str) -> Vec<String> {

@@ -82,6 +82,16 @@ impl Table {
         }
     }
 
+    pub fn without_empty_columns(mut self) -> Self {
+        for index in (0..self.columns.len()).rev() {
+            if self.rows.iter().all(|row| row[index].is_empty()) {
+                self.columns.remove(index);
+                self.rows.iter_mut().for_each(|row| drop(row.remove(index)));
+            }
+        }
+        self
+    }
+
     pub(super) fn for_terminal(&self, in_colour: bool) -> String {
         let mut grid = comfy_table::Table::new();
         grid.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
@@ -154,21 +164,35 @@ fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
-/// The tables share their columns, and become one.
+/// The tables become one, with each column that any of them has.
 pub(super) fn to_csv(tables: &[Table]) -> anyhow::Result<String> {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    if let Some(first) = tables.first() {
-        let titles = first.columns.iter().map(|column| column.title.as_str());
-        writer.write_record(titles.chain(first.subject.as_ref().map(|_| "of")))?;
+    let mut titles: Vec<&str> = Vec::new();
+    for column in tables.iter().flat_map(|table| &table.columns) {
+        if !titles.contains(&column.title.as_str()) {
+            titles.push(&column.title);
+        }
     }
-    for (table, row) in
-        tables.iter().flat_map(|table| table.rows.iter().map(move |row| (table, row)))
-    {
+    let header = titles
+        .iter()
+        .copied()
+        .chain(tables.first().and_then(|first| first.subject.as_ref()).map(|_| "of"));
+    let rows = tables.iter().flat_map(|table| {
+        let places: Vec<Option<usize>> = titles
+            .iter()
+            .map(|title| table.columns.iter().position(|column| column.title == *title))
+            .collect();
+        table.rows.iter().map(move |row| {
+            let cells = places.iter().map(|place| place.map_or("", |place| &row[place]));
+            cells.chain(table.subject.as_deref()).collect()
+        })
+    });
+    for row in [Vec::from_iter(header)].into_iter().chain(rows).filter(|row| !row.is_empty()) {
         // A spreadsheet would run such a cell as a formula.
         let is_formula = |cell: &str| {
             cell.trim_start().starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err()
         };
-        let cells = row.iter().chain(&table.subject).map(|cell| printable(cell));
+        let cells = row.into_iter().map(printable);
         writer.write_record(
             cells.map(|cell| if is_formula(&cell) { format!("'{cell}") } else { cell }),
         )?;

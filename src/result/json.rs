@@ -5,8 +5,8 @@ use serde_json::Value;
 
 /// Members of these keys are written compactly, one to a line.
 const ROW_KEYS: [&str; 3] = ["points", "other_forms", "rows"];
-const COMPACT_KEYS: [&str; 6] =
-    ["params", "launch", "samples", "interval_95", "extensions", "derived"];
+const COMPACT_KEYS: [&str; 7] =
+    ["params", "problem_axes", "launch", "samples", "interval_95", "extensions", "derived"];
 
 pub fn to_text(data: &impl Serialize) -> serde_json::Result<String> {
     let mut text = String::new();

@@ -3,10 +3,12 @@
 pub mod clpeak;
 mod destination;
 mod json;
+mod problem;
 mod read;
 
 pub use destination::{Destination, Sink};
 pub use json::to_text;
+pub use problem::{describe_problem, describe_value};
 pub use read::read;
 
 use crate::hardware::Device;
@@ -84,8 +86,34 @@ named_enum!(
 
 named_enum!(
     #[derive(Default)]
-    Metric { #[default] PerClock = "ops_per_clock_per_cu", PerSecond = "ops_per_second", BytesPerSecond = "bytes_per_second" }
+    Metric {
+        #[default]
+        PerClock = "ops_per_clock_per_cu",
+        PerSecond = "ops_per_second",
+        BytesPerClock = "bytes_per_clock_per_cu",
+        BytesPerSecond = "bytes_per_second",
+        ItemsPerSecond = "items_per_second",
+        LatencyClocks = "latency_clocks",
+        LatencySeconds = "latency_seconds",
+        Seconds = "seconds",
+    }
 );
+
+impl Metric {
+    pub fn is_less_better(self) -> bool {
+        matches!(self, Self::LatencyClocks | Self::LatencySeconds | Self::Seconds)
+    }
+
+    /// The same quantity by the second.
+    pub fn without_clock(self) -> Self {
+        match self {
+            Self::PerClock => Self::PerSecond,
+            Self::BytesPerClock => Self::BytesPerSecond,
+            Self::LatencyClocks => Self::LatencySeconds,
+            other => other,
+        }
+    }
+}
 
 named_enum!(ClockSource {
     Measured = "measured",
@@ -114,6 +142,11 @@ pub struct Measured {
     pub metric: Metric,
     pub row: Option<String>,
     pub baseline: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workload: Option<String>,
+    /// The params that change the problem, and not just the tuning.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub problem_axes: Vec<String>,
     pub form: Option<String>,
     pub kernel_hash: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -166,6 +199,22 @@ pub struct Point {
     pub bytes_per_clock_per_cu: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bytes_per_second: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub items_per_second: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub latency_clocks: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub latency_seconds: Option<f64>,
+    /// The device's time for one run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<f64>,
+    /// The host's wait for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wall_seconds: Option<f64>,
+    /// The host's time for the same job.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host_seconds: Option<f64>,
+
     pub clock_mhz: Option<f64>,
     pub clock_source: Option<ClockSource>,
     /// Of the median, in the benchmark's metric.
@@ -183,8 +232,18 @@ impl Point {
         match metric {
             Metric::PerClock => self.ops_per_clock_per_cu,
             Metric::PerSecond => self.ops_per_second,
+            Metric::BytesPerClock => self.bytes_per_clock_per_cu,
             Metric::BytesPerSecond => self.bytes_per_second,
+            Metric::ItemsPerSecond => self.items_per_second,
+            Metric::LatencyClocks => self.latency_clocks,
+            Metric::LatencySeconds => self.latency_seconds,
+            Metric::Seconds => self.seconds,
         }
+    }
+
+    /// The figure, turned so that more is better.
+    pub fn score(&self, metric: Metric) -> Option<f64> {
+        self.value(metric).map(|value| if metric.is_less_better() { 1.0 / value } else { value })
     }
 
     pub fn param(&self, name: &str) -> Option<u32> {
@@ -201,6 +260,9 @@ pub struct LaunchRecord {
     pub ops_per_iteration: f64,
     pub timer: Timer,
     pub residency: Residency,
+    /// In one run of a workload that has no timed loop.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub launches: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -53,6 +53,8 @@ pub struct Entry {
     pub defines: Key<Table<Vec<i64>>>,
     pub problem: Key<Table<Vec<i64>>>,
     pub headline: Key<Table<i64>>,
+    pub quick: Key<Table<Vec<i64>>>,
+    pub workload: Key<String>,
     #[serde(default)]
     pub form: Vec<Entry>,
 
@@ -96,7 +98,7 @@ pub struct ArgumentEntry {
 /// The names and places of those of the listed keys that an entry has.
 macro_rules! present {
     ($entry:expr, $($key:ident),+) => {
-        [$((stringify!($key), $entry.$key.as_ref().map(Spanned::span))),+]
+        [$((if stringify!($key) == "ty" { "type" } else { stringify!($key) }, $entry.$key.as_ref().map(Spanned::span))),+]
             .into_iter()
             .filter_map(|(name, span)| Some((name, span?)))
             .collect()
@@ -116,6 +118,8 @@ impl Entry {
             defines,
             problem,
             headline,
+            quick,
+            workload,
             groups,
             warps_per_scheduler,
             derive,
@@ -145,5 +149,11 @@ impl Entry {
 
     pub fn kernel_keys(&self) -> Places {
         present!(self, source, kernel, arguments, expected)
+    }
+
+    /// Those that a workload decides for itself.
+    pub fn keys_outside_workloads(&self) -> Places {
+        let own: Places = present!(self, ops, ty, width, kernel, arguments, expected, tolerance);
+        [self.step_keys(), own].concat()
     }
 }

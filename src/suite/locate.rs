@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use std::path::{Path, PathBuf};
 
 /// The order in which the built-in suites run; any others follow by name.
-const FIRST_SUITES: [&str; 2] = ["int", "float"];
+const FIRST_SUITES: [&str; 3] = ["int", "float", "occupancy"];
 
 pub enum Origin {
     BuiltIn,

@@ -6,17 +6,21 @@ mod expectation;
 mod file;
 mod locate;
 mod requirement;
+mod sweep;
 #[cfg(test)]
 pub mod tests;
 mod validate;
+mod workload;
 
 pub use axis::Axis;
 pub use expectation::Expectation;
 pub use locate::{load_all, probe};
 pub use requirement::Requirement;
+pub use workload::{WorkloadCode, is_macro};
 
 use crate::input::TextFile;
 use crate::kernel::Scalar;
+use crate::workload::Workload;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -83,6 +87,7 @@ pub enum Groups {
 pub enum Code {
     Step(Step),
     Kernel(WholeKernel),
+    Workload(WorkloadCode),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -203,6 +208,8 @@ pub struct Sweep {
     pub defines: BTreeMap<String, Vec<i64>>,
     /// For each problem axis, the value at which the peak is taken.
     pub headline: Defines,
+    /// For a workload, the values that `--quick` keeps of an axis, beside the headline.
+    pub quick: BTreeMap<String, Vec<i64>>,
 }
 
 impl Sweep {
@@ -219,11 +226,33 @@ impl Sweep {
     }
 }
 
+impl Benchmark {
+    /// Replaces the values of a problem axis, if it has that axis. The last becomes the headline.
+    pub fn set_problem(&mut self, axis: &str, values: &[i64]) -> Result<bool, String> {
+        let has_axis = self.forms[0].sweep.headline.contains_key(axis);
+        for form in self.forms.iter_mut().filter(|_| has_axis) {
+            form.workload()
+                .map_or(Ok(()), |workload| workload::check_axis(workload, axis, values))?;
+            form.sweep.defines.insert(axis.to_owned(), values.to_vec());
+            form.sweep.quick.insert(axis.to_owned(), values.to_vec());
+            form.sweep.headline.extend(values.last().map(|last| (axis.to_owned(), *last)));
+        }
+        Ok(has_axis)
+    }
+}
+
 impl Form {
     pub fn step(&self) -> Option<&Step> {
         match &self.code {
             Code::Step(step) => Some(step),
-            Code::Kernel(_) => None,
+            _ => None,
+        }
+    }
+
+    pub fn workload(&self) -> Option<&'static Workload> {
+        match &self.code {
+            Code::Workload(code) => Some(code.workload()),
+            _ => None,
         }
     }
 

@@ -2,8 +2,9 @@
 
 use super::file::{Entry, Key, Places, SuiteFile, Table};
 use super::locate::Origin;
+use super::workload::{self, WorkloadCode};
 use super::{
-    Axis, Benchmark, Code, Count, Form, PORTABLE_FORM, Requirement, Snippet, Step, Suite, Sweep,
+    Benchmark, Code, Count, Form, PORTABLE_FORM, Requirement, Snippet, Step, Suite, Sweep,
     WholeKernel, arguments,
 };
 use crate::embedded;
@@ -14,7 +15,7 @@ use std::collections::BTreeMap;
 use toml::Spanned;
 
 const FORMAT_VERSION: u32 = 1;
-const MAX_DEFINE_COMBINATIONS: usize = 256;
+
 const MAX_STEP_BYTES: usize = 64 << 10;
 
 pub fn suite(file: &TextFile, origin: &Origin) -> Result<Suite, Mistake> {
@@ -47,22 +48,27 @@ pub fn suite(file: &TextFile, origin: &Origin) -> Result<Suite, Mistake> {
     })
 }
 
-struct Validator<'a> {
-    file: &'a TextFile,
+pub struct Validator<'a> {
+    pub file: &'a TextFile,
     origin: &'a Origin,
-    suite: &'a SuiteFile,
+    pub suite: &'a SuiteFile,
 }
 
-fn value<T: Clone>(key: &Key<T>) -> Option<T> {
+pub fn value<T: Clone>(key: &Key<T>) -> Option<T> {
     key.as_ref().map(|spanned| spanned.get_ref().clone())
 }
 
-fn entries<T>(table: &Key<Table<T>>) -> impl Iterator<Item = (&Spanned<String>, &T)> {
+pub fn entries<T>(table: &Key<Table<T>>) -> impl Iterator<Item = (&Spanned<String>, &T)> {
     table.iter().flat_map(Spanned::get_ref)
 }
 
 impl Validator<'_> {
-    fn require<T>(&self, holds: bool, place: &Spanned<T>, message: &str) -> Result<(), Mistake> {
+    pub fn require<T>(
+        &self,
+        holds: bool,
+        place: &Spanned<T>,
+        message: &str,
+    ) -> Result<(), Mistake> {
         if holds { Ok(()) } else { Err(self.file.mistake(place.span(), message)) }
     }
 
@@ -111,7 +117,22 @@ impl Validator<'_> {
         let options = [self.suite.options.clone(), value(&entry.options)];
         // In a checkout `suites/int.toml` is read from disk, but is still ours until it is edited.
         let is_unedited = embedded::file(self.file.name.as_ref()) == Some(&self.file.text)
-            && forms.iter().all(|form| form.step().is_some());
+            && forms.iter().all(|form| match &form.code {
+                Code::Step(_) => true,
+                Code::Kernel(_) => false,
+                Code::Workload(code) => {
+                    let built_in = form.workload().and_then(|workload| {
+                        WorkloadCode::read(
+                            workload,
+                            &Origin::BuiltIn,
+                            entry.source.as_ref()?.get_ref(),
+                            0,
+                        )
+                        .ok()
+                    });
+                    built_in.is_some_and(|built_in| built_in.text == code.text)
+                }
+            });
         Ok(Benchmark {
             id: id(&entry.name),
             description: value(&entry.description),
@@ -133,6 +154,15 @@ impl Validator<'_> {
         };
         let ty = value(&entry.ty).or(value(&benchmark.ty));
         let code = match (&entry.source, &entry.step) {
+            (source, _) if benchmark.workload.is_some() => {
+                let source =
+                    source.as_ref().ok_or_else(|| missing("the `source` of its kernels"))?;
+                Code::Workload(self.workload(
+                    source,
+                    entry,
+                    benchmark.workload.as_ref().unwrap_or(source),
+                )?)
+            }
             (Some(source), _) => Code::Kernel(self.whole_kernel(source, entry, ty)?),
             (None, Some(text)) => {
                 let ty = ty.ok_or_else(|| missing("a `type`, such as \"uint\" or \"float\""))?;
@@ -140,13 +170,21 @@ impl Validator<'_> {
             }
             (None, None) => return Err(missing("a `step`, or the `source` of a kernel")),
         };
-        let ops = (entry.ops.as_ref().or(benchmark.ops.as_ref()))
-            .ok_or_else(|| missing("`ops`, the operations in one step or iteration"))?;
-        let sweep = self.sweep(entry, benchmark)?;
-        for defines in sweep.define_combinations() {
-            kernel::count(ops.get_ref(), &defines)
-                .map_err(|why| self.file.mistake(ops.span(), why))?;
-        }
+        let (ops, sweep) = if let Code::Workload(code) = &code {
+            (Count::Number(1.0), self.sweep(entry, benchmark, Some(code.workload()))?)
+        } else {
+            if let Some(quick) = &benchmark.quick {
+                return Err(self.file.mistake(quick.span(), "`quick` belongs to a `workload`"));
+            }
+            let ops = (entry.ops.as_ref().or(benchmark.ops.as_ref()))
+                .ok_or_else(|| missing("`ops`, the operations in one step or iteration"))?;
+            let sweep = self.sweep(entry, benchmark, None)?;
+            for defines in sweep.define_combinations() {
+                kernel::count(ops.get_ref(), &defines)
+                    .map_err(|why| self.file.mistake(ops.span(), why))?;
+            }
+            (ops.get_ref().clone(), sweep)
+        };
         if let Code::Kernel(whole) = &code {
             self.kernel_fits_sweep(whole, &sweep)?;
         }
@@ -158,21 +196,14 @@ impl Validator<'_> {
             .collect::<Result<Vec<_>, _>>()?;
         match &code {
             Code::Step(step) => requires.extend(kernel::implied_requirements(step)),
-            Code::Kernel(_) => {
+            Code::Kernel(_) | Code::Workload(_) => {
                 requires.extend(ty.and_then(Scalar::extension).map(Requirement::extension))
             }
         }
         let instructions = self.by_architecture(
             entries(&benchmark.instructions).chain(entries(&entry.instructions)),
         )?;
-        Ok(Form {
-            instructions,
-            name: name.to_owned(),
-            requires,
-            ops: Count::clone(ops.get_ref()),
-            sweep,
-            code,
-        })
+        Ok(Form { instructions, name: name.to_owned(), requires, ops, sweep, code })
     }
 
     fn step(
@@ -254,6 +285,24 @@ impl Validator<'_> {
         Ok(step)
     }
 
+    fn workload(
+        &self,
+        source: &Spanned<String>,
+        entry: &Entry,
+        name: &Spanned<String>,
+    ) -> Result<WorkloadCode, Mistake> {
+        self.refuse(entry.keys_outside_workloads(), "does not apply to a `workload`")?;
+        let workload =
+            workload::find(name.get_ref()).map_err(|why| self.file.mistake(name.span(), why))?;
+        WorkloadCode::read(
+            workload,
+            self.origin,
+            source.get_ref(),
+            self.file.line_of(source.span().start),
+        )
+        .map_err(|error| self.file.mistake(source.span(), format!("{error:#}")))
+    }
+
     fn whole_kernel(
         &self,
         source: &Spanned<String>,
@@ -300,59 +349,6 @@ impl Validator<'_> {
                 .mistake_at_line(line, format!("gpubench cannot read `expected`: {why}"))),
             _ => Ok(()),
         }
-    }
-
-    fn sweep(&self, entry: &Entry, benchmark: &Entry) -> Result<Sweep, Mistake> {
-        let nearest = |keys: [&Key<Axis>; 3]| keys.into_iter().find_map(Clone::clone);
-        let ilp = nearest([&entry.ilp, &benchmark.ilp, &self.suite.ilp]);
-        let width = nearest([&entry.width, &benchmark.width, &self.suite.width]);
-        if let Some(ilp) = &ilp {
-            let limited = ilp.get_ref().clone().at_most(kernel::MAX_CHAINS);
-            limited.map_err(|why| self.file.mistake(ilp.span(), why))?;
-        }
-        if let Some(width) = &width {
-            let is_valid =
-                width.get_ref().values().iter().all(|lanes| kernel::WIDTHS.contains(lanes));
-            self.require(is_valid, width, "a width is 1, 2, 4, 8 or 16")?;
-        }
-        let mut sweep = Sweep {
-            warps: value(&nearest([&entry.warps, &benchmark.warps, &self.suite.warps])),
-            group_size: value(&nearest([
-                &entry.group_size,
-                &benchmark.group_size,
-                &self.suite.group_size,
-            ])),
-            groups: value(&benchmark.groups).unwrap_or_default(),
-            is_dense: value(&benchmark.derive).is_some_and(|wanted| !wanted.is_empty()),
-            warps_per_scheduler: value(&benchmark.warps_per_scheduler),
-            ilp: value(&ilp),
-            width: value(&width),
-            ..Sweep::default()
-        };
-        let tuning = self.suite.defines.iter().chain(entries(&benchmark.defines));
-        for (name, values) in tuning.chain(entries(&benchmark.problem)) {
-            let text = name.get_ref();
-            let is_macro = text.starts_with(|first: char| first.is_ascii_uppercase())
-                && text.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
-                && !["T", "WIDTH"].contains(&text.as_str());
-            self.require(is_macro, name, "a `-D` axis is named in capitals, and not T or WIDTH")?;
-            self.require(!values.is_empty(), name, "an axis needs at least one value")?;
-            sweep.defines.insert(text.clone(), values.clone());
-            let combinations: usize = sweep.defines.values().map(Vec::len).product();
-            let message =
-                format!("the `-D` axes give more than {MAX_DEFINE_COMBINATIONS} programs");
-            self.require(combinations <= MAX_DEFINE_COMBINATIONS, name, &message)?;
-        }
-        for (name, values) in entries(&benchmark.problem) {
-            sweep.headline.insert(name.get_ref().clone(), values[0]);
-        }
-        for (name, chosen) in entries(&benchmark.headline) {
-            let is_problem = entries(&benchmark.problem)
-                .any(|(axis, values)| axis == name && values.contains(chosen));
-            self.require(is_problem, name, "a headline is one of the values of a `problem` axis")?;
-            sweep.headline.insert(name.get_ref().clone(), *chosen);
-        }
-        Ok(sweep)
     }
 
     /// A later entry replaces an earlier one.

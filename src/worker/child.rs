@@ -38,8 +38,8 @@ pub fn serve() -> Result<()> {
             Ok(())
         }
         Request::Build { device, programs, saves_listings } => {
-            let queue =
-                listed(device).and_then(|found| Queue::open(found).map_err(|error| error.0));
+            let queue = listed(device)
+                .and_then(|found| Queue::open(found).map_err(|error| error.to_string()));
             queue.map(|queue| {
                 programs
                     .into_iter()

@@ -7,10 +7,10 @@ mod whole;
 
 pub use candidate::DeviceCandidate;
 
-use super::Fault;
 use super::geometry::Demands;
 use super::plan::KernelPlan;
 use super::stamps::Counted;
+use super::{Fault, LaunchLimit};
 use crate::device::{Geometry, Timing};
 
 /// One form of a benchmark, ready to be compiled.
@@ -50,6 +50,9 @@ pub struct Facts {
     pub counts_cycles: bool,
     /// Whether one chain's time is that of its operations, one after another.
     pub shows_latency: bool,
+    /// Whether work-items retry when they collide, so that the time grows with their square.
+    pub retries: bool,
+    pub launch_limit: LaunchLimit,
     pub hash: String,
 }
 

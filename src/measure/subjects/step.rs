@@ -6,8 +6,9 @@ use super::{Check, Facts, POISON, Run, Subject, element, to_bytes};
 use crate::device::{Arg, Buffer, Geometry, Kernel, Queue};
 use crate::hardware::Dialect;
 use crate::kernel::{Frame, Layout, ROWS};
+use crate::measure::Fault;
 use crate::measure::geometry::Demands;
-use crate::measure::{Fault, stamps};
+use crate::measure::stamps::{self, STAMP_BYTES};
 use crate::suite::Step;
 
 // The places of the kernel's arguments.
@@ -19,7 +20,6 @@ const ITERATIONS: usize = 4;
 const STRIDE: usize = 5;
 const CONSTANTS: usize = 6;
 
-const STAMP_BYTES: usize = 24;
 /// A shorter loop spends too much of one chain's time on the loop itself.
 const LATENCY_UNROLL: u32 = 4;
 
@@ -71,7 +71,7 @@ impl StepSubject {
         layout: &Layout,
         frame: Frame,
     ) -> Result<Self, Fault> {
-        let Built { queue, program, hash, ops, benchmark } = built;
+        let Built { queue, program, hash, ops, benchmark, launch_limit } = built;
         let kernel = queue.kernel(&program, name)?;
         let check = StepCheck::new(step, layout, benchmark.tolerance);
         let size = step.ty.bytes();
@@ -89,6 +89,8 @@ impl StepSubject {
             demands: Demands { max_group_size: kernel.max_group_size, ..Demands::default() },
             counts_cycles: frame.reads_counter,
             shows_latency: check.is_serial() && layout.unroll >= LATENCY_UNROLL,
+            retries: false,
+            launch_limit,
             hash,
         };
         let warp_size = frame.warp_size as usize;
@@ -139,10 +141,7 @@ impl Subject for StepSubject {
         let mut counted = None;
         if self.facts.counts_cycles {
             let warps = geometry.work_items().div_ceil(self.warp_size);
-            let bytes = self.queue.read(&self.outputs.stamps, warps * STAMP_BYTES)?;
-            counted = stamps::count(
-                &(0..warps * 3).map(|index| element(&bytes, 8, index)).collect::<Vec<_>>(),
-            );
+            counted = stamps::read(&self.queue, &self.outputs.stamps, warps)?;
         }
         Ok(Run { timing, counted })
     }

@@ -26,7 +26,7 @@ pub struct WholeSubject {
 
 impl WholeSubject {
     pub fn new(built: Built<'_>, declared: &WholeKernel, variant: &Variant) -> Result<Self, Fault> {
-        let Built { queue, program, hash, ops, benchmark } = built;
+        let Built { queue, program, hash, ops, benchmark, launch_limit } = built;
         let name = &declared.name.text;
         let mistake = |message: String| Fault {
             mistake: Some(benchmark.suite_file.mistake_at_line(declared.name.line, &message)),
@@ -60,7 +60,7 @@ impl WholeSubject {
                 }
                 ArgumentKind::Buffer { .. } => Ok(()),
             }
-            .map_err(|error| mismatch(error.0))?;
+            .map_err(|error| mismatch(error.to_string()))?;
         }
         let expected = match &declared.expected {
             Some(text) => {
@@ -78,6 +78,7 @@ impl WholeSubject {
                 ..Demands::default()
             },
             hash,
+            launch_limit,
             ..Facts::default()
         };
         Ok(Self {

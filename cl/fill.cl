@@ -1,0 +1,13 @@
+// Makes a workload's input on the device. src/workload/pattern.rs computes the same words.
+
+kernel void fill(global uint *words, uint first, uint end, uint tile,
+                 uint base, uint mask, uint seed, uint ramp_shift)
+{
+    uint start = first + get_group_id(0) * tile;
+    for (uint index = start + get_local_id(0); index < min(start + tile, end); index += get_local_size(0)) {
+        uint bits = (index + seed) * 0x9e3779b1u;
+        bits = (bits ^ bits >> 15) * 0x85ebca6bu;
+        bits = (bits ^ bits >> 13) * 0xc2b2ae35u;
+        words[index] = base + ((bits ^ bits >> 16) & mask) + (index >> ramp_shift);
+    }
+}

@@ -1,0 +1,31 @@
+//! The unit in which each metric is shown.
+
+use super::numbers::figure;
+use crate::result::Metric;
+
+pub struct Unit {
+    pub name: String,
+    /// What the metric's own figure is multiplied by.
+    pub scale: f64,
+}
+
+impl Unit {
+    /// `compute_unit` is such as "SM".
+    pub fn of(metric: Metric, compute_unit: &str) -> Self {
+        let (name, scale) = match metric {
+            Metric::PerClock => (format!("ops/clock/{compute_unit}"), 1.0),
+            Metric::PerSecond => ("Gop/s".into(), 1e-9),
+            Metric::BytesPerClock => (format!("B/clock/{compute_unit}"), 1.0),
+            Metric::BytesPerSecond => ("GB/s".into(), 1e-9),
+            Metric::ItemsPerSecond => ("Mitem/s".into(), 1e-6),
+            Metric::LatencyClocks => ("clocks".into(), 1.0),
+            Metric::LatencySeconds => ("ns".into(), 1e9),
+            Metric::Seconds => ("ms".into(), 1e3),
+        };
+        Self { name, scale }
+    }
+
+    pub fn show(&self, value: f64) -> String {
+        figure(value * self.scale)
+    }
+}

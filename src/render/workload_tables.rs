@@ -1,0 +1,142 @@
+//! Workloads as tables: their peaks, and their figures problem by problem.
+
+use super::check_table::table_figure;
+use super::numbers::figure;
+use super::run_table::{remarks, spread, status_cell, warp_word};
+use super::units::Unit;
+use super::{Column, Table, or_blank};
+use crate::analysis::Row;
+use crate::hardware::Device;
+use crate::result::{Measured, Metric, Params, Point, Status, describe_problem, describe_value};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Benchmarks side by side in a table of problems.
+const MAX_COLUMNS: usize = 5;
+
+const FIGURES: [Metric; 7] = [
+    Metric::PerClock,
+    Metric::PerSecond,
+    Metric::BytesPerSecond,
+    Metric::BytesPerClock,
+    Metric::ItemsPerSecond,
+    Metric::LatencyClocks,
+    Metric::LatencySeconds,
+];
+
+fn milliseconds(seconds: Option<f64>) -> String {
+    or_blank(seconds.map(|seconds| figure(seconds * 1e3)))
+}
+
+/// The benchmarks share a metric. Columns that none of them fills are left out.
+pub fn peaks_table(device: &Device, rows: &[(&Measured, &Row)]) -> Table {
+    let metric = rows[0].0.metric;
+    let others = FIGURES.into_iter().filter(|other| match other {
+        // These would repeat a figure that is already there.
+        Metric::ItemsPerSecond => metric == Metric::BytesPerSecond,
+        _ => *other != metric,
+    });
+    let metrics: Vec<Metric> = [metric].into_iter().chain(others).collect();
+    let mut columns = vec![Column::text("benchmark"), Column::prose("problem")];
+    columns.extend(
+        metrics.iter().map(|metric| Column::number(&Unit::of(*metric, device.unit_name()).name)),
+    );
+    columns
+        .extend(["table", "±95%", warp_word(device), "device ms", "wall ms"].map(Column::number));
+    columns.push(Column::verdict("status"));
+    let mut table = Table::new(columns);
+    for (benchmark, checked) in rows {
+        let peak = benchmark.peak.as_ref().filter(|_| benchmark.status != Status::Failed);
+        let batch = peak.filter(|peak| peak.wall_seconds.is_some());
+        let mut problem = peak.map(|peak| benchmark.problem_of(peak)).unwrap_or_default();
+        // The other axes are in the tables of problems.
+        problem.retain(|axis, _| axis == crate::workload::SIZE);
+        let mut cells = vec![benchmark.id.clone(), describe_problem(&problem)];
+        cells.extend(metrics.iter().map(|metric| {
+            or_blank(
+                peak.and_then(|peak| peak.value(*metric))
+                    .map(|value| Unit::of(*metric, "").show(value)),
+            )
+        }));
+        cells.extend([
+            or_blank(checked.expected.map(table_figure)),
+            spread(benchmark),
+            or_blank(
+                benchmark
+                    .derived
+                    .warps_needed
+                    .filter(|_| device.warp_size.is_some_and(|size| size > 1)),
+            ),
+            milliseconds(batch.and_then(|peak| peak.seconds)),
+            milliseconds(batch.and_then(|peak| peak.wall_seconds)),
+            status_cell(benchmark),
+        ]);
+        table.rows.push(cells);
+    }
+    table.footnotes = remarks(rows, device);
+    table.without_empty_columns()
+}
+
+/// A table for each run of benchmarks that were measured at the same several problems.
+pub fn problem_tables(device: &Device, benchmarks: &[&Measured]) -> Vec<Table> {
+    let is_shown =
+        |benchmark: &&Measured| benchmark.status == Status::Ok && benchmark.best_points().len() > 1;
+    let shown: Vec<&Measured> = benchmarks.iter().copied().filter(is_shown).collect();
+    let problems =
+        |benchmark: &Measured| benchmark.best_points().into_keys().collect::<BTreeSet<Params>>();
+    let are_alike = |a: &&Measured, b: &&Measured| {
+        let (ours, theirs) = (problems(a), problems(b));
+        ours.is_subset(&theirs) || theirs.is_subset(&ours)
+    };
+    let groups = shown.chunk_by(are_alike).flat_map(|alike| alike.chunks(MAX_COLUMNS));
+    let has_several = |benchmark: &&Measured| {
+        benchmark.best_points().values().filter(|point| point.reason.is_none()).count() > 1
+    };
+    groups
+        .filter(|group| group.iter().any(has_several))
+        .map(|group| problem_table(device, group))
+        .collect()
+}
+
+fn problem_table(device: &Device, benchmarks: &[&Measured]) -> Table {
+    let best: Vec<BTreeMap<Params, &Point>> =
+        benchmarks.iter().map(|one| one.best_points()).collect();
+    let problems: BTreeSet<&Params> = best.iter().flat_map(BTreeMap::keys).collect();
+    let axes = &benchmarks[0].problem_axes;
+    let name = |index: usize| benchmarks[index].id.rsplit('/').next().unwrap_or("");
+    // Where the host did the same job, the question is which way takes the least time.
+    let is_race = best.iter().flat_map(BTreeMap::values).any(|point| point.host_seconds.is_some());
+    let metric = if is_race { Metric::Seconds } else { benchmarks[0].metric };
+    let unit = Unit::of(metric, device.unit_name());
+
+    let titles = axes.iter().map(String::as_str).chain((0..benchmarks.len()).map(name));
+    let mut table =
+        Table::new(titles.chain(["host"]).map(Column::number).chain([Column::text("winner")]));
+    table.headings.push(format!("By problem, in {}:", unit.name));
+    let mut reasons = BTreeSet::new();
+    for problem in problems {
+        let points: Vec<Option<&Point>> =
+            best.iter().map(|own| own.get(problem).copied()).collect();
+        let mut cells: Vec<String> = axes
+            .iter()
+            .map(|axis| or_blank(problem.get(axis).map(|value| describe_value(axis, *value))))
+            .collect();
+        for point in &points {
+            reasons.extend(point.and_then(|point| point.reason.as_ref()));
+            cells.push(point.map_or(String::new(), |point| {
+                point.value(metric).map_or("-".into(), |value| unit.show(value))
+            }));
+        }
+        let host = points.iter().flatten().filter_map(|point| point.host_seconds).reduce(f64::min);
+        let scores = points
+            .iter()
+            .enumerate()
+            .filter_map(|(index, point)| Some((index, (*point)?.score(metric)?)));
+        let winner = scores
+            .max_by(|a, b| a.1.total_cmp(&b.1))
+            .filter(|_| is_race && points.iter().all(Option::is_some));
+        cells.extend([milliseconds(host), or_blank(winner.map(|(index, _)| name(index)))]);
+        table.rows.push(cells);
+    }
+    table.footnotes.extend(reasons.into_iter().map(|reason| format!("A dash: {reason}.")));
+    table.without_empty_columns()
+}

@@ -1,0 +1,41 @@
+//! The problem that a point solves, apart from how it was tuned.
+
+use super::{Measured, Params, Point};
+
+/// Such as "bins 4Ki, size 1Mi, sorted 0".
+pub fn describe_problem(problem: &Params) -> String {
+    let each =
+        problem.iter().map(|(axis, value)| format!("{axis} {}", describe_value(axis, *value)));
+    each.collect::<Vec<_>>().join(", ")
+}
+
+pub fn describe_value(axis: &str, value: i64) -> String {
+    let suffix =
+        [(30, "Gi"), (20, "Mi"), (10, "Ki")].into_iter().find(|(bits, _)| value % (1 << bits) == 0);
+    match (axis, value, suffix) {
+        ("contention", 0, _) => "all".into(),
+        (_, 1.., Some((bits, suffix))) => format!("{}{suffix}", value >> bits),
+        _ => value.to_string(),
+    }
+}
+
+impl Measured {
+    pub fn problem_of(&self, point: &Point) -> Params {
+        let mut problem = point.params.clone();
+        problem.retain(|axis, _| self.problem_axes.contains(axis));
+        problem
+    }
+
+    /// The best tuning at each problem; failing that, a point that says why there is none.
+    pub fn best_points(&self) -> std::collections::BTreeMap<Params, &Point> {
+        let mut best = std::collections::BTreeMap::new();
+        for point in &self.points {
+            let kept = best.entry(self.problem_of(point)).or_insert(point);
+            if point.score(self.metric) > kept.score(self.metric) {
+                *kept = point;
+            }
+        }
+        best.extend(self.peak.iter().map(|peak| (self.problem_of(peak), peak)));
+        best
+    }
+}

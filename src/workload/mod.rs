@@ -1,0 +1,174 @@
+//! Algorithms whose input, launches and host reference need Rust. Their kernels are in `cl/`.
+
+mod atomics;
+mod binning;
+mod launcher;
+mod pattern;
+mod reduce;
+mod rig;
+mod scan;
+mod sort;
+
+pub use launcher::{Launcher, Pass};
+pub use rig::{Filler, Rig};
+
+use crate::measure::Fault;
+use crate::result::Metric;
+
+/// The parameter that the time and the memory grow with.
+pub const SIZE: &str = "size";
+
+type Outcome<T = ()> = Result<T, Fault>;
+type Made = Outcome<Box<dyn Problem>>;
+
+pub struct Workload {
+    pub name: &'static str,
+    /// The kernel that does most of the work, which `inspect` shows.
+    pub kernel: &'static str,
+    pub metric: Metric,
+    pub pace: Pace,
+    pub parameters: &'static [Parameter],
+    /// Whether groups of one work-item, which suit a CPU, are tried there first.
+    pub takes_lone_items: bool,
+    /// Makes the input on the device, and the reference on the host.
+    pub create: fn(&mut Rig<'_>) -> Made,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pace {
+    /// One kernel with a timed loop, swept over the warps.
+    Loop,
+    /// The same, where retries make the time grow with the square of the work-items.
+    RetryingLoop,
+    /// A loop of dependent steps in one work-item.
+    Chain,
+    /// A fixed amount of work, whose time grows with this power of the size.
+    Batch { power: i32 },
+}
+
+/// An axis that the host reads. One in capitals is a `-D` axis as well.
+pub struct Parameter {
+    pub name: &'static str,
+    pub default: i64,
+    pub least: i64,
+    pub most: i64,
+    pub spacing: Spacing,
+}
+
+#[derive(Clone, Copy)]
+pub enum Spacing {
+    MultipleOf(i64),
+    PowerOfTwo,
+}
+
+impl Parameter {
+    const fn new(name: &'static str, default: i64, [least, most]: [i64; 2]) -> Self {
+        Self { name, default, least, most, spacing: Spacing::MultipleOf(1) }
+    }
+
+    const fn multiple_of(self, step: i64) -> Self {
+        Self { spacing: Spacing::MultipleOf(step), ..self }
+    }
+
+    const fn power_of_two(self) -> Self {
+        Self { spacing: Spacing::PowerOfTwo, ..self }
+    }
+
+    pub fn check(&self, value: i64) -> Result<(), String> {
+        let (is_spaced, kind) = match self.spacing {
+            Spacing::MultipleOf(1) => (true, "a number".to_owned()),
+            Spacing::MultipleOf(step) => (value % step == 0, format!("a multiple of {step}")),
+            Spacing::PowerOfTwo => (value.count_ones() == 1, "a power of two".to_owned()),
+        };
+        if is_spaced && (self.least..=self.most).contains(&value) {
+            return Ok(());
+        }
+        Err(format!(
+            "`{}` is {kind} from {} to {}, and not {value}",
+            self.name, self.least, self.most
+        ))
+    }
+
+    /// The largest allowed value up to `limit`, or the least of all.
+    pub fn at_most(&self, limit: i64) -> i64 {
+        let limit = limit.clamp(self.least, self.most);
+        match self.spacing {
+            Spacing::MultipleOf(step) => limit / step * step,
+            Spacing::PowerOfTwo => 1 << limit.ilog2(),
+        }
+    }
+}
+
+/// The work in one run, or for a loop in one iteration of one work-item.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Amount {
+    pub ops: Option<f64>,
+    pub bytes: Option<f64>,
+    pub items: Option<f64>,
+    /// Steps that wait for each other, and so show a latency.
+    pub steps: Option<f64>,
+}
+
+/// One input of a workload, on the device.
+pub trait Problem {
+    fn amount(&self) -> Amount;
+
+    /// Undoes the last run. It is not timed.
+    fn restore(&self, _: &Rig<'_>) -> Outcome {
+        Ok(())
+    }
+
+    fn run(&self, launcher: &mut Launcher<'_>) -> Outcome;
+
+    /// Checks the output of the run that `launcher` has just made.
+    fn verify(&self, launcher: &Launcher<'_>) -> Outcome;
+
+    /// Whether a chain's kernel takes a whole group, to warm the caches for its first work-item.
+    fn warms_with_a_group(&self) -> bool {
+        false
+    }
+
+    /// The time that one thread of the host took for the same job.
+    fn host_seconds(&self) -> Option<f64> {
+        None
+    }
+}
+
+impl Workload {
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        [atomics::ALL, binning::ALL, reduce::ALL, scan::ALL, sort::ALL].into_iter().flatten()
+    }
+
+    pub fn named(name: &str) -> Option<&'static Self> {
+        Self::all().find(|workload| workload.name == name)
+    }
+
+    pub fn parameter(&self, name: &str) -> Option<&Parameter> {
+        self.parameters.iter().find(|parameter| parameter.name == name)
+    }
+}
+
+fn wrong(what: impl std::fmt::Display) -> Fault {
+    Fault::failed(format!("wrong output: {what}"))
+}
+
+fn expect_equal<T: PartialEq + std::fmt::Display>(what: &str, found: T, expected: T) -> Outcome {
+    match found == expected {
+        true => Ok(()),
+        false => Err(wrong(format!("{what} is {found}, and the host has {expected}"))),
+    }
+}
+
+/// Fails unless `indices` has each number below its length once.
+fn expect_permutation(what: &str, indices: impl ExactSizeIterator<Item = u32>) -> Outcome {
+    let count = indices.len();
+    let mut seen = vec![0u64; count.div_ceil(64)];
+    for index in indices.map(|index| index as usize) {
+        let bit = 1 << (index % 64);
+        if index >= count || seen[index / 64] & bit != 0 {
+            return Err(wrong(format!("{what} {index} is repeated, or was not in the input")));
+        }
+        seen[index / 64] |= bit;
+    }
+    Ok(())
+}
