@@ -7,7 +7,7 @@
 #include "sort.cl"
 
 // `bins` is a power of two, whose bits are shared among the three sides.
-uint bin_of(float4 particle, uint bins)
+INLINE uint bin_of(float4 particle, uint bins)
 {
     const uint bits = 31 - clz(bins);
     const uint4 sides = (uint4)(1u << (bits + 2) / 3, 1u << (bits + 1) / 3, 1u << bits / 3, 0);

@@ -15,13 +15,13 @@ kernel void sum_last(global const uint *sums, uint count, global uint *total, lo
 // The two floats are kept as bits.
 typedef uint4 Moments;
 
-Moments moments_of(uint count, float mean, float squares)
+INLINE Moments moments_of(uint count, float mean, float squares)
 {
     return (uint4)(count, as_uint(mean), as_uint(squares), 0);
 }
 
 // The pairwise update of Chan, Golub and LeVeque.
-Moments merge_moments(Moments a, Moments b)
+INLINE Moments merge_moments(Moments a, Moments b)
 {
     const float gap = as_float(b.y) - as_float(a.y), share = (float)b.x / (float)max(a.x + b.x, 1u);
     return moments_of(a.x + b.x, as_float(a.y) + gap * share,
@@ -29,7 +29,7 @@ Moments merge_moments(Moments a, Moments b)
 }
 
 // Only the first work-item gets the group's moments.
-Moments group_moments(Moments own, local Moments *scratch)
+INLINE Moments group_moments(Moments own, local Moments *scratch)
 {
     for (uint active = GROUP_SIZE / 2; active > 0; active /= 2) {
         if (LOCAL_ID >= active && LOCAL_ID < 2 * active) scratch[LOCAL_ID] = own;
@@ -43,7 +43,7 @@ Moments group_moments(Moments own, local Moments *scratch)
 #define ACCUMULATE(k) sum += rows[k]; squares += rows[k] * rows[k]; count += ROW(k) < vectors ? 4 : 0;
 
 // A work-item measures from a value of its own, so that its squares do not cancel.
-Moments tile_moments(global const float4 *in, uint vectors, uint rounds, local Moments *scratch)
+INLINE Moments tile_moments(global const float4 *in, uint vectors, uint rounds, local Moments *scratch)
 {
     const float pivot = in[min(GROUP_ID * rounds * 4 * GROUP_SIZE + LOCAL_ID, vectors - 1)].x;
     float4 sum = 0, squares = 0;
@@ -58,7 +58,7 @@ Moments tile_moments(global const float4 *in, uint vectors, uint rounds, local M
 }
 
 // The count, the mean and the standard deviation.
-uint4 statistics(Moments all, global const float4 *in)
+INLINE uint4 statistics(Moments all, global const float4 *in)
 {
     return (uint4)(all.x, as_uint(in[0].x + as_float(all.y)), as_uint(sqrt(as_float(all.z) / (float)all.x)), 0);
 }

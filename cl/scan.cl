@@ -7,13 +7,13 @@
 #define ROW(k) (first + (k) * GROUP_SIZE)
 #define LOAD_ROW(k) rows[k] = ROW(k) < vectors ? in[ROW(k)] : (uint4)0;
 
-uint sum_of_lanes(uint4 lanes)
+INLINE uint sum_of_lanes(uint4 lanes)
 {
     return lanes.x + lanes.y + lanes.z + lanes.w;
 }
 
 // Only the first work-item gets the sum.
-uint group_sum(uint own, local uint *scratch)
+INLINE uint group_sum(uint own, local uint *scratch)
 {
     for (uint active = GROUP_SIZE / 2; active > 0; active /= 2) {
         if (LOCAL_ID >= active && LOCAL_ID < 2 * active) scratch[LOCAL_ID] = own;
@@ -23,7 +23,7 @@ uint group_sum(uint own, local uint *scratch)
     return own;
 }
 
-uint tile_sum(global const uint4 *in, uint vectors, uint rounds, local uint *scratch)
+INLINE uint tile_sum(global const uint4 *in, uint vectors, uint rounds, local uint *scratch)
 {
     uint4 sum = 0;
     FOR_ROUNDS(first, rounds) {
@@ -40,7 +40,7 @@ kernel void sum_tiles(global const uint4 *in, uint vectors, uint rounds, global 
     if (LOCAL_ID == 0) sums[GROUP_ID] = sum;
 }
 
-uint4 lanes_before(uint4 lanes)
+INLINE uint4 lanes_before(uint4 lanes)
 {
     return (uint4)(0, lanes.x, lanes.x + lanes.y, lanes.x + lanes.y + lanes.z);
 }

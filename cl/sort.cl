@@ -58,7 +58,7 @@ kernel void sort_step(global uint2 *pairs, uint count, uint stride, uint mask)
 #define FOR_SETS(set, size) for (uint set = LOCAL_ID; set < (size) / 16; set += GROUP_SIZE)
 
 // The steps of one merge, from the four whose last has this stride down to a stride of 1.
-void merge_in_tile(local uint2 *tile, uint size, uint stride, bool is_mirrored)
+INLINE void merge_in_tile(local uint2 *tile, uint size, uint stride, bool is_mirrored)
 {
     for (bool is_last = false; !is_last; stride = max(stride / 16, 1u), is_mirrored = false) {
         is_last = stride == 1;
@@ -72,7 +72,7 @@ void merge_in_tile(local uint2 *tile, uint size, uint stride, bool is_mirrored)
     }
 }
 
-void sort_tile(local uint2 *tile, uint size)
+INLINE void sort_tile(local uint2 *tile, uint size)
 {
     FOR_SETS(set, size) {
         HOLD(set, 1, false);
@@ -88,7 +88,7 @@ void sort_tile(local uint2 *tile, uint size)
         merge_in_tile(tile, size, stride, true);
 }
 
-void store_tile(global uint2 *pairs, uint count, local uint2 *tile, uint size)
+INLINE void store_tile(global uint2 *pairs, uint count, local uint2 *tile, uint size)
 {
     FOR_SETS(set, size) {
         HOLD(set, size / 16, false);

@@ -29,6 +29,9 @@
 #define atomic_cmpxchg atom_cmpxchg
 #endif
 
+// A call would pass its arrays through memory.
+#define INLINE __attribute__((always_inline))
+
 #define GLOBAL_ID ((uint)get_global_id(0))
 #define LOCAL_ID ((uint)get_local_id(0))
 #define GROUP_ID ((uint)get_group_id(0))

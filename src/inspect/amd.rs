@@ -21,6 +21,7 @@ pub fn clang(target: &str, library: &str) -> Result<tools::Clang, String> {
     tools::Clang::new(
         &["-target", TRIPLE, &format!("-mcpu={target}"), "-nogpulib"],
         &format!("{library}-{TRIPLE}.bc"),
+        "",
     )
 }
 

@@ -13,7 +13,9 @@ pub const KEPLER_BUNDLE: f64 = 7.0;
 pub fn clang(capability: u32) -> Result<tools::Clang, String> {
     // clang 15 knows nothing past sm_86, and PTX for an older card assembles for a newer one.
     let architecture = format!("-march=sm_{}", capability.min(80));
-    tools::Clang::new(&["-target", "nvptx64-nvidia-nvcl", &architecture], "nvptx64--nvidiacl.bc")
+    let extensions = "-cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics";
+    let arguments = ["-target", "nvptx64-nvidia-nvcl", &architecture, "-Xclang", extensions];
+    tools::Clang::new(&arguments, "nvptx64--nvidiacl.bc", include_str!("../../cl/libclc_nvptx.cl"))
 }
 
 /// Goes as far towards machine code as the programs at hand allow.

@@ -78,11 +78,17 @@ pub fn scratch(name: &str, contents: &[u8]) -> Result<tempfile::TempDir, String>
 pub struct Clang {
     program: PathBuf,
     arguments: Vec<String>,
+    /// OpenCL C for what the library lacks.
+    additions: &'static str,
 }
 
 impl Clang {
     /// The first clang that can read this library: an older one cannot read a newer one's.
-    pub fn new(target_arguments: &[&str], library: &str) -> Result<Self, String> {
+    pub fn new(
+        target_arguments: &[&str],
+        library: &str,
+        additions: &'static str,
+    ) -> Result<Self, String> {
         let folders = [
             "/usr/lib/clc",
             "/usr/lib64/clc",
@@ -113,6 +119,7 @@ impl Clang {
             ];
             let clang = Self {
                 program,
+                additions,
                 arguments: common
                     .iter()
                     .chain(target_arguments)
@@ -134,7 +141,7 @@ impl Clang {
 
     /// The error is the compiler's log.
     pub fn compile(&self, source: &str, options: &[&str]) -> Result<String, String> {
-        let folder = scratch("k.cl", source.as_bytes())?;
+        let folder = scratch("k.cl", format!("{}{source}", self.additions).as_bytes())?;
         let arguments: Vec<&str> = self
             .arguments
             .iter()

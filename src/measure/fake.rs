@@ -27,6 +27,8 @@ pub struct Fake {
     pub kept_ops: fn(f64) -> f64,
     /// What the device runs of the iterations.
     pub run_iterations: fn(f64) -> f64,
+    /// Whether each work-item retries once for every other.
+    pub retries: bool,
     pub longest_launch: Rc<Cell<f64>>,
 }
 
@@ -40,6 +42,7 @@ impl Default for Fake {
             event: Some,
             kept_ops: |ops| ops,
             run_iterations: |iterations| iterations,
+            retries: false,
             longest_launch: Rc::default(),
         }
     }
@@ -57,6 +60,7 @@ impl Fake {
             ops_per_iteration: ops.into(),
             operand_bytes: 4,
             shows_latency: true,
+            retries: self.retries,
             ..Facts::default()
         };
         Box::new(FakeKernel { device: self.clone(), chains: chains.into(), facts })
@@ -89,6 +93,7 @@ impl Subject for FakeKernel {
         let issuing = ops * busiest * WARP_SIZE * SCHEDULERS / device.lanes;
         let waiting = ops * device.latency / self.chains + device.loop_clocks;
         let clocks = issuing.max(waiting) * (device.run_iterations)(iterations.into());
+        let clocks = clocks * if device.retries { geometry.work_items() as f64 } else { 1.0 };
         let seconds = device.launch_seconds + clocks / (MHZ * 1e6);
         device.longest_launch.set(device.longest_launch.get().max(seconds));
         Ok(Run {

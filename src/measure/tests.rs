@@ -161,3 +161,12 @@ fn the_plan_runs_from_one_warp_to_the_most_that_fit() {
         );
     }
 }
+
+#[test]
+fn retries_that_grow_with_the_square_never_make_a_long_launch() {
+    let fake = Fake { retries: true, lanes: 1.0, ..Fake::default() };
+    let crowd = Geometry { groups: 1 << 14, group_size: 32 };
+    let reached = sampling::Approach::default().reach(&mut *fake.kernel(1, 4), crowd, Timer::Event);
+    assert_eq!(reached.unwrap_err().status, Status::Skipped);
+    assert!((0.005..0.05).contains(&fake.longest_launch.get()), "{:?}", fake.longest_launch);
+}

@@ -61,3 +61,19 @@ fn every_built_in_benchmark_has_a_portable_form_and_a_description() {
         assert!(benchmark.description.is_some(), "{}", benchmark.id);
     }
 }
+
+#[test]
+fn a_workloads_mistakes_are_shown_at_their_line() {
+    for (keys, words) in [
+        ("workload = 'scna'", "did you mean `scan`"),
+        ("problem = { sise = [8] }\nworkload = 'sum'", "did you mean `size`"),
+        ("problem = { size = [6] }\nworkload = 'sum'", "a multiple of 4"),
+        ("problem = { bins = [100] }\nworkload = 'bin_hierarchically'", "a power of two"),
+        ("group_size = 96\nworkload = 'sum'", "a power of two"),
+        ("quick = { size = [8] }\nworkload = 'sum'", "picks among"),
+        ("type = 'uint'\nworkload = 'sum'", "`type` does not apply"),
+    ] {
+        let message = parse(&format!("{keys}\nsource = '../cl/reduce.cl'")).unwrap_err();
+        assert!(message.contains("mine.toml:4:") && message.contains(words), "{message}");
+    }
+}

@@ -11,3 +11,4 @@ mod own_benchmarks;
 mod statuses;
 mod support;
 mod usage;
+mod workloads;

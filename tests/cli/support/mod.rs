@@ -3,7 +3,7 @@
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use tempfile::TempDir;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -11,6 +11,10 @@ const POCL: &str = "/etc/OpenCL/vendors/pocl.icd";
 
 /// Runs share the CPU that they measure, so they take turns.
 static CPU: Mutex<()> = Mutex::new(());
+
+pub fn take_turn() -> MutexGuard<'static, ()> {
+    CPU.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 static LAYER: LazyLock<PathBuf> = LazyLock::new(|| {
     let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join("layer.so");
@@ -25,6 +29,8 @@ static LAYER: LazyLock<PathBuf> = LazyLock::new(|| {
 pub struct Scratch {
     folder: TempDir,
     environment: Vec<(String, String)>,
+    /// A command that starts gpubench, and its arguments.
+    wrapper: Vec<String>,
 }
 
 pub struct Ran {
@@ -35,7 +41,8 @@ pub struct Ran {
 
 impl Scratch {
     pub fn new() -> Self {
-        let scratch = Self { folder: TempDir::new().unwrap(), environment: Vec::new() };
+        let scratch =
+            Self { folder: TempDir::new().unwrap(), environment: Vec::new(), wrapper: Vec::new() };
         if Path::new(POCL).exists() { scratch.env("OCL_ICD_VENDORS", POCL) } else { scratch }
     }
 
@@ -97,15 +104,39 @@ impl Scratch {
         queries.layer("UINT_4000", "3").layer("UINT_4001", "0").layer("UINT_4003", "32")
     }
 
+    pub fn all_atomics(self) -> Self {
+        let kinds = ["global_int32", "local_int32", "int64"];
+        let names =
+            kinds.map(|kind| format!("cl_khr_{kind}_base_atomics cl_khr_{kind}_extended_atomics"));
+        self.layer("TEXT_1030", &names.join(" "))
+    }
+
+    pub fn through(mut self, wrapper: &[&str]) -> Self {
+        self.wrapper = wrapper.iter().map(|word| (*word).into()).collect();
+        self
+    }
+
+    pub fn under_oclgrind(self) -> Self {
+        self.through(&["oclgrind", "--data-races", "--uniform-writes", "--log", "oclgrind.log"])
+    }
+
+    pub fn oclgrind_log(&self) -> String {
+        std::fs::read_to_string(self.path("oclgrind.log")).unwrap().chars().take(3000).collect()
+    }
+
     /// `arguments` are split at spaces.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut words = self.wrapper.clone();
+        words.push(env!("CARGO_BIN_EXE_gpubench").into());
+        words.extend(arguments.split(' ').map(|word| word.replace("$ROOT", ROOT)));
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).current_dir(&self.folder).envs(self.environment.clone());
+        command
+    }
+
     pub fn run(&self, arguments: &str) -> Ran {
-        let _turn = CPU.lock().unwrap_or_else(PoisonError::into_inner);
-        let output = Command::new(env!("CARGO_BIN_EXE_gpubench"))
-            .args(arguments.split(' ').map(|word| word.replace("$ROOT", ROOT)))
-            .current_dir(&self.folder)
-            .envs(self.environment.clone())
-            .output()
-            .unwrap();
+        let _turn = take_turn();
+        let output = self.command(arguments).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Ran {
             code: output.status.code().unwrap(),

@@ -1,0 +1,228 @@
+//! The workloads: right on each kind of device, and failed when their kernels are wrong.
+
+use crate::support::{ROOT, Scratch, assert_status, items};
+use serde_json::Value;
+
+const ALGORITHMS: &str = "binning reduce sort";
+const GLOBAL_ATOMICS: &str =
+    "cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics";
+
+fn rows(scratch: &Scratch, arguments: &str, code: i32) -> Vec<Value> {
+    items(&scratch.run(&format!("run {arguments} --quick -o -")).json(code)["benchmarks"]).to_vec()
+}
+
+/// A disguised or simulated device's times mean nothing, so they may well be suspect.
+fn rows_at_any_speed(scratch: &Scratch, arguments: &str) -> Vec<Value> {
+    let ran = scratch.run(&format!("run {arguments} --quick --max-launch-ms 60000 -o -"));
+    items(&ran.json(ran.code.min(1))["benchmarks"]).to_vec()
+}
+
+#[track_caller]
+fn assert_verified(row: &Value) {
+    assert!(
+        row["verified"] == true && row["status"] != "failed",
+        "{}: {}",
+        row["id"],
+        row["reason"]
+    );
+}
+
+#[test]
+fn every_row_is_verified_on_the_cpu() {
+    let rows = rows(&Scratch::new(), &format!("atomics {ALGORITHMS} --problem size=4,70004"), 0);
+    assert_eq!(rows.len(), 22 + 5 + 5 + 2);
+    for row in &rows {
+        assert_status(row, "ok", "");
+        assert_verified(row);
+        assert!(row["peak"][row["metric"].as_str().unwrap()].as_f64().unwrap() > 0.0);
+    }
+}
+
+#[test]
+fn shared_counters_and_used_results_are_verified() {
+    let axes = "--problem contention=1,3,0 --problem USED=1 --warps 2";
+    let scratch = Scratch::new().gtx_770().layer("UINT_1002", "2").all_atomics();
+    rows_at_any_speed(&scratch, &format!("atomics {axes}")).iter().for_each(assert_verified);
+}
+
+#[test]
+fn the_sort_takes_equal_keys_and_any_size() {
+    let rows =
+        rows(&Scratch::new(), "sort --problem size=2,17,4097,65536 --problem key_bits=0,2,32", 0);
+    for row in &rows {
+        assert_verified(row);
+        assert_eq!(
+            items(&row["points"]).iter().filter(|point| point["seconds"].is_number()).count(),
+            12
+        );
+        assert!(row["peak"]["wall_seconds"].as_f64() > row["peak"]["seconds"].as_f64());
+    }
+    assert_eq!(rows[0]["peak"]["launch"]["launches"], 16 * 17 / 2);
+}
+
+#[test]
+fn the_binning_table_names_a_winner_beside_the_host() {
+    let ran = Scratch::new().run("run binning --quick --problem size=5000 --format markdown");
+    let lines: Vec<&str> =
+        ran.expect(0).stdout.lines().skip_while(|line| !line.contains("winner")).collect();
+    assert!(lines[0].ends_with("| host | winner |"), "{}", ran.stdout);
+    let titles: Vec<&str> = lines[0].split(" | ").collect();
+    for line in &lines[2..4] {
+        let cells: Vec<&str> = line.trim_end_matches(" |").split(" | ").collect();
+        let time = |index: &usize| cells[*index].parse::<f64>().unwrap();
+        let named = (3..8).find(|index| titles[*index] == cells[9]).unwrap();
+        assert!((3..8).all(|index| time(&named) <= time(&index)), "{line}");
+    }
+}
+
+#[test]
+fn oclgrind_has_nothing_to_report() {
+    for arguments in [
+        "atomics --warps 2 --problem contention=3 --problem USED=1",
+        "reduce sort --problem size=4200",
+        "binning --problem size=4200 --problem bins=8192 --problem sorted=0",
+    ] {
+        let scratch = Scratch::new().under_oclgrind();
+        rows_at_any_speed(&scratch, arguments).iter().for_each(assert_verified);
+        assert_eq!(scratch.oclgrind_log(), "");
+    }
+}
+
+#[test]
+fn oclgrind_would_report_a_race() {
+    let source = std::fs::read_to_string(format!("{ROOT}/cl/scan.cl")).unwrap();
+    let scratch =
+        Scratch::with_benchmark("workload = 'scan'\nsource = 'k.cl'\nproblem = { size = [2000] }")
+            .file(
+                "k.cl",
+                &source
+                    .replacen("LOCAL_BARRIER();", "", 1)
+                    .replace("reach *= 4) {", "reach *= 4) { scratch[0].x++;"),
+            )
+            .under_oclgrind();
+    rows_at_any_speed(&scratch, "mine.toml");
+    assert!(scratch.oclgrind_log().contains("data race"));
+}
+
+#[test]
+fn every_kernel_is_opencl_c_1_0_and_compiles_for_gcn_and_kepler() {
+    let mut scratch = Scratch::new();
+    let mut files = String::new();
+    for name in format!("atomics {ALGORITHMS}").split(' ') {
+        let text = std::fs::read_to_string(format!("{ROOT}/suites/{name}.toml")).unwrap();
+        let text =
+            format!("options = '-cl-std=CL1.0'\n{}", text.replace("../cl", &format!("{ROOT}/cl")));
+        scratch = scratch.file(&format!("{name}.toml"), &text);
+        files += &format!("{name}.toml ");
+    }
+    let audit = scratch.run(&format!("inspect {files}--target gfx600,sm_35 --format json")).json(0);
+    for row in items(&audit["rows"]) {
+        // Only a kernel that was assembled has a count of registers.
+        assert!(row["registers"].is_number(), "{row}");
+    }
+}
+
+/// The compiler of such a card has no atomics but those of its extensions.
+fn tesla(minor: &str, extensions: &str) -> Scratch {
+    let lacking = [
+        "global_int32_base",
+        "global_int32_extended",
+        "local_int32_base",
+        "local_int32_extended",
+        "int64_base",
+    ];
+    let undefined: String = (lacking.iter().filter(|name| !extensions.contains(**name)))
+        .map(|name| format!("#undef cl_khr_{name}_atomics\n"))
+        .collect();
+    let poisoned = if extensions.is_empty() {
+        "#undef atomic_add\n#define atomic_add(...) NO ATOMICS\n"
+    } else {
+        ""
+    };
+    (Scratch::new().gtx_770().layer("TEXT_102B", "GeForce 8800").layer("UINT_1002", "2"))
+        .layer("TEXT_1030", &format!("cl_nv_device_attribute_query {extensions}"))
+        .layer("UINT_4000", "1")
+        .layer("UINT_4001", minor)
+        .layer("ULONG_1004", "512")
+        .layer("ULONG_1023", "16384")
+        .layer("FIND", "#line 1 \"gb_source\"")
+        .layer("REPLACE", &format!("{undefined}{poisoned}"))
+}
+
+fn assert_runs_all_but(scratch: &Scratch, is_lacking: impl Fn(&str) -> bool) {
+    for row in
+        rows_at_any_speed(scratch, &format!("atomics {ALGORITHMS} --problem size=9000 --warps 2"))
+    {
+        match is_lacking(row["id"].as_str().unwrap()) {
+            true => assert_status(&row, "skipped", "_atomics, which this device"),
+            false => assert_verified(&row),
+        }
+    }
+}
+
+#[test]
+fn capability_1_0_reduces_sorts_and_bins_with_no_atomics() {
+    assert_runs_all_but(&tesla("0", ""), |id| {
+        id.contains("atomic") || (id.starts_with("binning") && id != "binning/global_sort")
+    });
+}
+
+#[test]
+fn capability_1_1_skips_local_atomics() {
+    assert_runs_all_but(&tesla("1", GLOBAL_ATOMICS), |id| {
+        ["atomics/local", "64", "hierarchical", "table_scan"].iter().any(|word| id.contains(word))
+    });
+}
+
+#[test]
+fn a_size_that_does_not_fit_is_skipped_and_a_smaller_one_gives_the_peak() {
+    let scratch = Scratch::new().layer("ULONG_101F", "8388608");
+    let row = &rows(&scratch, "reduce --filter */sum --problem size=64Ki,1Mi", 0)[0];
+    assert_eq!(row["peak"]["params"]["size"], 65536);
+    let large =
+        items(&row["points"]).iter().find(|point| point["params"]["size"] == 1 << 20).unwrap();
+    assert!(large["reason"].as_str().unwrap().contains("2 MiB of memory"), "{large}");
+    assert_status(
+        &rows(&scratch, "reduce --filter */sum --problem size=1Mi", 0)[0],
+        "skipped",
+        "memory",
+    );
+}
+
+#[test]
+fn each_broken_workload_fails() {
+    for (arguments, sound, broken) in [
+        ("atomics", "done < iterations", "done + 1 < iterations"),
+        ("binning --problem size=5000", "+ cell.x", "+ (cell.x ^ 1)"),
+        ("reduce --problem size=5000", "ROW(k) < vectors ?", "ROW(k) + 9 < vectors ?"),
+        ("sort --problem size=5000", "a.x > b.x", "a.x > b.x + (1 << 20)"),
+    ] {
+        let scratch = Scratch::new().layer("FIND", sound).layer("REPLACE", broken);
+        for row in rows(&scratch, arguments, 1) {
+            assert_status(&row, "failed", "wrong output");
+            assert_eq!(row["verified"], false);
+        }
+    }
+}
+
+#[test]
+fn a_users_own_kernel_file_is_run_and_checked() {
+    let source = std::fs::read_to_string(format!("{ROOT}/cl/sort.cl")).unwrap();
+    let with = |kernel: &str| {
+        Scratch::with_benchmark("workload = 'sort_by_steps'\nsource = 'k.cl'\nproblem = { size = [300] }\ngroup_size = 32").file("k.cl", kernel)
+    };
+    assert_eq!(with(&source).row(0)["peak"]["params"]["group_size"], 32);
+    assert_status(
+        &with(&source.replace("pairs[low] = b;", "pairs[low].x = b.x;")).row(1),
+        "failed",
+        "lost its value",
+    );
+    assert_status(
+        &with("kernel void other(void) {}").row(1),
+        "failed",
+        "no kernel named `sort_step`",
+    );
+    with("\n\nkernel void sort_step(void) { nonsense; }")
+        .run("run mine.toml -o -")
+        .refuses("k.cl:3");
+}
