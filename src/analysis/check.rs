@@ -1,7 +1,7 @@
 //! Each measured rate against the vendors' figures.
 
 use crate::hardware::{Candidate, Entry, Tables};
-use crate::result::{Measured, Origin, ResultFile, Status, named_enum, significant};
+use crate::result::{Measured, Metric, Origin, ResultFile, Status, named_enum, significant};
 use serde::Serialize;
 
 /// Small enough to tell Kepler's 160 from 168.
@@ -92,7 +92,12 @@ impl Checker {
         parts: f64,
         imported: bool,
     ) -> Row {
-        let measured = benchmark.peak.as_ref().and_then(|peak| peak.ops_per_clock_per_cu);
+        let per_clock = if benchmark.metric == Metric::BytesPerClock {
+            benchmark.metric
+        } else {
+            Metric::PerClock
+        };
+        let measured = benchmark.peak.as_ref().and_then(|peak| peak.value(per_clock));
         let trusted = measured.filter(|_| benchmark.status == Status::Ok);
         let (figures, takes_several) = self.figures(benchmark, trusted, candidates, parts);
         // A user's own table overrules the built-in ones.
@@ -103,8 +108,10 @@ impl Checker {
         let nearest = (figures.iter().filter(|figure| figure.is_users == has_own))
             .min_by(|a, b| rank(a).cmp(&rank(b)).then(distance(a).total_cmp(&distance(b))));
 
-        let has_rate =
-            benchmark.peak.as_ref().is_some_and(|peak| peak.ops_per_second.or(measured).is_some());
+        let has_rate = benchmark.peak.as_ref().is_some_and(|peak| {
+            peak.ops_per_second.or(measured).is_some()
+                || (benchmark.row.is_some() && peak.bytes_per_second.is_some())
+        });
         let (verdict, reason) = match nearest {
             _ if benchmark.status != Status::Ok => {
                 let why = benchmark.reason.as_deref().unwrap_or("no reason is given");

@@ -2,7 +2,7 @@
 
 use super::error_text;
 use crate::input::Mistake;
-use crate::measure::hold_to_floor;
+use crate::measure::{add_share_of_baseline, hold_to_floor};
 use crate::result::{Measured, ResultFile, Sink};
 use crate::suite::Benchmark;
 use crate::worker::Observer;
@@ -58,6 +58,7 @@ impl Observer for Recorder<'_> {
 
     fn finished(&mut self, mut measured: Measured) -> Result<()> {
         hold_to_floor(&self.benchmarks[self.result.benchmarks.len()], &mut measured, self.result);
+        add_share_of_baseline(&mut measured, self.result);
         self.bar.inc(1);
         if self.bar.is_hidden() {
             let (done, all) = (self.bar.position(), self.bar.length().unwrap_or(0));

@@ -6,7 +6,7 @@ mod memory;
 mod queue;
 
 pub use discover::{Found, discover, prepare_environment};
-pub use memory::Buffer;
+pub use memory::{Access, Buffer, Mapping};
 pub use queue::{Arg, Kernel, Launch, Program, Queue};
 
 use ocl::core::Status;

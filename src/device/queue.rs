@@ -1,6 +1,7 @@
 //! Programs and timed launches on one device.
 
 use super::{Buffer, DeviceError, Found, Geometry, Outcome, Timing};
+use crate::hardware::version_in_tenths;
 use crate::kernel::ProgramText;
 use ocl::core::{
     self, ArgVal, ContextProperties, DeviceId, Event, KernelInfo, KernelInfoResult,
@@ -15,6 +16,8 @@ pub struct Queue {
     device: DeviceId,
     pub(super) context: core::Context,
     pub(super) queue: core::CommandQueue,
+    /// Whether a buffer can be mapped without its contents.
+    pub(super) can_discard: bool,
 }
 
 #[derive(Clone)]
@@ -69,7 +72,8 @@ impl Queue {
             core::create_command_queue(&context, found.device, Some(core::QUEUE_PROFILING_ENABLE))
                 .or_else(|_| core::create_command_queue(&context, found.device, None))
                 .map_err(&failed)?;
-        Ok(Self { device: found.device, context, queue })
+        let version = found.reported.device_version.as_deref().and_then(version_in_tenths);
+        Ok(Self { device: found.device, context, queue, can_discard: version >= Some(12) })
     }
 
     /// The error is the compiler's log.
@@ -153,6 +157,10 @@ impl Queue {
         let mut event = Event::null();
         self.submit(kernel, geometry, Some(&mut event))?;
         Ok(Launch(event))
+    }
+
+    pub fn enqueue_untimed(&self, kernel: &Kernel, geometry: Geometry) -> Outcome<()> {
+        self.submit(kernel, geometry, None)
     }
 
     pub fn finish(&self) -> Outcome<()> {

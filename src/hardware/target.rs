@@ -14,6 +14,7 @@ pub struct Target {
     /// For one work-group.
     pub local_bytes: Option<u64>,
     pub memory: Memory,
+    pub has_images: bool,
 
     /// The size of a CPU's vector register.
     pub vector_bytes: u32,
@@ -64,6 +65,7 @@ impl Target {
             max_group_size,
             local_bytes: reported.local_mem_bytes,
             memory: Memory::new(reported, is_cpu),
+            has_images: reported.has_images == Some(true),
             vector_bytes: 4 * reported.native_float_width.unwrap_or(4).clamp(4, 16),
             dialect: core.dialect.filter(takes_assembly),
             language: version.and_then(|text| version_in_tenths(text)).unwrap_or(10),

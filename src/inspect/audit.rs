@@ -9,7 +9,7 @@ use crate::kernel::{self, Layout, Scalar};
 use crate::measure::{FormPlan, KernelPlan, Options, Programs, plan};
 use crate::result::significant;
 use crate::suite::{Benchmark, Code, Expectation, Form};
-use crate::workload::Workload;
+use crate::workload::{NO_KERNEL, Workload};
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -155,6 +155,9 @@ impl Toolchain {
         twin: Option<&Listing>,
         only_ptx: Option<&str>,
     ) -> Audit {
+        if form.workload().is_some_and(|workload| workload.kernel == NO_KERNEL) {
+            return Audit::new(form, not_checkable("it has no kernel"));
+        }
         let Some(listing) = listing else {
             return Audit::new(form, not_checkable("the compiled program has no such kernel"));
         };

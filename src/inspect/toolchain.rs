@@ -75,6 +75,7 @@ impl Toolchain {
                 .map(|tenths| format!("{}.{}", tenths / 10, tenths % 10)),
             max_work_group_size: Some(if capability.is_some() { 1024 } else { 256 }),
             opencl_c_version: Some("1.2".into()),
+            has_images: Some(true),
             extensions: Some(OFFLINE_EXTENSIONS.map(Into::into).to_vec()),
             ..Reported::default()
         };

@@ -9,7 +9,7 @@ mod scalar;
 mod source;
 
 pub use expected::{Expected, count, fill_buffers, out_type};
-pub use inputs::{Inputs, ROWS, SEED};
+pub use inputs::{Inputs, ROWS, SEED, random};
 pub use layout::{
     Layout, Variant, chain_variables, implied_requirements, unlinked_chains, variable_type,
 };

@@ -1,5 +1,6 @@
 //! A series to a point, and a sweep's points to what is read off them.
 
+use super::curves;
 use super::plan::Place;
 use super::point::Timed;
 use super::sampling::Series;
@@ -126,6 +127,11 @@ pub fn add_findings(benchmark: &Benchmark, measured: &mut Measured) {
     for finding in &benchmark.derive {
         match finding {
             Finding::Schedulers => measured.derived.schedulers = schedulers(&curve),
+            Finding::CacheLevels => measured.derived.cache_levels = curves::cache_levels(measured),
+            Finding::NearPeakSize => {
+                measured.derived.near_peak_size = curves::near_peak_size(measured)
+            }
+            Finding::Slowdown => measured.derived.slowdown = curves::slowdown(measured),
             Finding::MostWarps => measured.derived.most_warps = curve.keys().max().copied(),
         }
     }

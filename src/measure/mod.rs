@@ -2,6 +2,7 @@
 
 mod clock;
 mod compiler;
+mod curves;
 mod derived;
 #[cfg(test)]
 mod fake;
@@ -24,6 +25,7 @@ mod timer;
 mod workloads;
 
 pub use compiler::without_paths;
+pub use curves::add_share_of_baseline;
 pub use fault::Fault;
 pub use plan::{FormPlan, KernelPlan, plan};
 pub use programs::Programs;

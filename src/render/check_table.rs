@@ -28,9 +28,10 @@ pub fn check_table(
     ]);
     table.subject = Some(file.to_owned());
     table.headings = result_headings(result);
-    table
-        .headings
-        .push(format!("Operations per clock per {}, from {file}.", result.device.unit_name()));
+    table.headings.push(format!(
+        "Operations or bytes per clock per {}, from {file}.",
+        result.device.unit_name()
+    ));
     for row in rows {
         let mark = match (row.imported, row.verified || row.measured.is_none()) {
             (true, _) => ", imported, unverified",

@@ -6,7 +6,10 @@ use super::workload_tables::{peaks_table, problem_tables};
 use super::{Column, Format, Table, or_blank};
 use crate::analysis::Row;
 use crate::hardware::Device;
-use crate::result::{Measured, Origin, Point, Residency, ResultFile, Status, Timer};
+use crate::result::{
+    CacheLevel, Derived, Measured, Origin, Point, Residency, ResultFile, Status, Timer,
+    describe_value,
+};
 
 use std::collections::BTreeSet;
 
@@ -143,7 +146,35 @@ fn findings(benchmark: &Measured, warp_word: &str) -> Vec<String> {
         benchmark.derived.schedulers.map(|count| format!("its dips show {count} schedulers"));
     let most =
         benchmark.derived.most_warps.map(|count| format!("at most {count} {warp_word} {how}"));
-    schedulers.into_iter().chain(most).collect()
+    let Derived { cache_levels, near_peak_size, slowdown, share_of_baseline, .. } =
+        &benchmark.derived;
+    let level = |level: &CacheLevel| {
+        let latency = level
+            .latency_clocks
+            .map_or(format!("{} ns", figure(level.latency_seconds * 1e9)), |clocks| {
+                format!("{clocks:.0} clocks")
+            });
+        format!(
+            "{latency} {}",
+            level.size_bytes.map_or("beyond".into(), |bytes| format!(
+                "up to {}B",
+                describe_value("size", bytes)
+            ))
+        )
+    };
+    let levels = (!cache_levels.is_empty()).then(|| {
+        format!(
+            "its plateaus are {}",
+            cache_levels.iter().map(level).collect::<Vec<_>>().join(", ")
+        )
+    });
+    let near = near_peak_size.map(|size| format!("it is within 10% of its best from size {size}"));
+    let slowdown = slowdown
+        .map(|ratio| format!("its worst problem takes {ratio:.1} times as long as its best"));
+    let share = share_of_baseline
+        .zip(benchmark.baseline.as_ref())
+        .map(|(share, id)| format!("its peak is {:.0}% of {id}", 100.0 * share));
+    [schedulers, most, levels, near, slowdown, share].into_iter().flatten().collect()
 }
 
 fn relative_rate(result: &ResultFile, benchmark: &Measured) -> Option<f64> {
@@ -165,6 +196,9 @@ fn clock_line(result: &ResultFile) -> String {
             format!("Clock: {:.0} MHz, {source}.", least.midpoint(most))
         }
         _ if peaks.is_empty() => return "Nothing was measured.".into(),
+        _ if peaks.iter().all(|peak| peak.wall_seconds.is_some() && peak.launch.is_none()) => {
+            return "Timed on the host.".into();
+        }
         _ => "The clock is unknown; give it to `run` or `import` with --clock-mhz.".into(),
     };
     let uses_wall = peaks

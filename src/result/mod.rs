@@ -185,6 +185,23 @@ pub struct Derived {
     pub schedulers: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub most_warps: Option<u32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cache_levels: Vec<CacheLevel>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub near_peak_size: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slowdown: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub share_of_baseline: Option<f64>,
+}
+
+/// A plateau of the latency curve.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CacheLevel {
+    /// `None` for the last, which no larger set outgrew.
+    pub size_bytes: Option<i64>,
+    pub latency_clocks: Option<f64>,
+    pub latency_seconds: f64,
 }
 
 pub type Params = BTreeMap<String, i64>;

@@ -7,7 +7,19 @@ use anyhow::{Context, Result, bail};
 use std::path::{Path, PathBuf};
 
 /// The order in which the built-in suites run; any others follow by name.
-const FIRST_SUITES: [&str; 3] = ["int", "float", "occupancy"];
+const FIRST_SUITES: [&str; 11] = [
+    "int",
+    "float",
+    "occupancy",
+    "atomics",
+    "binning",
+    "reduce",
+    "sort",
+    "memory",
+    "launch",
+    "matmul",
+    "search",
+];
 
 pub enum Origin {
     BuiltIn,

@@ -71,6 +71,9 @@ pub struct Form {
 pub enum Finding {
     Schedulers,
     MostWarps,
+    CacheLevels,
+    NearPeakSize,
+    Slowdown,
 }
 
 /// How many work-groups hold a CU's warps.

@@ -18,6 +18,7 @@ enum Feature {
     Capability(u32),
     Architecture(String),
     Gpu,
+    Images,
 }
 
 impl Requirement {
@@ -35,7 +36,10 @@ impl Requirement {
 
     pub fn names_hardware(&self) -> bool {
         !self.0.iter().all(|feature| {
-            matches!(feature, Feature::Extension(_) | Feature::Language(_) | Feature::Gpu)
+            matches!(
+                feature,
+                Feature::Extension(_) | Feature::Language(_) | Feature::Gpu | Feature::Images
+            )
         })
     }
 
@@ -43,6 +47,7 @@ impl Requirement {
         self.0.iter().any(|feature| match feature {
             Feature::Extension(name) => target.has_extension(name),
             Feature::Gpu => !target.is_cpu,
+            Feature::Images => target.has_images,
             Feature::Language(least) => target.language >= *least,
             Feature::Dialect(dialect) => target.dialect == Some(*dialect),
             Feature::Capability(least) => target.core.capability().is_some_and(|own| own >= *least),
@@ -65,12 +70,13 @@ impl Feature {
         match known {
             Some(feature) => Ok(feature),
             None if word == "gpu" => Ok(Self::Gpu),
+            None if word == "images" => Ok(Self::Images),
             None if word.starts_with("cl_") => Ok(Self::Extension(word.to_owned())),
             None if hardware::architectures().any(|name| name == word) => {
                 Ok(Self::Architecture(word.to_owned()))
             }
             None => Err(format!(
-                "`{word}` is not an extension, an architecture, `gpu`, `ptx`, `amdgcn`, `x86`, \
+                "`{word}` is not an extension, an architecture, `gpu`, `images`, `ptx`, `amdgcn`, `x86`, \
                  or a version such as `sm_35` or `opencl_c_1.2`{}",
                 suggestion(word, hardware::architectures())
             )),
@@ -83,6 +89,7 @@ impl std::fmt::Display for Requirement {
         let words = self.0.iter().map(|feature| match feature {
             Feature::Extension(name) | Feature::Architecture(name) => name.clone(),
             Feature::Gpu => "a GPU's warps".into(),
+            Feature::Images => "images".into(),
             Feature::Language(tenths) => format!("OpenCL C {}.{}", tenths / 10, tenths % 10),
             Feature::Dialect(dialect) => format!("{} assembly", dialect.name()),
             Feature::Capability(tenths) => {

@@ -3,7 +3,7 @@
 use super::file::{Entry, Key};
 use super::validate::{Validator, entries, value};
 use super::workload::{add_defaults, check_axis, is_macro};
-use super::{Axis, Sweep};
+use super::{Axis, Finding, Sweep};
 use crate::input::Mistake;
 use crate::kernel;
 use crate::workload::Workload;
@@ -39,7 +39,9 @@ impl Validator<'_> {
             warps: value(&nearest([&entry.warps, &benchmark.warps, &self.suite.warps])),
             group_size: value(&group_size),
             groups: value(&benchmark.groups).unwrap_or_default(),
-            is_dense: value(&benchmark.derive).is_some_and(|wanted| !wanted.is_empty()),
+            is_dense: value(&benchmark.derive).is_some_and(|wanted| {
+                wanted.iter().any(|one| matches!(one, Finding::Schedulers | Finding::MostWarps))
+            }),
             warps_per_scheduler: value(&benchmark.warps_per_scheduler),
             ilp: value(&ilp),
             width: value(&width),

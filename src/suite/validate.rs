@@ -120,18 +120,7 @@ impl Validator<'_> {
             && forms.iter().all(|form| match &form.code {
                 Code::Step(_) => true,
                 Code::Kernel(_) => false,
-                Code::Workload(code) => {
-                    let built_in = form.workload().and_then(|workload| {
-                        WorkloadCode::read(
-                            workload,
-                            &Origin::BuiltIn,
-                            entry.source.as_ref()?.get_ref(),
-                            0,
-                        )
-                        .ok()
-                    });
-                    built_in.is_some_and(|built_in| built_in.text == code.text)
-                }
+                Code::Workload(code) => code.is_built_in(),
             });
         Ok(Benchmark {
             id: id(&entry.name),
@@ -153,22 +142,16 @@ impl Validator<'_> {
             self.file.mistake(entry.name.span(), format!("`{}` needs {what}", entry.name.get_ref()))
         };
         let ty = value(&entry.ty).or(value(&benchmark.ty));
-        let code = match (&entry.source, &entry.step) {
-            (source, _) if benchmark.workload.is_some() => {
-                let source =
-                    source.as_ref().ok_or_else(|| missing("the `source` of its kernels"))?;
-                Code::Workload(self.workload(
-                    source,
-                    entry,
-                    benchmark.workload.as_ref().unwrap_or(source),
-                )?)
-            }
-            (Some(source), _) => Code::Kernel(self.whole_kernel(source, entry, ty)?),
-            (None, Some(text)) => {
+        let code = match (&benchmark.workload, &entry.source, &entry.step) {
+            (Some(name), ..) => Code::Workload(self.workload(name, entry)?),
+            (_, Some(source), _) => Code::Kernel(self.whole_kernel(source, entry, ty)?),
+            (_, None, Some(text)) => {
                 let ty = ty.ok_or_else(|| missing("a `type`, such as \"uint\" or \"float\""))?;
                 Code::Step(self.step(text, ty, entry, benchmark)?)
             }
-            (None, None) => return Err(missing("a `step`, or the `source` of a kernel")),
+            (None, None, None) => {
+                return Err(missing("a `step`, the `source` of a kernel, or a `workload`"));
+            }
         };
         let (ops, sweep) = if let Code::Workload(code) = &code {
             (Count::Number(1.0), self.sweep(entry, benchmark, Some(code.workload()))?)
@@ -285,22 +268,18 @@ impl Validator<'_> {
         Ok(step)
     }
 
-    fn workload(
-        &self,
-        source: &Spanned<String>,
-        entry: &Entry,
-        name: &Spanned<String>,
-    ) -> Result<WorkloadCode, Mistake> {
+    fn workload(&self, name: &Spanned<String>, entry: &Entry) -> Result<WorkloadCode, Mistake> {
         self.refuse(entry.keys_outside_workloads(), "does not apply to a `workload`")?;
         let workload =
             workload::find(name.get_ref()).map_err(|why| self.file.mistake(name.span(), why))?;
+        let span = entry.source.as_ref().unwrap_or(&entry.name).span();
         WorkloadCode::read(
             workload,
             self.origin,
-            source.get_ref(),
-            self.file.line_of(source.span().start),
+            value(&entry.source).as_deref(),
+            self.file.line_of(span.start),
         )
-        .map_err(|error| self.file.mistake(source.span(), format!("{error:#}")))
+        .map_err(|error| self.file.mistake(span, format!("{error:#}")))
     }
 
     fn whole_kernel(

@@ -5,7 +5,7 @@ use super::locate::Origin;
 use crate::embedded;
 use crate::input::{TextFile, suggestion};
 use crate::kernel::SOURCE_FILE;
-use crate::workload::Workload;
+use crate::workload::{NO_KERNEL, Workload};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -33,11 +33,19 @@ impl WorkloadCode {
     pub fn read(
         workload: &Workload,
         origin: &Origin,
-        path: &str,
+        path: Option<&str>,
         line: usize,
     ) -> anyhow::Result<Self> {
         static INCLUDE: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r#"^\s*#\s*include\s+"([^"]+)""#).expect("valid"));
+        let (origin, path) = match path {
+            Some(path) => (origin, path),
+            // Any small program will do.
+            None if workload.kernel == NO_KERNEL => (&Origin::BuiltIn, "../cl/launch.cl"),
+            None => {
+                anyhow::bail!("the workload `{}` needs the `source` of its kernels", workload.name)
+            }
+        };
         let (source, _) = origin.read_beside(path)?;
         let mut text = String::new();
         for (index, line) in source.text.lines().enumerate() {
@@ -59,6 +67,13 @@ impl WorkloadCode {
             );
         }
         Ok(Self { name: workload.name.to_owned(), source, text, line })
+    }
+
+    /// Whether the kernels are those that ship in the binary, unedited.
+    pub fn is_built_in(&self) -> bool {
+        let path = format!("../{}", self.source.name);
+        Self::read(self.workload(), &Origin::BuiltIn, Some(&path), 0)
+            .is_ok_and(|ours| ours.text == self.text)
     }
 
     pub fn workload(&self) -> &'static Workload {

@@ -106,6 +106,9 @@ impl<'a> Launcher<'a> {
         if let Some(most) = kernel.max_group_size.filter(|most| size > *most as usize) {
             return Err(Fault::skipped(format!("`{name}` allows groups of at most {most}")));
         }
+        if kernel.required_group_size.is_some_and(|required| required as usize != size) {
+            return Err(Fault::skipped(format!("`{name}` requires another size of work-group")));
+        }
         let passed = arguments.iter().map(|argument| match argument {
             Arg::Local(bytes) => *bytes,
             _ => 0,

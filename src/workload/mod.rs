@@ -2,21 +2,32 @@
 
 mod atomics;
 mod binning;
+mod chase;
+mod launch;
 mod launcher;
+mod matmul;
+mod on_chip;
 mod pattern;
 mod reduce;
 mod rig;
 mod scan;
+mod search;
 mod sort;
+mod streams;
+mod transfer;
 
 pub use launcher::{Launcher, Pass};
 pub use rig::{Filler, Rig};
 
 use crate::measure::Fault;
 use crate::result::Metric;
+use rayon::prelude::*;
 
 /// The parameter that the time and the memory grow with.
 pub const SIZE: &str = "size";
+
+/// The `kernel` of a workload that only copies.
+pub const NO_KERNEL: &str = "";
 
 type Outcome<T = ()> = Result<T, Fault>;
 type Made = Outcome<Box<dyn Problem>>;
@@ -136,7 +147,17 @@ pub trait Problem {
 
 impl Workload {
     pub fn all() -> impl Iterator<Item = &'static Self> {
-        [atomics::ALL, binning::ALL, reduce::ALL, scan::ALL, sort::ALL].into_iter().flatten()
+        let algorithms = [
+            atomics::ALL,
+            binning::ALL,
+            matmul::ALL,
+            reduce::ALL,
+            scan::ALL,
+            search::ALL,
+            sort::ALL,
+        ];
+        let moves = [chase::ALL, launch::ALL, on_chip::ALL, streams::ALL, transfer::ALL];
+        algorithms.into_iter().chain(moves).flatten()
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {
@@ -156,6 +177,15 @@ fn expect_equal<T: PartialEq + std::fmt::Display>(what: &str, found: T, expected
     match found == expected {
         true => Ok(()),
         false => Err(wrong(format!("{what} is {found}, and the host has {expected}"))),
+    }
+}
+
+/// `words` begin at index `first` of a buffer.
+fn expect_words(first: usize, words: &[u32], expected: impl Fn(usize) -> u32 + Sync) -> Outcome {
+    let differs = |at: &usize| words[*at] != expected(first + at);
+    match pattern::blocks(words.len()).find_map_first(|mut block| block.find(differs)) {
+        Some(at) => expect_equal(&format!("word {}", first + at), words[at], expected(first + at)),
+        None => Ok(()),
     }
 }
 

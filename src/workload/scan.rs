@@ -3,10 +3,9 @@
 use super::launcher::arguments;
 use super::pattern::Pattern;
 use super::{Amount, Launcher, Outcome, Pace, Parameter, Problem, Rig, SIZE, Workload};
-use super::{expect_equal, wrong};
+use super::{expect_equal, expect_words};
 use crate::device::{Arg, Buffer};
 use crate::result::Metric;
-use rayon::prelude::*;
 
 /// The words that a work-item of `cl/scan.cl` takes in one round.
 pub const ROUND_WORDS: usize = 16;
@@ -105,15 +104,7 @@ impl Problem for Scan {
             expect_equal(&format!("the sum at {first}"), sums[0], expected)?;
             let after = |at: usize| sums[at].wrapping_add(Pattern::RANDOM.word(first + at));
             expected = after(sums.len() - 1);
-            match (1..sums.len()).into_par_iter().find_first(|at| sums[*at] != after(at - 1)) {
-                Some(at) => Err(wrong(format!(
-                    "the sum at {} is {}, and the host has {}",
-                    first + at,
-                    sums[at],
-                    after(at - 1)
-                ))),
-                None => Ok(()),
-            }
+            expect_words(first + 1, &sums[1..], |index| after(index - first - 1))
         })
     }
 }

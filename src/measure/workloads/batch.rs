@@ -61,7 +61,9 @@ impl WorkloadSweeper<'_> {
         let after = self.instruments.clock.read(self.instruments.timer, CLOCK_PROBE_SECONDS)?;
         loaded.problem.verify(&launcher)?;
 
-        let clock_mhz = before.into_iter().chain(after).reduce(f64::max);
+        // What only the host times has nothing to do with the device's clock.
+        let clock_mhz =
+            before.into_iter().chain(after).reduce(f64::max).filter(|_| passes[0].launches > 0);
         let timer = self.instruments.timer.for_all(passes.iter().map(|pass| &pass.timing));
         let samples: Vec<Sample> = passes
             .iter()

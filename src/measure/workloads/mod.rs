@@ -126,12 +126,14 @@ impl<'a> WorkloadSweeper<'a> {
         // The input is made only once some tuning can use it.
         let mut loaded: Option<Result<Loaded<'_>, Fault>> = None;
         let (mut refusal, mut finalists) = (None, Vec::new());
+        let stops_at_first = self.is_quick && !self.loops();
+        let is_final = finds_peak && (stops_at_first || tunings.len() == 1);
         for tuning in tunings {
             let mut is_too_long = false;
             let outcome = self.check_fit(tuning).and_then(|()| {
                 self.check_length(problem, tuning).inspect_err(|_| is_too_long = true)?;
                 let loaded = loaded.get_or_insert_with(|| self.load(problem, work_items));
-                self.measure(loaded.as_ref().map_err(Fault::clone)?, tuning, false)
+                self.measure(loaded.as_ref().map_err(Fault::clone)?, tuning, is_final)
             });
             let point = match outcome {
                 Ok(point) => point,
@@ -150,9 +152,9 @@ impl<'a> WorkloadSweeper<'a> {
             };
             (self.report)(Progress::Point(Box::new(point.clone())));
             let score = point.score(measured.metric);
-            finalists.extend(score.map(|score| (score, tuning)));
+            finalists.extend(score.map(|score| (score, tuning, is_final.then(|| point.clone()))));
             keep(measured, point);
-            if self.is_quick && !self.loops() && (score.is_some() || is_too_long) {
+            if stops_at_first && (score.is_some() || is_too_long) {
                 break;
             }
         }
@@ -193,20 +195,21 @@ impl<'a> WorkloadSweeper<'a> {
     }
 
     /// Measures the leading tuning afresh until a fresh figure leads, so that luck does not win.
+    /// A finalist that had no rival comes with its final point.
     fn find_peak(
         &mut self,
         loaded: &Loaded<'_>,
-        mut finalists: Vec<(f64, &Tuning<'_>)>,
+        mut finalists: Vec<(f64, &Tuning<'_>, Option<Point>)>,
         measured: &mut Measured,
     ) -> Result<(), Fault> {
         (self.report)(Progress::Activity("measuring the peak".into()));
         finalists.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut best: Option<(f64, &Tuning<'_>, Point)> = None;
-        for (first_score, tuning) in finalists.iter().take(MAX_FINALISTS) {
+        for (first_score, tuning, last) in finalists.iter().take(MAX_FINALISTS) {
             if best.as_ref().is_some_and(|(score, ..)| score >= first_score) {
                 break;
             }
-            let point = self.measure(loaded, tuning, true)?;
+            let point = last.clone().map_or_else(|| self.measure(loaded, tuning, true), Ok)?;
             keep(measured, point.clone());
             let score = point
                 .score(measured.metric)
@@ -219,7 +222,7 @@ impl<'a> WorkloadSweeper<'a> {
         measured.peak = Some(peak.clone());
         if !self.is_quick {
             let is_rival =
-                |point: &&Point| finalists.iter().any(|(_, rival)| rival.params == point.params);
+                |point: &&Point| finalists.iter().any(|(_, rival, _)| rival.params == point.params);
             measured.derived = derived::saturation(
                 measured.points.iter().filter(is_rival),
                 score,

@@ -7,7 +7,7 @@ use crate::measure::geometry::Demands;
 use crate::measure::plan::{KernelPlan, Place, Spread, places};
 use crate::result::Params;
 use crate::suite::Form;
-use crate::workload::{Pace, SIZE, Workload};
+use crate::workload::{NO_KERNEL, Pace, SIZE, Workload};
 
 const USUAL_GROUP_SIZE: u32 = 256;
 
@@ -58,6 +58,9 @@ fn workload_places(
         demands: Demands { group_size: Some(size), ..Demands::default() },
     };
     match workload.pace {
+        _ if workload.kernel == NO_KERNEL => {
+            vec![Place { spread: Spread::OneGroup, demands: Demands::default() }]
+        }
         Pace::Chain => vec![place(Spread::OneGroup, if target.is_cpu { 1 } else { usual })],
         Pace::Batch { .. } => {
             let lone = (target.is_cpu && workload.takes_lone_items).then_some(1);

@@ -1,0 +1,118 @@
+//! What is read off a workload's curve over its problems.
+
+use super::stats::median;
+use crate::result::{CacheLevel, Measured, Metric, ResultFile, Status, significant};
+use crate::workload::SIZE;
+use std::ops::Range;
+
+/// The latencies of one plateau lie within this factor of its first.
+const FLATNESS: f64 = 1.25;
+/// A plateau spans sizes of at least this ratio.
+const LEAST_SPAN: f64 = 2.0;
+/// A smaller rise is not another cache, but a TLB or a far slice of the same one.
+const LEAST_STEP: f64 = 1.8;
+const NEAR_PEAK: f64 = 0.9;
+
+/// Figures by ascending size, with the other axes as at the peak.
+fn by_size(measured: &Measured, metric: Metric) -> Vec<(i64, f64)> {
+    let Some(peak) = &measured.peak else { return Vec::new() };
+    let is_like_peak =
+        |(axis, value): (&String, &i64)| axis == SIZE || peak.params.get(axis) == Some(value);
+    let alike =
+        measured.best_points().into_iter().filter(|(problem, _)| problem.iter().all(is_like_peak));
+    alike.filter_map(|(problem, point)| Some((*problem.get(SIZE)?, point.value(metric)?))).collect()
+}
+
+pub fn cache_levels(measured: &Measured) -> Vec<CacheLevel> {
+    let seconds = by_size(measured, Metric::LatencySeconds);
+    let clocks = Some(by_size(measured, Metric::LatencyClocks))
+        .filter(|clocks| clocks.len() == seconds.len());
+    let middle = |curve: &[(i64, f64)], plateau: &Range<usize>| {
+        significant(median(curve[plateau.clone()].iter().map(|point| point.1)))
+    };
+    let level = |(plateau, size_bytes): (Range<usize>, Option<i64>)| CacheLevel {
+        size_bytes,
+        latency_clocks: clocks.as_ref().map(|clocks| middle(clocks, &plateau)),
+        latency_seconds: middle(&seconds, &plateau),
+    };
+    plateaus(clocks.as_ref().unwrap_or(&seconds)).into_iter().map(level).collect()
+}
+
+/// Each plateau's points, and the largest size that is nearer to it than to what follows.
+fn plateaus(curve: &[(i64, f64)]) -> Vec<(Range<usize>, Option<i64>)> {
+    // Interference only adds time, and a larger set is never faster.
+    let floor: Vec<f64> = (0..curve.len())
+        .map(|at| curve[at..].iter().map(|point| point.1).fold(f64::INFINITY, f64::min))
+        .collect();
+    let height = |plateau: &Range<usize>| median(floor[plateau.clone()].to_vec());
+    let (mut found, mut start): (Vec<Range<usize>>, usize) = (Vec::new(), 0);
+    while start < curve.len() {
+        let flat = start
+            ..start + floor[start..].partition_point(|latency| *latency <= FLATNESS * floor[start]);
+        let is_wide = curve[flat.end - 1].0 as f64 >= LEAST_SPAN * curve[start].0 as f64;
+        let is_new = found.last().is_none_or(|last| height(&flat) >= LEAST_STEP * height(last));
+        start = if is_wide && is_new { flat.end } else { start + 1 };
+        found.extend((is_wide && is_new).then_some(flat));
+    }
+    let size = |index: usize| -> Option<i64> {
+        let own = height(&found[index]);
+        let next = found.get(index + 1).map_or(floor[floor.len() - 1], height);
+        // The next plateau may be missed, and the size must not then stretch towards a far one.
+        let boundary = (own * next).sqrt().min(2.0 * own);
+        (next >= LEAST_STEP * own)
+            .then(|| curve[floor.partition_point(|latency| *latency <= boundary) - 1].0)
+    };
+    (0..found.len()).map(|index| (found[index].clone(), size(index))).collect()
+}
+
+pub fn near_peak_size(measured: &Measured) -> Option<i64> {
+    let curve = by_size(measured, measured.metric);
+    let best = curve.iter().map(|point| point.1).reduce(f64::max).filter(|_| curve.len() > 1)?;
+    curve.iter().find(|point| point.1 >= NEAR_PEAK * best).map(|point| point.0)
+}
+
+/// The best problem's figure over the worst's.
+pub fn slowdown(measured: &Measured) -> Option<f64> {
+    let scores: Vec<f64> =
+        measured.best_points().values().filter_map(|point| point.score(measured.metric)).collect();
+    let extreme = |pick: fn(f64, f64) -> f64| {
+        scores.iter().copied().reduce(pick).filter(|_| scores.len() > 1)
+    };
+    Some(significant(extreme(f64::max)? / extreme(f64::min)?))
+}
+
+/// For a workload, whose table has no column for its baseline.
+pub fn add_share_of_baseline(measured: &mut Measured, earlier: &ResultFile) {
+    let is_alike =
+        |baseline: &&Measured| (baseline.status, baseline.metric) == (Status::Ok, measured.metric);
+    let baseline = measured.baseline.as_ref().and_then(|id| earlier.find(id)).filter(is_alike);
+    if measured.workload.is_some() && measured.status == Status::Ok {
+        let rates = measured.rate().zip(baseline.and_then(Measured::rate));
+        measured.derived.share_of_baseline = rates.map(|(own, base)| significant(own / base));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn levels(latencies: &[f64]) -> Vec<(usize, Option<i64>)> {
+        let curve: Vec<(i64, f64)> =
+            latencies.iter().enumerate().map(|(at, latency)| (4 << at, *latency)).collect();
+        plateaus(&curve).into_iter().map(|(points, size)| (points.start, size)).collect()
+    }
+
+    #[test]
+    fn levels_end_where_the_curve_climbs_despite_a_spike_and_a_tlb() {
+        let curve = [
+            5.0, 9.0, 5.0, 5.1, 13.0, 13.0, 14.0, 19.0, 45.0, 50.0, 52.0, 70.0, 72.0, 300.0, 330.0,
+        ];
+        assert_eq!(levels(&curve), [(0, Some(32)), (4, Some(512)), (8, Some(16_384)), (13, None)]);
+    }
+
+    #[test]
+    fn a_flat_curve_or_a_lone_point_shows_no_cache() {
+        assert_eq!(levels(&[400.0, 410.0, 405.0]), [(0, None)]);
+        assert_eq!(levels(&[400.0]), []);
+    }
+}

@@ -1,0 +1,90 @@
+//! Every place of a short string in a large text.
+
+use super::launcher::arguments;
+use super::pattern::Pattern;
+use super::{Amount, Launcher, Outcome, Pace, Parameter, Problem, SIZE, Workload, expect_words};
+use crate::device::Buffer;
+use crate::result::Metric;
+
+/// Four letters, as in DNA, so that partial matches are common and a whole one comes every 64 KiB.
+const TEXT: Pattern =
+    Pattern { base: u32::from_le_bytes(*b"aaaa"), mask: 0x0303_0303, ..Pattern::RANDOM };
+/// Places for each word of the output.
+const STRETCH: usize = 32;
+/// The needle is the text from this byte, so there is a match across two stretches at any size.
+const NEEDLE_PLACE: usize = 29;
+
+pub const ALL: &[Workload] =
+    &[workload("search_by_bytes", "search_bytes"), workload("search_by_words", "search_words")];
+
+const fn workload(name: &'static str, kernel: &'static str) -> Workload {
+    const PARAMETERS: &[Parameter] =
+        &[Parameter::new(SIZE, 1 << 24, [32, 1 << 31]).multiple_of(32)];
+    Workload {
+        name,
+        kernel,
+        metric: Metric::BytesPerSecond,
+        pace: Pace::Batch { power: 1 },
+        parameters: PARAMETERS,
+        takes_lone_items: true,
+        create: |rig| {
+            let stretches = rig.size() / STRETCH;
+            // The last places read on past the size.
+            let text = rig.input(rig.size() / 4 + 4, TEXT)?;
+            Ok(Box::new(Search { stretches, text, found: rig.output(stretches)? }))
+        },
+    }
+}
+
+/// The eight bytes at each place of a stretch.
+fn windows(stretch: usize) -> impl Iterator<Item = u64> {
+    let words: [[u8; 4]; 10] =
+        std::array::from_fn(|word| TEXT.word(stretch * STRETCH / 4 + word).to_le_bytes());
+    (0..STRETCH).map(move |place| {
+        u64::from_le_bytes(*words.as_flattened()[place..].first_chunk().expect("eight follow"))
+    })
+}
+
+fn needle() -> u64 {
+    windows(0).nth(NEEDLE_PLACE).expect("it is within the stretch")
+}
+
+struct Search {
+    stretches: usize,
+    text: Buffer,
+    found: Buffer,
+}
+
+impl Problem for Search {
+    fn amount(&self) -> Amount {
+        Amount { bytes: Some((self.stretches * STRETCH) as f64), ..Amount::default() }
+    }
+
+    fn run(&self, launcher: &mut Launcher<'_>) -> Outcome {
+        let (tile, needle) = (launcher.flat_tile(), needle());
+        launcher.launch(
+            launcher.rig.workload.kernel,
+            self.stretches.div_ceil(tile),
+            arguments![
+                &self.text,
+                self.stretches,
+                tile,
+                needle as u32,
+                (needle >> 32) as u32,
+                &self.found
+            ],
+        )
+    }
+
+    fn verify(&self, launcher: &Launcher<'_>) -> Outcome {
+        let needle = needle();
+        let matches = |stretch: usize| {
+            windows(stretch)
+                .enumerate()
+                .fold(0, |bits, (place, window)| bits | u32::from(window == needle) << place)
+        };
+        launcher.rig.read_pieces(&self.found, self.stretches, |first, words| {
+            expect_words(first, words, matches)
+        })
+    }
+}
