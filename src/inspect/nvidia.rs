@@ -22,7 +22,14 @@ pub fn clang(capability: u32) -> Result<tools::Clang, String> {
 pub fn from_ptx(ptx: &str, capability: u32) -> Result<Compiled, String> {
     let mut compiled = Compiled { listings: parse_ptx(ptx), only_ptx: None };
     let folder = tools::scratch("k.ptx", ptx.trim_end_matches('\0').as_bytes())?;
-    let arguments = ["-v", &format!("-arch=sm_{capability}"), "-o", "k.cubin", "k.ptx"];
+    let architecture = format!("-arch=sm_{capability}");
+    let mut arguments = vec!["-v", &architecture, "-o", "k.cubin", "k.ptx"];
+    // libclc has no image functions, so their calls stay unlinked.
+    arguments.extend(
+        ptx.contains("read_image")
+            .then_some("--compile-only")
+            .filter(|_| ptx.contains(".extern .func")),
+    );
     let report = match tools::run_any("ptxas", &arguments, folder.path()) {
         Ok((out, err)) => out + &err,
         Err(_) if capability < 35 => {

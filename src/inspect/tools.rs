@@ -108,6 +108,7 @@ impl Clang {
                 "cl",
                 "-cl-std=CL1.2",
                 "-O3",
+                "-D__IMAGE_SUPPORT__=1",
                 "-fno-crash-diagnostics",
                 "-S",
                 "-o",

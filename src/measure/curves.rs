@@ -62,7 +62,10 @@ fn plateaus(curve: &[(i64, f64)]) -> Vec<(Range<usize>, Option<i64>)> {
         (next >= LEAST_STEP * own)
             .then(|| curve[floor.partition_point(|latency| *latency <= boundary) - 1].0)
     };
-    (0..found.len()).map(|index| (found[index].clone(), size(index))).collect()
+    let caches =
+        (0..found.len()).filter_map(|index| Some((found[index].clone(), Some(size(index)?))));
+    // The last cache serves a share of every larger set, so the largest is the nearest to memory.
+    caches.chain((!found.is_empty()).then(|| (curve.len() - 1..curve.len(), None))).collect()
 }
 
 pub fn near_peak_size(measured: &Measured) -> Option<i64> {
@@ -107,12 +110,12 @@ mod tests {
         let curve = [
             5.0, 9.0, 5.0, 5.1, 13.0, 13.0, 14.0, 19.0, 45.0, 50.0, 52.0, 70.0, 72.0, 300.0, 330.0,
         ];
-        assert_eq!(levels(&curve), [(0, Some(32)), (4, Some(512)), (8, Some(16_384)), (13, None)]);
+        assert_eq!(levels(&curve), [(0, Some(32)), (4, Some(512)), (8, Some(16_384)), (14, None)]);
     }
 
     #[test]
     fn a_flat_curve_or_a_lone_point_shows_no_cache() {
-        assert_eq!(levels(&[400.0, 410.0, 405.0]), [(0, None)]);
+        assert_eq!(levels(&[400.0, 410.0, 405.0]), [(2, None)]);
         assert_eq!(levels(&[400.0]), []);
     }
 }

@@ -7,7 +7,8 @@ use super::units::Unit;
 use super::{Column, Table, or_blank};
 use crate::analysis::Row;
 use crate::hardware::Device;
-use crate::result::{Measured, Metric, Params, Point, Status, describe_problem, describe_value};
+use crate::result::{Measured, Metric, Params, Point, Status, describe_value};
+use crate::workload::SIZE;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Benchmarks side by side in a table of problems.
@@ -36,7 +37,7 @@ pub fn peaks_table(device: &Device, rows: &[(&Measured, &Row)]) -> Table {
         _ => *other != metric,
     });
     let metrics: Vec<Metric> = [metric].into_iter().chain(others).collect();
-    let mut columns = vec![Column::text("benchmark"), Column::prose("problem")];
+    let mut columns = vec![Column::text("benchmark"), Column::number(SIZE)];
     columns.extend(
         metrics.iter().map(|metric| Column::number(&Unit::of(*metric, device.unit_name()).name)),
     );
@@ -47,10 +48,9 @@ pub fn peaks_table(device: &Device, rows: &[(&Measured, &Row)]) -> Table {
     for (benchmark, checked) in rows {
         let peak = benchmark.peak.as_ref().filter(|_| benchmark.status != Status::Failed);
         let batch = peak.filter(|peak| peak.wall_seconds.is_some());
-        let mut problem = peak.map(|peak| benchmark.problem_of(peak)).unwrap_or_default();
-        // The other axes are in the tables of problems.
-        problem.retain(|axis, _| axis == crate::workload::SIZE);
-        let mut cells = vec![benchmark.id.clone(), describe_problem(&problem)];
+        let size =
+            peak.and_then(|peak| peak.params.get(SIZE)).map(|size| describe_value(SIZE, *size));
+        let mut cells = vec![benchmark.id.clone(), or_blank(size)];
         cells.extend(metrics.iter().map(|metric| {
             or_blank(
                 peak.and_then(|peak| peak.value(*metric))
@@ -85,7 +85,7 @@ pub fn problem_tables(device: &Device, benchmarks: &[&Measured]) -> Vec<Table> {
         |benchmark: &Measured| benchmark.best_points().into_keys().collect::<BTreeSet<Params>>();
     let are_alike = |a: &&Measured, b: &&Measured| {
         let (ours, theirs) = (problems(a), problems(b));
-        ours.is_subset(&theirs) || theirs.is_subset(&ours)
+        2 * ours.intersection(&theirs).count() >= ours.union(&theirs).count()
     };
     let groups = shown.chunk_by(are_alike).flat_map(|alike| alike.chunks(MAX_COLUMNS));
     let has_several = |benchmark: &&Measured| {

@@ -123,3 +123,14 @@ fn a_bad_file_is_named_and_the_rest_are_checked() {
     ran.refuses("other.json is not a gpubench result");
     assert!(ran.stdout.contains("matches"));
 }
+
+#[test]
+fn local_bytes_and_barriers_have_the_vendors_figures() {
+    let audit = Scratch::new().run("check $ROOT/results/h100.json --format json").json(1);
+    let local = items(&audit["rows"]).iter().find(|row| row["id"] == "memory/local_read").unwrap();
+    assert_eq!((&local["verdict"], &local["expected"]), (&"matches".into(), &128.0.into()));
+    let text = std::fs::read_to_string(kepler("memory/barrier", 127.0).path("r.json")).unwrap();
+    let scratch = Scratch::new()
+        .file("r.json", &text.replace("\"verified\"", "\"row\":\"barrier\",\"verified\""));
+    assert_eq!(checked(&scratch, "", 0)["rows"][0]["expected"], 128.0);
+}

@@ -4,6 +4,7 @@ use crate::support::{ROOT, Scratch, assert_status, items};
 use serde_json::Value;
 
 const ALGORITHMS: &str = "binning reduce sort";
+const OTHERS: &str = "memory launch matmul search";
 const GLOBAL_ATOMICS: &str =
     "cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics";
 
@@ -81,6 +82,8 @@ fn oclgrind_has_nothing_to_report() {
         "atomics --warps 2 --problem contention=3 --problem USED=1",
         "reduce sort --problem size=4200",
         "binning --problem size=4200 --problem bins=8192 --problem sorted=0",
+        "memory launch search --warps 8 --problem size=8192",
+        "matmul --filter */naive --filter */tiled --problem size=128",
     ] {
         let scratch = Scratch::new().under_oclgrind();
         rows_at_any_speed(&scratch, arguments).iter().for_each(assert_verified);
@@ -108,7 +111,7 @@ fn oclgrind_would_report_a_race() {
 fn every_kernel_is_opencl_c_1_0_and_compiles_for_gcn_and_kepler() {
     let mut scratch = Scratch::new();
     let mut files = String::new();
-    for name in format!("atomics {ALGORITHMS}").split(' ') {
+    for name in format!("atomics {ALGORITHMS} {OTHERS}").split(' ') {
         let text = std::fs::read_to_string(format!("{ROOT}/suites/{name}.toml")).unwrap();
         let text =
             format!("options = '-cl-std=CL1.0'\n{}", text.replace("../cl", &format!("{ROOT}/cl")));
@@ -118,7 +121,7 @@ fn every_kernel_is_opencl_c_1_0_and_compiles_for_gcn_and_kepler() {
     let audit = scratch.run(&format!("inspect {files}--target gfx600,sm_35 --format json")).json(0);
     for row in items(&audit["rows"]) {
         // Only a kernel that was assembled has a count of registers.
-        assert!(row["registers"].is_number(), "{row}");
+        assert!(row["registers"].is_number() || row["reason"] == "it has no kernel", "{row}");
     }
 }
 
@@ -196,6 +199,20 @@ fn each_broken_workload_fails() {
         ("binning --problem size=5000", "+ cell.x", "+ (cell.x ^ 1)"),
         ("reduce --problem size=5000", "ROW(k) < vectors ?", "ROW(k) + 9 < vectors ?"),
         ("sort --problem size=5000", "a.x > b.x", "a.x > b.x + (1 << 20)"),
+        (
+            "memory --filter */global_[rc]* --filter */strided_read --problem size=64Ki",
+            "* GROUP_SIZE + LOCAL_ID;",
+            "* GROUP_SIZE + LOCAL_ID + 4;",
+        ),
+        ("memory --filter */global_write --problem size=64Ki", "(0, 7, 13, 21)", "(0, 7, 13, 22)"),
+        (
+            "memory --filter */working_set --filter */*latency --filter */{local,constant,image}_read --problem size=64Ki",
+            "done < iterations",
+            "done + 1 < iterations",
+        ),
+        ("launch --filter */queued --filter */round_trip", "+= 1", "= 1"),
+        ("matmul --filter */naive --filter */tiled --problem size=128", "= mad(", "= -mad("),
+        ("search --problem size=64Ki", "found[stretch] = bits", "found[stretch] = bits << 1"),
     ] {
         let scratch = Scratch::new().layer("FIND", sound).layer("REPLACE", broken);
         for row in rows(&scratch, arguments, 1) {
@@ -225,4 +242,50 @@ fn a_users_own_kernel_file_is_run_and_checked() {
     with("\n\nkernel void sort_step(void) { nonsense; }")
         .run("run mine.toml -o -")
         .refuses("k.cl:3");
+}
+
+#[test]
+fn memory_launch_matmul_and_search_are_verified_on_the_cpu() {
+    let small = [
+        rows(&Scratch::new(), "memory launch search --problem size=8Ki,1Mi", 0),
+        rows(&Scratch::new(), "matmul --problem size=128", 0),
+    ];
+    for row in small.iter().flatten() {
+        match row["id"].as_str().unwrap() {
+            "memory/bank_conflicts" | "memory/barrier" => assert_status(row, "skipped", "GPU"),
+            _ => assert_verified(row),
+        }
+    }
+    let share = small[1][2]["peak"]["ops_per_clock_per_cu"].as_f64().unwrap()
+        / small[1][0]["peak"]["ops_per_clock_per_cu"].as_f64().unwrap();
+    assert!(
+        (small[1][2]["derived"]["share_of_baseline"].as_f64().unwrap() / share - 1.0).abs() < 1e-5
+    );
+}
+
+#[test]
+fn every_tuning_and_conflict_is_verified_with_a_gpus_groups() {
+    let scratch = Scratch::new().tahiti().layer("UINT_1002", "1");
+    for arguments in [
+        "memory --filter */local_read --filter */constant_read --filter */bank_conflicts --warps 4",
+        "matmul --filter */tiled --problem size=256",
+    ] {
+        let ran = scratch.run(&format!("run {arguments} --max-launch-ms 60000 -o -"));
+        for row in items(&ran.json(ran.code.min(1))["benchmarks"]) {
+            assert_verified(row);
+            assert!(
+                items(&row["points"]).len() > 1
+                    && items(&row["points"]).iter().all(|point| point["reason"].is_null()),
+                "{row}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_failed_allocation_leaves_a_smaller_size() {
+    let scratch = Scratch::new().layer("MAX_BUFFER", "2000000");
+    let row = &rows(&scratch, "memory --filter */global_read --problem size=1Mi,4Mi", 0)[0];
+    assert_eq!(row["peak"]["params"]["size"], 1 << 20);
+    assert!(row["notes"][0].as_str().unwrap().contains("out of memory"), "{row}");
 }

@@ -4,6 +4,7 @@
 //   LAYER_TIME_SCALE     multiplies event times; a negative one makes them run backwards
 //   LAYER_FIND, LAYER_REPLACE   rewrites each program's source
 //   LAYER_ABORT_ON       aborts when a program's source holds this text
+//   LAYER_MAX_BUFFER     refuses a buffer of more bytes
 //   LAYER_NO_LAUNCHES    aborts at any launch
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
@@ -78,6 +79,13 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
     return next->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waits, wait_list, event);
 }
 
+static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void *host, cl_int *status) {
+    const char *most = getenv("LAYER_MAX_BUFFER");
+    if (!most || bytes <= (size_t)atoll(most)) return next->clCreateBuffer(context, flags, bytes, host, status);
+    *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return NULL;
+}
+
 cl_int clGetLayerInfo(cl_layer_info query, size_t room, void *value, size_t *size) {
     if (query != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
     reply(&(cl_layer_api_version){CL_LAYER_API_VERSION_100}, sizeof(cl_layer_api_version), room, value, size);
@@ -92,6 +100,7 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entr
     ours.clGetPlatformInfo = platform_info;
     ours.clGetEventProfilingInfo = profiling_info;
     ours.clCreateProgramWithSource = create_program;
+    ours.clCreateBuffer = create_buffer;
     ours.clEnqueueNDRangeKernel = launch;
     *entries_out = sizeof ours / sizeof(void *);
     *dispatch = &ours;
