@@ -4,6 +4,7 @@ use super::listing::{Instruction, Listing, number_after};
 use super::{Compiled, tools};
 use object::{Object, ObjectSection};
 use regex::Regex;
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -21,15 +22,16 @@ pub fn clang(capability: u32) -> Result<tools::Clang, String> {
 /// Goes as far towards machine code as the programs at hand allow.
 pub fn from_ptx(ptx: &str, capability: u32) -> Result<Compiled, String> {
     let mut compiled = Compiled { listings: parse_ptx(ptx), only_ptx: None };
-    let folder = tools::scratch("k.ptx", ptx.trim_end_matches('\0').as_bytes())?;
+    // libclc has no image functions, so their calls stay unlinked.
+    static IMAGE_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^\.func +\(.*\) (?:__translate_sampler_initializer|_Z\d+read_image)")
+            .expect("valid")
+    });
+    let unlinked = IMAGE_FUNCTION.replace_all(ptx.trim_end_matches('\0'), ".extern $0");
+    let folder = tools::scratch("k.ptx", unlinked.as_bytes())?;
     let architecture = format!("-arch=sm_{capability}");
     let mut arguments = vec!["-v", &architecture, "-o", "k.cubin", "k.ptx"];
-    // libclc has no image functions, so their calls stay unlinked.
-    arguments.extend(
-        ptx.contains("read_image")
-            .then_some("--compile-only")
-            .filter(|_| ptx.contains(".extern .func")),
-    );
+    arguments.extend(matches!(unlinked, Cow::Owned(_)).then_some("--compile-only"));
     let report = match tools::run_any("ptxas", &arguments, folder.path()) {
         Ok((out, err)) => out + &err,
         Err(_) if capability < 35 => {
