@@ -16,7 +16,7 @@ kernel void search_bytes(global const uchar *text, uint stretches, uint tile, ui
 }
 
 // The four bytes from a place, out of the two words that hold them.
-#define AT(word, byte) ((byte) == 0 ? words[word] : words[word] >> 8 * (byte) | words[word + 1] << 32 - 8 * (byte))
+#define AT(word, byte) (uint)(upsample(words[word + 1], words[word]) >> 8 * (byte))
 #define TEST(word, byte) bits |= (AT(word, byte) == head & AT(word + 1, byte) == tail) ? 1u << 4 * (word) + (byte) : 0;
 #define TEST_WORD(word) TEST(word, 0) TEST(word, 1) TEST(word, 2) TEST(word, 3)
 

@@ -28,12 +28,16 @@ impl TextFile {
         let name = path.display().to_string();
         let mut bytes = Vec::new();
         std::fs::File::open(path)
-            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+            .and_then(|file| {
+                bytes.reserve(file.metadata()?.len().min(MAX_FILE_BYTES) as usize + 1);
+                file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)
+            })
             .with_context(|| format!("cannot read {name}"))?;
         if bytes.len() as u64 > MAX_FILE_BYTES {
             bail!("{name} is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
         }
-        Ok(Self::new(name, &decode(&bytes)))
+        let text = decode(bytes);
+        Ok(if text.contains('\r') { Self::new(name, &text) } else { Self { name, text } })
     }
 
     pub fn parse_toml<T: DeserializeOwned>(&self) -> Result<T, Mistake> {
@@ -69,15 +73,17 @@ impl TextFile {
 }
 
 /// Windows editors and PowerShell write byte-order marks and UTF-16.
-fn decode(bytes: &[u8]) -> String {
+fn decode(bytes: Vec<u8>) -> String {
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| -> String {
         let units: Vec<u16> = rest.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
         String::from_utf16_lossy(&units)
     };
-    match bytes {
+    match &bytes[..] {
         [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
+        [0xef, 0xbb, 0xbf, rest @ ..] => String::from_utf8_lossy(rest).into_owned(),
+        _ => String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
     }
 }
 

@@ -4,7 +4,7 @@ use super::{FormatOption, Outcome, error_text};
 use crate::analysis::{Checker, Conclusions, DEFAULT_TOLERANCE_PERCENT, Row};
 use crate::hardware::Tables;
 use crate::render::{check_table, show};
-use crate::result::{self, ResultFile};
+use crate::result::{self, Detail, ResultFile};
 use crate::suite;
 use anyhow::Result;
 use clap::Args;
@@ -34,7 +34,7 @@ pub struct Arguments {
     output: FormatOption,
 }
 
-fn percent(text: &str) -> Result<f64, String> {
+pub fn percent(text: &str) -> Result<f64, String> {
     let number =
         text.trim_end_matches('%').parse().ok().filter(|number| (0.0..100.0).contains(number));
     number.ok_or_else(|| "expected a percentage below 100".into())
@@ -58,7 +58,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let (mut shown, mut all_rows, mut all_conclusions) = (Vec::new(), Vec::new(), Vec::new());
     let mut outcome = Outcome::Fine;
     for path in &arguments.results {
-        let results = result::read(path).unwrap_or_else(|error| {
+        let results = result::read(path, Detail::Points).unwrap_or_else(|error| {
             eprintln!("{}", error_text(&error));
             outcome = Outcome::BadInput;
             Vec::new()

@@ -1,14 +1,17 @@
 //! The command line, and the one place that prints an error and picks the exit code.
 
 mod check;
+mod compare;
 mod devices;
 mod dry_run;
 mod import;
 mod inspect;
 mod list;
 mod progress;
+mod report;
 mod run;
 mod select;
+mod sources;
 
 use crate::render::Format;
 use crate::worker::{self, Supervisor};
@@ -39,6 +42,10 @@ enum Command {
     Run(run::Arguments),
     /// Compare results with the vendor's throughput table
     Check(check::Arguments),
+    /// Set results side by side: different cards, one card twice, or a fleet
+    Compare(compare::Arguments),
+    /// Write results as one HTML page with charts
+    Report(report::Arguments),
     /// Show what the benchmarks compile to, and whether that is what they count
     Inspect(inspect::Arguments),
     /// Turn a clpeak log into a result
@@ -70,7 +77,9 @@ impl Outcome {
 }
 
 fn error_text(error: &dyn std::fmt::Display) -> String {
-    format!("{} {error:#}", console::style("error:").for_stderr().red().bold())
+    // A message may quote a file, and keeps only its line breaks.
+    let lines: Vec<String> = format!("{error:#}").lines().map(crate::render::printable).collect();
+    format!("{} {}", console::style("error:").for_stderr().red().bold(), lines.join("\n"))
 }
 
 pub fn main() -> ExitCode {
@@ -81,6 +90,8 @@ pub fn main() -> ExitCode {
         Command::List(arguments) => list::run(&arguments),
         Command::Run(arguments) => run::run(&arguments, &supervisor),
         Command::Check(arguments) => check::run(&arguments),
+        Command::Compare(arguments) => compare::run(&arguments),
+        Command::Report(arguments) => report::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments, &supervisor),
         Command::Worker => worker::serve().map(|()| Outcome::Fine),

@@ -13,6 +13,7 @@ impl Measured {
             id: benchmark.id.clone(),
             row: benchmark.row.clone(),
             baseline: benchmark.baseline.clone(),
+            drift: benchmark.drift,
             metric: benchmark.forms[0]
                 .workload()
                 .map(|workload| workload.metric)

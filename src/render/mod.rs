@@ -1,19 +1,24 @@
 //! Data as text: a terminal table, Markdown, CSV or JSON.
 
 mod check_table;
+mod compare_tables;
+mod fleet_table;
 mod inspect_table;
 mod numbers;
 mod plot;
+pub mod report;
 mod run_table;
 mod table;
 mod units;
 mod workload_tables;
 
 pub use check_table::check_table;
+pub use compare_tables::{card_tables, change_table};
+pub use fleet_table::fleet_table;
 pub use inspect_table::{inspect_table, listings};
 pub use plot::plot;
 pub use run_table::{device_heading, run_tables, warp_word};
-pub use table::{Column, Table};
+pub use table::{Column, Table, printable};
 
 use anyhow::Result;
 use serde::Serialize;

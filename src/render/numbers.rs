@@ -13,6 +13,21 @@ pub fn figure(number: f64) -> String {
     }
 }
 
+/// Two or three significant digits.
+pub fn ratio(ratio: f64) -> String {
+    let decimals = if ratio >= 0.1 {
+        2 - ratio.log10().clamp(0.0, 2.0) as usize
+    } else {
+        2 + (-ratio.log10()).min(6.0) as usize
+    };
+    format!("{ratio:.decimals$}")
+}
+
+pub fn percent_change(ratio: f64) -> String {
+    // Adding zero turns a rounded -0 into 0.
+    format!("{:+.1}%", (1000.0 * (ratio - 1.0)).round() / 10.0 + 0.0)
+}
+
 /// A ratio as a vendor's table would print it, such as "1/4", when it is within 4% of one.
 pub fn fraction(ratio: f64) -> String {
     let unit_fractions = [1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 64].map(|below| (1, below));

@@ -54,19 +54,19 @@ pub struct Table {
 }
 
 /// No control character reaches a terminal.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.chars().map(|letter| if letter.is_control() { ' ' } else { letter }).collect()
 }
 
 fn colour(verdict: &str) -> Style {
     let style = Style::new().force_styling(true);
     match verdict.split(',').next().unwrap_or("") {
-        "ok" | "matches" | "as-expected" => style.green(),
-        "failed" | "below" | "above" | "folded" | "fused" | "another-instruction" => {
+        "ok" | "faster" | "matches" | "as-expected" => style.green(),
+        "failed" | "slower" | "below" | "above" | "folded" | "fused" | "another-instruction" => {
             style.red().bold()
         }
         "suspect" => style.yellow().bold(),
-        "known-gap" => style.yellow(),
+        "known-gap" | "undecided" => style.yellow(),
         _ => style.dim(),
     }
 }
@@ -142,7 +142,7 @@ impl Table {
 
     pub(super) fn to_markdown(&self) -> String {
         let escaped = |text: &String| -> String {
-            let mark = |letter: char| "\\|<>*_[]&".contains(letter).then_some('\\');
+            let mark = |letter: char| "\\|<>*_[]&`~#@".contains(letter).then_some('\\');
             printable(text)
                 .chars()
                 .flat_map(|letter| mark(letter).into_iter().chain([letter]))
@@ -190,7 +190,8 @@ pub(super) fn to_csv(tables: &[Table]) -> anyhow::Result<String> {
     for row in [Vec::from_iter(header)].into_iter().chain(rows).filter(|row| !row.is_empty()) {
         // A spreadsheet would run such a cell as a formula.
         let is_formula = |cell: &str| {
-            cell.trim_start().starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err()
+            cell.trim_start().starts_with(['=', '+', '-', '@'])
+                && cell.trim_end_matches('%').parse::<f64>().is_err()
         };
         let cells = row.into_iter().map(printable);
         writer.write_record(

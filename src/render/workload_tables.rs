@@ -14,16 +14,6 @@ use std::collections::{BTreeMap, BTreeSet};
 /// Benchmarks side by side in a table of problems.
 const MAX_COLUMNS: usize = 5;
 
-const FIGURES: [Metric; 7] = [
-    Metric::PerClock,
-    Metric::PerSecond,
-    Metric::BytesPerSecond,
-    Metric::BytesPerClock,
-    Metric::ItemsPerSecond,
-    Metric::LatencyClocks,
-    Metric::LatencySeconds,
-];
-
 fn milliseconds(seconds: Option<f64>) -> String {
     or_blank(seconds.map(|seconds| figure(seconds * 1e3)))
 }
@@ -31,9 +21,10 @@ fn milliseconds(seconds: Option<f64>) -> String {
 /// The benchmarks share a metric. Columns that none of them fills are left out.
 pub fn peaks_table(device: &Device, rows: &[(&Measured, &Row)]) -> Table {
     let metric = rows[0].0.metric;
-    let others = FIGURES.into_iter().filter(|other| match other {
+    let others = Metric::ALL.into_iter().filter(|other| match other {
         // These would repeat a figure that is already there.
         Metric::ItemsPerSecond => metric == Metric::BytesPerSecond,
+        Metric::Seconds => false,
         _ => *other != metric,
     });
     let metrics: Vec<Metric> = [metric].into_iter().chain(others).collect();

@@ -46,15 +46,9 @@ impl Destination {
             Self::Stdout { one_per_line } => Ok(Sink::Stdout { one_per_line: *one_per_line }),
             Self::File(path) if path.exists() && !path.is_file() => Ok(Sink::Stream(path.clone())),
             Self::File(path) => {
-                // Replacing a link would leave the file that it names stale.
-                let path = if path.is_symlink() {
-                    path.canonicalize().unwrap_or(path.clone())
-                } else {
-                    path.clone()
-                };
-                staged(&path, result)
+                staged(&resolved(path), &to_text(result)?)
                     .with_context(|| format!("cannot write {}", path.display()))?;
-                Ok(Sink::File(path))
+                Ok(Sink::File(path.clone()))
             }
             Self::Folder(folder) => create_in(folder, result).map(Sink::File).with_context(|| {
                 format!("cannot write a result in {}; choose a place with -o", folder.display())
@@ -67,12 +61,9 @@ impl Sink {
     /// Streams get only the finished result.
     pub fn save(&self, result: &ResultFile) -> Result<()> {
         match self {
-            Self::File(path) => staged(path, result)
-                .and_then(|file| Ok(file.persist(path).map(drop)?))
-                .with_context(|| format!("cannot write {}", path.display())),
+            Self::File(path) => write_whole(path, &to_text(result)?),
             _ if !result.complete => Ok(()),
-            Self::Stream(path) => std::fs::write(path, to_text(result)?)
-                .with_context(|| format!("cannot write {}", path.display())),
+            Self::Stream(path) => write_whole(path, &to_text(result)?),
             Self::Stdout { one_per_line: true } => {
                 Ok(writeln!(std::io::stdout(), "{}", serde_json::to_string(result)?)?)
             }
@@ -88,8 +79,23 @@ impl Sink {
     }
 }
 
-/// The result in a temporary file beside `path`, ready to be renamed to it.
-fn staged(path: &Path, result: &ResultFile) -> Result<NamedTempFile> {
+/// Replaces a file all at once, so that a failure leaves what was there. A stream is just written.
+pub fn write_whole(path: &Path, text: &str) -> Result<()> {
+    let written = match path.exists() && !path.is_file() {
+        true => std::fs::write(path, text).map_err(Into::into),
+        false => staged(&resolved(path), text)
+            .and_then(|file| Ok(file.persist(resolved(path)).map(drop)?)),
+    };
+    written.with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Replacing a link would leave the file that it names stale.
+fn resolved(path: &Path) -> PathBuf {
+    path.canonicalize().ok().filter(|_| path.is_symlink()).unwrap_or_else(|| path.to_owned())
+}
+
+/// The text in a temporary file beside `path`, ready to be renamed to it.
+fn staged(path: &Path, text: &str) -> Result<NamedTempFile> {
     let folder =
         path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     if !folder.is_dir() {
@@ -99,7 +105,7 @@ fn staged(path: &Path, result: &ResultFile) -> Result<NamedTempFile> {
     let mut file = tempfile::Builder::new()
         .prefix(".gpubench-")
         .make_in(folder, |path| std::fs::File::create_new(path))?;
-    file.write_all(to_text(result)?.as_bytes())?;
+    file.write_all(text.as_bytes())?;
     file.as_file().sync_data()?;
     Ok(file)
 }
@@ -115,7 +121,7 @@ fn create_in(folder: &Path, result: &ResultFile) -> Result<PathBuf> {
         None => stem += &format!("-{}", result.origin),
     }
     let mut path = folder.join(format!("{stem}.json"));
-    let mut file = staged(&path, result)?;
+    let mut file = staged(&path, &to_text(result)?)?;
     for number in 2.. {
         match file.persist_noclobber(&path) {
             Ok(_) => break,

@@ -6,10 +6,10 @@ mod json;
 mod problem;
 mod read;
 
-pub use destination::{Destination, Sink};
+pub use destination::{Destination, Sink, write_whole};
 pub use json::to_text;
 pub use problem::{describe_problem, describe_value};
-pub use read::read;
+pub use read::{Detail, read};
 
 use crate::hardware::Device;
 use serde::{Deserialize, Serialize};
@@ -100,6 +100,17 @@ named_enum!(
 );
 
 impl Metric {
+    pub const ALL: [Self; 8] = [
+        Self::PerClock,
+        Self::PerSecond,
+        Self::BytesPerSecond,
+        Self::BytesPerClock,
+        Self::ItemsPerSecond,
+        Self::LatencyClocks,
+        Self::LatencySeconds,
+        Self::Seconds,
+    ];
+
     pub fn is_less_better(self) -> bool {
         matches!(self, Self::LatencyClocks | Self::LatencySeconds | Self::Seconds)
     }
@@ -147,6 +158,9 @@ pub struct Measured {
     /// The params that change the problem, and not just the tuning.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub problem_axes: Vec<String>,
+    /// How far the figure may move between runs, as a fraction, beyond what its samples show.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drift: Option<f64>,
     pub form: Option<String>,
     pub kernel_hash: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -156,7 +170,7 @@ pub struct Measured {
     #[serde(default)]
     pub derived: Derived,
     pub peak: Option<Point>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "read::points")]
     pub points: Vec<Point>,
 }
 

@@ -43,6 +43,7 @@ pub struct Benchmark {
     pub baseline: Option<String>,
     pub options: String,
     pub tolerance: f64,
+    pub drift: Option<f64>,
     pub derive: Vec<Finding>,
     /// By architecture, the least share of the baseline's rate that is not suspect.
     pub floors: BTreeMap<String, f64>,

@@ -98,6 +98,13 @@ impl Validator<'_> {
             let message = "the tolerance is a relative error from 0 to 0.1";
             self.require((0.0..=0.1).contains(tolerance.get_ref()), tolerance, message)?;
         }
+        if let Some(drift) = &entry.drift {
+            self.require(
+                (0.0..=1.0).contains(drift.get_ref()),
+                drift,
+                "the drift is a fraction from 0 to 1",
+            )?;
+        }
         let mut forms = vec![self.form(PORTABLE_FORM, entry, entry)?];
         self.names(entry.form.iter().map(|form| &form.name))?;
         for form in &entry.form {
@@ -129,6 +136,7 @@ impl Validator<'_> {
             baseline: self.suite.baseline.as_ref().map(id),
             options: options.into_iter().flatten().collect::<Vec<_>>().join(" "),
             tolerance: value(&entry.tolerance).unwrap_or(0.0),
+            drift: value(&entry.drift),
             derive: value(&entry.derive).unwrap_or_default(),
             floors: self.by_architecture(entries(&entry.floor))?,
             forms,

@@ -1,0 +1,159 @@
+//! Whether one point is faster or slower than another, by their samples.
+
+use super::Quantity;
+use crate::result::{ClockSource, Measured, Point, named_enum, significant};
+use serde::Serialize;
+use statrs::distribution::{ContinuousCDF, Normal};
+use statrs::statistics::{Data, Median};
+
+/// High, since a comparison has a hundred rows and each is a chance of a false alarm.
+const CONFIDENCE: f64 = 0.99;
+
+named_enum!(Verdict { Slower = "slower", Undecided = "undecided", Faster = "faster", Same = "same" });
+
+named_enum!(Cause { Clock = "clock", WorkPerClock = "work-per-clock", Both = "both" });
+
+#[derive(Clone, Serialize)]
+pub struct Change {
+    pub verdict: Verdict,
+    /// Of the ratio per second, with the benchmark's drift.
+    pub interval_99: Option<[f64; 2]>,
+    pub clock_ratio: Option<f64>,
+    /// What differs, where both clocks are known and the verdict is faster or slower.
+    pub cause: Option<Cause>,
+    /// Why it is undecided.
+    pub reason: Option<String>,
+}
+
+type Side<'a> = (&'a Measured, &'a Point);
+
+/// The logarithm of each sample's speed, placed so that the median is the point's score.
+fn log_speeds(point: &Point, score: f64, is_per_clock: bool) -> Vec<f64> {
+    let cost =
+        |seconds: f64, mhz: Option<f64>| Some(seconds * if is_per_clock { mhz? } else { 1.0 });
+    let costs = point.samples.iter().filter_map(|sample| cost(sample.seconds, sample.clock_mhz));
+    let logs: Vec<f64> = costs.map(f64::ln).filter(|log| log.is_finite()).take(256).collect();
+    let middle = Data::new(logs.clone()).median();
+    logs.into_iter().map(|log| score.ln() + middle - log).collect()
+}
+
+/// The Hodges-Lehmann interval, which inverts the Mann-Whitney test and assumes no distribution.
+fn ratio_interval(before: &[f64], after: &[f64]) -> Option<[f64; 2]> {
+    let mut shifts: Vec<f64> =
+        before.iter().flat_map(|old| after.iter().map(move |new| new - old)).collect();
+    shifts.sort_by(f64::total_cmp);
+    let pairs = shifts.len() as f64;
+    let deviation = (pairs * (before.len() + after.len() + 1) as f64 / 12.0).sqrt();
+    let rank = pairs / 2.0 - Normal::standard().inverse_cdf(0.5 + CONFIDENCE / 2.0) * deviation;
+    let cut = (rank >= 0.0 && pairs > 0.0).then(|| (rank as usize).saturating_sub(1))?;
+    Some([shifts[cut].exp(), shifts[shifts.len() - 1 - cut].exp()])
+}
+
+fn verdict(interval: Option<[f64; 2]>, threshold: f64) -> Verdict {
+    match interval {
+        Some([_, high]) if high < 1.0 - threshold => Verdict::Slower,
+        Some([low, _]) if low > 1.0 + threshold => Verdict::Faster,
+        Some([low, high]) if low >= 1.0 - threshold && high <= 1.0 + threshold => Verdict::Same,
+        _ => Verdict::Undecided,
+    }
+}
+
+impl Cause {
+    /// `ratios` are per clock and per second. A factor counts if it is half the threshold or more.
+    pub fn of(ratios: [Option<f64>; 2], threshold: f64) -> Option<Self> {
+        let (per_clock, clock) = (ratios[0]?, ratios[1]? / ratios[0]?);
+        let counts = |ratio: f64| (ratio - 1.0).abs() >= threshold / 2.0;
+        Some(match (counts(clock), counts(per_clock)) {
+            (true, true) => Self::Both,
+            (true, false) => Self::Clock,
+            (false, _) => Self::WorkPerClock,
+        })
+    }
+}
+
+/// A reported clock says nothing about the one that ran.
+pub fn has_running_clock(point: &Point) -> bool {
+    point.clock_source.is_some_and(|source| source != ClockSource::Reported)
+}
+
+impl Change {
+    pub fn undecided(reason: String) -> Self {
+        Self {
+            verdict: Verdict::Undecided,
+            interval_99: None,
+            clock_ratio: None,
+            cause: None,
+            reason: Some(reason),
+        }
+    }
+
+    /// `threshold` is a fraction.
+    pub fn between(before: Side<'_>, after: Side<'_>, quantity: Quantity, threshold: f64) -> Self {
+        let scores = [before, after].map(|(benchmark, point)| quantity.scores(benchmark, point));
+        let drift = 1.0 + before.0.drift.unwrap_or(0.0).max(after.0.drift.unwrap_or(0.0));
+        let [per_clock, per_second] = [0, 1].map(|kind| {
+            let old = log_speeds(before.1, scores[0][kind]?, kind == 0);
+            let [low, high] =
+                ratio_interval(&old, &log_speeds(after.1, scores[1][kind]?, kind == 0))?;
+            Some([low / drift, high * drift])
+        });
+        let has_clocks = has_running_clock(before.1) && has_running_clock(after.1);
+        // Where the rate follows the clock, a higher clock must not hide less work in each.
+        let follows_clock = has_clocks
+            && quantity.per_clock == Some(after.0.metric)
+            && !after.0.metric.is_less_better();
+        let verdict = match verdict(per_second, threshold) {
+            _ if follows_clock && verdict(per_clock, threshold) == Verdict::Slower => {
+                Verdict::Slower
+            }
+            other => other,
+        };
+        let clock_ratio = after
+            .1
+            .clock_mhz
+            .zip(before.1.clock_mhz)
+            .map(|(new, old)| new / old)
+            .filter(|_| has_clocks);
+        let speed_ratio = scores[1][1].zip(scores[0][1]).map(|(new, old)| new / old);
+        let ratios =
+            [speed_ratio.zip(clock_ratio).map(|(speed, clock)| speed / clock), speed_ratio];
+        Self {
+            verdict,
+            interval_99: per_second.map(|ends| ends.map(significant)),
+            clock_ratio: clock_ratio.map(significant),
+            cause: Cause::of(ratios, threshold)
+                .filter(|_| matches!(verdict, Verdict::Faster | Verdict::Slower)),
+            reason: (verdict == Verdict::Undecided).then(|| match per_second {
+                None => "there are too few samples".into(),
+                Some(_) if drift > 1.0 + threshold => {
+                    "the difference is within this benchmark's drift between runs".into()
+                }
+                Some(_) => "the interval straddles the threshold".into(),
+            }),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_interval_is_the_one_in_the_mann_whitney_tables() {
+        // For 7 and 7 the two-sided 1% value of U is 4, so the fifth shift bounds an exact interval.
+        let before: Vec<f64> = (0..7).map(|step| f64::from(step) * 1e-3).collect();
+        let after: Vec<f64> = (0..7).map(|step| f64::from(step) * 7e-3).collect();
+        let [low, high] =
+            ratio_interval(&before, &after).unwrap().map(|end| (end.ln() * 1e3).round());
+        assert_eq!([low, high], [-3.0, 39.0]);
+        assert_eq!(ratio_interval(&before[..3], &after[..3]), None);
+        assert_eq!(ratio_interval(&[], &after), None);
+    }
+
+    #[test]
+    fn only_a_whole_interval_past_the_threshold_decides() {
+        let verdicts = [[0.9, 0.97], [0.9, 0.99], [0.99, 1.01], [1.03, 1.2]]
+            .map(|ends| verdict(Some(ends), 0.02));
+        assert_eq!(verdicts, [Verdict::Slower, Verdict::Undecided, Verdict::Same, Verdict::Faster]);
+    }
+}

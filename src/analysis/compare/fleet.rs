@@ -1,0 +1,197 @@
+//! Many results of one model: what is usual, and which of them are not.
+
+use super::change::{Cause, has_running_clock};
+use super::{Quantity, Source};
+use crate::result::{Measured, Params, Point, Status, significant};
+use serde::Serialize;
+use statrs::statistics::{Data, Median};
+use std::collections::{BTreeMap, HashMap};
+
+/// Makes the median absolute deviation the standard deviation of a normal distribution.
+const NORMAL_SCALE: f64 = 1.4826;
+/// A thousand cards by a hundred rows pass this by chance in one comparison of twenty.
+const ODD_DEVIATIONS: f64 = 5.0;
+/// With fewer, nothing says which is the odd one.
+const LEAST_MEMBERS: usize = 3;
+
+#[derive(Serialize)]
+pub struct Fleet {
+    pub device: String,
+    pub compute_units: Option<u32>,
+    pub unit: String,
+    pub results: usize,
+    /// The member that lies nearest to the medians.
+    pub typical_file: String,
+    pub rows: Vec<Summary>,
+    pub odd: Vec<Odd>,
+}
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub id: String,
+    pub problem: Params,
+    pub metrics: Quantity,
+    /// Of the members with a sound figure.
+    pub count: usize,
+    pub median_per_clock: Option<f64>,
+    pub median_per_second: f64,
+    /// The scaled median absolute deviation, over the median.
+    pub spread: f64,
+    /// The slowest and the fastest, as ratios to the median.
+    pub range: [f64; 2],
+}
+
+#[derive(Serialize)]
+pub struct Odd {
+    pub file: String,
+    pub label: Option<String>,
+    /// The worst first.
+    pub findings: Vec<Oddity>,
+}
+
+#[derive(Serialize)]
+pub struct Oddity {
+    pub id: String,
+    /// Null when the member lacks the row.
+    pub status: Option<Status>,
+    /// Per second, to the median. Above 1 is faster.
+    pub ratio: Option<f64>,
+    pub cause: Option<Cause>,
+}
+
+impl Oddity {
+    pub fn is_regression(&self) -> bool {
+        self.ratio.is_some_and(|ratio| ratio < 1.0) || self.status.is_some_and(Status::is_finding)
+    }
+}
+
+fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    Some(Data::new(values.collect::<Vec<f64>>()).median()).filter(|middle| middle.is_finite())
+}
+
+/// One for each model, the largest first. `threshold` is a fraction.
+pub fn fleets(sources: &[Source], threshold: f64) -> Vec<Fleet> {
+    let mut models: BTreeMap<_, Vec<&Source>> = BTreeMap::new();
+    sources.iter().for_each(|source| models.entry(source.model()).or_default().push(source));
+    let mut fleets: Vec<Fleet> =
+        models.values().map(|members| Fleet::new(members, threshold)).collect();
+    fleets.sort_by_key(|fleet| std::cmp::Reverse(fleet.results));
+    fleets
+}
+
+/// Each member's row of one id.
+type Column<'a> = Vec<Option<&'a Measured>>;
+
+/// What one row says of each member.
+struct Judged {
+    summary: Summary,
+    oddities: Vec<(usize, Oddity)>,
+    ratios: Vec<Option<f64>>,
+}
+
+impl Fleet {
+    pub fn can_judge(&self) -> bool {
+        self.rows.iter().any(|row| row.count >= LEAST_MEMBERS)
+    }
+
+    fn new(members: &[&Source], threshold: f64) -> Self {
+        let (mut columns, mut places): (Vec<Column<'_>>, HashMap<&str, usize>) = Default::default();
+        for (member, source) in members.iter().enumerate() {
+            for benchmark in &source.result.benchmarks {
+                let place = *places.entry(&benchmark.id).or_insert(columns.len());
+                columns.resize_with(columns.len().max(place + 1), || vec![None; members.len()]);
+                columns[place][member] = Some(benchmark);
+            }
+        }
+        let (mut rows, mut odd, mut distances) =
+            (Vec::new(), BTreeMap::<usize, Vec<Oddity>>::new(), vec![0.0; members.len()]);
+        for judged in columns.iter().filter_map(|column| judge(column, threshold)) {
+            rows.push(judged.summary);
+            judged
+                .oddities
+                .into_iter()
+                .for_each(|(member, oddity)| odd.entry(member).or_default().push(oddity));
+            for (distance, ratio) in distances.iter_mut().zip(judged.ratios) {
+                *distance += ratio.map_or(1.0, |ratio| ratio.ln().abs());
+            }
+        }
+        let severity =
+            |oddity: &Oddity| oddity.ratio.map_or(f64::INFINITY, |ratio| ratio.ln().abs());
+        let named = |(member, mut findings): (usize, Vec<Oddity>)| {
+            findings.sort_by(|a, b| severity(b).total_cmp(&severity(a)));
+            Odd {
+                file: members[member].file.clone(),
+                label: members[member].result.label.clone(),
+                findings,
+            }
+        };
+        let mut odd: Vec<Odd> = odd.into_iter().map(named).collect();
+        odd.sort_by(|a, b| severity(&b.findings[0]).total_cmp(&severity(&a.findings[0])));
+        let typical =
+            (0..members.len()).min_by(|a, b| distances[*a].total_cmp(&distances[*b])).unwrap_or(0);
+        let device = &members[0].result.device;
+        Self {
+            device: device.name.clone(),
+            compute_units: device.compute_units,
+            unit: device.unit_name().to_owned(),
+            results: members.len(),
+            typical_file: members[typical].file.clone(),
+            rows,
+            odd,
+        }
+    }
+}
+
+/// At the problem where most members have their peak. `None` when no member has a sound figure.
+fn judge(column: &Column<'_>, threshold: f64) -> Option<Judged> {
+    let sound = || column.iter().flatten().filter(|benchmark| benchmark.status == Status::Ok);
+    let mut problems: BTreeMap<Params, usize> = BTreeMap::new();
+    sound()
+        .filter_map(|benchmark| Some(benchmark.problem_of(benchmark.peak.as_ref()?)))
+        .for_each(|problem| *problems.entry(problem).or_default() += 1);
+    let (problem, _) = problems.into_iter().max_by_key(|(_, count)| *count)?;
+    let first = sound().next()?;
+    let metrics = Quantity::of(first);
+    let peak_of = |member: usize| -> Option<(&Point, [Option<f64>; 2])> {
+        let benchmark = column[member]?;
+        let peak = benchmark.peak.as_ref().filter(|peak| benchmark.problem_of(peak) == problem)?;
+        Some((peak, metrics.scores(benchmark, peak))).filter(|(_, scores)| scores[1].is_some())
+    };
+    let peaks: Vec<_> = (0..column.len()).map(peak_of).collect();
+    let medians =
+        [0, 1].map(|kind| median(peaks.iter().flatten().filter_map(|(_, scores)| scores[kind])));
+    let ratio = |member: usize, kind: usize| Some(peaks[member]?.1[kind]? / medians[kind]?);
+    let ratios: Vec<Option<f64>> = (0..column.len()).map(|member| ratio(member, 1)).collect();
+    let known = || ratios.iter().flatten().copied();
+    let (count, spread) =
+        (known().count(), NORMAL_SCALE * median(known().map(|ratio| (ratio - 1.0).abs()))?);
+    let limit = (ODD_DEVIATIONS * spread).max(threshold + first.drift.unwrap_or(0.0));
+
+    let oddity = |member: usize| -> Option<Oddity> {
+        let is_odd = ratios[member].map_or(2 * count > column.len(), |ratio| {
+            count >= LEAST_MEMBERS && (ratio - 1.0).abs() > limit
+        });
+        let has_clock = peaks[member].is_some_and(|(peak, _)| has_running_clock(peak));
+        is_odd.then(|| Oddity {
+            id: first.id.clone(),
+            status: column[member].map(|benchmark| benchmark.status),
+            ratio: ratios[member].map(significant),
+            cause: Cause::of([ratio(member, 0), ratios[member]], threshold).filter(|_| has_clock),
+        })
+    };
+    let figure = |score: f64| {
+        significant(if metrics.per_second.is_less_better() { 1.0 / score } else { score })
+    };
+    let summary = Summary {
+        id: first.id.clone(),
+        problem: problem.clone(),
+        metrics,
+        count,
+        median_per_clock: medians[0].map(figure),
+        median_per_second: figure(medians[1]?),
+        spread: significant(spread),
+        range: [known().reduce(f64::min)?, known().reduce(f64::max)?].map(significant),
+    };
+    let oddities = (0..column.len()).filter_map(|member| Some((member, oddity(member)?))).collect();
+    Some(Judged { summary, oddities, ratios })
+}

@@ -1,0 +1,338 @@
+//! Pairs the results' figures by id and problem, and sets each against the first result's.
+
+use super::change::{Change, Verdict};
+use super::{Quantity, Source};
+use crate::hardware::Device;
+use crate::result::{ClockSource, Measured, Origin, Params, Point, Status, significant};
+use serde::Serialize;
+use std::collections::{BTreeMap, BTreeSet};
+
+const CALLED_OUT: usize = 5;
+
+#[derive(Serialize)]
+pub struct Comparison {
+    /// The first is the baseline.
+    pub results: Vec<Card>,
+    pub rows: Vec<Row>,
+    /// What only one result has.
+    pub unpaired: Vec<Unpaired>,
+    pub largest_differences: Vec<Difference>,
+    pub caveats: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Card {
+    /// Short, and unlike the others'.
+    pub name: String,
+    pub file: String,
+    pub label: Option<String>,
+    pub origin: Origin,
+    pub time: Option<String>,
+    pub device: Device,
+}
+
+#[derive(Serialize)]
+pub struct Row {
+    pub id: String,
+    pub problem: Params,
+    pub metrics: Quantity,
+    /// One for each result.
+    pub cells: Vec<Option<Cell>>,
+}
+
+#[derive(Serialize)]
+pub struct Cell {
+    pub status: Status,
+    pub per_clock: Option<f64>,
+    pub per_second: Option<f64>,
+    /// Above 1 is faster than the baseline, for a latency too.
+    pub ratio_per_clock: Option<f64>,
+    pub ratio_per_second: Option<f64>,
+    #[serde(flatten)]
+    pub change: Option<Change>,
+}
+
+#[derive(Serialize)]
+pub struct Unpaired {
+    pub id: String,
+    pub problem: Params,
+    pub result: usize,
+}
+
+#[derive(Serialize)]
+pub struct Difference {
+    pub id: String,
+    pub problem: Params,
+    pub result: usize,
+    pub is_per_clock: bool,
+    pub ratio: f64,
+}
+
+/// One result's part of a benchmark.
+struct Entry<'a> {
+    benchmark: &'a Measured,
+    points: BTreeMap<Params, &'a Point>,
+}
+
+impl<'a> Entry<'a> {
+    fn new(benchmark: &'a Measured) -> Self {
+        let mut points = benchmark.best_points();
+        points.retain(|_, point| point.reason.is_none() && benchmark.status != Status::Failed);
+        Self { benchmark, points }
+    }
+
+    fn peak_problem(&self) -> Option<Params> {
+        Some(self.benchmark.problem_of(self.benchmark.peak.as_ref()?))
+            .filter(|problem| self.points.contains_key(problem))
+    }
+
+    /// An imported figure states no problem, and stands beside the peaks of those that do.
+    fn at(&self, problem: &Params, is_peak: bool) -> Option<&'a Point> {
+        self.points
+            .get(problem)
+            .or_else(|| self.points.get(&Params::new()).filter(|_| is_peak))
+            .copied()
+    }
+}
+
+/// The fewest peaks' problems that show every result, the most widely measured first.
+fn peak_problems(entries: &[Option<Entry<'_>>]) -> Vec<Params> {
+    let mut left: Vec<&Entry<'_>> =
+        entries.iter().flatten().filter(|entry| entry.peak_problem().is_some()).collect();
+    let mut chosen = Vec::new();
+    let reach = |problem: &Params| {
+        entries.iter().flatten().filter(|entry| entry.at(problem, true).is_some()).count()
+    };
+    while let Some(problem) =
+        left.iter().rev().filter_map(|entry| entry.peak_problem()).max_by_key(reach)
+    {
+        left.retain(|entry| entry.at(&problem, true).is_none());
+        chosen.push(problem);
+    }
+    if chosen.is_empty() { vec![Params::new()] } else { chosen }
+}
+
+fn row(
+    id: &str,
+    problem: Params,
+    is_peak: bool,
+    entries: &[Option<Entry<'_>>],
+    threshold: f64,
+) -> Row {
+    let with_points = entries.iter().flatten().max_by_key(|entry| !entry.points.is_empty());
+    let metrics = Quantity::of(with_points.expect("some result has the id").benchmark);
+    let side = |index: usize| {
+        entries[index].as_ref().map(|entry| (entry.benchmark, entry.at(&problem, is_peak)))
+    };
+    let scores = |index: usize| {
+        side(index)
+            .and_then(|(benchmark, point)| Some(metrics.scores(benchmark, point?)))
+            .unwrap_or_default()
+    };
+    let cell = |index: usize| -> Option<Cell> {
+        let (benchmark, point) = side(index).filter(|(benchmark, point)| {
+            point.is_some() || (is_peak && benchmark.status != Status::Ok)
+        })?;
+        let ratio = |kind: usize| Some(significant(scores(index)[kind]? / scores(0)[kind]?));
+        let change = side(0).filter(|_| index > 0).and_then(|(first, first_point)| {
+            match (first_point, point) {
+                _ if (first.status, benchmark.status) != (Status::Ok, Status::Ok) => {
+                    Some(Change::undecided(format!(
+                        "it was {} and is {}",
+                        first.status, benchmark.status
+                    )))
+                }
+                (before, after) => {
+                    Some(Change::between((first, before?), (benchmark, after?), metrics, threshold))
+                }
+            }
+        });
+        Some(Cell {
+            status: benchmark.status,
+            per_clock: point.zip(metrics.per_clock).and_then(|(point, metric)| point.value(metric)),
+            per_second: point.and_then(|point| point.value(metrics.per_second)),
+            ratio_per_clock: ratio(0),
+            ratio_per_second: ratio(1),
+            change,
+        })
+    };
+    Row { id: id.to_owned(), cells: (0..entries.len()).map(cell).collect(), problem, metrics }
+}
+
+impl Row {
+    /// Slower than the baseline, or no longer sound where that was.
+    pub fn is_regression(&self) -> bool {
+        let was_ok = self.cells[0].as_ref().is_some_and(|first| first.status == Status::Ok);
+        self.cells[1..].iter().flatten().any(|cell| {
+            (was_ok && cell.status.is_finding())
+                || cell.change.as_ref().is_some_and(|change| change.verdict == Verdict::Slower)
+        })
+    }
+}
+
+impl Comparison {
+    /// `threshold` is a fraction.
+    pub fn new(sources: &[Source], threshold: f64, has_all_problems: bool) -> Self {
+        let mut seen = BTreeSet::new();
+        let ids = sources
+            .iter()
+            .flat_map(|source| &source.result.benchmarks)
+            .map(|benchmark| &benchmark.id);
+        let (mut rows, mut unpaired) = (Vec::new(), Vec::new());
+        for id in ids.filter(|id| seen.insert(*id)) {
+            let entries: Vec<Option<Entry<'_>>> =
+                sources.iter().map(|source| source.result.find(id).map(Entry::new)).collect();
+            let peaks = peak_problems(&entries);
+            let others = entries.iter().flatten().flat_map(|entry| entry.points.keys());
+            let others: BTreeSet<&Params> = others
+                .filter(|problem| {
+                    has_all_problems && !problem.is_empty() && !peaks.contains(problem)
+                })
+                .collect();
+            for problem in peaks.iter().chain(others) {
+                let row = row(id, problem.clone(), peaks.contains(problem), &entries, threshold);
+                match Vec::from_iter((0..sources.len()).filter(|index| row.cells[*index].is_some()))
+                    [..]
+                {
+                    [] => {}
+                    [result] if sources.len() > 1 => {
+                        unpaired.push(Unpaired { id: row.id, problem: row.problem, result })
+                    }
+                    _ => rows.push(row),
+                }
+            }
+        }
+        let results = cards(sources);
+        let caveats = caveats(sources, &results);
+        Self { largest_differences: largest_differences(&rows), results, rows, unpaired, caveats }
+    }
+}
+
+fn largest_differences(rows: &[Row]) -> Vec<Difference> {
+    let largest = |is_per_clock: bool| {
+        let in_row = |row: &Row| {
+            let ratio = |cell: &Cell| {
+                if is_per_clock { cell.ratio_per_clock } else { cell.ratio_per_second }
+            };
+            let ratios = row
+                .cells
+                .iter()
+                .enumerate()
+                .skip(1)
+                .filter_map(|(result, cell)| Some((result, ratio(cell.as_ref()?)?)));
+            let (result, ratio) =
+                ratios.max_by(|a, b| a.1.ln().abs().total_cmp(&b.1.ln().abs()))?;
+            Some(Difference {
+                id: row.id.clone(),
+                problem: row.problem.clone(),
+                result,
+                is_per_clock,
+                ratio,
+            })
+        };
+        let mut all: Vec<Difference> = rows.iter().filter_map(in_row).collect();
+        all.sort_by(|a, b| b.ratio.ln().abs().total_cmp(&a.ratio.ln().abs()));
+        all.into_iter().take(CALLED_OUT)
+    };
+    largest(true).chain(largest(false)).collect()
+}
+
+fn cards(sources: &[Source]) -> Vec<Card> {
+    let short = |source: &Source| -> String {
+        let name = &source.result.device.name;
+        // PoCL begins a name with its driver and instruction set.
+        let model = name
+            .strip_prefix("pthread-")
+            .or(name.strip_prefix("cpu-"))
+            .and_then(|rest| rest.split_once('-'));
+        let model = model
+            .map_or(name.trim_start_matches("NVIDIA ").trim_start_matches("GeForce "), |parts| {
+                parts.1
+            });
+        source
+            .result
+            .label
+            .as_deref()
+            .unwrap_or(model)
+            .chars()
+            .take(16)
+            .collect::<String>()
+            .trim()
+            .to_owned()
+    };
+    let card = |(index, source): (usize, &Source)| {
+        let is_unique = sources.iter().filter(|other| short(other) == short(source)).count() == 1;
+        Card {
+            name: if is_unique {
+                short(source)
+            } else {
+                format!("{} #{}", short(source), index + 1)
+            },
+            file: source.file.clone(),
+            label: source.result.label.clone(),
+            origin: source.result.origin,
+            time: source.result.time.clone(),
+            device: source.result.device.clone(),
+        }
+    };
+    sources.iter().enumerate().map(card).collect()
+}
+
+/// What makes the figures less alike than they look.
+fn caveats(sources: &[Source], cards: &[Card]) -> Vec<String> {
+    let mut lines = Vec::new();
+    if cards.iter().any(|card| card.device.unit_name() != cards[0].device.unit_name()) {
+        let each = cards.iter().map(|card| format!("{} on {}", card.device.unit_name(), card.name));
+        lines.push(format!(
+            "A compute unit means different things: {}",
+            each.collect::<Vec<_>>().join(", ")
+        ));
+    }
+    let mut of_those = |holds: &dyn Fn(&Source) -> bool, remark: &str| {
+        let names: Vec<&str> = sources
+            .iter()
+            .zip(cards)
+            .filter(|(source, _)| holds(source))
+            .map(|(_, card)| card.name.as_str())
+            .collect();
+        lines.extend((!names.is_empty()).then(|| format!("{}: {remark}", names.join(", "))));
+    };
+    let is_reported = |benchmark: &Measured| {
+        benchmark.peak.as_ref().is_some_and(|peak| peak.clock_source == Some(ClockSource::Reported))
+    };
+    of_those(
+        &|source| source.result.benchmarks.iter().any(is_reported),
+        "the clock was only reported, so a card that boosts reads high per clock",
+    );
+    of_those(
+        &|source| source.result.origin != Origin::Run,
+        "imported and unverified, from another tool's kernels and problem sizes",
+    );
+    of_those(&|source| !source.result.complete, "the run did not finish");
+    if sources.iter().any(|source| !source.result.quick && source.result.origin == Origin::Run) {
+        of_those(&|source| source.result.quick, "measured with --quick, which may miss a peak");
+    }
+    let versions: BTreeSet<&str> =
+        sources.iter().filter_map(|source| source.result.tool_version.as_deref()).collect();
+    if versions.len() > 1 {
+        lines.push(format!(
+            "The results come from gpubench {}",
+            Vec::from_iter(versions).join(" and ")
+        ));
+    }
+    let mut hashes: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for benchmark in sources.iter().flat_map(|source| &source.result.benchmarks) {
+        hashes.entry(&benchmark.id).or_default().extend(benchmark.kernel_hash.as_deref());
+    }
+    let differing: Vec<&str> =
+        hashes.into_iter().filter(|(_, hashes)| hashes.len() > 1).map(|(id, _)| id).collect();
+    if !differing.is_empty() {
+        let which = if differing.len() > 8 {
+            format!("{} benchmarks", differing.len())
+        } else {
+            differing.join(", ")
+        };
+        lines.push(format!("Kernel hashes differ in {which}: another source, or another form or tuning for the device"));
+    }
+    lines
+}

@@ -1,0 +1,78 @@
+//! The result files and folders that `compare` and `report` are given.
+
+use super::{Outcome, error_text};
+use crate::analysis::compare::{MAX_COLUMNS, Source};
+use crate::result::{self, Detail};
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use rayon::prelude::*;
+use std::path::{Path, PathBuf};
+
+#[derive(Args)]
+pub struct Sources {
+    /// Result files, or folders of them; the first result is the baseline
+    #[arg(value_name = "RESULT|DIR", required = true)]
+    pub paths: Vec<PathBuf>,
+}
+
+/// A folder's `.json` files by name, at any depth.
+fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let is_visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let mut files = Vec::new();
+    for entry in
+        walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_visible)
+    {
+        let file = entry.with_context(|| format!("cannot list {}", path.display()))?.into_path();
+        files.extend(
+            file.extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+                .then_some(file),
+        );
+    }
+    if files.is_empty() {
+        bail!("{} holds no .json file", path.display());
+    }
+    Ok(files)
+}
+
+pub fn read(path: &Path, detail: Detail) -> Result<Vec<Source>> {
+    let results = result::read(path, detail)?;
+    Ok(results
+        .into_iter()
+        .map(|result| Source { file: path.display().to_string(), result })
+        .collect())
+}
+
+impl Sources {
+    /// Names each file that cannot be read, and goes on. Of very many, only the peaks are kept.
+    pub fn load(&self) -> Result<(Vec<Source>, Outcome)> {
+        let mut outcome = Outcome::Fine;
+        let mut complain = |error: anyhow::Error| {
+            eprintln!("{}", error_text(&error));
+            outcome = Outcome::BadInput;
+        };
+        let files: Vec<PathBuf> = self
+            .paths
+            .iter()
+            .filter_map(|path| files_in(path).map_err(&mut complain).ok())
+            .flatten()
+            .collect();
+        let detail = if files.len() > MAX_COLUMNS { Detail::Peaks } else { Detail::Points };
+        let each: Vec<Result<Vec<Source>>> =
+            files.par_iter().map(|file| read(file, detail)).collect();
+        let sources: Vec<Source> = each
+            .into_iter()
+            .filter_map(|read| read.map_err(&mut complain).ok())
+            .flatten()
+            .collect();
+        if sources.is_empty() {
+            bail!("there is no result to work on");
+        }
+        Ok((sources, outcome))
+    }
+}

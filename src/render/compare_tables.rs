@@ -1,0 +1,207 @@
+//! A comparison of cards, or of one card before and after, as tables.
+
+use super::numbers::{percent_change, ratio};
+use super::run_table::device_heading;
+use super::units::Unit;
+use super::{Column, Format, Table, or_blank};
+use crate::analysis::compare::{Card, Cell, Comparison, Row, Verdict};
+use crate::result::{Metric, Params, Status, describe_problem, describe_value};
+use crate::workload::SIZE;
+use std::collections::BTreeMap;
+
+/// Past this many, what has no partner is counted by suite.
+const MAX_NAMED: usize = 12;
+
+/// With as much of the problem as tells it from the id's other rows.
+pub fn row_name(id: &str, problem: &Params, is_alone: bool) -> String {
+    match (is_alone, problem.get(SIZE)) {
+        (true, None) => id.to_owned(),
+        (true, Some(size)) => format!("{id} {}", describe_value(SIZE, *size)),
+        (false, _) => format!("{id} {}", describe_problem(problem)).trim_end().to_owned(),
+    }
+}
+
+fn name(comparison: &Comparison, row: &Row) -> String {
+    row_name(
+        &row.id,
+        &row.problem,
+        comparison.rows.iter().filter(|other| other.id == row.id).count() == 1,
+    )
+}
+
+fn legend(comparison: &Comparison) -> Vec<String> {
+    let line = |card: &Card| {
+        format!("{}: {}, from {}", card.name, device_heading(&card.device), card.file)
+    };
+    comparison.results.iter().map(line).collect()
+}
+
+fn closing_notes(comparison: &Comparison) -> Vec<String> {
+    let mut notes: Vec<String> =
+        comparison.caveats.iter().map(|caveat| format!("{caveat}.")).collect();
+    for (index, card) in comparison.results.iter().enumerate() {
+        let own: Vec<_> = comparison.unpaired.iter().filter(|row| row.result == index).collect();
+        let mut by_suite: BTreeMap<&str, usize> = BTreeMap::new();
+        own.iter().for_each(|row| {
+            *by_suite.entry(row.id.split('/').next().unwrap_or("")).or_default() += 1
+        });
+        let names: Vec<String> = match own.len() > MAX_NAMED {
+            true => {
+                by_suite.into_iter().map(|(suite, count)| format!("{count} of {suite}")).collect()
+            }
+            false => own.iter().map(|row| row_name(&row.id, &row.problem, true)).collect(),
+        };
+        let rest = if own.len() > MAX_NAMED { "; --format json lists them" } else { "" };
+        notes
+            .extend((!own.is_empty()).then(|| {
+                format!("No partner, only on {}: {}{rest}.", card.name, names.join(", "))
+            }));
+    }
+    notes
+}
+
+/// The metric, the figure and the ratio, per clock or per second.
+fn side(
+    row: &Row,
+    cell: Option<&Cell>,
+    is_per_clock: bool,
+) -> (Option<Metric>, Option<f64>, Option<f64>) {
+    match is_per_clock {
+        true => (
+            row.metrics.per_clock,
+            cell.and_then(|cell| cell.per_clock),
+            cell.and_then(|cell| cell.ratio_per_clock),
+        ),
+        false => (
+            Some(row.metrics.per_second),
+            cell.and_then(|cell| cell.per_second),
+            cell.and_then(|cell| cell.ratio_per_second),
+        ),
+    }
+}
+
+/// A figure that is not to be trusted gives way to its status.
+fn shown(row: &Row, index: usize, is_per_clock: bool) -> String {
+    let cell = row.cells[index].as_ref();
+    match (cell.map(|cell| cell.status), side(row, cell, is_per_clock)) {
+        (Some(Status::Ok), (Some(metric), Some(value), _)) => Unit::of(metric, "CU").show(value),
+        (status, _) => or_blank(status.filter(|status| *status != Status::Ok)),
+    }
+}
+
+pub fn card_tables(comparison: &Comparison, format: Format) -> Vec<Table> {
+    let halves = [true, false].map(|is_per_clock| card_table(comparison, is_per_clock, format));
+    let mut tables: Vec<Table> =
+        halves.into_iter().filter(|table| !table.rows.is_empty()).collect();
+    if tables.is_empty() {
+        tables.push(Table::new([Column::text("benchmark")]));
+    }
+    tables[0].headings.splice(0..0, legend(comparison));
+    tables.last_mut().into_iter().for_each(|last| last.footnotes.extend(closing_notes(comparison)));
+    tables
+}
+
+fn card_table(comparison: &Comparison, is_per_clock: bool, format: Format) -> Table {
+    let cards = &comparison.results;
+    let mut columns = vec![Column::text("benchmark"), Column::text("unit")];
+    for (index, card) in cards.iter().enumerate() {
+        columns.push(Column::number(&card.name));
+        let title =
+            if format == Format::Csv { format!("{} ratio", card.name) } else { "×".into() };
+        columns.extend((index > 0).then(|| Column::number(&title)));
+    }
+    let mut table = Table::new(columns);
+    let how = if is_per_clock { "Per clock per compute unit" } else { "Per second" };
+    table.headings.push(format!("{how}. × is the speed over that of {}.", cards[0].name));
+    for row in &comparison.rows {
+        let sides = || row.cells.iter().map(|cell| side(row, cell.as_ref(), is_per_clock));
+        let (Some(metric), ..) = side(row, None, is_per_clock) else { continue };
+        if is_per_clock && sides().all(|(_, value, _)| value.is_none()) {
+            continue;
+        }
+        let unit = Unit::of(metric, "CU").name;
+        let mut cells = vec![
+            name(comparison, row),
+            if format == Format::Csv { unit } else { unit.replace("/clock/CU", "") },
+        ];
+        for (index, (.., times)) in sides().enumerate() {
+            cells.push(shown(row, index, is_per_clock));
+            cells.extend((index > 0).then(|| or_blank(times.map(ratio))));
+        }
+        table.rows.push(cells);
+    }
+    let largest =
+        comparison.largest_differences.iter().filter(|one| one.is_per_clock == is_per_clock);
+    let called: Vec<String> = largest
+        .map(|one| {
+            format!(
+                "{} ({}× on {})",
+                row_name(&one.id, &one.problem, true),
+                ratio(one.ratio),
+                cards[one.result].name
+            )
+        })
+        .collect();
+    table.footnotes.extend(
+        (!called.is_empty()).then(|| format!("Largest differences: {}.", called.join(", "))),
+    );
+    table
+}
+
+/// For two results.
+pub fn change_table(comparison: &Comparison, threshold_percent: f64) -> Table {
+    let mut columns = vec![Column::text("benchmark"), Column::text("unit")];
+    columns.extend(["before", "after", "speed", "clock", "per clock"].map(Column::number));
+    columns.push(Column::verdict("verdict"));
+    let mut table = Table::new(columns);
+    table.headings = legend(comparison)
+        .into_iter()
+        .zip(["Before", "After"])
+        .map(|(line, when)| format!("{when}, {line}"))
+        .collect();
+    let (mut counts, mut reasons): (BTreeMap<Verdict, usize>, BTreeMap<&str, Vec<&str>>) =
+        Default::default();
+    for row in &comparison.rows {
+        let Some((cell, change)) =
+            row.cells[1].as_ref().and_then(|cell| Some((cell, cell.change.as_ref()?)))
+        else {
+            continue;
+        };
+        *counts.entry(change.verdict).or_default() += 1;
+        change.reason.iter().for_each(|reason| reasons.entry(reason).or_default().push(&row.id));
+        let per_clock =
+            cell.ratio_per_second.zip(change.clock_ratio).map(|(speed, clock)| speed / clock);
+        let mut cells = vec![
+            name(comparison, row),
+            Unit::of(row.metrics.per_second, "").name,
+            shown(row, 0, false),
+            shown(row, 1, false),
+        ];
+        cells.extend(
+            [cell.ratio_per_second, change.clock_ratio, per_clock]
+                .map(|ratio| or_blank(ratio.map(percent_change))),
+        );
+        cells.push(format!(
+            "{}{}",
+            change.verdict,
+            or_blank(change.cause.map(|cause| format!(", {cause}")))
+        ));
+        table.rows.push(cells);
+    }
+    let summary: Vec<String> =
+        counts.into_iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
+    table.footnotes.extend(
+        (!summary.is_empty()).then(|| format!("At {threshold_percent}%: {}.", summary.join(", "))),
+    );
+    for (reason, mut ids) in reasons {
+        ids.dedup();
+        let which = if ids.len() > MAX_NAMED {
+            format!("{} benchmarks", ids.len())
+        } else {
+            ids.join(", ")
+        };
+        table.footnotes.push(format!("{which}: {reason}."));
+    }
+    table.footnotes.extend(closing_notes(comparison));
+    table
+}

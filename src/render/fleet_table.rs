@@ -1,0 +1,81 @@
+//! A fleet as a table, with its odd members named below it.
+
+use super::compare_tables::row_name;
+use super::numbers::percent_change;
+use super::units::Unit;
+use super::{Column, Table, or_blank};
+use crate::analysis::compare::{Fleet, Odd};
+use crate::result::Status;
+
+const NAMED_FINDINGS: usize = 3;
+
+pub fn fleet_table(fleet: &Fleet, is_csv: bool) -> Table {
+    let mut columns = vec![
+        Column::text("benchmark"),
+        Column::number("n"),
+        Column::number("per clock"),
+        Column::number("median"),
+        Column::text("unit"),
+    ];
+    columns.extend(["spread", "slowest", "fastest"].map(Column::number));
+    // CSV has no footnotes.
+    columns.extend(is_csv.then(|| Column::text("odd")));
+    let mut table = Table::new(columns);
+    let units = or_blank(fleet.compute_units.map(|count| format!(" ({count} {}s)", fleet.unit)));
+    table.subject = Some(fleet.device.clone());
+    table.headings.push(format!(
+        "{}{units}: {} result{}",
+        fleet.device,
+        fleet.results,
+        if fleet.results == 1 { "" } else { "s" }
+    ));
+    for row in &fleet.rows {
+        let unit = Unit::of(row.metrics.per_second, "");
+        let mut cells = vec![
+            row_name(&row.id, &row.problem, true),
+            row.count.to_string(),
+            or_blank(row.median_per_clock.map(super::numbers::figure)),
+            unit.show(row.median_per_second),
+            unit.name,
+            format!("{:.1}%", 100.0 * row.spread),
+        ];
+        cells.extend(row.range.map(percent_change));
+        let odd =
+            fleet.odd.iter().filter(|odd| odd.findings.iter().any(|finding| finding.id == row.id));
+        cells.extend(is_csv.then(|| odd.map(member).collect::<Vec<_>>().join("; ")));
+        table.rows.push(cells);
+    }
+    table.footnotes.extend(fleet.odd.iter().map(odd_line));
+    if fleet.odd.is_empty() {
+        table.footnotes.push(match fleet.results {
+            ..3 => format!("Too few to name an odd one; one is {}.", fleet.typical_file),
+            _ => "No result stands out.".into(),
+        });
+    }
+    table
+}
+
+fn member(odd: &Odd) -> String {
+    format!("{}{}", odd.file, or_blank(odd.label.as_ref().map(|label| format!(" ({label})"))))
+}
+
+fn odd_line(odd: &Odd) -> String {
+    let named = odd.findings.iter().take(NAMED_FINDINGS).map(|finding| {
+        let what = match (finding.ratio, finding.status) {
+            (Some(ratio), _) => {
+                percent_change(ratio) + &or_blank(finding.cause.map(|cause| format!(" ({cause})")))
+            }
+            (None, Some(Status::Ok)) => "at another problem".into(),
+            (None, Some(status)) => status.to_string(),
+            (None, None) => "missing".into(),
+        };
+        format!("{} {what}", finding.id)
+    });
+    let more = odd
+        .findings
+        .len()
+        .checked_sub(NAMED_FINDINGS)
+        .filter(|more| *more > 0)
+        .map(|more| format!("and {more} more"));
+    format!("Odd: {}: {}.", member(odd), named.chain(more).collect::<Vec<_>>().join(", "))
+}
