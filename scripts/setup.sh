@@ -58,3 +58,12 @@ install_audit_tools() {
     fi
     export PATH="$folders:$PATH"
 }
+
+# What the report's test needs. Playwright goes into .tools/, and drives the system's Chromium.
+install_browser() {
+    install_packages chromium
+    [ -d "$root/.tools/browser/playwright" ] && return
+    python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
+    echo "Installing Playwright from PyPI into .tools/" >&2
+    python3 -m pip install --quiet --target "$root/.tools/browser" playwright >&2
+}

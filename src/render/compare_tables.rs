@@ -31,7 +31,8 @@ fn name(comparison: &Comparison, row: &Row) -> String {
 
 fn legend(comparison: &Comparison) -> Vec<String> {
     let line = |card: &Card| {
-        format!("{}: {}, from {}", card.name, device_heading(&card.device), card.file)
+        let alias = or_blank((card.name != card.device.name).then(|| format!("{}: ", card.name)));
+        format!("{alias}{}, from {}", device_heading(&card.device), card.file)
     };
     comparison.results.iter().map(line).collect()
 }

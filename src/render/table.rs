@@ -97,7 +97,7 @@ impl Table {
         grid.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
         grid.set_width(WIDTH as u16 + 2);
         let columns = || self.columns.iter().filter(|column| column.kind != Kind::Detail);
-        grid.set_header(columns().map(|column| &column.title));
+        grid.set_header(columns().map(|column| printable(&column.title)));
         for row in &self.rows {
             grid.add_row(row.iter().zip(columns()).map(|(cell, column)| match column.kind {
                 Kind::Verdict if in_colour => colour(cell).apply_to(cell).to_string(),

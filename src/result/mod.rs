@@ -170,7 +170,7 @@ pub struct Measured {
     #[serde(default)]
     pub derived: Derived,
     pub peak: Option<Point>,
-    #[serde(default, deserialize_with = "read::points")]
+    #[serde(default)]
     pub points: Vec<Point>,
 }
 

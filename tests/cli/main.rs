@@ -2,12 +2,14 @@
 
 mod built_in;
 mod check;
+mod compare;
 mod disguises;
 mod faults;
 mod import;
 mod inspect;
 mod occupancy;
 mod own_benchmarks;
+mod report;
 mod statuses;
 mod support;
 mod usage;

@@ -29,7 +29,7 @@ function element(tag, properties, ...children) {
 /** Plotly reads tags, entities and templates in its labels. */
 const plain = (text) => String(text).replace(/[&<>%]/g, (letter) => `&#${letter.charCodeAt(0)};`);
 
-const figure = (value) => value.toLocaleString("en", { maximumSignificantDigits: value >= 1e4 ? 6 : 4, ...(value >= 1e4 && { roundingPriority: "lessPrecision", maximumFractionDigits: 0 }) });
+const figure = (value) => value.toLocaleString("en", value >= 1e4 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 });
 const times = (ratio) => `${ratio.toLocaleString("en", { maximumSignificantDigits: ratio < 1 ? 2 : 3 })}×`;
 
 function binary(value) {

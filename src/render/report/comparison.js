@@ -32,9 +32,11 @@ function comparisonPanel(rows) {
   const values = traces.flatMap((trace) => trace.x);
   // A bar's length would mislead on the logarithmic axis that so wide a range needs.
   const isWide = Math.max(...values) / Math.min(...values) > 300;
-  for (const trace of traces) {
+  for (const [index, trace] of traces.entries()) {
+    // Equal figures must not hide each other.
+    const nudge = 0.5 * ((index + 0.5) / traces.length - 0.5);
     Object.assign(trace, isWide
-      ? { mode: "markers", marker: { ...trace.marker, size: 11, opacity: 0.9 } }
+      ? { mode: "markers", y: trace.y.map((at) => at + nudge), marker: { ...trace.marker, size: 11, opacity: 0.9 } }
       : { type: "bar", orientation: "h", text: trace.x.map(figure), textposition: "outside", cliponaxis: false, constraintext: "none", textfont: { size: 10.5 } });
   }
   const caption = `${rate.name}; ${rate.isLessBetter ? "less" : "more"} is better${isWide ? "; logarithmic" : ""}`;

@@ -94,7 +94,12 @@ function sizeGroup(suite, found) {
 }
 
 function drawSizes() {
-  const found = shownCards().flatMap((card) => soundOf(card).filter((one) => hasSizes(one) && !isCacheCurve(one)).map((one) => ({ card, one })));
+  const found = shownCards().flatMap((card) => {
+    const sized = soundOf(card).filter((one) => one.problem_axes?.includes("size") && !isCacheCurve(one));
+    // A method that ran at one size only still belongs beside its rivals' curves.
+    const suites = sized.filter(hasSizes).map((one) => suiteOf(one.id));
+    return sized.filter((one) => suites.includes(suiteOf(one.id))).map((one) => ({ card, one }));
+  });
   if (!found.length) return fillSection("sizes");
   fillSection("sizes", "Workloads by size", "Every method at its best tuning. A curve ends where a launch would have taken too long, or memory ran out.",
     ...[...groupBy(found, ({ one }) => suiteOf(one.id))].map(([suite, own]) => sizeGroup(suite, own)));

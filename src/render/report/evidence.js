@@ -38,7 +38,7 @@ function evidenceRow(row) {
     line.after(element("tr", { className: "detail" }, element("td", { colSpan: 2 + cards.length }, element("div", { className: "cards" }, each))));
   };
   const button = element("button", { type: "button", ariaExpanded: "false", onclick: toggle }, `${suiteOf(row.id)}/${rowName(row)}`);
-  const line = element("tr", {}, element("td", {}, button), element("td", { className: "skipped" }, rate.name), shownCards().map(cellOf));
+  const line = element("tr", {}, element("td", {}, button, element("small", { className: "phone" }, rate.name)), element("td", { className: "skipped" }, rate.name), shownCards().map(cellOf));
   return line;
 }
 

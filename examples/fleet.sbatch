@@ -1,0 +1,10 @@
+#!/bin/sh
+#SBATCH --job-name=gpubench
+#SBATCH --nodes=1
+#SBATCH --exclusive
+#SBATCH --time=15
+#SBATCH --output=gpubench-%N.log
+
+# Measures every device of one node into a shared folder. docs/compare.md shows how to submit it.
+# Arguments are passed on to `gpubench run`.
+exec gpubench run --quick --device all --label "$SLURMD_NODENAME" -o fleet/ "$@"

@@ -1,0 +1,226 @@
+//! `gpubench compare`, with no OpenCL driver, on results written here and on our own.
+
+use crate::support::{ROOT, Scratch, items, take_turn};
+use serde_json::{Value, json};
+
+/// A result whose `int/mul32` does `work` per clock at `mhz`, with 0.3% of noise in its samples.
+fn result(name: &str, work: f64, mhz: f64) -> Value {
+    let samples: Vec<Value> = (0..9)
+        .map(|step| json!({ "seconds": 1.0 + 0.0007 * f64::from(step), "clock_mhz": mhz }))
+        .collect();
+    let peak = json!({ "ops_per_clock_per_cu": work, "ops_per_second": work * mhz * 8e6, "clock_mhz": mhz,
+                       "clock_source": "measured", "samples": samples });
+    json!({ "format": "gpubench-result", "format_version": 1, "origin": "run", "complete": true,
+            "device": { "name": name, "compute_units": 8, "unit": "SM" },
+            "benchmarks": [{ "id": "int/mul32", "status": "ok", "verified": true, "kernel_hash": "aa",
+                             "metric": "ops_per_clock_per_cu", "peak": peak }] })
+}
+
+fn card(work: f64, mhz: f64) -> Value {
+    result("GeForce GTX 770", work, mhz)
+}
+
+fn with(results: &[Value]) -> Scratch {
+    let scratch = Scratch::new().env("OCL_ICD_VENDORS", "/nonexistent");
+    results.iter().enumerate().fold(scratch, |scratch, (index, result)| {
+        scratch.file(&format!("r/{index:02}.json"), &result.to_string())
+    })
+}
+
+fn edited(mut result: Value, key: &str, value: Value) -> Value {
+    result["benchmarks"][0][key] = value;
+    result
+}
+
+fn change(after: Value, code: i32) -> Value {
+    with(&[card(32.0, 1000.0), after])
+        .run("compare r --fail-on-regression 2 --format json")
+        .json(code)["rows"][0]["cells"][1]
+        .take()
+}
+
+#[test]
+fn each_change_has_its_verdict_and_its_cause() {
+    for (work, mhz, verdict, cause, code) in [
+        (32.0, 1000.0, "same", None, 0),
+        (30.4, 1000.0, "slower", Some("work-per-clock"), 1),
+        (32.0, 950.0, "slower", Some("clock"), 1),
+        (30.4, 1053.0, "slower", Some("both"), 1),
+        (34.0, 1000.0, "faster", Some("work-per-clock"), 0),
+        (31.36, 1000.0, "undecided", None, 0),
+    ] {
+        let cell = change(card(work, mhz), code);
+        assert_eq!(
+            (cell["verdict"].as_str(), cell["cause"].as_str()),
+            (Some(verdict), cause),
+            "{cell}"
+        );
+    }
+    with(&[card(32.0, 1000.0), card(16.0, 1000.0)]).run("compare r").expect(0);
+}
+
+#[test]
+fn drift_widens_the_interval_but_hides_no_large_loss() {
+    assert_eq!(change(edited(card(30.4, 1000.0), "drift", 0.1.into()), 0)["verdict"], "undecided");
+    assert_eq!(change(edited(card(24.0, 1000.0), "drift", 0.1.into()), 1)["verdict"], "slower");
+}
+
+#[test]
+fn a_suspect_figure_is_never_ranked_and_is_a_regression() {
+    let cell = change(edited(card(4000.0, 1000.0), "status", "suspect".into()), 1);
+    assert!(cell["ratio_per_clock"].is_null() && cell["ratio_per_second"].is_null());
+    let scratch = with(&[
+        card(32.0, 1000.0),
+        edited(result("Other", 4000.0, 1000.0), "status", "suspect".into()),
+    ]);
+    let table = scratch.run("compare r").stdout;
+    assert!(
+        table.contains("suspect") && !table.contains("4000") && !table.contains("Largest"),
+        "{table}"
+    );
+}
+
+#[test]
+fn a_gate_that_could_not_fail_is_refused() {
+    let scratch = with(&[card(32.0, 1000.0), edited(card(1.0, 1000.0), "id", "int/other".into())]);
+    let ran = scratch.run("compare r --fail-on-regression 2");
+    ran.refuses("nothing to judge");
+    assert!(ran.stdout.contains("No partner") && ran.stdout.contains("int/other"));
+}
+
+#[test]
+fn five_percent_off_our_own_result_is_caught_in_every_instruction() {
+    let mut slower: Value = serde_json::from_str(
+        &std::fs::read_to_string(format!("{ROOT}/results/h100.json")).unwrap(),
+    )
+    .unwrap();
+    for benchmark in slower["benchmarks"].as_array_mut().unwrap().iter_mut().take(39) {
+        for key in ["ops_per_second", "ops_per_clock_per_cu"] {
+            benchmark["peak"][key] = (benchmark["peak"][key].as_f64().unwrap() / 1.05).into();
+        }
+    }
+    let compared = with(&[slower])
+        .run("compare $ROOT/results/h100.json r --fail-on-regression 2 --format json")
+        .json(1);
+    assert_eq!(items(&compared["regressions"]).len(), 39);
+}
+
+#[test]
+fn cards_pair_by_problem_and_say_what_is_unlike() {
+    let scratch = with(&[]);
+    let both = "compare $ROOT/results/h100.json $ROOT/results/zen3-pocl.json";
+    let compared = scratch.run(&format!("{both} --format json")).json(0);
+    let sort =
+        items(&compared["rows"]).iter().find(|row| row["id"] == "sort/bitonic_tuned").unwrap();
+    assert!(
+        sort["problem"]["size"].as_u64().unwrap() < 1 << 24
+            && sort["cells"][1]["ratio_per_second"].is_number()
+    );
+    let latency =
+        items(&compared["rows"]).iter().find(|row| row["id"] == "memory/local_latency").unwrap();
+    assert!(
+        latency["cells"][1]["ratio_per_clock"].as_f64().unwrap() > 1.0,
+        "fewer clocks are faster"
+    );
+    let text = scratch.run(both).stdout;
+    assert!(
+        ["means different things", "Kernel hashes differ", "Largest differences"]
+            .iter()
+            .all(|words| text.contains(words))
+    );
+    let all = scratch.run(&format!("{both} --all-problems --format json")).json(0);
+    assert!(
+        items(&all["rows"]).len() > 2 * items(&compared["rows"]).len()
+            && !items(&all["unpaired"]).is_empty()
+    );
+
+    let mut reported = result("Other", 16.0, 1000.0);
+    reported["benchmarks"][0]["peak"]["clock_source"] = "reported".into();
+    assert!(
+        with(&[card(32.0, 1000.0), reported])
+            .run("compare r")
+            .stdout
+            .contains("Other: the clock was only reported")
+    );
+}
+
+#[test]
+fn a_fleets_odd_members_are_named_by_file_and_label() {
+    let mut fleet: Vec<Value> =
+        (0..20).map(|step| card(32.0, 1000.0 + f64::from(step % 5))).collect();
+    fleet[7] = card(32.0, 900.0);
+    fleet[7]["label"] = "rack 3".into();
+    fleet[9] = edited(card(32.0, 1000.0), "status", "failed".into());
+    let scratch = with(&fleet);
+    let compared = scratch.run("compare r --fail-on-regression 2 --format json").json(1);
+    assert_eq!(compared["regressions"], json!(["r/09.json", "r/07.json"]));
+    assert_eq!(compared["fleets"][0]["rows"][0]["median_per_clock"], 32.0);
+    assert!(
+        scratch
+            .run("compare r")
+            .expect(0)
+            .stdout
+            .contains("r/07.json (rack 3): int/mul32 -10.2% (clock)")
+    );
+    assert!(scratch.run("compare r --format csv").stdout.contains("r/07.json (rack 3)"));
+    scratch.run("report r -o r.html").expect(0);
+    assert!(std::fs::read_to_string(scratch.path("r.html")).unwrap().contains("rack 3"));
+}
+
+#[test]
+fn hostile_names_stay_text_in_every_mode_and_format() {
+    let hostile = |mut result: Value| {
+        result["label"] = "=1|<i>\u{1b}[2J".into();
+        edited(result, "id", "@a|<i>\u{1b}[2J".into())
+    };
+    let scratch =
+        with(&[32.0, 32.0, 16.0].map(|work| hostile(result("=cmd|<i>\u{1b}[2J", work, 1000.0))));
+    for arguments in ["r --mode cards", "r/00.json r/02.json", "r"] {
+        let text = |format: &str| {
+            let ran = scratch
+                .run(&format!("compare {arguments} --fail-on-regression 2 --format {format}"));
+            assert!(
+                !ran.expect(1).stdout.contains('\u{1b}') && !ran.stderr.contains('\u{1b}'),
+                "{format}"
+            );
+            ran.stdout
+        };
+        assert!(text("table").contains("|<i>") && text("json").contains("|<i>"));
+        assert!(!text("markdown").contains("<i>") && text("markdown").contains(r"a\|\<i\>"));
+        assert!(
+            text("csv")
+                .split([',', '\n'])
+                .all(|cell| !cell.trim_start_matches('"').starts_with(['=', '@']))
+        );
+    }
+}
+
+#[test]
+fn a_broken_file_is_named_and_the_rest_are_compared() {
+    let ran = with(&[card(32.0, 1000.0), card(32.0, 1000.0)])
+        .file("r/cut.json", r#"{"format": "gpubench-result", "#)
+        .run("compare r");
+    ran.refuses("cut.json is damaged");
+    assert!(ran.stdout.contains("1 same"));
+}
+
+#[test]
+fn runs_that_share_a_folder_each_keep_their_file() {
+    let scratch = Scratch::new();
+    let turn = take_turn();
+    let start = |_| {
+        scratch
+            .command("run launch --filter */queued --device all -o fleet/")
+            .stdout(std::process::Stdio::null())
+            .spawn()
+            .unwrap()
+    };
+    for mut run in (0..4).map(start).collect::<Vec<_>>() {
+        assert!(run.wait().unwrap().success());
+    }
+    drop(turn);
+    assert_eq!(
+        scratch.run("compare fleet --format json").json(0)["fleets"][0]["rows"][0]["count"],
+        4
+    );
+}
