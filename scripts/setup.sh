@@ -27,13 +27,13 @@ has_recent_rust() {
 }
 
 install_build_tools() {
-    install_packages build-essential ocl-icd-opencl-dev
+    install_packages build-essential ca-certificates
     has_recent_rust && return
     export PATH="$HOME/.cargo/bin:$PATH"
     has_recent_rust && return
     echo "Installing the stable Rust toolchain with rustup, since none here is recent enough." >&2
     if ! command -v rustup >/dev/null; then
-        install_packages ca-certificates curl
+        install_packages curl
         curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --no-modify-path --default-toolchain none >&2
     fi
     rustup toolchain install stable >&2
@@ -59,11 +59,11 @@ install_audit_tools() {
     export PATH="$folders:$PATH"
 }
 
-# What the report's test needs. Playwright goes into .tools/, and drives the system's Chromium.
-install_browser() {
+# For the tests of the report and the schemas. Playwright drives the system's Chromium.
+install_python_tools() {
     install_packages chromium
-    [ -d "$root/.tools/browser/playwright" ] && return
+    [ -d "$root/.tools/python/jsonschema" ] && return
     python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
-    echo "Installing Playwright from PyPI into .tools/" >&2
-    python3 -m pip install --quiet --target "$root/.tools/browser" playwright >&2
+    echo "Installing Playwright and jsonschema from PyPI into .tools/" >&2
+    python3 -m pip install --quiet --upgrade --target "$root/.tools/python" playwright jsonschema tomli >&2
 }

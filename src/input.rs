@@ -87,9 +87,32 @@ fn decode(bytes: Vec<u8>) -> String {
     }
 }
 
+/// A TOML value with its place. It wraps the `toml` crate's, which has no schema.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, schemars::JsonSchema)]
+#[serde(transparent)]
+#[schemars(inline, description = "")]
+pub struct Spanned<T>(#[schemars(with = "T")] toml::Spanned<T>);
+
+impl<T> Spanned<T> {
+    pub fn get_ref(&self) -> &T {
+        self.0.get_ref()
+    }
+
+    pub fn span(&self) -> Range<usize> {
+        self.0.span()
+    }
+}
+
 /// An error in a user's file, rendered with the line that holds it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mistake(String);
+
+impl Mistake {
+    /// One that has no line to show.
+    pub fn plain(message: String) -> Self {
+        Self(message)
+    }
+}
 
 impl std::fmt::Display for Mistake {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -1,5 +1,12 @@
 //! gpubench measures how many operations one compute unit completes per clock.
 
+/// `eprintln!`, but quiet where that would panic: on a closed pipe or a full disk.
+macro_rules! say {
+    ($($part:tt)*) => {{
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), (format!($($part)*) + "\n").as_bytes());
+    }};
+}
+
 mod analysis;
 mod cli;
 mod device;
@@ -9,6 +16,8 @@ mod input;
 mod inspect;
 mod kernel;
 mod measure;
+#[cfg(test)]
+mod properties;
 mod render;
 mod result;
 mod suite;

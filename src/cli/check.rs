@@ -59,7 +59,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let mut outcome = Outcome::Fine;
     for path in &arguments.results {
         let results = result::read(path, Detail::Points).unwrap_or_else(|error| {
-            eprintln!("{}", error_text(&error));
+            say!("{}", error_text(&error));
             outcome = Outcome::BadInput;
             Vec::new()
         });
@@ -93,12 +93,12 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
 fn warn_of_gaps(file: &str, result: &ResultFile, rows: &[Row], has_own_table: bool) {
     let mut figures = rows.iter().flat_map(|row| &row.figures).peekable();
     if !result.complete {
-        eprintln!("warning: the run in {file} did not finish, so some benchmarks are missing");
+        say!("warning: the run in {file} did not finish, so some benchmarks are missing");
     }
     if figures.peek().is_none() {
-        eprintln!("warning: the tables have no figure for any row of {file} on this device");
+        say!("warning: the tables have no figure for any row of {file} on this device");
     } else if has_own_table && !figures.any(|figure| figure.is_users) {
-        eprintln!(
+        say!(
             "warning: --table gives no figure for any row of {file}; see its columns and row names"
         );
     }

@@ -75,7 +75,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         );
     }
     if !regressions.is_empty() {
-        eprintln!("Regression: {}", render::printable(&regressions.join(", ")));
+        say!("Regression: {}", render::printable(&regressions.join(", ")));
     }
     Ok(outcome.max(Outcome::finding_if(!regressions.is_empty())))
 }

@@ -14,8 +14,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, supervisor: &Supervisor) -> Result<Outcome> {
-    let reported = supervisor.devices()?;
-    let devices: Vec<Device> = reported.iter().map(Device::new).collect();
+    let listed = supervisor.devices(None)?;
+    let devices: Vec<Device> = listed.iter().map(|device| Device::new(&device.reported)).collect();
     let mut table = Table::new([
         Column::number("index"),
         Column::prose("device"),
@@ -42,7 +42,7 @@ pub fn run(arguments: &Arguments, supervisor: &Supervisor) -> Result<Outcome> {
     if devices.len() > 1 {
         table.footnotes.push(format!(
             "Without --device, device {} is used.",
-            select::default_device(&reported)
+            select::default_device(&listed).number
         ));
     }
     show(arguments.output.format, &[table], &devices)?;

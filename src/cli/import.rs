@@ -50,12 +50,12 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
             .iter()
             .all(|row| row.peak.as_ref().is_none_or(|peak| peak.clock_mhz.is_none()))
         {
-            eprintln!(
+            say!(
                 "warning: {name} has no rates per clock; --clock-mhz and --compute-units supply what its log lacks"
             );
         }
         for row in &result.benchmarks {
-            row.notes.iter().for_each(|note| eprintln!("warning: {name}, {}: {note}", row.id));
+            row.notes.iter().for_each(|note| say!("warning: {name}, {}: {note}", row.id));
         }
         if let Some(path) = sink.path() {
             render::print(&format!("{name}, imported and unverified: {}\n", path.display()))?;

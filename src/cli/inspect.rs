@@ -4,7 +4,7 @@ use super::{FormatOption, Outcome, error_text, select};
 use crate::inspect::{Row, Toolchain};
 use crate::render::{self, Format, inspect_table};
 use crate::suite::Benchmark;
-use crate::worker::Supervisor;
+use crate::worker::{Listed, Supervisor};
 use anyhow::Result;
 use clap::Args;
 use clap::builder::PossibleValuesParser;
@@ -40,11 +40,11 @@ fn toolchains(
     if !arguments.target.is_empty() {
         return Ok(arguments.target.iter().map(|name| Toolchain::offline(name)).collect());
     }
-    let devices = supervisor.devices()?;
-    let for_device = |index: usize| {
-        Toolchain::for_device(&devices[index], benchmarks, |programs, saves_listings| {
-            eprintln!("The driver is building {} programs.", programs.len());
-            supervisor.build(index, programs, saves_listings)
+    let devices = supervisor.devices(None)?;
+    let for_device = |device: &Listed| {
+        Toolchain::for_device(&device.reported, benchmarks, |programs, saves_listings| {
+            say!("The driver is building {} programs.", programs.len());
+            supervisor.build(device, programs, saves_listings)
         })
     };
     select::devices(&devices, arguments.device.as_deref())?.into_iter().map(for_device).collect()
@@ -71,7 +71,7 @@ pub fn run(arguments: &Arguments, supervisor: &Supervisor) -> Result<Outcome> {
     }
     let audits = || rows.iter().flat_map(|row| row.audits());
     if let Some(mistake) = audits().find_map(|audit| audit.mistake.as_ref()) {
-        eprintln!("{}", error_text(mistake));
+        say!("{}", error_text(mistake));
         return Ok(Outcome::BadInput);
     }
     Ok(Outcome::finding_if(audits().any(|audit| audit.verdict.is_finding())))

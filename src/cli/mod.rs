@@ -2,8 +2,10 @@
 
 mod check;
 mod compare;
+mod describe;
 mod devices;
 mod dry_run;
+mod export;
 mod import;
 mod inspect;
 mod list;
@@ -18,11 +20,13 @@ use crate::worker::{self, Supervisor};
 use clap::{Args, Parser, Subcommand};
 use std::process::ExitCode;
 
+const EXIT_CODES: &str = "Exit code 0: all is well. 1: a finding, such as a suspect or failed benchmark, or a \
+    regression. 2: bad usage, bad input or no usable device.";
+
 /// Measures how many operations one compute unit completes per clock, and verifies the result.
 #[derive(Parser)]
 #[command(version, max_term_width = 100)]
-#[command(after_help = "Exit code 0: all is well. 1: a finding, such as a suspect or failed \
-                        benchmark. 2: bad usage, bad input or no usable device.")]
+#[command(after_help = EXIT_CODES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -50,8 +54,14 @@ enum Command {
     Inspect(inspect::Arguments),
     /// Turn a clpeak log into a result
     Import(import::Arguments),
-    #[command(name = worker::COMMAND, hide = true)]
-    Worker,
+    /// Write out a built-in suite with its kernels, as the start of your own
+    Export(export::Arguments),
+    /// Print the JSON Schema of a file format
+    Schema { kind: describe::FileKind },
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, in roff
+    Man,
 }
 
 #[derive(Args)]
@@ -83,6 +93,10 @@ fn error_text(error: &dyn std::fmt::Display) -> String {
 }
 
 pub fn main() -> ExitCode {
+    // It is no subcommand, so that completions and suggestions do not offer it.
+    if std::env::args_os().nth(1).is_some_and(|first| first == worker::COMMAND) {
+        worker::serve();
+    }
     let cli = Cli::parse();
     let supervisor = Supervisor { is_verbose: cli.verbose };
     let outcome = match cli.command {
@@ -94,14 +108,13 @@ pub fn main() -> ExitCode {
         Command::Report(arguments) => report::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments, &supervisor),
-        Command::Worker => worker::serve().map(|()| Outcome::Fine),
+        Command::Export(arguments) => export::run(&arguments),
+        Command::Schema { kind } => describe::schema(kind),
+        Command::Completions { shell } => describe::completions(shell),
+        Command::Man => describe::man(),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
-        let cause = error.downcast_ref::<std::io::Error>();
-        if cause.is_some_and(|cause| cause.kind() == std::io::ErrorKind::BrokenPipe) {
-            return Outcome::Fine;
-        }
-        eprintln!("{}", error_text(&error));
+        say!("{}", error_text(&error));
         Outcome::BadInput
     }) as u8)
 }

@@ -53,7 +53,7 @@ impl Observer for Recorder<'_> {
 
     fn mistake(&mut self, mistake: &Mistake) {
         self.has_mistake = true;
-        self.bar.suspend(|| eprintln!("{}\n", error_text(mistake)));
+        self.bar.suspend(|| say!("{}\n", error_text(mistake)));
     }
 
     fn finished(&mut self, mut measured: Measured) -> Result<()> {
@@ -62,7 +62,7 @@ impl Observer for Recorder<'_> {
         self.bar.inc(1);
         if self.bar.is_hidden() {
             let (done, all) = (self.bar.position(), self.bar.length().unwrap_or(0));
-            eprintln!("[{done}/{all}] {}: {}", measured.id, measured.status);
+            say!("[{done}/{all}] {}: {}", measured.id, measured.status);
         }
         self.result.benchmarks.push(measured);
         self.sink.save(self.result)

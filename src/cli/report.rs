@@ -38,7 +38,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
             "Of {} results, this page shows a typical one of each model and then the oddest",
             sources.len()
         ));
-        eprintln!("note: {}; `gpubench compare` summarises them all", notes[0]);
+        say!("note: {}; `gpubench compare` summarises them all", notes[0]);
         sources = representatives(&sources)?;
     }
     let page = report::page(sources, arguments.title.as_deref(), notes)?;

@@ -9,10 +9,10 @@ use crate::measure::{LaunchLimit, Options};
 use crate::render::{self, Format};
 use crate::result::{Destination, Origin, ResultFile};
 use crate::suite::{Axis, Benchmark};
-use crate::worker::Supervisor;
+use crate::worker::{Listed, Supervisor};
 use anyhow::{Context, Result};
 use clap::Args;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 #[derive(Args)]
@@ -61,7 +61,7 @@ pub struct Arguments {
     timeout: Duration,
 
     /// Skip what would need a longer launch; a desktop freezes for the length of one
-    #[arg(long, value_name = "MS", default_value_t = LaunchLimit::default().0, value_parser = clap::value_parser!(u32).range(10..=600_000))]
+    #[arg(long, value_name = "MS", default_value_t = LaunchLimit::default().milliseconds, value_parser = clap::value_parser!(u32).range(10..=600_000))]
     max_launch_ms: u32,
 
     /// Text to keep in the result
@@ -106,7 +106,10 @@ impl Arguments {
             warps: self.warps.clone(),
             ilp: self.ilp.clone(),
             quick: self.quick,
-            launch_limit: LaunchLimit(self.max_launch_ms),
+            launch_limit: LaunchLimit {
+                milliseconds: self.max_launch_ms,
+                ..LaunchLimit::default()
+            },
             clock_mhz: self.clock_mhz,
             compute_units: self.compute_units,
             save_kernels: self.save_kernels.clone(),
@@ -115,19 +118,27 @@ impl Arguments {
     }
 
     fn describe(&self, reported: &Reported) -> Device {
-        Device::new(reported).with_compute_units(self.compute_units)
+        let mut device = Device::new(reported).with_compute_units(self.compute_units);
+        let threads =
+            std::thread::available_parallelism().map_or(u32::MAX, |count| count.get() as u32);
+        if let Some(units) =
+            reported.compute_units.filter(|units| reported.is_cpu() && *units > threads)
+        {
+            device.notes.push(format!("the driver's {units} units share {threads} threads, so the clock is only the share that each gets"));
+        }
+        device
     }
 }
 
 pub fn run(arguments: &Arguments, supervisor: &Supervisor) -> Result<Outcome> {
     let mut benchmarks = arguments.benchmarks.load()?;
     arguments.problem.iter().try_for_each(|axis| axis.apply(&mut benchmarks))?;
-    let devices = supervisor.devices()?;
+    let devices = supervisor.devices(Some(arguments.timeout))?;
     let chosen = select::devices(&devices, arguments.device.as_deref())?;
     let destination = Destination::new(arguments.output.as_deref(), chosen.len())?;
     let mut outcome = Outcome::Fine;
-    for &index in &chosen {
-        let (reported, device) = (&devices[index], arguments.describe(&devices[index]));
+    for listed in &chosen {
+        let (reported, device) = (&listed.reported, arguments.describe(&listed.reported));
         if arguments.dry_run {
             let is_stdout = matches!(destination, Destination::Stdout { .. });
             let format = if is_stdout { Format::Json } else { arguments.table.format };
@@ -135,9 +146,9 @@ pub fn run(arguments: &Arguments, supervisor: &Supervisor) -> Result<Outcome> {
             continue;
         }
         outcome = outcome.max(
-            match measure(arguments, supervisor, &benchmarks, index, device, &destination) {
+            match measure(arguments, supervisor, &benchmarks, listed, device, &destination) {
                 Err(error) if chosen.len() > 1 => {
-                    eprintln!("{}", error_text(&error));
+                    say!("{}", error_text(&error));
                     Outcome::BadInput
                 }
                 other => other?,
@@ -151,7 +162,7 @@ fn measure(
     arguments: &Arguments,
     supervisor: &Supervisor,
     benchmarks: &[Benchmark],
-    index: usize,
+    listed: &Listed,
     device: Device,
     destination: &Destination,
 ) -> Result<Outcome> {
@@ -168,36 +179,46 @@ fn measure(
     };
     let sink = destination.open(&result)?;
     let mut recorder = Recorder::new(&mut result, &sink, benchmarks);
-    supervisor.measure(
-        index,
+    let measured = supervisor.measure(
+        listed,
         benchmarks,
         &arguments.options(),
         arguments.timeout,
         &mut recorder,
-    )?;
+    );
     let has_mistake = recorder.has_mistake;
     drop(recorder);
-    result.complete = true;
-    sink.save(&result)?;
+    result.complete = measured.is_ok();
+    let saved = measured.and_then(|()| sink.save(&result));
+    // What was measured is shown even if it could not be kept.
+    if !result.benchmarks.is_empty() {
+        show(arguments, &result, sink.path())?;
+    }
+    saved?;
+    let has_finding = result.benchmarks.iter().any(|benchmark| benchmark.status.is_finding());
+    Ok(if has_mistake { Outcome::BadInput } else { Outcome::finding_if(has_finding) })
+}
 
+fn show(arguments: &Arguments, result: &ResultFile, path: Option<&Path>) -> Result<()> {
     let checker =
         Checker { tables: Tables::built_in(), tolerance_percent: DEFAULT_TOLERANCE_PERCENT };
     let format = arguments.table.format;
-    let tables = render::run_tables(&result, &checker.rows(&result), format);
+    let tables = render::run_tables(result, &checker.rows(result), format);
     let plots: String =
         result.benchmarks.iter().filter(|_| arguments.plot).filter_map(render::plot).collect();
-    match sink.path() {
+    match path {
         // Stdout holds the JSON, so the table goes where a person still sees it.
-        None => eprint!("{}{plots}", render::text(Format::Table, &tables, &result, false)?),
+        None => {
+            say!("{}", (render::text(Format::Table, &tables, result, false)? + &plots).trim_end())
+        }
         Some(path) if format == Format::Table => {
-            render::show(format, &tables, &result)?;
+            render::show(format, &tables, result)?;
             render::print(&format!("{plots}\nResult: {}\n", path.display()))?;
         }
         Some(path) => {
-            render::show(format, &tables, &result)?;
-            eprintln!("{plots}Result: {}", path.display());
+            render::show(format, &tables, result)?;
+            say!("{plots}Result: {}", path.display());
         }
     }
-    let has_finding = result.benchmarks.iter().any(|benchmark| benchmark.status.is_finding());
-    Ok(if has_mistake { Outcome::BadInput } else { Outcome::finding_if(has_finding) })
+    Ok(())
 }

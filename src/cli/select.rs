@@ -1,8 +1,8 @@
 //! Picks benchmarks and devices by what the user typed.
 
-use crate::hardware::Reported;
 use crate::input::suggestion;
 use crate::suite::{self, Benchmark, Suite};
+use crate::worker::Listed;
 use anyhow::{Result, bail};
 use clap::Args;
 use globset::Glob;
@@ -100,30 +100,39 @@ impl ProblemAxis {
 }
 
 /// The first platform is often a CPU's.
-pub fn default_device(devices: &[Reported]) -> usize {
-    devices.iter().position(Reported::is_gpu).unwrap_or(0)
+pub fn default_device(devices: &[Listed]) -> &Listed {
+    devices.iter().find(|device| device.reported.is_gpu()).unwrap_or(&devices[0])
 }
 
-/// The indices that `--device` names: an index, part of a name, or `all`.
-pub fn devices(devices: &[Reported], choice: Option<&str>) -> Result<Vec<usize>> {
+fn names(device: &Listed) -> impl Iterator<Item = &String> {
+    std::iter::once(&device.reported.device_name).chain(&device.reported.board_name)
+}
+
+/// The devices that `--device` names: an index, part of a name, or `all`.
+pub fn devices<'a>(devices: &'a [Listed], choice: Option<&str>) -> Result<Vec<&'a Listed>> {
     let Some(choice) = choice else { return Ok(vec![default_device(devices)]) };
     if choice == "all" {
-        return Ok((0..devices.len()).collect());
+        return Ok(devices.iter().collect());
     }
-    let named = |index: &usize| {
-        let names = [Some(&devices[*index].device_name), devices[*index].board_name.as_ref()];
-        names.into_iter().flatten().any(|name| name.to_lowercase().contains(&choice.to_lowercase()))
-    };
     // A small number is an index; a larger one may be a model, as in "770".
-    let matching: Vec<usize> = match choice.parse::<usize>() {
-        Ok(index) if index < 100 => (0..devices.len()).filter(|known| *known == index).collect(),
-        _ => (0..devices.len()).filter(named).collect(),
+    let is_chosen = |device: &&Listed| match choice.parse::<usize>() {
+        Ok(number) if number < 100 => device.number == number,
+        _ => names(device).any(|name| name.to_lowercase().contains(&choice.to_lowercase())),
     };
-    let listing: String = (devices.iter().enumerate())
-        .map(|(index, device)| format!("\n  {index}: {}", device.device_name))
+    let matching: Vec<&Listed> = devices.iter().filter(is_chosen).collect();
+    let listing: String = devices
+        .iter()
+        .map(|device| format!("\n  {}: {}", device.number, device.reported.device_name))
         .collect();
+    let words = devices
+        .iter()
+        .flat_map(names)
+        .flat_map(|name| name.split([' ', '-']).chain([name.as_str()]));
     match matching.len() {
-        0 => bail!("--device `{choice}` is none of these:{listing}"),
+        0 => bail!(
+            "--device `{choice}` is none of these{}{listing}",
+            suggestion(choice, words.chain(["all"]))
+        ),
         1 => Ok(matching),
         _ => bail!("--device `{choice}` fits several; give an index:{listing}"),
     }

@@ -53,7 +53,7 @@ impl Sources {
     pub fn load(&self) -> Result<(Vec<Source>, Outcome)> {
         let mut outcome = Outcome::Fine;
         let mut complain = |error: anyhow::Error| {
-            eprintln!("{}", error_text(&error));
+            say!("{}", error_text(&error));
             outcome = Outcome::BadInput;
         };
         let files: Vec<PathBuf> = self

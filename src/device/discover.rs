@@ -34,6 +34,13 @@ pub fn prepare_environment(worker: &mut Command) {
 /// The devices, and a warning for each platform that could not list its own.
 pub fn discover() -> (Vec<Found>, Vec<String>) {
     let (mut found, mut warnings) = (Vec::new(), Vec::new());
+    #[cfg(not(target_os = "macos"))]
+    if !super::loader::is_installed() {
+        return (
+            found,
+            vec!["the system has no OpenCL library, which comes with any OpenCL driver".into()],
+        );
+    }
     let mut count = 0;
     // `ocl` would wait ten seconds for a platform to appear, so ask first whether there is one.
     // SAFETY: with no list to fill, the call writes only to `count`.

@@ -2,10 +2,14 @@
 #![allow(unsafe_code)]
 
 mod discover;
+mod isolation;
+#[cfg(not(target_os = "macos"))]
+mod loader;
 mod memory;
 mod queue;
 
 pub use discover::{Found, discover, prepare_environment};
+pub use isolation::{exit_at_once, take_stdout};
 pub use memory::{Access, Buffer, Mapping};
 pub use queue::{Arg, Kernel, Launch, Program, Queue};
 

@@ -12,14 +12,15 @@ pub mod tests;
 pub use catalogue::{architectures, tags};
 pub use identify::{Candidate, Identity, identify};
 pub use limits::{Core, Dialect};
-pub use rates::{Entry, Tables};
+pub use rates::{Entry, TableFile, Tables};
 pub use reported::{Reported, is_believable_clock, version_in_tenths};
 pub use target::Target;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A device as `gpubench devices` and result files describe it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Device {
     pub name: String,
     pub platform: Option<String>,

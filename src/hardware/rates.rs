@@ -3,12 +3,13 @@
 use super::catalogue::tags;
 use super::identify::Candidate;
 use crate::embedded;
+use crate::input::Spanned;
 use crate::input::{Mistake, TextFile, suggestion};
 use anyhow::{Result, bail};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use toml::Spanned;
 
 #[derive(Default)]
 pub struct Tables {
@@ -17,9 +18,9 @@ pub struct Tables {
     gaps: Vec<Gap>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct TableFile {
+pub struct TableFile {
     format_version: Option<Spanned<u32>>,
     #[serde(default)]
     table: Vec<Table>,
@@ -27,7 +28,7 @@ struct TableFile {
     gap: Vec<Gap>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Table {
     pub id: String,
@@ -41,14 +42,14 @@ pub struct Table {
     pub is_users: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a rate, \"multiple\" or \"-\"")]
 enum Cell {
     Rate(f64),
     Word(String),
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Gap {
     benchmarks: Vec<String>,

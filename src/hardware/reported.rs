@@ -1,8 +1,9 @@
 //! The driver's own answers, kept so that a later release can identify the device anew.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Reported {
     pub platform_name: Option<String>,

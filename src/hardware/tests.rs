@@ -71,7 +71,7 @@ fn assert_is(reported: &Reported, architecture: &str, chip: &str) {
 fn every_reference_device_is_identified() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/reference/devices.json");
     let Ok(text) = std::fs::read_to_string(path) else {
-        return eprintln!("skipped: there is no {path}");
+        return say!("skipped: there is no {path}");
     };
     for entry in serde_json::from_str::<Vec<serde_json::Value>>(&text).unwrap() {
         let [architecture, chip] =

@@ -57,9 +57,9 @@ fn options(own: &str, variant: &Variant) -> String {
 
 pub fn whole_program(kernel: &WholeKernel, own_options: &str, variant: &Variant) -> ProgramText {
     ProgramText {
-        source: format!("#line 1 \"{SOURCE_FILE}\"\n{}\n", kernel.source.text),
+        source: format!("#line 1 \"{SOURCE_FILE}\"\n{}\n", kernel.text),
         options: format!("-DWIDTH={} {}", variant.width, options(own_options, variant)),
-        include_folder: kernel.folder.clone().filter(|_| kernel.source.text.contains("#include")),
+        include_folder: kernel.folder.clone().filter(|_| kernel.text.contains("#include")),
         is_joinable: false,
     }
 }

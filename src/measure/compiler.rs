@@ -17,7 +17,7 @@ pub struct Compiler {
 
 /// The worker's stderr is shown under --verbose.
 fn build_aloud(queue: &Queue, text: &ProgramText) -> Result<Program, String> {
-    queue.build(text).inspect_err(|log| eprintln!("{}", log.trim_end()))
+    queue.build(text).inspect_err(|log| say!("{}", log.trim_end()))
 }
 
 impl Compiler {

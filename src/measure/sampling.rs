@@ -12,28 +12,60 @@ use crate::result::{ClockSource, Metric, Sample, Timer};
 const MIN_WALL_SECONDS: f64 = 3e-3;
 const MAX_ITERATIONS: u32 = 1 << 30;
 const GROWTH: u32 = 8;
-/// Past the 65,535 at which one driver ends every loop, and few enough for the host to run.
+/// Within the 65,535 at which one driver ends every loop.
+pub const CAPPED_ITERATIONS: u32 = 65_000;
+/// Past that, and few enough for the host to run.
 const EARLY_END_ITERATIONS: u32 = 100_000;
 
-/// No launch may take more milliseconds than this, so that a desktop stays usable.
 #[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
-pub struct LaunchLimit(pub u32);
+pub struct LaunchLimit {
+    /// Short, so that a desktop stays usable.
+    pub milliseconds: u32,
+    /// Lowered where the driver ends longer loops without a word.
+    pub iterations: u32,
+}
 
 impl Default for LaunchLimit {
     fn default() -> Self {
-        Self(50)
+        Self { milliseconds: 50, iterations: MAX_ITERATIONS }
     }
 }
 
 impl LaunchLimit {
     /// What a launch is planned to stay within, with a margin.
     pub fn seconds(self) -> f64 {
-        f64::from(self.0) * 0.9e-3
+        f64::from(self.milliseconds) * 0.9e-3
     }
 
     pub fn refusal(self) -> String {
-        format!("a launch would take over {} ms, which --max-launch-ms can allow", self.0)
+        format!(
+            "a launch would take over {} ms, which --max-launch-ms can allow",
+            self.milliseconds
+        )
     }
+}
+
+/// Whether the driver ends this kernel's loop early, as Mesa's llvmpipe does every loop.
+pub fn cuts_loops_short(
+    probe: &mut dyn Subject,
+    geometry: Geometry,
+    timer: Timer,
+) -> Result<bool, Fault> {
+    let one_group = Geometry { groups: 1, ..geometry };
+    let seconds_for = |probe: &mut dyn Subject, iterations: u32| {
+        probe.launch(one_group, iterations).map(|run| timer.seconds(&run.timing))
+    };
+    seconds_for(probe, 1)?;
+    let tenth = EARLY_END_ITERATIONS / 10;
+    for iterations in [tenth / 1000, tenth / 100, tenth / 10, tenth] {
+        if 10.0 * (seconds_for(probe, iterations)? - seconds_for(probe, 1)?)
+            > probe.facts().launch_limit.seconds()
+        {
+            return Ok(false);
+        }
+    }
+    seconds_for(probe, EARLY_END_ITERATIONS)?;
+    Ok(probe.confirm_iterations(one_group, EARLY_END_ITERATIONS).is_err())
 }
 
 /// The timer and the clock of one device.
@@ -69,7 +101,7 @@ pub struct Pace {
     /// Launches of one iteration, which hold the fixed cost.
     baseline: Vec<Run>,
     seconds_per_iteration: f64,
-    limit_seconds: f64,
+    limit: LaunchLimit,
 }
 
 pub struct Series {
@@ -88,7 +120,7 @@ impl Pace {
         Ok(Self {
             baseline,
             seconds_per_iteration: f64::INFINITY,
-            limit_seconds: subject.facts().launch_limit.seconds(),
+            limit: subject.facts().launch_limit,
         })
     }
 
@@ -118,12 +150,13 @@ impl Pace {
         wanted
             .max(least)
             .max(2.0 * fixed)
-            .min(self.limit_seconds - fixed.min(self.limit_seconds / 2.0))
+            .min(self.limit.seconds() - fixed.min(self.limit.seconds() / 2.0))
+            .min(f64::from(self.limit.iterations) * self.seconds_per_iteration)
     }
 
     pub fn iterations_for(&self, seconds: f64) -> u32 {
-        1 + ((seconds.min(self.limit_seconds) / self.seconds_per_iteration) as u32)
-            .clamp(1, MAX_ITERATIONS)
+        1 + ((seconds.min(self.limit.seconds()) / self.seconds_per_iteration) as u32)
+            .clamp(1, self.limit.iterations)
     }
 }
 
@@ -196,18 +229,20 @@ pub fn calibrate(
         let first = net()?;
         // One slow launch may be a hiccup.
         let seconds = if first >= enough { first.min(net()?) } else { first };
-        if seconds >= enough {
+        // Under a cap on loops, a shorter launch has to do.
+        let is_capped = extra == pace.limit.iterations && extra < MAX_ITERATIONS;
+        if seconds >= enough || (is_capped && seconds >= enough / 4.0) {
             pace.seconds_per_iteration = seconds / f64::from(extra);
             return Ok(pace);
         }
-        if extra >= MAX_ITERATIONS {
+        if extra >= pace.limit.iterations {
             subject.confirm_iterations(geometry, 1 + extra)?;
             // An output check may tell a loop that ends early from one that was folded.
-            subject.check_long_launch(geometry, EARLY_END_ITERATIONS)?;
+            subject.check_long_launch(geometry, EARLY_END_ITERATIONS.min(extra))?;
 
             return Err(does_not_grow());
         }
-        extra = extra.saturating_mul(GROWTH).min(MAX_ITERATIONS);
+        extra = extra.saturating_mul(GROWTH).min(pace.limit.iterations);
     }
 }
 

@@ -4,7 +4,9 @@ use super::clock::Clock;
 use super::compiler::Compiler;
 use super::geometry::fit;
 use super::plan::{FormPlan, plan};
-use super::sampling::{Approach, Instruments, calibrate, warm_up};
+use super::sampling::{
+    Approach, CAPPED_ITERATIONS, Instruments, calibrate, cuts_loops_short, warm_up,
+};
 use super::subjects::{Candidate, DeviceCandidate, Subject};
 use super::sweep::Sweeper;
 use super::workloads::WorkloadSweeper;
@@ -44,18 +46,17 @@ impl Session {
             target.dialect = None;
             probe = load_probe(&compiler, &target, options.launch_limit);
         }
-        let (subject, geometry) =
-            probe.map_err(|fault| format!("it cannot run a simple kernel: {}", fault.reason))?;
-        let instruments = instruments(subject, geometry, &target, options);
+        let unusable = |fault: Fault| format!("it cannot run a simple kernel: {}", fault.reason);
+        let (mut subject, geometry) = probe.map_err(unusable)?;
+        let mut options = options.clone();
+        if cuts_loops_short(&mut *subject, geometry, Timer::Wall).map_err(unusable)? {
+            options.launch_limit.iterations = CAPPED_ITERATIONS;
+            (subject, _) =
+                load_probe(&compiler, &target, options.launch_limit).map_err(unusable)?;
+        }
+        let instruments = instruments(subject, geometry, &target, &options);
         target.compute_units = options.compute_units.unwrap_or(target.compute_units);
-        Ok(Self {
-            compiler,
-            target,
-            options: options.clone(),
-            instruments,
-            filler: None,
-            built_ahead: 0,
-        })
+        Ok(Self { compiler, target, options, instruments, filler: None, built_ahead: 0 })
     }
 
     /// Measures the first of `remaining`; the others may be built ahead.

@@ -20,7 +20,7 @@ pub use plot::plot;
 pub use run_table::{device_heading, run_tables, warp_word};
 pub use table::{Column, Table, printable};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Serialize;
 use std::io::Write;
 
@@ -56,9 +56,13 @@ pub fn show(format: Format, tables: &[Table], data: &impl Serialize) -> Result<(
     print(&text(format, tables, data, in_colour)?)
 }
 
-/// Unlike `print!`, this does not panic on a closed pipe.
+/// A reader that has closed the pipe wants no more, and the exit code stays that of the command.
 pub fn print(text: &str) -> Result<()> {
-    Ok(std::io::stdout().write_all(text.as_bytes())?)
+    let mut stdout = std::io::stdout();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
 }
 
 pub fn or_blank(value: Option<impl ToString>) -> String {

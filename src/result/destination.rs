@@ -1,6 +1,7 @@
 //! Where results go, and writing them so that the file on disk is always whole.
 
 use super::{ResultFile, to_text};
+use crate::render::print;
 use anyhow::{Context, Result, bail};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -46,7 +47,10 @@ impl Destination {
             Self::Stdout { one_per_line } => Ok(Sink::Stdout { one_per_line: *one_per_line }),
             Self::File(path) if path.exists() && !path.is_file() => Ok(Sink::Stream(path.clone())),
             Self::File(path) => {
-                staged(&resolved(path), &to_text(result)?)
+                // Asking about a name is the only way to learn that it is too long, or not allowed.
+                path.try_exists()
+                    .map_err(Into::into)
+                    .and_then(|_| staged(&resolved(path), &to_text(result)?))
                     .with_context(|| format!("cannot write {}", path.display()))?;
                 Ok(Sink::File(path.clone()))
             }
@@ -64,10 +68,8 @@ impl Sink {
             Self::File(path) => write_whole(path, &to_text(result)?),
             _ if !result.complete => Ok(()),
             Self::Stream(path) => write_whole(path, &to_text(result)?),
-            Self::Stdout { one_per_line: true } => {
-                Ok(writeln!(std::io::stdout(), "{}", serde_json::to_string(result)?)?)
-            }
-            Self::Stdout { .. } => Ok(std::io::stdout().write_all(to_text(result)?.as_bytes())?),
+            Self::Stdout { one_per_line: true } => print(&(serde_json::to_string(result)? + "\n")),
+            Self::Stdout { .. } => print(&to_text(result)?),
         }
     }
 
@@ -100,6 +102,9 @@ fn staged(path: &Path, text: &str) -> Result<NamedTempFile> {
         path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     if !folder.is_dir() {
         bail!("there is no folder {}", folder.display());
+    }
+    if path.metadata().is_ok_and(|existing| existing.permissions().readonly()) {
+        bail!("it is read-only");
     }
     // Made by hand so that it gets the usual permissions, not a temporary file's private ones.
     let mut file = tempfile::Builder::new()

@@ -9,16 +9,19 @@ mod read;
 pub use destination::{Destination, Sink, write_whole};
 pub use json::to_text;
 pub use problem::{describe_problem, describe_value};
+#[cfg(test)]
+pub use read::parse;
 pub use read::{Detail, read};
 
 use crate::hardware::Device;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 pub const FORMAT: &str = "gpubench-result";
 pub const FORMAT_VERSION: u32 = 1;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ResultFile {
     pub format: String,
     pub format_version: u32,
@@ -61,7 +64,7 @@ macro_rules! named_enum {
     ($(#[$meta:meta])* $name:ident { $($(#[$inner:meta])* $variant:ident = $text:literal),+ $(,)? }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        #[derive(serde::Serialize, serde::Deserialize)]
+        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
         pub enum $name {
             $($(#[$inner])* #[serde(rename = $text)] $variant),+
         }
@@ -144,7 +147,7 @@ impl Status {
 }
 
 /// One benchmark's part of a result.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Measured {
     pub id: String,
     pub status: Status,
@@ -182,7 +185,7 @@ impl Measured {
 }
 
 /// A form that was tried and not kept.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct OtherForm {
     pub form: String,
     pub status: Status,
@@ -190,7 +193,7 @@ pub struct OtherForm {
     pub peak: Option<f64>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Derived {
     pub warps_needed: Option<u32>,
     pub ilp_needed: Option<u32>,
@@ -210,7 +213,7 @@ pub struct Derived {
 }
 
 /// A plateau of the latency curve.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CacheLevel {
     /// `None` for the last, which no larger set outgrew.
     pub size_bytes: Option<i64>,
@@ -220,7 +223,7 @@ pub struct CacheLevel {
 
 pub type Params = BTreeMap<String, i64>;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Point {
     #[serde(default)]
     pub params: Params,
@@ -282,7 +285,7 @@ impl Point {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct LaunchRecord {
     pub groups: usize,
     pub group_size: usize,
@@ -296,7 +299,7 @@ pub struct LaunchRecord {
     pub launches: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Sample {
     /// The time of the launch's iterations, without its fixed cost.
     pub seconds: f64,

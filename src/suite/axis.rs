@@ -1,16 +1,17 @@
 //! The values of a sweep axis: `4`, `[1, 2, 4]` or `"1..8,16,32"`.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::str::FromStr;
 
 const MAX_VALUE: i64 = 4096;
 
 /// Positive, ascending and never empty.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Written")]
 pub struct Axis(Vec<u32>);
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(
     untagged,
     expecting = "expected a whole number, a list of them, or text such as \"1..8,16\""

@@ -2,10 +2,11 @@
 
 use super::Step;
 use globset::Glob;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Written as a list of globs, each due once for each operation. A last `"..."` allows others too.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]
 pub struct Expectation {
     pub opcodes: Vec<OpcodePattern>,

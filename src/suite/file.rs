@@ -1,15 +1,16 @@
 //! A suite file as it is written, with the place of each value that validation may point at.
 
 use super::{Axis, Count, Expectation, Fill, Finding, Groups, Number};
+use crate::input::Spanned;
 use crate::kernel::Scalar;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use std::collections::BTreeMap;
-use toml::Spanned;
 
 pub type Key<T> = Option<Spanned<T>>;
 pub type Table<T> = BTreeMap<Spanned<String>, T>;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SuiteFile {
     pub format_version: Key<u32>,
@@ -28,7 +29,7 @@ pub struct SuiteFile {
 }
 
 /// A `[[benchmark]]`, or a `[[benchmark.form]]` within one.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Entry {
     pub name: Spanned<String>,
@@ -83,7 +84,7 @@ pub struct Entry {
     pub expected: Key<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ArgumentEntry {
     pub name: Spanned<String>,

@@ -69,6 +69,17 @@ fn built_in_names() -> Vec<String> {
     names
 }
 
+pub fn built_in_text(name: &str) -> Result<&'static str> {
+    embedded::file(Path::new(&format!("suites/{name}.toml")))
+        .with_context(|| format!("`{name}` is not a built-in suite {}", advice(name)))
+}
+
+fn advice(name: &str) -> String {
+    let known = built_in_names();
+    let stem = Path::new(name).file_stem().and_then(|stem| stem.to_str()).unwrap_or(name);
+    format!("({}){}", known.join(", "), suggestion(stem, known.iter().map(String::as_str)))
+}
+
 fn load(name: &str) -> Result<Suite> {
     let path = Path::new(name);
     let by_name = PathBuf::from(format!("suites/{name}.toml"));
@@ -77,16 +88,10 @@ fn load(name: &str) -> Result<Suite> {
     } else if path.exists() {
         (TextFile::read(path)?, Origin::Folder(path.parent().unwrap_or(Path::new("")).to_owned()))
     } else if let Some(text) = embedded::file(path).filter(|_| name.contains("suites")) {
-        eprintln!("note: there is no file {name}, so the built-in suite of that name is used");
+        say!("note: there is no file {name}, so the built-in suite of that name is used");
         (TextFile::new(name, text), Origin::BuiltIn)
     } else {
-        let known = built_in_names();
-        let stem = path.file_stem().and_then(|stem| stem.to_str()).unwrap_or(name);
-        bail!(
-            "`{name}` is neither a file nor a built-in suite ({}){}",
-            known.join(", "),
-            suggestion(stem, known.iter().map(String::as_str))
-        );
+        bail!("`{name}` is neither a file nor a built-in suite {}", advice(name));
     };
     Ok(validate::suite(&file, &origin)?)
 }

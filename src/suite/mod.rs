@@ -4,6 +4,7 @@ mod arguments;
 mod axis;
 mod expectation;
 mod file;
+mod includes;
 mod locate;
 mod requirement;
 mod sweep;
@@ -14,13 +15,16 @@ mod workload;
 
 pub use axis::Axis;
 pub use expectation::Expectation;
-pub use locate::{load_all, probe};
+pub use file::SuiteFile;
+pub use includes::included_by;
+pub use locate::{built_in_text, load_all, probe};
 pub use requirement::Requirement;
 pub use workload::{WorkloadCode, is_macro};
 
 use crate::input::TextFile;
 use crate::kernel::Scalar;
 use crate::workload::Workload;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -67,7 +71,7 @@ pub struct Form {
 }
 
 /// Something more to read off a benchmark's curve.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Finding {
     Schedulers,
@@ -78,7 +82,7 @@ pub enum Finding {
 }
 
 /// How many work-groups hold a CU's warps.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Groups {
     #[default]
@@ -119,7 +123,9 @@ pub struct Step {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WholeKernel {
     pub source: TextFile,
-    /// Where `#include` looks.
+    /// The source with the files that it includes written out.
+    pub text: String,
+    /// Where the compiler looks for any `#include` that is left.
     pub folder: Option<String>,
     pub name: Snippet,
     pub arguments: Vec<Argument>,
@@ -148,7 +154,7 @@ pub enum ArgumentKind {
     },
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Fill {
     Zero,
@@ -163,7 +169,7 @@ pub struct Snippet {
     pub line: usize,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a number")]
 pub enum Number {
     Integer(i64),
@@ -187,7 +193,7 @@ impl Number {
 }
 
 /// A number of operations, which may depend on the `-D` axes.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a number, or an expression such as \"4 * N\"")]
 pub enum Count {
     Number(f64),
@@ -217,6 +223,21 @@ pub struct Sweep {
 }
 
 impl Sweep {
+    pub fn check_size(&self) -> Result<(), String> {
+        const MAX_POINTS: usize = 100_000;
+        let axes =
+            [&self.warps, &self.warps_per_scheduler, &self.ilp, &self.width, &self.group_size];
+        let lengths = axes
+            .into_iter()
+            .flatten()
+            .map(|axis| axis.values().len())
+            .chain(self.defines.values().map(Vec::len));
+        match lengths.fold(1, usize::saturating_mul) {
+            ..=MAX_POINTS => Ok(()),
+            points => Err(format!("the axes give {points} points, and the limit is {MAX_POINTS}")),
+        }
+    }
+
     pub fn define_combinations(&self) -> Vec<Defines> {
         self.defines.iter().fold(vec![Defines::new()], |partial, (name, values)| {
             let with = |defines: &Defines, value: i64| -> Defines {
@@ -238,6 +259,7 @@ impl Benchmark {
             form.workload()
                 .map_or(Ok(()), |workload| workload::check_axis(workload, axis, values))?;
             form.sweep.defines.insert(axis.to_owned(), values.to_vec());
+            form.sweep.check_size()?;
             form.sweep.quick.insert(axis.to_owned(), values.to_vec());
             form.sweep.headline.extend(values.last().map(|last| (axis.to_owned(), *last)));
         }

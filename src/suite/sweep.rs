@@ -49,6 +49,7 @@ impl Validator<'_> {
         };
         self.add_named_axes(benchmark, workload, &mut sweep)?;
         workload.into_iter().for_each(|workload| add_defaults(workload, &mut sweep));
+        sweep.check_size().map_err(|why| self.file.mistake(entry.name.span(), why))?;
         Ok(sweep)
     }
 

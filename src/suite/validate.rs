@@ -9,16 +9,24 @@ use super::{
 };
 use crate::embedded;
 use crate::hardware;
+use crate::input::Spanned;
 use crate::input::{Mistake, TextFile, suggestion};
 use crate::kernel::{self, Expected, Scalar, Variant};
 use std::collections::BTreeMap;
-use toml::Spanned;
 
 const FORMAT_VERSION: u32 = 1;
 
+const MAX_SUITE_BYTES: usize = 1 << 20;
+const MAX_BENCHMARKS: usize = 1024;
 const MAX_STEP_BYTES: usize = 64 << 10;
 
 pub fn suite(file: &TextFile, origin: &Origin) -> Result<Suite, Mistake> {
+    if file.text.len() > MAX_SUITE_BYTES {
+        return Err(Mistake::plain(format!(
+            "{} is larger than a suite's limit of 1 MiB",
+            file.name
+        )));
+    }
     let suite: SuiteFile = file.parse_toml()?;
     let validator = Validator { file, origin, suite: &suite };
     if let Some(version) = &suite.format_version {
@@ -31,6 +39,11 @@ pub fn suite(file: &TextFile, origin: &Origin) -> Result<Suite, Mistake> {
         !suite.benchmark.is_empty(),
         &suite.name,
         "the suite has no [[benchmark]]",
+    )?;
+    validator.require(
+        suite.benchmark.len() <= MAX_BENCHMARKS,
+        &suite.name,
+        &format!("a suite has at most {MAX_BENCHMARKS} benchmarks"),
     )?;
     let names = || suite.benchmark.iter().map(|entry| &entry.name);
     validator.names(names())?;
@@ -300,6 +313,8 @@ impl Validator<'_> {
         let (text, folder) = (self.origin.read_beside(source.get_ref()))
             .map_err(|error| self.file.mistake(source.span(), format!("{error:#}")))?;
         let kernel = WholeKernel {
+            text: super::includes::expand(self.origin, source.get_ref(), &text)
+                .map_err(|error| self.file.mistake(source.span(), error.to_string()))?,
             source: text,
             folder,
             name: self.snippet(entry.kernel.as_ref().unwrap_or(&entry.name)),
@@ -318,8 +333,7 @@ impl Validator<'_> {
     }
 
     fn kernel_fits_sweep(&self, whole: &WholeKernel, sweep: &Sweep) -> Result<(), Mistake> {
-        let may_read_width =
-            ["WIDTH", "#include"].iter().any(|word| whole.source.text.contains(word));
+        let may_read_width = ["WIDTH", "#include"].iter().any(|word| whole.text.contains(word));
         if sweep.width.as_ref().is_some_and(|widths| widths.values().len() > 1) && !may_read_width {
             let message = "`ops` is multiplied by each `width`, but the kernel never uses WIDTH";
             return Err(self.file.mistake_at_line(whole.name.line, message));

@@ -1,15 +1,13 @@
 //! A benchmark that names a workload: its kernel file, and its axes against the workload's own.
 
-use super::Sweep;
 use super::locate::Origin;
-use crate::embedded;
+use super::{Sweep, includes};
+
 use crate::input::{TextFile, suggestion};
-use crate::kernel::SOURCE_FILE;
+
 use crate::workload::{NO_KERNEL, Workload};
-use regex::Regex;
+
 use serde::{Deserialize, Serialize};
-use std::path::Path;
-use std::sync::LazyLock;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WorkloadCode {
@@ -28,16 +26,13 @@ pub fn find(name: &str) -> Result<&'static Workload, String> {
 }
 
 impl WorkloadCode {
-    /// `path` is that of the kernel file, from the suite. An `#include` is looked for beside it,
-    /// and then among the built-in kernels.
+    /// `path` is that of the kernel file, from the suite.
     pub fn read(
         workload: &Workload,
         origin: &Origin,
         path: Option<&str>,
         line: usize,
     ) -> anyhow::Result<Self> {
-        static INCLUDE: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#"^\s*#\s*include\s+"([^"]+)""#).expect("valid"));
         let (origin, path) = match path {
             Some(path) => (origin, path),
             // Any small program will do.
@@ -47,25 +42,7 @@ impl WorkloadCode {
             }
         };
         let (source, _) = origin.read_beside(path)?;
-        let mut text = String::new();
-        for (index, line) in source.text.lines().enumerate() {
-            let Some(name) =
-                INCLUDE.captures(line).and_then(|found| found.get(1)).map(|name| name.as_str())
-            else {
-                text += &format!("{line}\n");
-                continue;
-            };
-            let beside =
-                origin.read_beside(&Path::new(path).with_file_name(name).to_string_lossy());
-            let built_in =
-                embedded::file(&Path::new("cl").join(name)).map(|text| TextFile::new(name, text));
-            let included = beside.map(|(file, _)| file).or_else(|error| built_in.ok_or(error))?;
-            text += &format!(
-                "#line 1 \"{name}\"\n{}\n#line {} \"{SOURCE_FILE}\"\n",
-                included.text,
-                index + 2
-            );
-        }
+        let text = includes::expand(origin, path, &source)?;
         Ok(Self { name: workload.name.to_owned(), source, text, line })
     }
 

@@ -1,31 +1,43 @@
-//! The worker's side. Its standard input is a socket to the parent, used in both directions.
+//! The worker's side. It reads its request from standard input, and writes events to standard output.
 
 use super::{Binary, Event, Request};
-use crate::device::{Queue, discover};
+use crate::device::{Queue, discover, exit_at_once, take_stdout};
 use crate::kernel::ProgramText;
 use crate::measure::Session;
 use crate::suite::Benchmark;
 use anyhow::{Context, Result};
-use std::io::{BufRead, BufReader, Read, Write};
-use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
+use std::io::{Read, Write};
 
-pub fn serve() -> Result<()> {
-    let socket = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned()?);
-    let mut reader = BufReader::new(socket.try_clone()?);
-    let mut line = String::new();
-    reader.read_line(&mut line).context("only gpubench itself can start a worker")?;
-    let request: Request = serde_json::from_str(&line)?;
-    // The parent sends nothing more, so this read ends when the parent does. A driver's exit
-    // handlers could wait for a kernel that never ends, so they are not run.
-    std::thread::spawn(move || {
-        let _ = reader.read(&mut [0]);
-        std::process::abort();
+pub fn serve() -> ! {
+    // `ocl` panics on an error code that it does not know, and again when it then drops a handle.
+    std::panic::set_hook(Box::new(|panic| {
+        let payload = panic.payload();
+        let message = payload
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(payload.downcast_ref::<&str>().copied());
+        say!("{}", message.unwrap_or("a panic").split_whitespace().collect::<Vec<_>>().join(" "));
+        exit_at_once(101)
+    }));
+    let served = serve_one().inspect_err(|error| say!("error: {error:#}"));
+    std::process::exit(if served.is_ok() { 0 } else { 2 })
+}
+
+fn serve_one() -> Result<()> {
+    let (events, mut line) = (take_stdout()?, String::new());
+    std::io::stdin().read_line(&mut line)?;
+    let request: Request =
+        serde_json::from_str(&line).context("only gpubench itself can start a worker")?;
+    // The parent sends nothing more, so this read ends when the parent does.
+    std::thread::spawn(|| {
+        let _ = std::io::stdin().read(&mut [0]);
+        exit_at_once(1);
     });
     let send = |event: Event| {
-        let line = serde_json::to_string(&event).expect("an event is plain data") + "\n";
+        let line =
+            format!("\n{}\n", serde_json::to_string(&event).expect("an event is plain data"));
         // A failed write means that the parent is gone, which the thread above deals with.
-        let _ = (&socket).write_all(line.as_bytes());
+        let _ = (&events).write_all(line.as_bytes());
     };
 
     let (found, warnings) = discover();

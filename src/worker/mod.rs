@@ -1,10 +1,13 @@
 //! OpenCL runs in a second process, because drivers abort, hang and corrupt the one that they are in.
 
 mod child;
+mod drivers;
+mod listing;
 mod process;
 mod supervisor;
 
 pub use child::serve;
+pub use listing::Listed;
 pub use supervisor::{Observer, Supervisor};
 
 use crate::hardware::Reported;

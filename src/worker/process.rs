@@ -1,12 +1,12 @@
 //! One running worker, seen from the parent.
 
+use super::drivers::Driver;
 use super::{COMMAND, Event, Request};
 use crate::measure::without_paths;
 use anyhow::{Context, Result};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
+
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
@@ -28,28 +28,31 @@ pub enum Loss {
 }
 
 impl Worker {
-    pub fn start(request: &Request, is_verbose: bool) -> Result<Self> {
-        let (mut ours, theirs) = UnixStream::pair()?;
+    /// With a `driver`, the worker loads no other.
+    pub fn start(request: &Request, driver: Option<&Driver>, is_verbose: bool) -> Result<Self> {
         let output = if is_verbose { None } else { tempfile::tempfile().ok() };
-        let sink = || -> Result<Stdio> {
-            Ok(match &output {
-                Some(file) => file.try_clone()?.into(),
-                None => std::io::stderr().into(),
-            })
-        };
         let mut command = Command::new(std::env::current_exe()?);
-        command.arg(COMMAND).stdin(OwnedFd::from(theirs)).stdout(sink()?).stderr(sink()?);
+        command.arg(COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.stderr(
+            output
+                .as_ref()
+                .map(File::try_clone)
+                .transpose()?
+                .map_or_else(Stdio::inherit, Stdio::from),
+        );
         crate::device::prepare_environment(&mut command);
-        let child = command.spawn().context("cannot start the worker process")?;
-        // The command holds the worker's end of the socket, which would hide the worker's death.
-        drop(command);
-
+        driver.into_iter().for_each(|driver| driver.single_out(&mut command));
         let line = serde_json::to_string(request)? + "\n";
+        let mut child = command.spawn().context("cannot start the worker process")?;
+        let (mut input, replies) =
+            child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+
         let (sender, events) = channel();
+        // The thread keeps `input` open, and the worker ends when that closes.
         std::thread::spawn(move || {
-            if ours.write_all(line.as_bytes()).is_ok() {
-                let lines = BufReader::new(ours).lines().map_while(Result::ok);
-                let mut events = lines.map_while(|line| serde_json::from_str(&line).ok());
+            if input.write_all(line.as_bytes()).is_ok() {
+                let lines = BufReader::new(replies).split(b'\n').map_while(Result::ok);
+                let mut events = lines.filter_map(|line| serde_json::from_slice(&line).ok());
                 let _ = events.try_for_each(|event| sender.send(event));
             }
         });

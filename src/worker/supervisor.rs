@@ -1,8 +1,9 @@
 //! Runs benchmarks in workers, keeps their deadlines, and replaces a worker that is lost.
 
+use super::listing::{self, Listed};
 use super::process::{Loss, Worker};
 use super::{Binary, Event, Request};
-use crate::hardware::Reported;
+
 use crate::input::Mistake;
 use crate::kernel::ProgramText;
 use crate::measure::{Options, Progress};
@@ -11,7 +12,8 @@ use crate::suite::Benchmark;
 use anyhow::{Result, bail};
 use std::time::{Duration, Instant};
 
-/// For listing devices, and at the least for opening one.
+const LISTING_TIMEOUTS: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(20)];
+/// For a build, and at the least for opening a device.
 const STARTUP_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub trait Observer {
@@ -35,47 +37,32 @@ struct Underway {
 }
 
 impl Supervisor {
-    pub fn devices(&self) -> Result<Vec<Reported>> {
-        const ADVICE: &str = "to load one driver only, set OCL_ICD_VENDORS to its .icd file";
-        let mut worker = Worker::start(&Request::ListDevices, self.is_verbose)?;
-        match worker.next(Instant::now() + STARTUP_TIMEOUT) {
-            Ok(Event::Devices { devices, warnings }) => {
-                warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
-                if devices.is_empty() {
-                    bail!(
-                        "no OpenCL device was found; install your GPU's OpenCL driver, or PoCL \
-                         to use the CPU (pocl-opencl-icd on Debian and Ubuntu)"
-                    );
-                }
-                Ok(devices)
-            }
-            Err(Loss::Crashed(how)) => {
-                bail!("a driver crashed while listing devices ({how}); {ADVICE}")
-            }
-            _ => bail!("a driver did not answer while listing devices; {ADVICE}"),
-        }
+    /// `timeout` can only shorten the wait for a driver that hangs.
+    pub fn devices(&self, timeout: Option<Duration>) -> Result<Vec<Listed>> {
+        let [least, most] = LISTING_TIMEOUTS;
+        listing::list(timeout.unwrap_or(most).clamp(least, most), self.is_verbose)
     }
 
     /// The driver's binary for each program, or its log.
     pub fn build(
         &self,
-        device: usize,
+        device: &Listed,
         programs: &[ProgramText],
         saves_listings: bool,
     ) -> Result<Vec<Result<Binary, String>>> {
-        let mut built = Vec::new();
+        let (mut built, number) = (Vec::new(), device.number);
         while built.len() < programs.len() {
             let request = Request::Build {
-                device,
+                device: device.index,
                 programs: programs[built.len()..].to_vec(),
                 saves_listings,
             };
-            let mut worker = Worker::start(&request, self.is_verbose)?;
+            let mut worker = Worker::start(&request, device.driver.as_ref(), self.is_verbose)?;
             while built.len() < programs.len() {
                 match worker.next(Instant::now() + STARTUP_TIMEOUT) {
                     Ok(Event::Built(binary)) => built.push(binary),
                     Ok(Event::CannotOpen(reason)) => {
-                        bail!("device {device} is not usable: {reason}")
+                        bail!("device {number} is not usable: {reason}")
                     }
                     _ => {
                         built.push(Err("the compiler crashed or hung".into()));
@@ -89,7 +76,7 @@ impl Supervisor {
 
     pub fn measure(
         &self,
-        device: usize,
+        device: &Listed,
         benchmarks: &[Benchmark],
         options: &Options,
         timeout: Duration,
@@ -98,6 +85,7 @@ impl Supervisor {
         let (mut remaining, mut options) = (benchmarks.to_vec(), options.clone());
         let (mut worker, mut lost_forms, mut has_background) = (None, Vec::new(), false);
         while let Some(benchmark) = remaining.first() {
+            let is_fresh = worker.is_none();
             let running = match &mut worker {
                 Some(running) => running,
                 None => {
@@ -113,10 +101,11 @@ impl Supervisor {
                 Err(loss) => {
                     worker = None;
                     let is_crash = matches!(loss, Loss::Crashed(_));
-                    if underway.is_building_ahead
-                        || (std::mem::take(&mut has_background) && is_crash)
-                    {
-                        options.builds_singly = true;
+                    // The fault may be that of a later benchmark's build, or of an earlier one's kernel.
+                    let is_shared = std::mem::take(&mut has_background)
+                        && (is_crash || underway.activity.starts_with("building"));
+                    options.builds_singly |= underway.is_building_ahead || is_shared;
+                    if underway.is_building_ahead || is_shared || (is_crash && !is_fresh) {
                         continue;
                     }
                     let reason = Some(explain(&loss, &underway.activity, timeout));
@@ -143,6 +132,12 @@ impl Supervisor {
                     }
                 }
             };
+            // A failure may have left the context lost, or the worker's memory damaged.
+            if measured.status == Status::Failed
+                || measured.other_forms.iter().any(|form| form.status == Status::Failed)
+            {
+                (worker, has_background) = (None, false);
+            }
             lost_forms.drain(..).for_each(|lost| measured.set_aside(lost));
             observer.finished(measured)?;
             remaining.remove(0);
@@ -153,26 +148,27 @@ impl Supervisor {
 
     fn open(
         &self,
-        device: usize,
+        device: &Listed,
         benchmarks: &[Benchmark],
         options: &mut Options,
         timeout: Duration,
     ) -> Result<Worker> {
+        let number = device.number;
         loop {
             let request = Request::Measure {
-                device,
+                device: device.index,
                 options: options.clone(),
                 benchmarks: benchmarks.to_vec(),
             };
-            let mut worker = Worker::start(&request, self.is_verbose)?;
+            let mut worker = Worker::start(&request, device.driver.as_ref(), self.is_verbose)?;
             match worker.next(Instant::now() + timeout.max(STARTUP_TIMEOUT)) {
                 Ok(Event::Opened) => return Ok(worker),
-                Ok(Event::CannotOpen(reason)) => bail!("device {device} is not usable: {reason}"),
+                Ok(Event::CannotOpen(reason)) => bail!("device {number} is not usable: {reason}"),
                 Err(Loss::Crashed(_)) if !options.avoids_assembly => options.avoids_assembly = true,
                 Err(Loss::Crashed(how)) => {
-                    bail!("device {device} is not usable: its driver crashed ({how})")
+                    bail!("device {number} is not usable: its driver crashed ({how})")
                 }
-                _ => bail!("device {device} is not usable: its driver does not answer"),
+                _ => bail!("device {number} is not usable: its driver does not answer"),
             }
         }
     }

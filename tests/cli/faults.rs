@@ -1,6 +1,6 @@
 //! One fault costs one benchmark.
 
-use crate::support::{Scratch, assert_status};
+use crate::support::{POCL, Scratch, assert_status, items, library};
 
 const NEXT: &str = "[[benchmark]]\nname = 'next'\ntype = 'uint'\nstep = 'x += y; y += x;'\nops = 2";
 
@@ -41,4 +41,84 @@ fn no_driver_is_a_clear_error() {
         .env("OCL_ICD_VENDORS", vendors.to_str().unwrap())
         .run("run int")
         .refuses("no OpenCL device");
+}
+
+#[test]
+fn a_driver_that_aborts_hangs_or_loses_its_context() {
+    for (action, words) in [
+        ("abort", "SIGABRT"),
+        ("hang", "within 8 s"),
+        ("-5", "reset the device"),
+        ("-1102", "-1102"),
+    ] {
+        let scratch = Scratch::with_benchmark(&format!(
+            "type = 'uint'\nstep = 'x *= x + 3;'\nops = 1\n{NEXT}"
+        ));
+        first_fails_and_the_next_runs(
+            &scratch.layer("ON_KERNEL", "mine_b_").layer("DO", action),
+            " --timeout 8",
+            words,
+        );
+    }
+}
+
+#[test]
+fn a_driver_that_prints_leaves_the_output_whole() {
+    let scratch = Scratch::with_step("uint", "x *= y; y *= x;").layer("ON_KERNEL", "mine_b_");
+    assert_status(&scratch.layer("DO", "print").row(0), "ok", "");
+}
+
+#[test]
+fn a_kernel_that_writes_out_of_bounds() {
+    for (place, words) in
+        [("get_global_size(0)", "out of bounds: to out["), ("(1ul << 44) + seed", "crashed")]
+    {
+        let kernel = format!(
+            "kernel void b(global uint *out, uint iterations, uint seed) {{ out[{place}] = seed; }}"
+        );
+        let scratch = Scratch::with_benchmark(&format!("source = 'b.cl'\nops = 1\n{NEXT}"))
+            .file("b.cl", &kernel);
+        first_fails_and_the_next_runs(&scratch, "", words);
+    }
+}
+
+#[test]
+fn a_driver_that_crashes_or_hangs_when_listed_does_not_hide_the_others() {
+    let bad = library("bad_driver");
+    let scratch = Scratch::new()
+        .file("v/a.icd", bad.to_str().unwrap())
+        .file("v/b.icd", &std::fs::read_to_string(POCL).unwrap());
+    let vendors = scratch.path("v");
+    let mut scratch = scratch.env("OCL_ICD_VENDORS", vendors.to_str().unwrap());
+    for words in ["a.icd is left out: it crashed", "a.icd is left out: it did not list"] {
+        let ran = scratch.run("run int --filter int/add --quick --timeout 8 -o -");
+        assert!(ran.stderr.contains(words), "{}", ran.stderr);
+        assert_status(&ran.json(0)["benchmarks"][0], "ok", "");
+        scratch = scratch.env("BAD_DRIVER_HANGS", "1");
+    }
+}
+
+/// Its events all last a nanosecond, its loops end at 65,535, and Clover beside it has no device.
+#[test]
+fn mesas_rusticl_works() {
+    let scratch = Scratch::new()
+        .env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")
+        .env("RUSTICL_ENABLE", "llvmpipe");
+    let ran = scratch.run("run int --filter int/{add,xor,mul32} --device llvmpipe --quick -o -");
+    for row in items(&ran.json(ran.code.min(1))["benchmarks"]) {
+        assert!(row["verified"] == true && row["status"] != "failed", "{}", row["reason"]);
+        assert_eq!(row["peak"]["launch"]["timer"], "wall");
+    }
+}
+
+#[test]
+fn with_no_opencl_library_only_measuring_is_refused() {
+    let scratch = Scratch::new().file("lib/libOpenCL.so.1", "").file("lib/libOpenCL.so", "");
+    let folder = scratch.path("lib");
+    let scratch = scratch.env("LD_LIBRARY_PATH", folder.to_str().unwrap());
+    scratch.run("run int").refuses("pocl-opencl-icd");
+    scratch.run("import $ROOT/tests/fixtures/v1/clpeak.log -o a.json").expect(0);
+    for command in ["check a.json", "compare a.json a.json", "report a.json -o a.html"] {
+        scratch.run(command).expect(0);
+    }
 }

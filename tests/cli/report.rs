@@ -42,7 +42,7 @@ fn the_page_works_offline_in_a_browser() {
     let browsed = Command::new("python3")
         .arg(format!("{ROOT}/tests/browser/report.py"))
         .args([scratch.path("r.html").to_str().unwrap(), HOSTILE])
-        .env("PYTHONPATH", format!("{ROOT}/.tools/browser"))
+        .env("PYTHONPATH", format!("{ROOT}/.tools/python"))
         .output()
         .unwrap();
     assert!(browsed.status.success(), "{}", String::from_utf8_lossy(&browsed.stderr));

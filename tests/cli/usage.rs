@@ -66,6 +66,8 @@ fn bad_usage_is_refused_with_advice() {
         ("run int int", "two suites"),
         ("run int --filter mul24", "`int/mul24`"),
         ("run int --device 99", "none of these"),
+        ("run int --device pthraed", "did you mean `pthread`"),
+        ("run sort --problem sise=9", "did you mean `size`"),
         ("run int --warps 0", "--warps"),
         ("run int --clock-mhz nan", "--clock-mhz"),
         ("run int -o missing/result.json", "no folder missing"),
@@ -80,4 +82,18 @@ fn several_devices_need_a_folder() {
     scratch.run(&format!("{ONE_ROW} --device all -o one.json")).refuses("one device");
     scratch.run(&format!("{ONE_ROW} --device all -o all/")).expect(0);
     assert_eq!(std::fs::read_dir(scratch.path("all")).unwrap().count(), 2);
+}
+
+#[test]
+fn completions_and_the_manual_page_know_every_command() {
+    for arguments in
+        ["completions bash", "completions zsh", "completions fish", "completions powershell", "man"]
+    {
+        let text = Scratch::new().run(arguments).expect(0).stdout.replace("\\-", "-");
+        assert!(
+            text.contains("fail-on-regression") && text.contains("max-launch-ms"),
+            "{arguments}"
+        );
+        assert!(!text.contains("internal-worker"), "{arguments}");
+    }
 }

@@ -1,13 +1,16 @@
 //! A user's whole kernel on a device.
 
 use super::candidate::Built;
-use super::{Check, Facts, Run, Subject, element, to_bytes};
+use super::{Check, Facts, POISON, Run, Subject, element, to_bytes};
 use crate::device::{Arg, Buffer, Geometry, Kernel, Queue};
 use crate::kernel::lang::{self, Unsupported, Value};
 use crate::kernel::{self, Expected, SEED, Scalar, Variant};
 use crate::measure::Fault;
 use crate::measure::geometry::Demands;
-use crate::suite::{ArgumentKind, WholeKernel};
+use crate::suite::{Argument, ArgumentKind, WholeKernel};
+
+/// Follows each buffer, to show a write past its end.
+const GUARD_BYTES: usize = 64 << 10;
 
 pub struct WholeSubject {
     queue: Queue,
@@ -107,7 +110,8 @@ impl WholeSubject {
             arguments.filter(|(_, argument)| matches!(argument.kind, ArgumentKind::Buffer { .. }));
         self.buffers.clear();
         for ((index, _), content) in places.zip(&self.contents) {
-            let buffer = self.queue.buffer(content.elements.len() * content.ty.bytes())?;
+            let buffer =
+                self.queue.buffer(content.elements.len() * content.ty.bytes() + GUARD_BYTES)?;
             self.kernel.set(index, Arg::Buffer(&buffer))?;
             self.buffers.push((index, buffer));
         }
@@ -116,7 +120,32 @@ impl WholeSubject {
 
     fn refill(&self) -> Result<(), Fault> {
         for ((_, buffer), content) in self.buffers.iter().zip(&self.contents) {
-            self.queue.write(buffer, &to_bytes(&content.elements, content.ty.bytes()))?;
+            self.queue.write(buffer, &guarded(content))?;
+        }
+        Ok(())
+    }
+
+    /// Fails if a launch on fresh buffers changes anything past the end of one.
+    fn check_bounds(&mut self, geometry: Geometry) -> Result<(), Fault> {
+        self.reserve(geometry.work_items())?;
+        self.refill()?;
+        self.launch(geometry, 2)?;
+        for ((index, buffer), content) in self.buffers.iter().zip(&self.contents) {
+            let Argument { name, kind } = &self.declared.arguments[*index];
+            let length = match kind {
+                ArgumentKind::Buffer { elements: Some(elements), .. } => *elements as usize,
+                _ => geometry.work_items() * self.width,
+            };
+            let (size, before) = (content.ty.bytes(), guarded(content));
+            let after = self.queue.read(buffer, before.len())?;
+            if let Some(byte) =
+                (length * size..before.len()).find(|byte| before[*byte] != after[*byte])
+            {
+                return Err(Fault::failed(format!(
+                    "it writes out of bounds: to {name}[{}], which has {length} elements; `arguments` can declare more",
+                    byte / size
+                )));
+            }
         }
         Ok(())
     }
@@ -159,6 +188,10 @@ impl WholeSubject {
     }
 }
 
+fn guarded(content: &lang::Buffer) -> Vec<u8> {
+    [to_bytes(&content.elements, content.ty.bytes()), vec![POISON; GUARD_BYTES]].concat()
+}
+
 fn cannot_evaluate(why: &str) -> Unsupported {
     format!("the host cannot evaluate `expected`, as {why}")
 }
@@ -185,6 +218,7 @@ impl Subject for WholeSubject {
     }
 
     fn check_output(&mut self, geometry: Geometry) -> Result<Check, Fault> {
+        self.check_bounds(geometry)?;
         let last = geometry.work_items() - 1;
         let mut values = Vec::new();
         for iterations in [1, 2, 3] {

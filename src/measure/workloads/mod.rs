@@ -120,7 +120,6 @@ impl<'a> WorkloadSweeper<'a> {
         finds_peak: bool,
         measured: &mut Measured,
     ) -> Result<Option<Fault>, Fault> {
-        (self.report)(Progress::Activity(describe_problem(problem)));
         let launches = tunings.iter().filter_map(|tuning| tuning.place.geometry(self.target).ok());
         let work_items = launches.map(|geometry| geometry.work_items()).max().unwrap_or(1);
         // The input is made only once some tuning can use it.
@@ -130,7 +129,7 @@ impl<'a> WorkloadSweeper<'a> {
         let is_final = finds_peak && (stops_at_first || tunings.len() == 1);
         for tuning in tunings {
             let mut is_too_long = false;
-            let outcome = self.check_fit(tuning).and_then(|()| {
+            let outcome = self.check_fit(problem, tuning).and_then(|()| {
                 self.check_length(problem, tuning).inspect_err(|_| is_too_long = true)?;
                 let loaded = loaded.get_or_insert_with(|| self.load(problem, work_items));
                 self.measure(loaded.as_ref().map_err(Fault::clone)?, tuning, is_final)
@@ -168,9 +167,12 @@ impl<'a> WorkloadSweeper<'a> {
         !matches!(self.workload.pace, Pace::Batch { .. })
     }
 
-    fn check_fit(&self, tuning: &Tuning<'_>) -> Result<(), Fault> {
+    fn check_fit(&self, problem: &Params, tuning: &Tuning<'_>) -> Result<(), Fault> {
         tuning.place.geometry(self.target).map_err(Fault::skipped)?;
-        self.program(tuning).map(drop)
+        (self.report)(Progress::Activity("building".into()));
+        self.program(tuning)?;
+        (self.report)(Progress::Activity(describe_problem(problem)));
+        Ok(())
     }
 
     fn check_length(&mut self, problem: &Params, tuning: &Tuning<'_>) -> Result<(), Fault> {

@@ -5,12 +5,15 @@
 //   LAYER_FIND, LAYER_REPLACE   rewrites each program's source
 //   LAYER_ABORT_ON       aborts when a program's source holds this text
 //   LAYER_MAX_BUFFER     refuses a buffer of more bytes
+//   LAYER_ON_KERNEL, LAYER_DO   at the launch of a kernel whose name holds the first: `abort`, `hang`,
+//                        `wait` for a file named go, `print` to stdout, or return this code from then on
 //   LAYER_NO_LAUNCHES    aborts at any launch
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const cl_icd_dispatch *next;
 static cl_icd_dispatch ours;
@@ -75,7 +78,18 @@ static cl_program create_program(cl_context context, cl_uint count, const char *
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
                      const size_t *global, const size_t *local, cl_uint waits, const cl_event *wait_list,
                      cl_event *event) {
+    static cl_int lasting_error;
     if (getenv("LAYER_NO_LAUNCHES")) abort();
+    char name[256] = "";
+    const char *wanted = getenv("LAYER_ON_KERNEL"), *action = getenv("LAYER_DO");
+    if (wanted) next->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+    if (wanted && strstr(name, wanted)) {
+        if (!strcmp(action, "abort")) abort();
+        if (!strcmp(action, "print")) dprintf(1, "{\xff noise");
+        while (!strcmp(action, "hang") || (!strcmp(action, "wait") && access("go", F_OK))) usleep(1000);
+        lasting_error = atoi(action);
+    }
+    if (lasting_error) return lasting_error;
     return next->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waits, wait_list, event);
 }
 

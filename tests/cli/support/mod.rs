@@ -7,7 +7,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use tempfile::TempDir;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-const POCL: &str = "/etc/OpenCL/vendors/pocl.icd";
+pub const POCL: &str = "/etc/OpenCL/vendors/pocl.icd";
 
 /// Runs share the CPU that they measure, so they take turns.
 static CPU: Mutex<()> = Mutex::new(());
@@ -16,15 +16,18 @@ pub fn take_turn() -> MutexGuard<'static, ()> {
     CPU.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-static LAYER: LazyLock<PathBuf> = LazyLock::new(|| {
-    let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join("layer.so");
+static LAYER: LazyLock<PathBuf> = LazyLock::new(|| library("layer"));
+
+/// Builds one of the C files beside this one.
+pub fn library(name: &str) -> PathBuf {
+    let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.so"));
     let staged = library.with_extension(std::process::id().to_string());
-    let source = format!("{ROOT}/tests/cli/support/layer.c");
+    let source = format!("{ROOT}/tests/cli/support/{name}.c");
     let flags = ["-shared", "-fPIC", "-O1", "-Wall", "-Werror", &source, "-o"];
     assert!(Command::new("cc").args(flags).arg(&staged).status().unwrap().success());
     std::fs::rename(staged, &library).unwrap();
     library
-});
+}
 
 pub struct Scratch {
     folder: TempDir,
@@ -124,11 +127,12 @@ impl Scratch {
         std::fs::read_to_string(self.path("oclgrind.log")).unwrap().chars().take(3000).collect()
     }
 
-    /// `arguments` are split at spaces.
+    /// `arguments` are split at spaces, and `␣` is a space within one.
     pub fn command(&self, arguments: &str) -> Command {
         let mut words = self.wrapper.clone();
         words.push(env!("CARGO_BIN_EXE_gpubench").into());
-        words.extend(arguments.split(' ').map(|word| word.replace("$ROOT", ROOT)));
+        words
+            .extend(arguments.split(' ').map(|word| word.replace("$ROOT", ROOT).replace('␣', " ")));
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).current_dir(&self.folder).envs(self.environment.clone());
         command

@@ -1,0 +1,115 @@
+//! Nothing is lost, and nothing is left running.
+
+use crate::support::{Scratch, items, take_turn};
+use serde_json::Value;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+/// A run of `int`, once its first benchmark is on disk.
+fn under_way(scratch: &Scratch) -> Child {
+    let mut command = scratch
+        .command("run int --filter int/add --filter int/sub --filter int/xor --quick -o r.json");
+    let run = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    wait_until(|| scratch.path("r.json").exists());
+    run
+}
+
+#[track_caller]
+fn wait_until(holds: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    while !holds() {
+        assert!(Instant::now() < deadline);
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
+fn succeeds(program: &str, arguments: &[&str]) -> String {
+    let output = Command::new(program).args(arguments).output().unwrap();
+    assert!(output.status.success(), "{program} {arguments:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[track_caller]
+fn assert_holds_the_first(scratch: &Scratch) {
+    let result: Value =
+        serde_json::from_str(&std::fs::read_to_string(scratch.path("r.json")).unwrap()).unwrap();
+    assert_eq!(
+        (&result["complete"], &result["benchmarks"][0]["id"]),
+        (&false.into(), &"int/add".into())
+    );
+    assert!(items(&result["benchmarks"]).len() < 3);
+}
+
+#[test]
+fn an_interrupt_or_a_kill_keeps_what_had_finished_and_ends_the_worker() {
+    for signal in ["-INT", "-KILL"] {
+        // The worker is stuck in the driver, and gets no signal of its own.
+        let scratch = Scratch::new()
+            .layer("ON_KERNEL", "int_sub")
+            .layer("DO", "hang")
+            .through(&["env", "--default-signal=INT"]);
+        let _turn = take_turn();
+        let mut run = under_way(&scratch);
+        let worker = succeeds("pgrep", &["-P", &run.id().to_string()]);
+        succeeds("kill", &[signal, &run.id().to_string()]);
+        assert!(!run.wait().unwrap().success());
+        let state = || std::fs::read_to_string(format!("/proc/{}/stat", worker.trim()));
+        wait_until(|| state().map_or(true, |state| state.contains(") Z ")));
+        assert_holds_the_first(&scratch);
+    }
+}
+
+#[test]
+fn a_full_disk_keeps_the_last_whole_file_and_shows_the_rest() {
+    let scratch = Scratch::new()
+        .layer("ON_KERNEL", "int_sub")
+        .layer("DO", "wait")
+        .through(&["env", "--ignore-signal=XFSZ"]);
+    let _turn = take_turn();
+    let run = under_way(&scratch);
+    succeeds("prlimit", &["--pid", &run.id().to_string(), "--fsize=1000"]);
+    std::fs::write(scratch.path("go"), "").unwrap();
+    let output = run.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write r.json"));
+    assert!(String::from_utf8_lossy(&output.stdout).contains("int/sub"));
+    assert_holds_the_first(&scratch);
+    assert_eq!(
+        std::fs::read_dir(scratch.path("")).unwrap().count(),
+        2,
+        "no temporary file is left"
+    );
+}
+
+#[test]
+fn an_output_that_cannot_be_written_is_refused_before_any_launch() {
+    let scratch = Scratch::new().layer("NO_LAUNCHES", "1").file("kept.json", "kept");
+    succeeds("chmod", &["a-w", scratch.path("kept.json").to_str().unwrap()]);
+    for output in
+        ["kept.json", "kept.json/r.json", "kept.json/new/", "/proc/r.json", &"n".repeat(300)]
+    {
+        scratch.run(&format!("run int -o {output}")).refuses("cannot write");
+    }
+    assert_eq!(std::fs::read_to_string(scratch.path("kept.json")).unwrap(), "kept");
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly_and_keeps_the_exit_code_and_the_result() {
+    let scratch = Scratch::new();
+    let closed = || std::io::pipe().unwrap().1;
+    let _turn = take_turn();
+    for (arguments, code) in
+        [("list", 0), ("completions bash", 0), ("check $ROOT/results/h100.json", 1)]
+    {
+        let mut run =
+            scratch.command(arguments).stdout(closed()).stderr(Stdio::piped()).spawn().unwrap();
+        assert_eq!(BufReader::new(run.stderr.take().unwrap()).lines().count(), 0, "{arguments}");
+        assert_eq!(run.wait().unwrap().code(), Some(code), "{arguments}");
+    }
+    let mut run = scratch.command("run launch -o r.json");
+    assert!(run.stdout(closed()).stderr(closed()).status().unwrap().success());
+    assert!(
+        std::fs::read_to_string(scratch.path("r.json")).unwrap().contains("\"complete\": true")
+    );
+}
