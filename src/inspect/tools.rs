@@ -1,13 +1,18 @@
 //! Finds and runs the optional programs that an audit needs.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+/// Some steps take clang for ever.
+const TIME_LIMIT: Duration = Duration::from_secs(120);
 
 /// Every `name` and `name-15` on PATH: the plain ones first, and then the newest.
 pub fn find_all(name: &str) -> Vec<PathBuf> {
     let version = |path: &Path| -> Option<u32> {
-        match path.file_name()?.to_str()?.strip_prefix(name)? {
+        match path.file_name()?.to_str()?.trim_end_matches(".exe").strip_prefix(name)? {
             "" => Some(u32::MAX),
             suffix => suffix.strip_prefix('-')?.split('.').next()?.parse().ok(),
         }
@@ -42,14 +47,37 @@ pub fn run(
     arguments: &[impl AsRef<OsStr>],
     folder: &Path,
 ) -> Result<(String, String), String> {
-    let output = (Command::new(std::path::absolute(program).unwrap_or(program.into()))
-        .args(arguments)
-        .current_dir(folder)
-        .output())
-    .map_err(|error| format!("error: cannot run {}: {error}", program.display()))?;
-    let [out, err] =
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    if output.status.success() { Ok((out, err)) } else { Err(err) }
+    let [out, err] = ["stdout", "stderr"].map(|name| folder.join(name));
+    let attempt = || -> std::io::Result<Option<ExitStatus>> {
+        let mut command = Command::new(std::path::absolute(program)?);
+        command
+            .args(arguments)
+            .current_dir(folder)
+            .stdout(File::create(&out)?)
+            .stderr(File::create(&err)?);
+        let (mut child, deadline) = (command.spawn()?, Instant::now() + TIME_LIMIT);
+        while child.try_wait()?.is_none() && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        let status = child.try_wait()?;
+        if status.is_none() {
+            child.kill()?;
+            child.wait()?;
+        }
+        Ok(status)
+    };
+    let text = |path: &Path| {
+        String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned()
+    };
+    match attempt().map_err(|error| format!("error: cannot run {}: {error}", program.display()))? {
+        Some(status) if status.success() => Ok((text(&out), text(&err))),
+        Some(_) => Err(text(&err)),
+        None => Err(format!(
+            "error: {} did not end within {} s",
+            program.display(),
+            TIME_LIMIT.as_secs()
+        )),
+    }
 }
 
 /// Runs the first program of this name that succeeds. The error is one line.

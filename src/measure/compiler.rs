@@ -5,7 +5,8 @@ use crate::kernel::ProgramText;
 use regex::Regex;
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
 
 /// A program, or the compiler's log. Whichever thread needs it first builds it.
 type Slot = Arc<OnceLock<Result<Program, String>>>;
@@ -13,6 +14,8 @@ type Slot = Arc<OnceLock<Result<Program, String>>>;
 pub struct Compiler {
     pub queue: Queue,
     slots: RefCell<HashMap<ProgramText, Slot>>,
+    /// Held for each build in the background, and by whoever needs there to be none.
+    turn: Arc<Mutex<()>>,
 }
 
 /// The worker's stderr is shown under --verbose.
@@ -22,7 +25,7 @@ fn build_aloud(queue: &Queue, text: &ProgramText) -> Result<Program, String> {
 
 impl Compiler {
     pub fn new(queue: Queue) -> Self {
-        Self { queue, slots: RefCell::default() }
+        Self { queue, slots: RefCell::default(), turn: Arc::default() }
     }
 
     fn slot(&self, text: &ProgramText) -> Slot {
@@ -38,17 +41,25 @@ impl Compiler {
     pub fn build_in_background(&self, texts: Vec<ProgramText>) {
         let work: Vec<_> =
             texts.into_iter().map(|text| (Arc::downgrade(&self.slot(&text)), text)).collect();
-        let queue = self.queue.clone();
+        let (queue, turn) = (self.queue.clone(), self.turn.clone());
         // Compilers recurse deeply, and expect a main thread's stack.
         let thread = std::thread::Builder::new().stack_size(16 << 20);
         // Without the thread, each program is built when it is needed.
         let _ = thread.spawn(move || {
             for (slot, text) in work {
+                // The pause lets a waiting measurement take its turn.
+                std::thread::sleep(Duration::from_micros(200));
+                let _turn = turn.lock();
                 if let Some(slot) = slot.upgrade() {
                     slot.get_or_init(|| build_aloud(&queue, &text));
                 }
             }
         });
+    }
+
+    /// No build runs in the background while the guard lives.
+    pub fn pause_background(&self) -> MutexGuard<'_, ()> {
+        self.turn.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Builds as one program those that can be joined. PoCL spends most of a build on its headers.

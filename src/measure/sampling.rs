@@ -90,6 +90,9 @@ impl Effort {
             (true, true) => (4e-3, 7, 31),
             (true, false) => (6e-3, 9, 31),
         };
+        // A GPU is steady enough for `--quick` to halve the final launches.
+        let launch_seconds =
+            if is_final && is_quick && !is_cpu { launch_seconds / 2.0 } else { launch_seconds };
         let noise = if is_cpu { 0.01 } else { 0.001 };
         let seconds = if is_quick { 0.06 } else { 0.12 };
         Self { launch_seconds, rule: StoppingRule { min_samples, max_samples, noise, seconds } }

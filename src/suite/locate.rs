@@ -6,12 +6,13 @@ use crate::input::{TextFile, suggestion};
 use anyhow::{Context, Result, bail};
 use std::path::{Path, PathBuf};
 
-/// The order in which the built-in suites run; any others follow by name.
+/// The order in which the built-in suites run; any others follow by name. Atomics take long to
+/// measure and little to build, so in third place they give the compiler time to get ahead.
 const FIRST_SUITES: [&str; 11] = [
     "int",
     "float",
-    "occupancy",
     "atomics",
+    "occupancy",
     "binning",
     "reduce",
     "sort",

@@ -7,10 +7,12 @@ mod file;
 mod includes;
 mod locate;
 mod requirement;
+mod step;
 mod sweep;
 #[cfg(test)]
 pub mod tests;
 mod validate;
+mod whole;
 mod workload;
 
 pub use axis::Axis;

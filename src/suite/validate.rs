@@ -3,22 +3,18 @@
 use super::file::{Entry, Key, Places, SuiteFile, Table};
 use super::locate::Origin;
 use super::workload::{self, WorkloadCode};
-use super::{
-    Benchmark, Code, Count, Form, PORTABLE_FORM, Requirement, Snippet, Step, Suite, Sweep,
-    WholeKernel, arguments,
-};
+use super::{Benchmark, Code, Count, Form, PORTABLE_FORM, Requirement, Snippet, Suite};
 use crate::embedded;
 use crate::hardware;
 use crate::input::Spanned;
 use crate::input::{Mistake, TextFile, suggestion};
-use crate::kernel::{self, Expected, Scalar, Variant};
+use crate::kernel::{self, Scalar};
 use std::collections::BTreeMap;
 
 const FORMAT_VERSION: u32 = 1;
 
 const MAX_SUITE_BYTES: usize = 1 << 20;
 const MAX_BENCHMARKS: usize = 1024;
-const MAX_STEP_BYTES: usize = 64 << 10;
 
 pub fn suite(file: &TextFile, origin: &Origin) -> Result<Suite, Mistake> {
     if file.text.len() > MAX_SUITE_BYTES {
@@ -63,7 +59,7 @@ pub fn suite(file: &TextFile, origin: &Origin) -> Result<Suite, Mistake> {
 
 pub struct Validator<'a> {
     pub file: &'a TextFile,
-    origin: &'a Origin,
+    pub origin: &'a Origin,
     pub suite: &'a SuiteFile,
 }
 
@@ -85,7 +81,7 @@ impl Validator<'_> {
         if holds { Ok(()) } else { Err(self.file.mistake(place.span(), message)) }
     }
 
-    fn refuse(&self, places: Places, why: &str) -> Result<(), Mistake> {
+    pub fn refuse(&self, places: Places, why: &str) -> Result<(), Mistake> {
         match places.into_iter().next() {
             Some((key, span)) => Err(self.file.mistake(span, format!("`{key}` {why}"))),
             None => Ok(()),
@@ -210,85 +206,6 @@ impl Validator<'_> {
         Ok(Form { instructions, name: name.to_owned(), requires, ops, sweep, code })
     }
 
-    fn step(
-        &self,
-        text: &Spanned<String>,
-        ty: Scalar,
-        entry: &Entry,
-        benchmark: &Entry,
-    ) -> Result<Step, Mistake> {
-        self.refuse(entry.kernel_keys(), "belongs to a kernel from a `source`, not to a `step`")?;
-        for (key, most) in [
-            (&entry.ring, 256),
-            (&entry.unroll, 4096),
-            (&entry.weight, 4096),
-            (&entry.loop_length, 4096),
-            (&entry.local_bytes, 1 << 20),
-            (&entry.reqd_work_group_size, 4096),
-            (&entry.registers, 256),
-        ] {
-            if let Some(number) = key {
-                let message = format!("this is a number from 1 to {most}");
-                self.require((1..=most).contains(number.get_ref()), number, &message)?;
-            }
-        }
-        if let Some(packed) = &entry.packed {
-            self.require(ty == Scalar::Half || !packed.get_ref(), packed, "only `half` is packed")?;
-        }
-        let other_type = entry.other_type.as_ref().or(benchmark.other_type.as_ref());
-        if let Some(other) = other_type {
-            let is_alike =
-                other.get_ref().bits() == ty.bits() && value(&entry.packed) != Some(true);
-            self.require(
-                is_alike,
-                other,
-                "`other_type` must be as large as `type`, and not packed",
-            )?;
-        }
-        let mut step = Step {
-            ty,
-            other_type: other_type.map(|other| *other.get_ref()),
-            packed: value(&entry.packed).unwrap_or(false),
-            text: self.snippet(text),
-            reference: value(&entry.reference),
-            preamble: entry.preamble.as_ref().map(|text| self.snippet(text)),
-            ring: value(&entry.ring),
-            unroll: value(&entry.unroll),
-            weight: value(&entry.weight).or(value(&benchmark.weight)).unwrap_or(1),
-            loop_length: value(&entry.loop_length).or(value(&benchmark.loop_length)),
-            local_bytes: value(&entry.local_bytes).or(value(&benchmark.local_bytes)),
-            reqd_work_group_size: value(&entry.reqd_work_group_size)
-                .or(value(&benchmark.reqd_work_group_size)),
-            registers: value(&entry.registers),
-            ranges: Default::default(),
-        };
-        let has_directive = step.text.text.lines().any(|line| line.trim_start().starts_with('#'));
-        self.require(!has_directive, text, "a step holds no `#` lines; put them in `preamble`")?;
-        self.require(
-            step.text.text.len() <= MAX_STEP_BYTES,
-            &entry.name,
-            "a step is at most 64 KiB",
-        )?;
-        let has_chain = !kernel::chain_variables(&step).is_empty();
-        self.require(has_chain, text, "a step works on at least one of `x`, `y`, `z` and `w`")?;
-        for (name, &[low, high]) in
-            entries(if entry.ranges.is_some() { &entry.ranges } else { &benchmark.ranges })
-        {
-            let ty = kernel::variable_type(&step, name.get_ref()).ok_or_else(|| {
-                self.file.mistake(name.span(), "a range is for one of x, y, z, w, c and d")
-            })?;
-            let is_valid = low.as_f64() <= high.as_f64()
-                && [low, high].iter().all(|end| arguments::fits(*end, ty));
-            self.require(
-                is_valid,
-                name,
-                &format!("a range is [least, greatest] of type {}", ty.name()),
-            )?;
-            step.ranges.insert(name.get_ref().clone(), [low, high]);
-        }
-        Ok(step)
-    }
-
     fn workload(&self, name: &Spanned<String>, entry: &Entry) -> Result<WorkloadCode, Mistake> {
         self.refuse(entry.keys_outside_workloads(), "does not apply to a `workload`")?;
         let workload =
@@ -301,55 +218,6 @@ impl Validator<'_> {
             self.file.line_of(span.start),
         )
         .map_err(|error| self.file.mistake(span, format!("{error:#}")))
-    }
-
-    fn whole_kernel(
-        &self,
-        source: &Spanned<String>,
-        entry: &Entry,
-        ty: Option<Scalar>,
-    ) -> Result<WholeKernel, Mistake> {
-        self.refuse(entry.step_keys(), "belongs to a `step`, not to a kernel from a `source`")?;
-        let (text, folder) = (self.origin.read_beside(source.get_ref()))
-            .map_err(|error| self.file.mistake(source.span(), format!("{error:#}")))?;
-        let kernel = WholeKernel {
-            text: super::includes::expand(self.origin, source.get_ref(), &text)
-                .map_err(|error| self.file.mistake(source.span(), error.to_string()))?,
-            source: text,
-            folder,
-            name: self.snippet(entry.kernel.as_ref().unwrap_or(&entry.name)),
-            arguments: arguments::validate(
-                self.file,
-                &entry.arguments,
-                ty.unwrap_or(Scalar::Uint),
-            )?,
-            expected: entry.expected.as_ref().map(|text| self.snippet(text)),
-        };
-        if let Some(expected) = &entry.expected {
-            let message = "`expected` describes a buffer named `out`, and there is none";
-            self.require(kernel::out_type(&kernel).is_some(), expected, message)?;
-        }
-        Ok(kernel)
-    }
-
-    fn kernel_fits_sweep(&self, whole: &WholeKernel, sweep: &Sweep) -> Result<(), Mistake> {
-        let may_read_width = ["WIDTH", "#include"].iter().any(|word| whole.text.contains(word));
-        if sweep.width.as_ref().is_some_and(|widths| widths.values().len() > 1) && !may_read_width {
-            let message = "`ops` is multiplied by each `width`, but the kernel never uses WIDTH";
-            return Err(self.file.mistake_at_line(whole.name.line, message));
-        }
-        // Only the host reads `expected`, so what it cannot read is of no use at all.
-        let variant = Variant { defines: sweep.define_combinations().remove(0), width: 1, ilp: 1 };
-        match whole
-            .expected
-            .as_ref()
-            .map(|text| (text.line, Expected::new(whole, &text.text, &variant)))
-        {
-            Some((line, Err(why))) => Err(self
-                .file
-                .mistake_at_line(line, format!("gpubench cannot read `expected`: {why}"))),
-            _ => Ok(()),
-        }
     }
 
     /// A later entry replaces an earlier one.
@@ -367,7 +235,7 @@ impl Validator<'_> {
         table.map(entry).collect()
     }
 
-    fn snippet(&self, text: &Spanned<String>) -> Snippet {
+    pub fn snippet(&self, text: &Spanned<String>) -> Snippet {
         // TOML drops a line break that directly follows the opening quotes.
         let written = &self.file.text[text.span()];
         let starts_below = written.starts_with("\"\"\"\n") || written.starts_with("'''\n");

@@ -38,15 +38,7 @@ macro_rules! workloads {
     };
     ($space:literal, $name:literal, $operation:ident, $words:literal, $is_local:literal) => {{
         let retries = matches!(Operation::$operation, Operation::FloatAdd);
-        Workload {
-            name: concat!($space, "_atomic_", $name),
-            kernel: concat!($space, "_", $name),
-            metric: Metric::PerClock,
-            pace: if retries { Pace::RetryingLoop } else { Pace::Loop },
-            parameters: &[CONTENTION, USED],
-            takes_lone_items: true,
-            create: |rig| Atomics::create(rig, Operation::$operation, $words, $is_local),
-        }
+        Workload { pace: if retries { Pace::RetryingLoop } else { Pace::Loop }, ..Workload::new(concat!($space, "_atomic_", $name), concat!($space, "_", $name), Metric::PerClock, &[CONTENTION, USED], |rig| Atomics::create(rig, Operation::$operation, $words, $is_local)) }
     }};
 }
 

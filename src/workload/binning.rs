@@ -3,7 +3,7 @@
 use super::launcher::arguments;
 use super::pattern::Pattern;
 use super::scan::Scanner;
-use super::{Amount, Launcher, Made, Outcome, Pace, Parameter, Problem, Rig, SIZE, Workload};
+use super::{Amount, Launcher, Made, Outcome, Parameter, Problem, Rig, SIZE, Workload};
 use super::{expect_permutation, sort, wrong};
 use crate::device::{Arg, Buffer};
 use crate::result::Metric;
@@ -51,15 +51,7 @@ const fn workload(
     create: fn(&mut Rig<'_>) -> Made,
 ) -> Workload {
     const PARAMETERS: &[Parameter] = &[Parameter::new(SIZE, 1 << 20, [2, 1 << 26]), BINS, SORTED];
-    Workload {
-        name,
-        kernel,
-        metric: Metric::ItemsPerSecond,
-        pace: Pace::Batch { power: 1 },
-        parameters: PARAMETERS,
-        takes_lone_items: true,
-        create,
-    }
+    Workload::new(name, kernel, Metric::ItemsPerSecond, PARAMETERS, create)
 }
 
 type Particle = [f32; 4];

@@ -31,13 +31,10 @@ pub const ALL: &[Workload] = &[
         },
     },
     Workload {
-        name: "local_chase",
-        kernel: "chase_local",
-        metric: Metric::LatencyClocks,
         pace: Pace::Chain,
-        parameters: &[],
-        takes_lone_items: true,
-        create: |rig| Chase::create(rig, LOCAL_NODES, 1),
+        ..Workload::new("local_chase", "chase_local", Metric::LatencyClocks, &[], |rig| {
+            Chase::create(rig, LOCAL_NODES, 1)
+        })
     },
 ];
 

@@ -1,7 +1,7 @@
 //! The cost of a launch, timed on the host with no events, which have a cost of their own.
 
 use super::launcher::arguments;
-use super::{Amount, Launcher, Made, Outcome, Pace, Problem, Rig, Workload, expect_equal};
+use super::{Amount, Launcher, Made, Outcome, Problem, Rig, Workload, expect_equal};
 use crate::device::{Buffer, Geometry};
 use crate::result::Metric;
 
@@ -16,13 +16,8 @@ pub const ALL: &[Workload] = &[
 
 const fn workload(name: &'static str, create: fn(&mut Rig<'_>) -> Made) -> Workload {
     Workload {
-        name,
-        kernel: "count_launch",
-        metric: Metric::LatencySeconds,
-        pace: Pace::Batch { power: 1 },
-        parameters: &[],
         takes_lone_items: false,
-        create,
+        ..Workload::new(name, "count_launch", Metric::LatencySeconds, &[], create)
     }
 }
 

@@ -20,13 +20,9 @@ pub const ALL: &[Workload] =
 const fn workload(name: &'static str, kernel: &'static str) -> Workload {
     const PARAMETERS: &[Parameter] = &[Parameter::new(SIZE, 1024, [128, 16_384]).multiple_of(128)];
     Workload {
-        name,
-        kernel,
-        metric: Metric::PerClock,
         pace: Pace::Batch { power: 3 },
-        parameters: PARAMETERS,
         takes_lone_items: false,
-        create: Product::create,
+        ..Workload::new(name, kernel, Metric::PerClock, PARAMETERS, Product::create)
     }
 }
 

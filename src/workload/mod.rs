@@ -146,6 +146,25 @@ pub trait Problem {
 }
 
 impl Workload {
+    /// The commonest kind: a batch whose time follows its size, in groups of any size.
+    const fn new(
+        name: &'static str,
+        kernel: &'static str,
+        metric: Metric,
+        parameters: &'static [Parameter],
+        create: fn(&mut Rig<'_>) -> Made,
+    ) -> Self {
+        Self {
+            name,
+            kernel,
+            metric,
+            pace: Pace::Batch { power: 1 },
+            parameters,
+            takes_lone_items: true,
+            create,
+        }
+    }
+
     pub fn all() -> impl Iterator<Item = &'static Self> {
         let algorithms = [
             atomics::ALL,

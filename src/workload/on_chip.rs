@@ -41,15 +41,7 @@ const fn reading(
     kernel: &'static str,
     create: fn(&mut Rig<'_>) -> Made,
 ) -> Workload {
-    Workload {
-        name,
-        kernel,
-        metric: Metric::BytesPerClock,
-        pace: Pace::Loop,
-        parameters: &[],
-        takes_lone_items: true,
-        create,
-    }
+    Workload { pace: Pace::Loop, ..Workload::new(name, kernel, Metric::BytesPerClock, &[], create) }
 }
 
 struct Reads {

@@ -3,7 +3,7 @@
 use super::launcher::arguments;
 use super::pattern::{Pattern, blocks};
 use super::scan::{CPU_TILE, ROUND_WORDS};
-use super::{Amount, Launcher, Made, Outcome, Pace, Parameter, Problem, Rig, SIZE, Workload};
+use super::{Amount, Launcher, Made, Outcome, Parameter, Problem, Rig, SIZE, Workload};
 use super::{expect_equal, wrong};
 use crate::device::{Arg, Buffer};
 use crate::result::Metric;
@@ -31,15 +31,7 @@ const fn workload(
     create: fn(&mut Rig<'_>) -> Made,
 ) -> Workload {
     const PARAMETERS: &[Parameter] = &[Parameter::new(SIZE, 1 << 24, [4, 1 << 30]).multiple_of(4)];
-    Workload {
-        name,
-        kernel,
-        metric: Metric::BytesPerSecond,
-        pace: Pace::Batch { power: 1 },
-        parameters: PARAMETERS,
-        takes_lone_items: true,
-        create,
-    }
+    Workload::new(name, kernel, Metric::BytesPerSecond, PARAMETERS, create)
 }
 
 enum Answer {

@@ -2,7 +2,7 @@
 
 use super::launcher::arguments;
 use super::pattern::Pattern;
-use super::{Amount, Launcher, Outcome, Pace, Parameter, Problem, Rig, SIZE, Workload};
+use super::{Amount, Launcher, Outcome, Parameter, Problem, Rig, SIZE, Workload};
 use super::{expect_equal, expect_words};
 use crate::device::{Arg, Buffer};
 use crate::result::Metric;
@@ -12,19 +12,17 @@ pub const ROUND_WORDS: usize = 16;
 const LEAST_TILE: usize = 1 << 10;
 pub const CPU_TILE: usize = 1 << 14;
 
-pub const ALL: &[Workload] = &[Workload {
-    name: "scan",
-    kernel: "scan_tiles",
-    metric: Metric::BytesPerSecond,
-    pace: Pace::Batch { power: 1 },
-    parameters: &[Parameter::new(SIZE, 1 << 24, [2, 1 << 30])],
-    takes_lone_items: true,
-    create: |rig| {
+pub const ALL: &[Workload] = &[Workload::new(
+    "scan",
+    "scan_tiles",
+    Metric::BytesPerSecond,
+    &[Parameter::new(SIZE, 1 << 24, [2, 1 << 30])],
+    |rig| {
         let count = rig.size();
         let (output, scanner) = (rig.output(count)?, Scanner::new(rig, count)?);
         Ok(Box::new(Scan { count, input: rig.input(count, Pattern::RANDOM)?, output, scanner }))
     },
-}];
+)];
 
 /// Room for the sums of the tiles, the sums of their tiles, and so on.
 pub struct Scanner {

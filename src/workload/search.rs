@@ -2,7 +2,7 @@
 
 use super::launcher::arguments;
 use super::pattern::Pattern;
-use super::{Amount, Launcher, Outcome, Pace, Parameter, Problem, SIZE, Workload, expect_words};
+use super::{Amount, Launcher, Outcome, Parameter, Problem, SIZE, Workload, expect_words};
 use crate::device::Buffer;
 use crate::result::Metric;
 
@@ -20,20 +20,12 @@ pub const ALL: &[Workload] =
 const fn workload(name: &'static str, kernel: &'static str) -> Workload {
     const PARAMETERS: &[Parameter] =
         &[Parameter::new(SIZE, 1 << 24, [32, 1 << 31]).multiple_of(32)];
-    Workload {
-        name,
-        kernel,
-        metric: Metric::BytesPerSecond,
-        pace: Pace::Batch { power: 1 },
-        parameters: PARAMETERS,
-        takes_lone_items: true,
-        create: |rig| {
-            let stretches = rig.size() / STRETCH;
-            // The last places read on past the size.
-            let text = rig.input(rig.size() / 4 + 4, TEXT)?;
-            Ok(Box::new(Search { stretches, text, found: rig.output(stretches)? }))
-        },
-    }
+    Workload::new(name, kernel, Metric::BytesPerSecond, PARAMETERS, |rig| {
+        let stretches = rig.size() / STRETCH;
+        // The last places read on past the size.
+        let text = rig.input(rig.size() / 4 + 4, TEXT)?;
+        Ok(Box::new(Search { stretches, text, found: rig.output(stretches)? }))
+    })
 }
 
 /// The eight bytes at each place of a stretch.

@@ -2,7 +2,7 @@
 
 use super::launcher::arguments;
 use super::pattern::Pattern;
-use super::{Amount, Launcher, Made, Outcome, Pace, Parameter, Problem, Rig, SIZE, Workload};
+use super::{Amount, Launcher, Made, Outcome, Parameter, Problem, Rig, SIZE, Workload};
 use super::{expect_permutation, wrong};
 use crate::device::{Arg, Buffer};
 use crate::result::Metric;
@@ -17,23 +17,18 @@ const PARAMETERS: &[Parameter] = &[Parameter::new(SIZE, 1 << 20, [2, 1 << 28]), 
 
 pub const ALL: &[Workload] = &[
     Workload {
-        name: "sort_by_steps",
-        kernel: "sort_step",
-        metric: Metric::ItemsPerSecond,
-        pace: Pace::Batch { power: 1 },
-        parameters: PARAMETERS,
         takes_lone_items: false,
-        create: |rig| Sort::create(rig, by_steps),
+        ..Workload::new("sort_by_steps", "sort_step", Metric::ItemsPerSecond, PARAMETERS, |rig| {
+            Sort::create(rig, by_steps)
+        })
     },
-    Workload {
-        name: "sort_by_tiles",
-        kernel: "merge_across_tiles",
-        metric: Metric::ItemsPerSecond,
-        pace: Pace::Batch { power: 1 },
-        parameters: PARAMETERS,
-        takes_lone_items: true,
-        create: |rig| Sort::create(rig, by_tiles),
-    },
+    Workload::new(
+        "sort_by_tiles",
+        "merge_across_tiles",
+        Metric::ItemsPerSecond,
+        PARAMETERS,
+        |rig| Sort::create(rig, by_tiles),
+    ),
 ];
 
 type Method = fn(&mut Launcher<'_>, &Buffer, usize) -> Outcome;

@@ -36,15 +36,7 @@ const fn pass(
     parameters: &'static [Parameter],
     create: fn(&mut Rig<'_>) -> Made,
 ) -> Workload {
-    Workload {
-        name,
-        kernel,
-        metric: Metric::BytesPerSecond,
-        pace: Pace::Batch { power: 1 },
-        parameters,
-        takes_lone_items: true,
-        create,
-    }
+    Workload::new(name, kernel, Metric::BytesPerSecond, parameters, create)
 }
 
 /// The rounds for each group, and the groups, that cover `words` in tiles of at least `least`.

@@ -2,7 +2,7 @@
 
 use super::pattern::Pattern;
 use super::{
-    Amount, Launcher, Made, NO_KERNEL, Outcome, Pace, Parameter, Problem, Rig, SIZE, Workload,
+    Amount, Launcher, Made, NO_KERNEL, Outcome, Parameter, Problem, Rig, SIZE, Workload,
     expect_words,
 };
 use crate::device::{Access, Buffer, Mapping};
@@ -36,13 +36,8 @@ pub const ALL: &[Workload] = &[
 const fn large(name: &'static str, create: fn(&mut Rig<'_>) -> Made) -> Workload {
     const PARAMETERS: &[Parameter] = &[Parameter::new(SIZE, 1 << 26, [4, 1 << 31]).multiple_of(4)];
     Workload {
-        name,
-        kernel: NO_KERNEL,
-        metric: Metric::BytesPerSecond,
-        pace: Pace::Batch { power: 1 },
-        parameters: PARAMETERS,
         takes_lone_items: false,
-        create,
+        ..Workload::new(name, NO_KERNEL, Metric::BytesPerSecond, PARAMETERS, create)
     }
 }
 

@@ -42,8 +42,10 @@ fn version_1_files_open_alike_in_every_encoding_and_under_any_path() {
         let at = |name: &str| format!("mes␣données/{name}");
         let run = scratch.run(&format!("run {} --quick -o -", at("suite.toml"))).json(0);
         assert!(items(&run["benchmarks"]).iter().all(|row| row["verified"] == true));
-        let hashes: Value =
-            items(&run["benchmarks"])[1..].iter().map(|row| row["kernel_hash"].clone()).collect();
+        // This kernel has one tuning, so its hash does not depend on which was fastest.
+        let hash = items(&run["benchmarks"]).iter().find(|row| row["id"] == "mine/lookup").unwrap()
+            ["kernel_hash"]
+            .clone();
         let check = scratch.run(&format!(
             "check {} {} --table {} --format json",
             at("result.json"),
@@ -51,7 +53,7 @@ fn version_1_files_open_alike_in_every_encoding_and_under_any_path() {
             at("table.toml")
         ));
         assert_eq!(items(&check.json(0)["rows"])[0]["expected"], 126.0);
-        [hashes, check.json(0), scratch.run(&format!("import {} -o -", at("clpeak.log"))).json(0)]
+        [hash, check.json(0), scratch.run(&format!("import {} -o -", at("clpeak.log"))).json(0)]
     });
     assert!(outputs.iter().all(|output| *output == outputs[0]));
 }

@@ -52,6 +52,9 @@ impl<'a> WorkloadSweeper<'a> {
     /// Fills in `measured`. On a fault it keeps what was measured until then.
     pub fn run(&mut self, measured: &mut Measured) -> Result<(), Fault> {
         measured.metric = self.metric();
+        // A batch is timed on the host too, where the driver's compiler would get in its way.
+        let compiler = self.compiler;
+        let _pause = (!self.loops()).then(|| compiler.pause_background());
         let headline = &self.programs.plan.form.sweep.headline;
         let mut problems: BTreeMap<Params, Vec<Tuning<'a>>> = BTreeMap::new();
         for kernel in &self.programs.plan.kernels {
