@@ -97,3 +97,20 @@ forward! {
     clWaitForEvents(count: u32, events: Pointer) -> i32;
     clFinish(queue: Pointer) -> i32;
 }
+
+/// Functions that `ocl` names and gpubench never calls. Windows's linkers want them defined even so.
+macro_rules! unused {
+    ($($name:ident)+) => {$(
+        #[unsafe(no_mangle)]
+        extern "system" fn $name() {
+            unreachable!(concat!(stringify!($name), " has no forwarder in loader.rs"))
+        }
+    )+};
+}
+
+unused! {
+    clCreateProgramWithBinary clCreateSampler clEnqueueMarkerWithWaitList clFlush
+    clGetCommandQueueInfo clGetEventInfo clGetExtensionFunctionAddressForPlatform clGetImageInfo
+    clGetKernelArgInfo clGetMemObjectInfo clGetSamplerInfo clReleaseDevice clReleaseSampler
+    clRetainDevice clRetainSampler clSetEventCallback clSetUserEventStatus
+}

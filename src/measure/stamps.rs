@@ -23,27 +23,43 @@ pub fn read(queue: &Queue, stamps: &Buffer, warps: usize) -> Result<Option<Count
 
 /// `words` holds each warp's start, end and CU. `None` when a counter stood still or ran back.
 fn count(words: &[u64]) -> Option<Counted> {
-    let mut changes: BTreeMap<u64, Vec<(u64, i32)>> = BTreeMap::new();
-    for stamp in words.chunks_exact(3) {
-        if stamp[1] <= stamp[0] {
-            return None;
-        }
-        changes.entry(stamp[2]).or_default().extend([(stamp[0], 1), (stamp[1], -1)]);
+    let stamps: &[[u64; 3]] = words.as_chunks().0;
+    if stamps.iter().any(|[start, end, _]| end <= start) {
+        return None;
     }
-    let per_unit = changes.into_values().map(|mut changes| {
-        changes.sort_unstable();
-        let running = changes.iter().scan(0, |running, (_, change)| {
-            *running += change;
-            Some(*running as usize)
-        });
-        let cycles = (changes[changes.len() - 1].0 - changes[0].0) as f64;
-        Counted { cycles, units: 1, resident_warps: running.max().unwrap_or(0) }
-    });
+    let mut units: BTreeMap<u64, Vec<[u64; 3]>> = BTreeMap::new();
+    for neighbours in stamps.chunk_by(|a, b| a[2] == b[2]) {
+        units.entry(neighbours[0][2]).or_default().extend(neighbours);
+    }
+    let per_unit = units.into_values().map(|warps| count_unit(&warps));
     per_unit.reduce(|all, unit| Counted {
         cycles: all.cycles.max(unit.cycles),
         units: all.units + 1,
         resident_warps: all.resident_warps.min(unit.resident_warps),
     })
+}
+
+fn count_unit(warps: &[[u64; 3]]) -> Counted {
+    let extremes = |side: usize| {
+        warps.iter().fold((u64::MAX, 0), |(least, most), warp| {
+            (least.min(warp[side]), most.max(warp[side]))
+        })
+    };
+    let ((first_start, last_start), (first_end, last_end)) = (extremes(0), extremes(1));
+    // Usually all overlap, and sorting would take longer than the launch did.
+    let resident_warps = if last_start < first_end { warps.len() } else { most_at_once(warps) };
+    Counted { cycles: (last_end - first_start) as f64, units: 1, resident_warps }
+}
+
+fn most_at_once(warps: &[[u64; 3]]) -> usize {
+    let mut changes: Vec<(u64, i32)> =
+        warps.iter().flat_map(|[start, end, _]| [(*start, 1), (*end, -1)]).collect();
+    changes.sort_unstable();
+    let running = changes.iter().scan(0, |running, (_, change)| {
+        *running += change;
+        Some(*running as usize)
+    });
+    running.max().unwrap_or(0)
 }
 
 #[cfg(test)]

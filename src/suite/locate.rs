@@ -6,13 +6,12 @@ use crate::input::{TextFile, suggestion};
 use anyhow::{Context, Result, bail};
 use std::path::{Path, PathBuf};
 
-/// The order in which the built-in suites run; any others follow by name. Atomics take long to
-/// measure and little to build, so in third place they give the compiler time to get ahead.
+/// The order in which the built-in suites run; any others follow by name.
 const FIRST_SUITES: [&str; 11] = [
     "int",
     "float",
-    "atomics",
     "occupancy",
+    "atomics",
     "binning",
     "reduce",
     "sort",

@@ -1,7 +1,7 @@
 //! Files as people save them, the limits on them, and formats that last.
 
 use crate::support::{ROOT, Scratch, assert_status, items};
-use serde_json::Value;
+
 use std::process::Command;
 
 fn fixture(name: &str) -> String {

@@ -12,7 +12,7 @@ use super::{Fault, Programs, Progress, Report, derived, soundness};
 use crate::device::Program;
 use crate::hardware::Target;
 use crate::result::{Measured, Metric, Params, Point, Status, describe_problem, describe_value};
-use crate::workload::{Filler, Pace, Problem, Rig, SIZE, Workload};
+use crate::workload::{Filler, NO_KERNEL, Pace, Problem, Rig, SIZE, Workload};
 use pilot::Known;
 use std::collections::BTreeMap;
 
@@ -180,7 +180,9 @@ impl<'a> WorkloadSweeper<'a> {
 
     fn check_length(&mut self, problem: &Params, tuning: &Tuning<'_>) -> Result<(), Fault> {
         match (self.workload.pace, self.workload.parameter(SIZE)) {
-            (Pace::Batch { power }, Some(size)) => self.approach(problem, tuning, size, power),
+            (Pace::Batch { power }, Some(size)) if self.workload.kernel != NO_KERNEL => {
+                self.approach(problem, tuning, size, power)
+            }
             _ => Ok(()),
         }
     }

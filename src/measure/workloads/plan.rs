@@ -81,12 +81,13 @@ fn workload_places(
                 ..Demands::default()
             };
             let mut all = places(form, target, options, demands);
-            if !is_headline
-                && options.warps.is_none()
-                && form.sweep.warps.is_none()
-                && all.len() > 2
-            {
-                all.drain(1..all.len() - 1);
+            if options.warps.is_none() && form.sweep.warps.is_none() {
+                // Retries may rule out the most warps, so there the fewer stay even under --quick.
+                let keeps_fewest = !options.quick || workload.pace == Pace::RetryingLoop;
+                let dropped = usize::from(keeps_fewest)..all.len() - 1;
+                if (options.quick || !is_headline) && !dropped.is_empty() {
+                    all.drain(dropped);
+                }
             }
             all
         }
