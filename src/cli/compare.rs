@@ -98,6 +98,13 @@ fn show_pairs(
     let mut regressions: Vec<String> =
         body.rows.iter().filter(|row| row.is_regression()).map(|row| row.id.clone()).collect();
     regressions.dedup();
+    // One model is not a regression from another, unless the user asks.
+    regressions.retain(|_| mode == Mode::Change || arguments.fail_on_regression.is_some());
+    if body.rows.is_empty() {
+        say!("warning: the results have no benchmark and problem in common");
+    } else if arguments.fail_on_regression.is_some() && !body.unpaired.is_empty() {
+        say!("warning: {} figures have no partner, and were not judged", body.unpaired.len());
+    }
     let mut changes = body
         .rows
         .iter()

@@ -33,6 +33,9 @@ fn files(name: &str) -> Result<BTreeMap<String, String>> {
 }
 
 pub fn run(Arguments { suite, output }: &Arguments) -> Result<Outcome> {
+    if output == Path::new("-") {
+        bail!("a suite and its kernels are several files, so `-o` takes a folder");
+    }
     let mut files = files(suite)?;
     // Two suites may share a kernel.
     files.retain(|name, text| {

@@ -4,7 +4,7 @@ use super::Outcome;
 use super::sources::{self, Sources};
 use crate::analysis::compare::{DEFAULT_THRESHOLD_PERCENT, MAX_COLUMNS, Source, fleets};
 use crate::render::{self, report};
-use crate::result::{Detail, write_whole};
+use crate::result::{self, Detail, write_whole};
 use anyhow::{Result, bail};
 use clap::Args;
 use std::path::{Path, PathBuf};
@@ -26,11 +26,8 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let (mut sources, outcome) = arguments.sources.load()?;
     let output = &arguments.output;
-    let is_output = |source: &Source| {
-        output.exists() && Path::new(&source.file).canonicalize().ok() == output.canonicalize().ok()
-    };
-    if sources.iter().any(is_output) {
-        bail!("`-o` names one of the results, which would be lost");
+    if output.is_file() && result::read(output, Detail::Peaks).is_ok() {
+        bail!("`-o` names the result {}, which would be lost; give an HTML file", output.display());
     }
     let mut notes = Vec::new();
     if sources.len() > MAX_COLUMNS {

@@ -132,7 +132,7 @@ impl Arguments {
 
 pub fn run(arguments: &Arguments, supervisor: &Supervisor) -> Result<Outcome> {
     let mut benchmarks = arguments.benchmarks.load()?;
-    arguments.problem.iter().try_for_each(|axis| axis.apply(&mut benchmarks))?;
+    select::ProblemAxis::apply_all(&arguments.problem, &mut benchmarks)?;
     let devices = supervisor.devices(Some(arguments.timeout))?;
     let chosen = select::devices(&devices, arguments.device.as_deref())?;
     let destination = Destination::new(arguments.output.as_deref(), chosen.len())?;

@@ -66,7 +66,7 @@ impl std::str::FromStr for ProblemAxis {
             let (digits, bits) = scaled
                 .into_iter()
                 .find_map(|(suffix, bits)| Some((word.strip_suffix(suffix)?, bits)))?;
-            digits.trim().parse::<i64>().ok()?.checked_mul(1 << bits)
+            digits.trim().replace('_', "").parse::<i64>().ok()?.checked_mul(1 << bits)
         };
         let parsed = text.split_once('=').and_then(|(name, list)| {
             Some(Self {
@@ -79,7 +79,17 @@ impl std::str::FromStr for ProblemAxis {
 }
 
 impl ProblemAxis {
-    pub fn apply(&self, benchmarks: &mut [Benchmark]) -> Result<()> {
+    pub fn apply_all(axes: &[Self], benchmarks: &mut [Benchmark]) -> Result<()> {
+        for (index, axis) in axes.iter().enumerate() {
+            if axes[..index].iter().any(|earlier| earlier.name == axis.name) {
+                bail!("--problem gives `{}` twice; list its values in one, with commas", axis.name);
+            }
+            axis.apply(benchmarks)?;
+        }
+        Ok(())
+    }
+
+    fn apply(&self, benchmarks: &mut [Benchmark]) -> Result<()> {
         let mut is_used = false;
         for benchmark in benchmarks.iter_mut() {
             let applied = benchmark.set_problem(&self.name, &self.values);

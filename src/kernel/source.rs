@@ -34,6 +34,10 @@ impl ProgramText {
         }
     }
 
+    pub fn can_join(&self, other: &Self) -> bool {
+        self.is_joinable && other.is_joinable && self.options == other.options
+    }
+
     pub fn hash(&self) -> String {
         let digest =
             Sha256::new().chain_update(&self.source).chain_update(&self.options).finalize();

@@ -8,6 +8,9 @@ use crate::hardware::is_believable_clock;
 use crate::result::{ClockSource, Timer};
 
 const TRIAL_SECONDS: f64 = 2e-3;
+/// A reading under this share of the usual one is throttling, or a disturbed probe.
+const LOW_SHARE: f64 = 0.8;
+const TRIES: usize = 3;
 
 pub enum Clock {
     Unknown,
@@ -23,6 +26,8 @@ pub struct Probe {
     /// Used when the kernel reads no counter.
     cycles_per_iteration: Option<f64>,
     source: ClockSource,
+    /// Every reading so far, ascending.
+    readings: Vec<f64>,
 }
 
 impl Clock {
@@ -35,8 +40,14 @@ impl Clock {
         timer: Timer,
     ) -> Option<Self> {
         let pace = calibrate(&mut *subject, geometry, timer, TRIAL_SECONDS).ok()?;
-        let mut clock =
-            Self::Probed(Probe { subject, geometry, pace, cycles_per_iteration, source });
+        let mut clock = Self::Probed(Probe {
+            subject,
+            geometry,
+            pace,
+            cycles_per_iteration,
+            source,
+            readings: Vec::new(),
+        });
         (0..3).any(|_| matches!(clock.read(timer, TRIAL_SECONDS), Ok(Some(_)))).then_some(clock)
     }
 
@@ -55,12 +66,48 @@ impl Clock {
             Self::Fixed(mhz, _) => return Ok(Some(*mhz)),
             Self::Probed(probe) => probe,
         };
-        let iterations = probe.pace.iterations_for(seconds);
-        let run = probe.subject.launch(probe.geometry, iterations)?;
-        probe.subject.confirm_iterations(probe.geometry, iterations)?;
-        let known = probe.cycles_per_iteration.map(|cycles| cycles * f64::from(iterations - 1));
-        let cycles = probe.pace.net_cycles(&run).or(known);
-        let seconds = probe.pace.net_seconds(timer, &run);
-        Ok(cycles.map(|cycles| cycles / seconds / 1e6).filter(|mhz| is_believable_clock(*mhz)))
+        let mut best = None;
+        for _ in 0..TRIES {
+            best = probe.read(timer, seconds)?.into_iter().chain(best).reduce(f64::max);
+            if best.is_none_or(|mhz| probe.usual_if_far_above(mhz).is_none()) {
+                break;
+            }
+        }
+        Ok(best)
+    }
+
+    /// A remark for a figure that was divided by this clock, if it is far under the usual one.
+    pub fn doubt(&self, mhz: f64) -> Option<String> {
+        let Self::Probed(probe) = self else { return None };
+        let usual = probe.usual_if_far_above(mhz)?;
+        Some(format!(
+            "the clock read {mhz:.0} MHz here and {usual:.0} at other times; the device is throttled, or busy, \
+             and then the rate per clock may be too high"
+        ))
+    }
+}
+
+impl Probe {
+    fn read(&mut self, timer: Timer, seconds: f64) -> Result<Option<f64>, Fault> {
+        let iterations = self.pace.iterations_for(seconds);
+        let run = self.subject.launch(self.geometry, iterations)?;
+        self.subject.confirm_iterations(self.geometry, iterations)?;
+        let known = self.cycles_per_iteration.map(|cycles| cycles * f64::from(iterations - 1));
+        let cycles = self.pace.net_cycles(&run).or(known);
+        let seconds = self.pace.net_seconds(timer, &run);
+        let mhz =
+            cycles.map(|cycles| cycles / seconds / 1e6).filter(|mhz| is_believable_clock(*mhz));
+        if let Some(mhz) = mhz {
+            self.readings.insert(self.readings.partition_point(|other| *other < mhz), mhz);
+        }
+        Ok(mhz)
+    }
+
+    /// The usual clock is the one that a tenth of the readings reach, so a stray high one is not.
+    fn usual_if_far_above(&self, mhz: f64) -> Option<f64> {
+        self.readings
+            .get(self.readings.len() * 9 / 10)
+            .copied()
+            .filter(|usual| mhz < LOW_SHARE * usual)
     }
 }

@@ -11,6 +11,8 @@ use std::time::Duration;
 /// A program, or the compiler's log. Whichever thread needs it first builds it.
 type Slot = Arc<OnceLock<Result<Program, String>>>;
 
+const MAX_PARTNERS: usize = 7;
+
 pub struct Compiler {
     pub queue: Queue,
     slots: RefCell<HashMap<ProgramText, Slot>>,
@@ -21,6 +23,20 @@ pub struct Compiler {
 /// The worker's stderr is shown under --verbose.
 fn build_aloud(queue: &Queue, text: &ProgramText) -> Result<Program, String> {
     queue.build(text).inspect_err(|log| say!("{}", log.trim_end()))
+}
+
+/// Much of a small build is fixed cost, such as reading headers, which one program pays only once.
+/// After a failure each is built alone, which shows whose fault it was.
+fn build_together(
+    queue: &Queue,
+    first: &ProgramText,
+    partners: &[(Slot, &ProgramText)],
+) -> Option<Program> {
+    let texts = std::iter::once(first).chain(partners.iter().map(|(_, text)| *text));
+    let source = texts.map(|text| text.source.as_str()).collect();
+    let program = queue.build(&ProgramText { source, ..first.clone() }).ok()?;
+    partners.iter().for_each(|(slot, _)| drop(slot.set(Ok(program.clone()))));
+    Some(program)
 }
 
 impl Compiler {
@@ -46,12 +62,25 @@ impl Compiler {
         let thread = std::thread::Builder::new().stack_size(16 << 20);
         // Without the thread, each program is built when it is needed.
         let _ = thread.spawn(move || {
-            for (slot, text) in work {
+            for (index, (slot, text)) in work.iter().enumerate() {
                 // The pause lets a waiting measurement take its turn.
                 std::thread::sleep(Duration::from_micros(200));
                 let _turn = turn.lock();
+                let later = work[index + 1..]
+                    .iter()
+                    .filter_map(|(slot, text)| Some((slot.upgrade()?, text)));
+                let partners =
+                    later.filter(|(slot, other)| slot.get().is_none() && text.can_join(other));
+
                 if let Some(slot) = slot.upgrade() {
-                    slot.get_or_init(|| build_aloud(&queue, &text));
+                    slot.get_or_init(|| {
+                        // The first few have fewer partners, so that measuring starts sooner.
+                        let partners: Vec<_> = partners.take(index.min(MAX_PARTNERS)).collect();
+                        let joined = (!partners.is_empty())
+                            .then(|| build_together(&queue, text, &partners))
+                            .flatten();
+                        joined.map_or_else(|| build_aloud(&queue, text), Ok)
+                    });
                 }
             }
         });
@@ -62,17 +91,13 @@ impl Compiler {
         self.turn.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Builds as one program those that can be joined. PoCL spends most of a build on its headers.
-    pub fn build_joined(&self, mut texts: Vec<ProgramText>) {
-        texts.retain(|text| text.is_joinable);
-        let Some(first) = texts.first().cloned() else { return };
-        texts.retain(|text| text.options == first.options);
-        let source = texts.iter().map(|text| text.source.as_str()).collect();
-        // After a failure each is built alone, which shows whose fault it was.
-        if let Ok(program) = self.queue.build(&ProgramText { source, ..first }) {
-            for text in &texts {
-                self.slot(text).get_or_init(|| Ok(program.clone()));
-            }
+    /// Builds as one program those that can be joined.
+    pub fn build_joined(&self, texts: &[ProgramText]) {
+        let Some(first) = texts.iter().find(|text| text.is_joinable) else { return };
+        let others = texts.iter().filter(|text| *text != first && first.can_join(text));
+        let partners: Vec<_> = others.map(|text| (self.slot(text), text)).collect();
+        if let Some(program) = build_together(&self.queue, first, &partners) {
+            self.slot(first).get_or_init(|| Ok(program));
         }
     }
 

@@ -20,6 +20,7 @@ const CPU_SCALARS: u32 = 8;
 /// Operations in a timed loop. A longer one hides its own instructions better, but compilers take
 /// far longer over it than the measuring does. A CPU runs the loop's instructions alongside.
 const GPU_LOOP_LENGTH: u32 = 256;
+const QUICK_LOOP_LENGTH: u32 = 768;
 const CPU_LOOP_LENGTH: u32 = 64;
 
 pub struct FormPlan<'a> {
@@ -129,8 +130,9 @@ fn kernels(form: &Form, target: &Target, options: &Options) -> Result<Vec<Kernel
         let ops = kernel::count(&form.ops, &defines)?;
         for &(width, ilp) in &shapes {
             let variant = Variant { defines: defines.clone(), width, ilp };
-            let layout =
-                form.step().map(|step| Layout::new(step, ops, &variant, loop_length(step, target)));
+            let layout = form
+                .step()
+                .map(|step| Layout::new(step, ops, &variant, loop_length(step, target, options)));
             let least = layout.as_ref().map(|layout| layout.live_registers() + SPARE_REGISTERS);
             let registers = least.max(form.step().and_then(|step| step.registers));
             let places = places(
@@ -153,8 +155,13 @@ fn kernels(form: &Form, target: &Target, options: &Options) -> Result<Vec<Kernel
     Ok(kernels)
 }
 
-fn loop_length(step: &Step, target: &Target) -> u32 {
-    if target.is_cpu { CPU_LOOP_LENGTH } else { step.loop_length.unwrap_or(GPU_LOOP_LENGTH) }
+fn loop_length(step: &Step, target: &Target, options: &Options) -> u32 {
+    let most = if options.quick { QUICK_LOOP_LENGTH } else { u32::MAX };
+    if target.is_cpu {
+        CPU_LOOP_LENGTH
+    } else {
+        step.loop_length.unwrap_or(GPU_LOOP_LENGTH).min(most)
+    }
 }
 
 fn values(axis: &Option<Axis>) -> Option<Vec<u32>> {

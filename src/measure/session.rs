@@ -106,6 +106,8 @@ impl Session {
                 outcome
             });
         derived::add_findings(benchmark, &mut measured);
+        let clock_mhz = measured.peak.as_ref().and_then(|peak| peak.clock_mhz);
+        measured.notes.extend(clock_mhz.and_then(|mhz| instruments.clock.doubt(mhz)));
         mistake.into_iter().for_each(|mistake| report(Progress::Mistake(mistake)));
         measured
     }
@@ -127,7 +129,7 @@ impl Session {
         if self.target.is_cpu {
             let batch = &remaining[..remaining.len().min(JOINED_BENCHMARKS)];
             report(Progress::BuildingAhead);
-            self.compiler.build_joined(batch.iter().flat_map(programs).collect());
+            self.compiler.build_joined(&Vec::from_iter(batch.iter().flat_map(programs)));
             self.built_ahead = batch.len() - 1;
         } else if self.instruments.timer == Timer::Event {
             report(Progress::BuildingInBackground);

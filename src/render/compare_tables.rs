@@ -182,10 +182,11 @@ pub fn change_table(comparison: &Comparison, threshold_percent: f64) -> Table {
             [cell.ratio_per_second, change.clock_ratio, per_clock]
                 .map(|ratio| or_blank(ratio.map(percent_change))),
         );
+        let unsound = cell.status.is_finding().then(|| format!(", now {}", cell.status));
         cells.push(format!(
             "{}{}",
             change.verdict,
-            or_blank(change.cause.map(|cause| format!(", {cause}")))
+            or_blank(unsound.or(change.cause.map(|cause| format!(", {cause}"))))
         ));
         table.rows.push(cells);
     }

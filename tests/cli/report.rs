@@ -52,7 +52,7 @@ fn the_page_works_offline_in_a_browser() {
 fn a_result_is_not_overwritten_and_a_broken_one_is_named() {
     let scratch = import(Scratch::new(), "a.json", "NVIDIA CUDA", "Tesla K40c", 15, 960.0)
         .file("b.json", "{");
-    scratch.run("report a.json -o a.json").refuses("would be lost");
+    scratch.run("report $ROOT/results/h100.json -o a.json").refuses("would be lost");
     scratch.run("report a.json b.json -o r.html").refuses("b.json");
     assert!(std::fs::read_to_string(scratch.path("r.html")).unwrap().contains("Tesla K40c"));
 }

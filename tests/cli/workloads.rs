@@ -287,5 +287,5 @@ fn a_failed_allocation_leaves_a_smaller_size() {
     let scratch = Scratch::new().layer("MAX_BUFFER", "2000000");
     let row = &rows(&scratch, "memory --filter */global_read --problem size=1Mi,4Mi", 0)[0];
     assert_eq!(row["peak"]["params"]["size"], 1 << 20);
-    assert!(row["notes"][0].as_str().unwrap().contains("out of memory"), "{row}");
+    assert!(row["notes"].to_string().contains("out of memory"), "{row}");
 }

@@ -52,6 +52,8 @@ impl WorkloadSweeper<'_> {
         let noise = if self.target.is_cpu { 0.01 } else { 0.002 };
         let rule = StoppingRule { min_samples, max_samples, noise, seconds };
         let (mut passes, mut walls) = (Vec::<Pass>::new(), Vec::new());
+        // The driver's compiler would get in the way of the wall time.
+        let pause = self.compiler.pause_background();
         let before = self.instruments.clock.read(self.instruments.timer, CLOCK_PROBE_SECONDS)?;
         while !rule.is_met(&walls, walls.iter().sum()) {
             let pass = launcher.pass(&*loaded.problem)?;
@@ -59,6 +61,7 @@ impl WorkloadSweeper<'_> {
             passes.push(pass);
         }
         let after = self.instruments.clock.read(self.instruments.timer, CLOCK_PROBE_SECONDS)?;
+        drop(pause);
         loaded.problem.verify(&launcher)?;
 
         // What only the host times has nothing to do with the device's clock.

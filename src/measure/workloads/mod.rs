@@ -52,9 +52,6 @@ impl<'a> WorkloadSweeper<'a> {
     /// Fills in `measured`. On a fault it keeps what was measured until then.
     pub fn run(&mut self, measured: &mut Measured) -> Result<(), Fault> {
         measured.metric = self.metric();
-        // A batch is timed on the host too, where the driver's compiler would get in its way.
-        let compiler = self.compiler;
-        let _pause = (!self.loops()).then(|| compiler.pause_background());
         let headline = &self.programs.plan.form.sweep.headline;
         let mut problems: BTreeMap<Params, Vec<Tuning<'a>>> = BTreeMap::new();
         for kernel in &self.programs.plan.kernels {
@@ -85,6 +82,13 @@ impl<'a> WorkloadSweeper<'a> {
                 return Ok(());
             }
             refusal = refusal.or(skipped);
+        }
+        let sizes = problems.keys().filter_map(|problem| problem.get(SIZE));
+        if let Some((fault, least)) = refusal.as_mut().zip(sizes.min()) {
+            fault.reason += &format!(
+                "; the least size here is {}, and --problem can give another",
+                describe_value(SIZE, *least)
+            );
         }
         Err(refusal.unwrap_or_else(|| {
             Fault::failed("the clock could not be read; give it with --clock-mhz")
