@@ -16,6 +16,8 @@ pub struct Recorder<'a> {
     sink: &'a Sink,
     benchmarks: &'a [Benchmark],
     bar: ProgressBar,
+    /// Whether a line of the log awaits its status.
+    is_line_open: bool,
     pub has_mistake: bool,
 }
 
@@ -42,17 +44,40 @@ impl<'a> Recorder<'a> {
             .with_finish(ProgressFinish::AndClear);
         // Rarely, since on a CPU device the drawing competes with the kernel.
         bar.enable_steady_tick(Duration::from_millis(250));
-        Self { result, sink, benchmarks, bar, has_mistake: false }
+        Self { result, sink, benchmarks, bar, is_line_open: false, has_mistake: false }
+    }
+
+    /// With no terminal, names a benchmark before it starts: a log then shows which one froze a machine.
+    fn open_line(&mut self, id: &str) {
+        if self.bar.is_hidden() && !std::mem::replace(&mut self.is_line_open, true) {
+            let start =
+                format!("[{}/{}] {id}: ", self.result.benchmarks.len() + 1, self.benchmarks.len());
+            let _ = std::io::Write::write_all(&mut std::io::stderr(), start.as_bytes());
+        }
+    }
+
+    fn close_line(&mut self, text: &str) {
+        if std::mem::take(&mut self.is_line_open) {
+            say!("{text}");
+        }
+    }
+}
+
+impl Drop for Recorder<'_> {
+    fn drop(&mut self) {
+        self.close_line("");
     }
 }
 
 impl Observer for Recorder<'_> {
     fn activity(&mut self, id: &str, activity: &str) {
+        self.open_line(id);
         self.bar.set_message(format!("{id}: {activity}"));
     }
 
     fn mistake(&mut self, mistake: &Mistake) {
         self.has_mistake = true;
+        self.close_line("");
         self.bar.suspend(|| say!("{}\n", error_text(mistake)));
     }
 
@@ -60,10 +85,8 @@ impl Observer for Recorder<'_> {
         hold_to_floor(&self.benchmarks[self.result.benchmarks.len()], &mut measured, self.result);
         add_share_of_baseline(&mut measured, self.result);
         self.bar.inc(1);
-        if self.bar.is_hidden() {
-            let (done, all) = (self.bar.position(), self.bar.length().unwrap_or(0));
-            say!("[{done}/{all}] {}: {}", measured.id, measured.status);
-        }
+        self.open_line(&measured.id);
+        self.close_line(&measured.status.to_string());
         self.result.benchmarks.push(measured);
         self.sink.save(self.result)
     }

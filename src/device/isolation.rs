@@ -15,14 +15,15 @@ pub fn take_stdout() -> std::io::Result<File> {
 
 /// A driver's exit handlers could wait for a kernel that never ends, so they are not run.
 pub fn exit_at_once(code: i32) -> ! {
-    // SAFETY: the call does not return, and nothing is left that needs dropping.
-    #[cfg(unix)]
-    unsafe {
-        libc::_exit(code)
-    }
-    #[cfg(not(unix))]
+    #[cfg(windows)]
     {
-        let _ = code;
-        std::process::abort()
+        unsafe extern "system" {
+            fn GetCurrentProcess() -> isize;
+            fn TerminateProcess(process: isize, code: i32) -> i32;
+        }
+        // SAFETY: the handle is always valid. Windows's `_exit` would still call into each DLL.
+        unsafe { TerminateProcess(GetCurrentProcess(), code) };
     }
+    // SAFETY: the call does not return, and nothing is left that needs dropping.
+    unsafe { libc::_exit(code) }
 }

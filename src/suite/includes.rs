@@ -1,5 +1,5 @@
 //! Writes a kernel's `#include` lines out, so that a header is read as any other file is: in any
-//! encoding, under any path, and from the built-in kernels too.
+//! encoding, under any path, and for a workload from the built-in kernels too.
 
 use super::locate::Origin;
 use crate::embedded;
@@ -21,6 +21,7 @@ pub fn included_by(line: &str) -> Option<&str> {
 
 struct Expander<'a> {
     origin: &'a Origin,
+    sees_built_ins: bool,
     /// The files that are being written, and those that were and ask for it only once.
     open: Vec<PathBuf>,
     once: Vec<PathBuf>,
@@ -28,8 +29,19 @@ struct Expander<'a> {
 }
 
 /// `path` is that of `source`, from the suite. A file that is not found is left to the compiler.
-pub fn expand(origin: &Origin, path: &str, source: &TextFile) -> anyhow::Result<String> {
-    let mut expander = Expander { origin, open: Vec::new(), once: Vec::new(), text: String::new() };
+pub fn expand(
+    origin: &Origin,
+    path: &str,
+    source: &TextFile,
+    sees_built_ins: bool,
+) -> anyhow::Result<String> {
+    let mut expander = Expander {
+        origin,
+        sees_built_ins,
+        open: Vec::new(),
+        once: Vec::new(),
+        text: String::new(),
+    };
     expander.add(Path::new(path), SOURCE_FILE, &source.text)?;
     Ok(expander.text)
 }
@@ -44,8 +56,9 @@ impl Expander<'_> {
         self.open.push(embedded::normalise(path));
         self.once.extend(text.contains("#pragma once").then(|| embedded::normalise(path)));
         for (index, line) in text.split_inclusive('\n').enumerate() {
-            let Some((name, (path, file))) =
-                included_by(line).and_then(|name| Some((name, self.find(path, name)?)))
+            let Some((name, (path, file))) = included_by(line)
+                .filter(|_| !self.is_in_comment())
+                .and_then(|name| Some((name, self.find(path, name)?)))
             else {
                 self.text += line;
                 continue;
@@ -60,11 +73,19 @@ impl Expander<'_> {
         Ok(())
     }
 
+    /// A wrong yes only leaves the line to the compiler.
+    fn is_in_comment(&self) -> bool {
+        self.text.rfind("/*") > self.text.rfind("*/")
+    }
+
     /// Beside the file that names it, and then among the built-in kernels.
     fn find(&self, from: &Path, name: &str) -> Option<(PathBuf, TextFile)> {
         let path = from.with_file_name(name);
         let beside = self.origin.read_beside(&path.to_string_lossy()).ok().map(|(file, _)| file);
         let built_in = || Some(TextFile::new(name, embedded::file(&Path::new("cl").join(name))?));
-        Some((embedded::normalise(&path), beside.or_else(built_in)?))
+        Some((
+            embedded::normalise(&path),
+            beside.or_else(|| built_in().filter(|_| self.sees_built_ins))?,
+        ))
     }
 }

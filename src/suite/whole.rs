@@ -17,7 +17,7 @@ impl Validator<'_> {
         let (text, folder) = (self.origin.read_beside(source.get_ref()))
             .map_err(|error| self.file.mistake(source.span(), format!("{error:#}")))?;
         let kernel = WholeKernel {
-            text: includes::expand(self.origin, source.get_ref(), &text)
+            text: includes::expand(self.origin, source.get_ref(), &text, false)
                 .map_err(|error| self.file.mistake(source.span(), error.to_string()))?,
             source: text,
             folder,

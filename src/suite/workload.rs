@@ -42,7 +42,7 @@ impl WorkloadCode {
             }
         };
         let (source, _) = origin.read_beside(path)?;
-        let text = includes::expand(origin, path, &source)?;
+        let text = includes::expand(origin, path, &source, true)?;
         Ok(Self { name: workload.name.to_owned(), source, text, line })
     }
 

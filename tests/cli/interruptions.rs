@@ -113,3 +113,14 @@ fn a_closed_pipe_ends_quietly_and_keeps_the_exit_code_and_the_result() {
         std::fs::read_to_string(scratch.path("r.json")).unwrap().contains("\"complete\": true")
     );
 }
+
+#[test]
+fn the_log_names_a_benchmark_before_it_starts() {
+    let scratch = Scratch::new().layer("ON_KERNEL", "int_add").layer("DO", "hang");
+    let _turn = take_turn();
+    let log = std::fs::File::create(scratch.path("log")).unwrap();
+    let mut run = scratch.command("run int --filter int/add").stderr(log).spawn().unwrap();
+    wait_until(|| std::fs::read_to_string(scratch.path("log")).unwrap() == "[1/1] int/add: ");
+    run.kill().unwrap();
+    run.wait().unwrap();
+}
