@@ -38,7 +38,10 @@ pub fn discover() -> (Vec<Found>, Vec<String>) {
     if !super::loader::is_installed() {
         return (
             found,
-            vec!["the system has no OpenCL library, which comes with any OpenCL driver".into()],
+            vec![
+                "the system has no OpenCL library; on Debian and Ubuntu it is ocl-icd-libopencl1"
+                    .into(),
+            ],
         );
     }
     let mut count = 0;
