@@ -1,4 +1,4 @@
-// C = A B for square, row-major matrices of floats, whose side `n` is a multiple of 128.
+// C = A B for square, row-major matrices of floats, of side `n`. The tiles need a multiple of 128.
 
 kernel void multiply_naively(global const float *a, global const float *b, global float *c, uint n)
 {

@@ -14,15 +14,24 @@ use rayon::prelude::*;
 const A: Pattern = Pattern { base: 0x3f80_0000, mask: 0x0070_0000, ..Pattern::RANDOM };
 const B: Pattern = Pattern { seed: 0x6000_0000, ..A };
 
-pub const ALL: &[Workload] =
-    &[workload("matmul_naive", "multiply_naively"), workload("matmul_tiled", "multiply_tiles")];
+pub const ALL: &[Workload] = &[
+    workload("matmul_naive", "multiply_naively", &[side(32)]),
+    workload("matmul_tiled", "multiply_tiles", &[side(128)]),
+];
 
-const fn workload(name: &'static str, kernel: &'static str) -> Workload {
-    const PARAMETERS: &[Parameter] = &[Parameter::new(SIZE, 1024, [128, 16_384]).multiple_of(128)];
+const fn side(step: i64) -> Parameter {
+    Parameter::new(SIZE, 1024, [step, 16_384]).multiple_of(step)
+}
+
+const fn workload(
+    name: &'static str,
+    kernel: &'static str,
+    parameters: &'static [Parameter],
+) -> Workload {
     Workload {
         pace: Pace::Batch { power: 3 },
         takes_lone_items: false,
-        ..Workload::new(name, kernel, Metric::PerClock, PARAMETERS, Product::create)
+        ..Workload::new(name, kernel, Metric::PerClock, parameters, Product::create)
     }
 }
 

@@ -14,7 +14,8 @@ fn rows(scratch: &Scratch, arguments: &str, code: i32) -> Vec<Value> {
 
 /// A disguised or simulated device's times mean nothing, so they may well be suspect.
 fn rows_at_any_speed(scratch: &Scratch, arguments: &str) -> Vec<Value> {
-    let ran = scratch.run(&format!("run {arguments} --quick --max-launch-ms 60000 -o -"));
+    let ran =
+        scratch.run(&format!("run {arguments} --quick --max-launch-ms 60000 --timeout 900 -o -"));
     items(&ran.json(ran.code.min(1))["benchmarks"]).to_vec()
 }
 
@@ -83,7 +84,8 @@ fn oclgrind_has_nothing_to_report() {
         "reduce sort --problem size=4200",
         "binning --problem size=4200 --problem bins=8192 --problem sorted=0",
         "memory launch search --warps 8 --problem size=8192",
-        "matmul --filter */naive --filter */tiled --problem size=128",
+        "matmul --filter */naive --problem size=32",
+        "matmul --filter */tiled --problem size=128",
     ] {
         let scratch = Scratch::new().under_oclgrind();
         rows_at_any_speed(&scratch, arguments).iter().for_each(assert_verified);
