@@ -25,9 +25,9 @@ pub const ALL: &[Workload] = &[
         parameters: &[Parameter::new(SIZE, 1 << 24, [1024, 1 << 32]).multiple_of(1024)],
         takes_lone_items: true,
         create: |rig| {
-            // A node to each cache line.
+            // A node to each cache line, and an odd count of them, as in local memory.
             let node_bytes = if rig.target.is_cpu { 64 } else { 128 };
-            Chase::create(rig, rig.size() / node_bytes, node_bytes / 4)
+            Chase::create(rig, rig.size() / node_bytes - 1, node_bytes / 4)
         },
     },
     Workload {

@@ -8,6 +8,8 @@ use super::{
 };
 use crate::device::{Arg, Buffer};
 use crate::result::Metric;
+use rayon::prelude::*;
+use std::collections::HashMap;
 
 /// A reading group takes at least this many words, so that writing its sum costs next to nothing.
 const READ_TILE: usize = 1 << 14;
@@ -173,12 +175,12 @@ impl WorkingSet {
                     (0..4).map(move |word| block * BLOCK_WORDS + 4 * vector + word)
                 }))
             };
-        let mut shares = vec![None; self.blocks];
+        let mut shares = HashMap::new();
         let mut state = ((id / self.lanes) as u32).wrapping_mul(0x9e37_79b1);
         (0..iterations).fold(0, |sum: u32, _| {
             state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
             let block = ((u64::from(state) * self.blocks as u64) >> 32) as usize;
-            sum.wrapping_add(*shares[block].get_or_insert_with(|| share_of(block)))
+            sum.wrapping_add(*shares.entry(block).or_insert_with(|| share_of(block)))
         })
     }
 }
@@ -194,8 +196,14 @@ impl Problem for WorkingSet {
 
     fn verify(&self, launcher: &Launcher<'_>) -> Outcome {
         let sums = launcher.rig.read(&self.sums, launcher.geometry.work_items())?;
-        [0, sums.len() / 2, sums.len() - 1].into_iter().try_for_each(|id| {
-            expect_equal("a work-item's sum", sums[id], self.expected(id, launcher.iterations))
+        let iterations = launcher.iterations;
+        // The host can repeat all of the shortest launch, and only a part of a longer one.
+        let ids: Vec<usize> = match iterations {
+            ..=2 => (0..sums.len()).collect(),
+            _ => vec![0, sums.len() / 2, sums.len() - 1],
+        };
+        ids.into_par_iter().try_for_each(|id| {
+            expect_equal("a work-item's sum", sums[id], self.expected(id, iterations))
         })
     }
 }

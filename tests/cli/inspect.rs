@@ -129,3 +129,25 @@ fn the_listing_is_printed_and_a_mistake_is_placed() {
         .run("inspect mine.toml --target gfx600")
         .refuses("mine.toml:5:");
 }
+
+/// Their output shows only the last of these, so it cannot tell whether a compiler merged them.
+#[test]
+fn no_barrier_or_unused_atomic_is_merged() {
+    let filters = "--filter memory/barrier --filter atomics/*_min --filter atomics/*_max* --filter atomics/*l_exchange*";
+    let report = Scratch::new()
+        .run(&format!("inspect memory atomics {filters} --target gfx600,sm_35 --format json"))
+        .json(0);
+    assert_eq!(items(&report["rows"]).len(), 22);
+    for row in items(&report["rows"]) {
+        let is_counted = |opcode: &str| {
+            ["bar", "atom", "ds_m", "ds_wrx"].iter().any(|part| opcode.contains(part))
+        };
+        let counts = row["instructions"]
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(|(opcode, _)| is_counted(opcode));
+        let count: u64 = counts.map(|(_, count)| count.as_u64().unwrap()).sum();
+        assert_eq!(count, if row["id"] == "memory/barrier" { 64 } else { 16 }, "{row}");
+    }
+}
