@@ -35,7 +35,8 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let devices = clpeak::read(&TextFile::read(&arguments.log)?)?;
     let destination = Destination::new(arguments.output.as_deref(), devices.len())?;
     if let Destination::File(path) = &destination
-        && path.canonicalize().ok() == arguments.log.canonicalize().ok()
+        && let (Ok(output), Ok(log)) = (path.canonicalize(), arguments.log.canonicalize())
+        && output == log
     {
         anyhow::bail!("`-o` names the log itself, which would be lost");
     }

@@ -90,6 +90,12 @@ fn load(name: &str) -> Result<Suite> {
     } else if let Some(text) = embedded::file(path).filter(|_| name.contains("suites")) {
         say!("note: there is no file {name}, so the built-in suite of that name is used");
         (TextFile::new(name, text), Origin::BuiltIn)
+    } else if let Some((suite, _)) =
+        name.split_once('/').filter(|(suite, _)| built_in_text(suite).is_ok())
+    {
+        bail!(
+            "`{name}` is neither a file nor a built-in suite; to pick a benchmark, give `{suite} --filter '{name}'`"
+        );
     } else {
         bail!("`{name}` is neither a file nor a built-in suite {}", advice(name));
     };

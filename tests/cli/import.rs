@@ -131,3 +131,12 @@ fn the_shared_kepler_and_gcn_logs_meet_their_tables() {
         "clock"
     );
 }
+
+#[test]
+fn a_log_can_come_through_a_pipe() {
+    let piped = ["sh", "-c", r#"cat log | "$0" "$@""#];
+    let one_device = LOG.split("  Device: Cayman").next().unwrap();
+    let scratch = Scratch::new().file("log", one_device).through(&piped);
+    scratch.run("import /dev/stdin -o new.json").expect(0);
+    assert!(scratch.path("new.json").exists());
+}
