@@ -98,6 +98,7 @@ fn show_pairs(
     let mut regressions: Vec<String> =
         body.rows.iter().filter(|row| row.is_regression()).map(|row| row.id.clone()).collect();
     regressions.dedup();
+    regressions.extend(body.fallen.clone());
     // One model is not a regression from another, unless the user asks.
     regressions.retain(|_| mode == Mode::Change || arguments.fail_on_regression.is_some());
     if body.rows.is_empty() {
@@ -123,8 +124,12 @@ fn show_fleets(
     threshold_percent: f64,
 ) -> Result<(Vec<String>, bool)> {
     let (format, fleets) = (arguments.output.format, fleets(sources, threshold_percent / 100.0));
-    let tables: Vec<_> =
-        fleets.iter().map(|fleet| render::fleet_table(fleet, format == Format::Csv)).collect();
+    let has_namesake =
+        |fleet: &Fleet| fleets.iter().filter(|one| one.device == fleet.device).count() > 1;
+    let tables: Vec<_> = fleets
+        .iter()
+        .map(|fleet| render::fleet_table(fleet, has_namesake(fleet), format == Format::Csv))
+        .collect();
     let odd = fleets.iter().flat_map(|fleet| &fleet.odd);
     let regressions = odd
         .filter(|odd| odd.findings.iter().any(|one| one.is_regression()))

@@ -3,8 +3,9 @@
 use super::Outcome;
 use super::sources::{self, Sources};
 use crate::analysis::compare::{DEFAULT_THRESHOLD_PERCENT, MAX_COLUMNS, Source, fleets};
+use crate::input::TextFile;
 use crate::render::{self, report};
-use crate::result::{self, Detail, write_whole};
+use crate::result::{Detail, FORMAT, write_whole};
 use anyhow::{Result, bail};
 use clap::Args;
 use std::path::{Path, PathBuf};
@@ -26,7 +27,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let (mut sources, outcome) = arguments.sources.load()?;
     let output = &arguments.output;
-    if output.is_file() && result::read(output, Detail::Peaks).is_ok() {
+    if is_result(output) {
         bail!("`-o` names the result {}, which would be lost; give an HTML file", output.display());
     }
     let mut notes = Vec::new();
@@ -48,20 +49,25 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     Ok(outcome)
 }
 
+/// A damaged or newer one counts too.
+fn is_result(path: &Path) -> bool {
+    let has_format =
+        |file: TextFile| file.text.trim_start().starts_with('{') && file.text.contains(FORMAT);
+    path.is_file() && TextFile::read(path).is_ok_and(has_format)
+}
+
 /// Read anew, with all their points.
 fn representatives(sources: &[Source]) -> Result<Vec<Source>> {
     let fleets = fleets(sources, DEFAULT_THRESHOLD_PERCENT / 100.0);
-    let odd = fleets.iter().flat_map(|fleet| &fleet.odd).map(|odd| &odd.file);
-    let (mut chosen, mut seen) = (Vec::new(), std::collections::HashSet::new());
-    for file in fleets
-        .iter()
-        .map(|fleet| &fleet.typical_file)
-        .chain(odd)
-        .filter(|file| seen.insert(*file))
-        .take(MAX_COLUMNS)
-    {
-        chosen.extend(sources::read(Path::new(file), Detail::Points)?);
-    }
-    chosen.truncate(MAX_COLUMNS);
-    Ok(chosen)
+    let typical = fleets.iter().map(|fleet| fleet.typical_source);
+    let odd = fleets.iter().flat_map(|fleet| &fleet.odd).map(|odd| odd.source);
+    let mut seen = std::collections::HashSet::new();
+    let whole = |index: usize| -> Result<Source> {
+        let file = &sources[index].file;
+        let mut in_file = sources::read(Path::new(file), Detail::Points)?;
+        // A file may hold several results, and may have been named twice.
+        let place = sources[..index].iter().filter(|earlier| earlier.file == *file).count();
+        Ok(in_file.swap_remove(place % in_file.len()))
+    };
+    typical.chain(odd).filter(|index| seen.insert(*index)).take(MAX_COLUMNS).map(whole).collect()
 }

@@ -5,7 +5,7 @@ use super::{FormatOption, Outcome, dry_run, error_text, select};
 use crate::analysis::{Checker, DEFAULT_TOLERANCE_PERCENT};
 use crate::hardware::{Device, Reported, Tables, is_believable_clock};
 use crate::kernel::MAX_CHAINS;
-use crate::measure::{LaunchLimit, Options};
+use crate::measure::{DRIFTING_RUNS, LaunchLimit, Options};
 use crate::render::{self, Format};
 use crate::result::{Destination, Origin, ResultFile};
 use crate::suite::{Axis, Benchmark};
@@ -39,6 +39,10 @@ pub struct Arguments {
     /// Find each peak from a few points
     #[arg(long)]
     quick: bool,
+
+    /// Measure each peak in this many processes [default: 6 if its suite gives a drift, but 1 with --quick]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100))]
+    runs: Option<u32>,
 
     /// Draw rate against warps for each benchmark
     #[arg(long)]
@@ -117,6 +121,11 @@ impl Arguments {
         }
     }
 
+    fn runs_of(&self, benchmark: &Benchmark) -> u32 {
+        let drifts = benchmark.drift.is_some_and(|drift| drift > 0.0) && !self.quick;
+        self.runs.unwrap_or(if drifts { DRIFTING_RUNS } else { 1 })
+    }
+
     fn describe(&self, reported: &Reported) -> Device {
         let mut device = Device::new(reported).with_compute_units(self.compute_units);
         let threads =
@@ -178,14 +187,14 @@ fn measure(
         ..ResultFile::new(Origin::Run, device)
     };
     let sink = destination.open(&result)?;
-    let mut recorder = Recorder::new(&mut result, &sink, benchmarks);
-    let measured = supervisor.measure(
-        listed,
-        benchmarks,
-        &arguments.options(),
-        arguments.timeout,
-        &mut recorder,
-    );
+    let runs: Vec<u32> = benchmarks.iter().map(|benchmark| arguments.runs_of(benchmark)).collect();
+    let mut recorder = Recorder::new(&mut result, &sink, benchmarks, &runs);
+    let measured = (1..=runs.iter().copied().max().unwrap_or(1)).try_for_each(|run| {
+        let (wanted, peaks) = recorder.begin_run(run);
+        let mut options = Options { peaks, ..arguments.options() };
+        options.save_kernels.take_if(|_| run > 1);
+        supervisor.measure(listed, &wanted, &options, arguments.timeout, &mut recorder)
+    });
     let has_mistake = recorder.has_mistake;
     drop(recorder);
     result.complete = measured.is_ok();
@@ -206,6 +215,9 @@ fn show(arguments: &Arguments, result: &ResultFile, path: Option<&Path>) -> Resu
     let tables = render::run_tables(result, &checker.rows(result), format);
     let plots: String =
         result.benchmarks.iter().filter(|_| arguments.plot).filter_map(render::plot).collect();
+    if arguments.plot && plots.is_empty() {
+        say!("note: --plot has no curve to draw, which takes several counts of warps or chains");
+    }
     match path {
         // Stdout holds the JSON, so the table goes where a person still sees it.
         None => {

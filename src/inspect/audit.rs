@@ -9,7 +9,7 @@ use crate::kernel::{self, Layout, Scalar};
 use crate::measure::{FormPlan, KernelPlan, Options, Programs, plan};
 use crate::result::significant;
 use crate::suite::{Benchmark, Code, Expectation, Form};
-use crate::workload::{NO_KERNEL, Workload};
+use crate::workload::{Pace, Workload};
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -155,7 +155,7 @@ impl Toolchain {
         twin: Option<&Listing>,
         only_ptx: Option<&str>,
     ) -> Audit {
-        if form.workload().is_some_and(|workload| workload.kernel == NO_KERNEL) {
+        if form.workload().is_some_and(|workload| workload.pace == Pace::Copy) {
             return Audit::new(form, not_checkable("it has no kernel"));
         }
         let Some(listing) = listing else {

@@ -69,21 +69,17 @@ impl Clock {
         let mut best = None;
         for _ in 0..TRIES {
             best = probe.read(timer, seconds)?.into_iter().chain(best).reduce(f64::max);
-            if best.is_none_or(|mhz| probe.usual_if_far_above(mhz).is_none()) {
+            if best.is_none_or(|mhz| !probe.is_far_under_usual(mhz)) {
                 break;
             }
         }
         Ok(best)
     }
 
-    /// A remark for a figure that was divided by this clock, if it is far under the usual one.
-    pub fn doubt(&self, mhz: f64) -> Option<String> {
-        let Self::Probed(probe) = self else { return None };
-        let usual = probe.usual_if_far_above(mhz)?;
-        Some(format!(
-            "the clock read {mhz:.0} MHz here and {usual:.0} at other times; the device is throttled, or busy, \
-             and then the rate per clock may be too high"
-        ))
+    /// Whether a clock that was read is far under the usual one, or under `nominal`.
+    pub fn is_low(&self, mhz: f64, nominal: Option<f64>) -> bool {
+        let Self::Probed(probe) = self else { return false };
+        probe.is_far_under_usual(mhz) || nominal.is_some_and(|nominal| mhz < LOW_SHARE * nominal)
     }
 }
 
@@ -104,10 +100,7 @@ impl Probe {
     }
 
     /// The usual clock is the one that a tenth of the readings reach, so a stray high one is not.
-    fn usual_if_far_above(&self, mhz: f64) -> Option<f64> {
-        self.readings
-            .get(self.readings.len() * 9 / 10)
-            .copied()
-            .filter(|usual| mhz < LOW_SHARE * usual)
+    fn is_far_under_usual(&self, mhz: f64) -> bool {
+        self.readings.get(self.readings.len() * 9 / 10).is_some_and(|usual| mhz < LOW_SHARE * usual)
     }
 }

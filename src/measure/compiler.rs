@@ -2,11 +2,11 @@
 
 use crate::device::{Program, Queue};
 use crate::kernel::ProgramText;
+use parking_lot::{FairMutex, FairMutexGuard};
 use regex::Regex;
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 /// A program, or the compiler's log. Whichever thread needs it first builds it.
 type Slot = Arc<OnceLock<Result<Program, String>>>;
@@ -17,7 +17,7 @@ pub struct Compiler {
     pub queue: Queue,
     slots: RefCell<HashMap<ProgramText, Slot>>,
     /// Held for each build in the background, and by whoever needs there to be none.
-    turn: Arc<Mutex<()>>,
+    turn: Arc<FairMutex<()>>,
 }
 
 /// The worker's stderr is shown under --verbose.
@@ -63,8 +63,6 @@ impl Compiler {
         // Without the thread, each program is built when it is needed.
         let _ = thread.spawn(move || {
             for (index, (slot, text)) in work.iter().enumerate() {
-                // The pause lets a waiting measurement take its turn.
-                std::thread::sleep(Duration::from_micros(200));
                 let _turn = turn.lock();
                 let later = work[index + 1..]
                     .iter()
@@ -87,8 +85,8 @@ impl Compiler {
     }
 
     /// No build runs in the background while the guard lives.
-    pub fn pause_background(&self) -> MutexGuard<'_, ()> {
-        self.turn.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn pause_background(&self) -> FairMutexGuard<'_, ()> {
+        self.turn.lock()
     }
 
     /// Builds as one program those that can be joined.

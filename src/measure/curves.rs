@@ -85,13 +85,16 @@ pub fn slowdown(measured: &Measured) -> Option<f64> {
 }
 
 /// For a workload, whose table has no column for its baseline.
-pub fn add_share_of_baseline(measured: &mut Measured, earlier: &ResultFile) {
-    let is_alike =
-        |baseline: &&Measured| (baseline.status, baseline.metric) == (Status::Ok, measured.metric);
-    let baseline = measured.baseline.as_ref().and_then(|id| earlier.find(id)).filter(is_alike);
-    if measured.workload.is_some() && measured.status == Status::Ok {
-        let rates = measured.rate().zip(baseline.and_then(Measured::rate));
-        measured.derived.share_of_baseline = rates.map(|(own, base)| significant(own / base));
+pub fn add_shares_of_baselines(result: &mut ResultFile) {
+    let share = |measured: &Measured| -> Option<f64> {
+        let baseline = result.find(measured.baseline.as_ref()?)?;
+        let is_sound = [measured, baseline].iter().all(|row| row.status == Status::Ok);
+        let applies = is_sound && measured.workload.is_some() && baseline.metric == measured.metric;
+        applies.then_some(significant(measured.rate()? / baseline.rate()?))
+    };
+    let shares: Vec<Option<f64>> = result.benchmarks.iter().map(share).collect();
+    for (measured, share) in result.benchmarks.iter_mut().zip(shares) {
+        measured.derived.share_of_baseline = share;
     }
 }
 

@@ -1,29 +1,21 @@
 //! A series to a point, and a sweep's points to what is read off them.
 
 use super::curves;
-use super::plan::Place;
 use super::point::Timed;
 use super::sampling::Series;
 use crate::device::Geometry;
 use crate::hardware::Target;
-use crate::kernel::Variant;
 use crate::result::{
     ClockSource, Derived, LaunchRecord, Measured, Metric, Params, Point, Residency, Status,
     significant,
 };
-use crate::suite::{Benchmark, Finding};
+use crate::suite::{Benchmark, Code, Finding};
 use crate::workload::Amount;
 
 use std::collections::BTreeMap;
 
 const SATURATION: f64 = 0.95;
 const DIP: f64 = 0.96;
-
-pub fn params(variant: &Variant, place: &Place) -> Params {
-    let shape = [("ilp", variant.ilp), ("width", variant.width)]
-        .map(|(name, value)| (name.to_owned(), value.into()));
-    place.axes().chain(shape).chain(variant.defines.clone()).collect()
-}
 
 /// `each` is the work of one work-item in one iteration.
 pub fn point(
@@ -119,7 +111,15 @@ pub fn add_findings(benchmark: &Benchmark, measured: &mut Measured) {
     let Some(peak) = measured.peak.as_ref().filter(|_| measured.status == Status::Ok) else {
         return;
     };
-
+    let form = benchmark.forms.iter().find(|form| Some(&form.name) == measured.form.as_ref());
+    if let Some(Code::Kernel(whole)) = form.map(|form| &form.code)
+        && let Some(width) =
+            peak.param("width").filter(|width| *width > 1 && !whole.may_read_width())
+    {
+        measured.notes.push(format!(
+            "its `ops` count {width} times, for `width`, though the kernel never uses WIDTH"
+        ));
+    }
     let curve: BTreeMap<u32, f64> = (measured.points.iter().filter(may_be_resident))
         .filter(|point| point.param("ilp") == peak.param("ilp"))
         .filter_map(|point| point.param("warps").zip(point.value(measured.metric)))

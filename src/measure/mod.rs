@@ -7,11 +7,13 @@ mod derived;
 #[cfg(test)]
 mod fake;
 mod fault;
+mod finals;
 mod forms;
 mod geometry;
 mod plan;
 mod point;
 mod programs;
+mod repeats;
 mod sampling;
 mod session;
 mod soundness;
@@ -25,10 +27,11 @@ mod timer;
 mod workloads;
 
 pub use compiler::without_paths;
-pub use curves::add_share_of_baseline;
+pub use curves::add_shares_of_baselines;
 pub use fault::Fault;
 pub use plan::{FormPlan, KernelPlan, plan};
 pub use programs::Programs;
+pub use repeats::{DRIFTING_RUNS, PeakPlace, add_run};
 pub use sampling::LaunchLimit;
 pub use session::Session;
 pub use soundness::hold_to_floor;
@@ -37,6 +40,7 @@ use crate::input::Mistake;
 use crate::result::Point;
 use crate::suite::Axis;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 /// The command line's part in a measurement.
@@ -49,6 +53,8 @@ pub struct Options {
     pub clock_mhz: Option<f64>,
     pub compute_units: Option<u32>,
     pub save_kernels: Option<PathBuf>,
+    /// By id, for a later run, which measures nothing else.
+    pub peaks: BTreeMap<String, PeakPlace>,
     /// Set after a crash, to learn which build caused it.
     pub builds_singly: bool,
     /// Set after a compiler has crashed on the first inline assembly.

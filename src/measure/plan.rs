@@ -5,6 +5,7 @@ use super::geometry::{Demands, fit, one_group};
 use crate::device::Geometry;
 use crate::hardware::{Dialect, Target};
 use crate::kernel::{self, Frame, Layout, Variant};
+use crate::result::Params;
 use crate::suite::{Axis, Benchmark, Form, Step};
 
 const CHAINS: [u32; 4] = [1, 2, 4, 8];
@@ -70,10 +71,18 @@ impl Place {
         }
     }
 
-    /// Its part of a point's params.
-    pub fn axes(&self) -> impl Iterator<Item = (String, i64)> {
-        let axes = [("warps", self.warps()), ("group_size", self.demands.group_size)];
-        axes.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.into())))
+    /// Those of the point that `variant` has here. A workload has no chains or width.
+    pub fn params(&self, variant: &Variant, is_workload: bool) -> Params {
+        let shape = |value: u32| (!is_workload).then_some(value);
+        let axes = [
+            ("warps", self.warps()),
+            ("group_size", self.demands.group_size),
+            ("ilp", shape(variant.ilp)),
+            ("width", shape(variant.width)),
+        ];
+        let own =
+            axes.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.into())));
+        own.chain(variant.defines.clone()).collect()
     }
 }
 
@@ -84,6 +93,16 @@ impl FormPlan<'_> {
             plan.obstacle.is_none() && plan.form.is_specific() == plans[0].form.is_specific()
         };
         plans.iter().take(1).chain(plans.iter().skip(1).filter(is_peer))
+    }
+
+    fn narrow_to(&mut self, params: &Params) {
+        let is_workload = self.form.workload().is_some();
+        for KernelPlan { variant, places, is_last_resort, .. } in &mut self.kernels {
+            places.retain(|place| *params == place.params(variant, is_workload));
+            // A workload's peak may be at a smaller size, which is then measured only as the peak.
+            *is_last_resort = true;
+        }
+        self.kernels.retain(|kernel| !kernel.places.is_empty());
     }
 
     pub fn frame(target: &Target) -> Frame {
@@ -101,6 +120,10 @@ pub fn plan<'a>(benchmark: &'a Benchmark, target: &Target, options: &Options) ->
             Err(obstacle) => FormPlan { form, kernels: Vec::new(), obstacle: Some(obstacle) },
         })
         .collect();
+    if let Some(peak) = options.peaks.get(&benchmark.id) {
+        plans.retain(|plan| plan.form.name == peak.form);
+        plans.iter_mut().for_each(|plan| plan.narrow_to(&peak.params));
+    }
     plans.sort_by_key(|plan| {
         (plan.obstacle.is_some(), plan.obstacle.is_none() && !plan.form.is_specific())
     });

@@ -21,6 +21,8 @@ use crate::workload::Filler;
 /// Long enough that the cost of the call is a small part of the wall time.
 const TIMER_TRIAL_SECONDS: f64 = 15e-3;
 const JOINED_BENCHMARKS: usize = 8;
+const LOW_CLOCK_NOTE: &str = "the clock read far under its usual value; the device is throttled, or busy, \
+                              and then the rate per clock may be too high";
 
 pub struct Session {
     compiler: Compiler,
@@ -107,7 +109,10 @@ impl Session {
             });
         derived::add_findings(benchmark, &mut measured);
         let clock_mhz = measured.peak.as_ref().and_then(|peak| peak.clock_mhz);
-        measured.notes.extend(clock_mhz.and_then(|mhz| instruments.clock.doubt(mhz)));
+        // A CPU that is busy throughout has no usual reading to go by.
+        let nominal = target.clock_mhz.filter(|_| target.is_cpu).map(f64::from);
+        measured.low_clock = clock_mhz.is_some_and(|mhz| instruments.clock.is_low(mhz, nominal));
+        measured.notes.extend(measured.low_clock.then(|| LOW_CLOCK_NOTE.into()));
         mistake.into_iter().for_each(|mistake| report(Progress::Mistake(mistake)));
         measured
     }

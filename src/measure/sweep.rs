@@ -4,10 +4,10 @@ use super::geometry::Demands;
 use super::plan::{FormPlan, KernelPlan, Place};
 use super::sampling::{Approach, Effort, Instruments, warm_up};
 use super::subjects::{Candidate, Check, Subject};
-use super::{Fault, Progress, Report, derived, soundness};
+use super::{Fault, Progress, Report, derived, finals, soundness};
 use crate::device::Geometry;
 use crate::hardware::Target;
-use crate::result::{Measured, Metric, Point, Status};
+use crate::result::{Measured, Metric, Params, Point, Status};
 use crate::workload::Amount;
 
 /// Points that are measured again at length, at most, while one of the others still leads.
@@ -27,7 +27,6 @@ struct Site {
     kernel: usize,
     geometry: Geometry,
     point: usize,
-    is_final: bool,
 }
 
 impl Sweeper<'_> {
@@ -73,17 +72,12 @@ impl Sweeper<'_> {
                 };
                 let point = match outcome {
                     Ok((point, geometry)) => {
-                        let site = Site {
-                            kernel: index,
-                            geometry,
-                            point: measured.points.len(),
-                            is_final: false,
-                        };
+                        let site = Site { kernel: index, geometry, point: measured.points.len() };
                         sites.extend(is_headline.then_some(site));
                         point
                     }
                     Err(fault) if fault.status == Status::Skipped => {
-                        let params = derived::params(&kernel.variant, place);
+                        let params = place.params(&kernel.variant, false);
                         let point = Point {
                             params,
                             reason: Some(fault.reason.clone()),
@@ -99,7 +93,7 @@ impl Sweeper<'_> {
             }
             subjects.push(subject.ok());
         }
-        let Some(best) = self.find_peak(&mut subjects, &mut sites, measured)? else {
+        let Some(best) = self.find_peak(&mut subjects, &sites, measured)? else {
             return Err(refusal.unwrap_or_else(|| {
                 Fault::failed("the clock could not be read; give it with --clock-mhz")
             }));
@@ -155,7 +149,7 @@ impl Sweeper<'_> {
         if !std::mem::replace(&mut visit.is_warm, true) {
             warm_up(subject, geometry, self.instruments.timer)?;
         }
-        let params = derived::params(&kernel.variant, place);
+        let params = place.params(&kernel.variant, false);
         Ok((self.measure(subject, geometry, params, false)?, geometry))
     }
 
@@ -163,7 +157,7 @@ impl Sweeper<'_> {
         &mut self,
         subject: &mut dyn Subject,
         geometry: Geometry,
-        params: crate::result::Params,
+        params: Params,
         is_final: bool,
     ) -> Result<Point, Fault> {
         let effort =
@@ -175,31 +169,26 @@ impl Sweeper<'_> {
         Ok(derived::point(params, &series, geometry, each, self.target, source, metric))
     }
 
-    /// Measures the leading point afresh until a fresh figure leads, so that luck does not win.
+    /// Gives the peak's site.
     fn find_peak(
         &mut self,
         subjects: &mut [Option<Box<dyn Subject>>],
-        sites: &mut [Site],
+        sites: &[Site],
         measured: &mut Measured,
     ) -> Result<Option<usize>, Fault> {
         (self.report)(Progress::Activity("measuring the peak".into()));
-        for round in 0.. {
-            let eligible =
-                sites.iter().enumerate().filter(|(_, site)| site.is_final || round < MAX_FINALISTS);
-            let rated = eligible.filter_map(|(index, site)| {
-                Some((index, measured.points[site.point].value(measured.metric)?))
-            });
-            let Some((best, _)) = rated.max_by(|a, b| a.1.total_cmp(&b.1)) else { break };
-            let site = &mut sites[best];
+        let metric = measured.metric;
+        let entrants = (sites.iter().enumerate())
+            .filter_map(|(index, site)| Some((measured.points[site.point].score(metric)?, index)));
+        let best = finals::winner(entrants.collect(), MAX_FINALISTS, |index| {
+            let site = &sites[index];
             let point = &mut measured.points[site.point];
-            if std::mem::replace(&mut site.is_final, true) {
-                measured.peak = Some(point.clone());
-                return Ok(Some(best));
-            }
             let subject = subjects[site.kernel].as_deref_mut().expect("a site has a subject");
             *point = self.measure(subject, site.geometry, point.params.clone(), true)?;
-        }
-        Ok(None)
+            Ok(point.score(metric))
+        })?;
+        measured.peak = best.map(|(_, index)| measured.points[sites[index].point].clone());
+        Ok(best.map(|(_, index)| index))
     }
 
     fn latency(

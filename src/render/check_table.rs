@@ -52,6 +52,7 @@ pub fn check_table(
         other_chips(rows),
         in_words(conclusions),
         boost(result, rows),
+        low_clocks(result),
         sources(rows),
     ];
     table.footnotes = notes.concat();
@@ -147,6 +148,15 @@ fn boost(result: &ResultFile, rows: &[Row]) -> Vec<String> {
     let hint = "A card that boosts past its reported clock reads above its table.";
     Vec::from_iter(
         (is_reported && rows.iter().any(|row| row.verdict == Verdict::Above)).then(|| hint.into()),
+    )
+}
+
+fn low_clocks(result: &ResultFile) -> Vec<String> {
+    let low = result.benchmarks.iter().filter(|benchmark| benchmark.low_clock);
+    let ids = low.map(|benchmark| benchmark.id.as_str()).collect::<Vec<_>>().join(", ");
+    Vec::from_iter(
+        (!ids.is_empty())
+            .then(|| format!("{ids}: the clock read low, so the rate per clock may be too high.")),
     )
 }
 

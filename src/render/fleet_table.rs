@@ -9,7 +9,8 @@ use crate::result::Status;
 
 const NAMED_FINDINGS: usize = 3;
 
-pub fn fleet_table(fleet: &Fleet, is_csv: bool) -> Table {
+/// `has_namesake` says that another fleet's device has the same name.
+pub fn fleet_table(fleet: &Fleet, has_namesake: bool, is_csv: bool) -> Table {
     let mut columns = vec![
         Column::text("benchmark"),
         Column::number("n"),
@@ -22,7 +23,7 @@ pub fn fleet_table(fleet: &Fleet, is_csv: bool) -> Table {
     columns.extend(is_csv.then(|| Column::text("odd")));
     let mut table = Table::new(columns);
     let units = or_blank(fleet.compute_units.map(|count| format!(" ({count} {}s)", fleet.unit)));
-    table.subject = Some(fleet.device.clone());
+    table.subject = Some(format!("{}{}", fleet.device, if has_namesake { &units } else { "" }));
     table.headings.push(format!(
         "{}{units}: {} result{}",
         fleet.device,
@@ -52,6 +53,13 @@ pub fn fleet_table(fleet: &Fleet, is_csv: bool) -> Table {
             _ => "No result stands out.".into(),
         });
     }
+    let scattered = fleet.rows.iter().filter(|row| row.is_scattered()).map(|row| row.id.as_str());
+    let scattered = scattered.collect::<Vec<_>>().join(", ");
+    table.footnotes.extend(
+        (!scattered.is_empty())
+            .then(|| format!("Too scattered to show any but a gross fault: {scattered}.")),
+    );
+    table.footnotes.extend(fleet.caveats.iter().map(|caveat| format!("{caveat}.")));
     table
 }
 
@@ -65,6 +73,7 @@ fn odd_line(odd: &Odd) -> String {
             (Some(ratio), _) => {
                 percent_change(ratio) + &or_blank(finding.cause.map(|cause| format!(" ({cause})")))
             }
+            _ if finding.is_smaller_and_slower => "slower, at a smaller size".into(),
             (None, Some(Status::Ok)) => "at another problem".into(),
             (None, Some(status)) => status.to_string(),
             (None, None) => "missing".into(),

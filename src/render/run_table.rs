@@ -10,8 +10,9 @@ use crate::result::{
     CacheLevel, Derived, Measured, Origin, Point, Residency, ResultFile, Status, Timer,
     describe_value,
 };
-
 use std::collections::BTreeSet;
+
+const NOISY: f64 = 0.1;
 
 pub fn warp_word(device: &Device) -> &'static str {
     if device.warp_size == Some(64) { "wavefronts" } else { "warps" }
@@ -62,7 +63,8 @@ pub fn run_tables(result: &ResultFile, checked: &[Row], format: Format) -> Vec<T
     }
     if let Some(first) = tables.first_mut() {
         first.headings = result_headings(result);
-        first.headings[1].extend((!instructions.is_empty()).then_some(" Latency is in clocks."));
+        let has_latency = instructions.iter().any(|(row, _)| row.derived.latency_clocks.is_some());
+        first.headings[1].extend(has_latency.then_some(" Latency is in clocks."));
     }
     tables
 }
@@ -113,9 +115,12 @@ fn instruction_table(result: &ResultFile, rows: &[(&Measured, &Row)]) -> Table {
 }
 
 pub(super) fn spread(benchmark: &Measured) -> String {
-    let peak = benchmark.peak.as_ref().filter(|_| benchmark.status != Status::Failed);
-    let known = peak.and_then(|peak| peak.interval_95).zip(benchmark.rate());
-    or_blank(known.map(|([low, high], rate)| format!("{:.1}%", 50.0 * (high - low) / rate)))
+    let noise = benchmark.noise().filter(|_| benchmark.status != Status::Failed);
+    or_blank(noise.map(|noise| format!("{:.1}%", 100.0 * noise)))
+}
+
+fn is_noisy(benchmark: &Measured) -> bool {
+    benchmark.status == Status::Ok && benchmark.noise().is_some_and(|noise| noise > NOISY)
 }
 
 pub(super) fn status_cell(benchmark: &Measured) -> String {
@@ -174,12 +179,16 @@ fn findings(benchmark: &Measured, warp_word: &str) -> Vec<String> {
     let share = share_of_baseline
         .zip(benchmark.baseline.as_ref())
         .map(|(share, id)| format!("its peak is {:.0}% of {id}", 100.0 * share));
-    [schedulers, most, levels, near, slowdown, share].into_iter().flatten().collect()
+    let noisy = is_noisy(benchmark)
+        .then(|| format!("noisy, by over {:.0}%; an idle machine may do better", 100.0 * NOISY));
+    [noisy, schedulers, most, levels, near, slowdown, share].into_iter().flatten().collect()
 }
 
 fn relative_rate(result: &ResultFile, benchmark: &Measured) -> Option<f64> {
     let baseline = result.find(benchmark.baseline.as_ref()?)?;
-    let is_sound = benchmark.status == Status::Ok && baseline.status == Status::Ok;
+    let is_sound = [benchmark, baseline]
+        .iter()
+        .all(|row| row.status == Status::Ok && !is_noisy(row) && !row.low_clock);
     is_sound.then_some(benchmark.rate()? / baseline.rate()?)
 }
 

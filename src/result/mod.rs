@@ -103,6 +103,12 @@ named_enum!(
 );
 
 impl Metric {
+    /// Its like by the clock, if there is one.
+    pub fn by_the_clock(self) -> Option<Self> {
+        let all = [Self::PerClock, Self::BytesPerClock, Self::LatencyClocks];
+        all.into_iter().find(|metric| metric.without_clock() == self.without_clock())
+    }
+
     pub const ALL: [Self; 8] = [
         Self::PerClock,
         Self::PerSecond,
@@ -164,6 +170,9 @@ pub struct Measured {
     /// How far the figure may move between runs, as a fraction, beyond what its samples show.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub drift: Option<f64>,
+    /// The peak's clock read far under the usual one, so its rate per clock may be too high.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub low_clock: bool,
     pub form: Option<String>,
     pub kernel_hash: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -173,6 +182,9 @@ pub struct Measured {
     #[serde(default)]
     pub derived: Derived,
     pub peak: Option<Point>,
+    /// The peak's figures in each process that measured it, where more than one did.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub runs: Vec<Repeat>,
     #[serde(default)]
     pub points: Vec<Point>,
 }
@@ -182,6 +194,27 @@ impl Measured {
     pub fn rate(&self) -> Option<f64> {
         self.peak.as_ref()?.value(self.metric)
     }
+
+    /// A point replaces an earlier one with its params.
+    pub fn keep(&mut self, point: Point) {
+        match self.points.iter_mut().find(|earlier| earlier.params == point.params) {
+            Some(earlier) => *earlier = point,
+            None => self.points.push(point),
+        }
+    }
+
+    /// Half the width of the peak's 95% interval, over its figure.
+    pub fn noise(&self) -> Option<f64> {
+        let [low, high] = self.peak.as_ref()?.interval_95?;
+        Some((high - low) / 2.0 / self.rate()?)
+    }
+}
+
+/// One run's figure in the benchmark's metric, by the clock and by the second.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Repeat {
+    pub per_clock: Option<f64>,
+    pub per_second: f64,
 }
 
 /// A form that was tried and not kept.

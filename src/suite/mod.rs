@@ -134,6 +134,12 @@ pub struct WholeKernel {
     pub expected: Option<Snippet>,
 }
 
+impl WholeKernel {
+    pub fn may_read_width(&self) -> bool {
+        ["WIDTH", "#include"].iter().any(|word| self.text.contains(word))
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Argument {
     pub name: String,

@@ -41,8 +41,9 @@ impl Validator<'_> {
         whole: &WholeKernel,
         sweep: &Sweep,
     ) -> Result<(), Mistake> {
-        let may_read_width = ["WIDTH", "#include"].iter().any(|word| whole.text.contains(word));
-        if sweep.width.as_ref().is_some_and(|widths| widths.values().len() > 1) && !may_read_width {
+        if sweep.width.as_ref().is_some_and(|widths| widths.values().len() > 1)
+            && !whole.may_read_width()
+        {
             let message = "`ops` is multiplied by each `width`, but the kernel never uses WIDTH";
             return Err(self.file.mistake_at_line(whole.name.line, message));
         }

@@ -5,7 +5,7 @@ use super::{Sweep, includes};
 
 use crate::input::{TextFile, suggestion};
 
-use crate::workload::{NO_KERNEL, Workload};
+use crate::workload::{Pace, Workload};
 
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +36,7 @@ impl WorkloadCode {
         let (origin, path) = match path {
             Some(path) => (origin, path),
             // Any small program will do.
-            None if workload.kernel == NO_KERNEL => (&Origin::BuiltIn, "../cl/launch.cl"),
+            None if workload.pace == Pace::Copy => (&Origin::BuiltIn, "../cl/launch.cl"),
             None => {
                 anyhow::bail!("the workload `{}` needs the `source` of its kernels", workload.name)
             }

@@ -26,9 +26,6 @@ use rayon::prelude::*;
 /// The parameter that the time and the memory grow with.
 pub const SIZE: &str = "size";
 
-/// The `kernel` of a workload that only copies.
-pub const NO_KERNEL: &str = "";
-
 type Outcome<T = ()> = Result<T, Fault>;
 type Made = Outcome<Box<dyn Problem>>;
 
@@ -55,6 +52,8 @@ pub enum Pace {
     Chain,
     /// A fixed amount of work, whose time grows with this power of the size.
     Batch { power: i32 },
+    /// A fixed amount of copying, which has no kernel.
+    Copy,
 }
 
 /// An axis that the host reads. One in capitals is a `-D` axis as well.

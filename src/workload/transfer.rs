@@ -2,8 +2,7 @@
 
 use super::pattern::Pattern;
 use super::{
-    Amount, Launcher, Made, NO_KERNEL, Outcome, Parameter, Problem, Rig, SIZE, Workload,
-    expect_words,
+    Amount, Launcher, Made, Outcome, Pace, Parameter, Problem, Rig, SIZE, Workload, expect_words,
 };
 use crate::device::{Access, Buffer, Mapping};
 use crate::result::Metric;
@@ -36,8 +35,8 @@ pub const ALL: &[Workload] = &[
 const fn large(name: &'static str, create: fn(&mut Rig<'_>) -> Made) -> Workload {
     const PARAMETERS: &[Parameter] = &[Parameter::new(SIZE, 1 << 26, [4, 1 << 31]).multiple_of(4)];
     Workload {
-        takes_lone_items: false,
-        ..Workload::new(name, NO_KERNEL, Metric::BytesPerSecond, PARAMETERS, create)
+        pace: Pace::Copy,
+        ..Workload::new(name, "", Metric::BytesPerSecond, PARAMETERS, create)
     }
 }
 

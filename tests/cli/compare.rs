@@ -66,6 +66,96 @@ fn drift_widens_the_interval_but_hides_no_large_loss() {
 }
 
 #[test]
+fn runs_take_the_place_of_the_samples_and_the_drift() {
+    let repeated = |works: [f64; 6]| {
+        let runs = works.map(|work| json!({ "per_clock": work, "per_second": work * 8e9 }));
+        edited(edited(card(works[0], 1000.0), "drift", 0.25.into()), "runs", json!(runs))
+    };
+    let steady = [32.0, 32.1, 31.9, 32.0, 32.1, 31.9];
+    for (after, verdict, code) in [
+        (steady, "same", 0),
+        (steady.map(|work| work / 1.05), "slower", 1),
+        ([29.0, 32.0, 29.0, 33.0, 28.0, 29.0], "undecided", 0),
+    ] {
+        let compared = with(&[repeated(steady), repeated(after)])
+            .run("compare r --fail-on-regression 2 --format json")
+            .json(code);
+        assert_eq!(compared["rows"][0]["cells"][1]["verdict"], verdict);
+    }
+}
+
+#[test]
+fn a_clock_that_was_given_or_read_low_makes_no_regression() {
+    let mut given = card(32.0 / 1.1, 1100.0);
+    given["benchmarks"][0]["peak"]["clock_source"] = "override".into();
+    assert_eq!(change(given, 0)["verdict"], "same");
+    let low = edited(card(64.0, 500.0), "low_clock", true.into());
+    let scratch = with(&[low, card(32.0, 1000.0)]);
+    let ran = scratch.run("compare r --fail-on-regression 2");
+    assert!(ran.expect(0).stdout.contains("A clock read low in int/mul32"));
+    assert!(scratch.run("check r/00.json").stdout.contains("the clock read low"));
+}
+
+/// With its peak at `size`, and a larger one refused.
+fn sized(work: f64, size: u32) -> Value {
+    let mut result = edited(card(work, 1000.0), "problem_axes", json!(["size"]));
+    result["benchmarks"][0]["peak"]["params"] = json!({ "size": size });
+    edited(result, "points", json!([{ "params": { "size": 4 * size }, "reason": "too long" }]))
+}
+
+#[test]
+fn a_loss_that_forces_a_smaller_size_is_a_regression() {
+    let gate = "compare r --fail-on-regression 2 --format json";
+    let pair = with(&[sized(32.0, 4096), sized(2.0, 1024)]).run(gate).json(1);
+    assert_eq!(pair["regressions"], json!(["int/mul32"]));
+    with(&[sized(32.0, 4096), sized(32.0, 1024)]).run(gate).refuses("nothing to judge");
+    let fleet = |work| {
+        with(&[4096, 4096, 4096].map(|size| sized(32.0, size)))
+            .file("r/odd.json", &sized(work, 1024).to_string())
+    };
+    assert_eq!(fleet(2.0).run(gate).json(1)["regressions"], json!(["r/odd.json"]));
+    fleet(32.0).run(gate).expect(0);
+}
+
+#[test]
+fn no_majority_or_scatter_hides_a_fleets_faults() {
+    let (sound, failed) =
+        (card(32.0, 1000.0), edited(card(32.0, 1000.0), "status", "failed".into()));
+    let regressions = |fleet: &[Value]| {
+        with(fleet).run("compare r --fail-on-regression 2 --format json").json(1)["regressions"]
+            .take()
+    };
+    assert_eq!(
+        regressions(&[sound, failed.clone(), failed.clone()]),
+        json!(["r/01.json", "r/02.json"])
+    );
+    assert_eq!(items(&regressions(&vec![failed; 3])).len(), 3);
+    let scattered = [32.0, 28.0, 9.6].map(|work| card(work, 1000.0));
+    assert_eq!(regressions(&scattered), json!(["r/02.json"]));
+    assert!(with(&scattered).run("compare r").stdout.contains("Too scattered"));
+}
+
+#[test]
+fn a_fleet_has_caveats_too() {
+    let mut fleet = vec![card(32.0, 1000.0); 3];
+    fleet[1]["complete"] = false.into();
+    assert!(with(&fleet).run("compare r").stdout.contains("r/01.json: the run did not finish"));
+}
+
+#[test]
+fn a_report_finds_the_odd_one_within_a_file_and_overwrites_no_result() {
+    let mut fleet = vec![card(32.0, 1000.0); 14];
+    fleet[13] = card(16.0, 1000.0);
+    fleet[13]["label"] = "rack 13".into();
+    let newer = r#"{"format": "gpubench-result", "format_version": 99}"#;
+    let lines: Vec<String> = fleet.iter().map(Value::to_string).collect();
+    let scratch = with(&[]).file("all.json", &lines.join("\n")).file("newer.json", newer);
+    assert!(scratch.run("report all.json -o -").expect(0).stdout.contains("rack 13"));
+    scratch.run("report all.json -o newer.json").refuses("would be lost");
+    assert_eq!(std::fs::read_to_string(scratch.path("newer.json")).unwrap(), newer);
+}
+
+#[test]
 fn a_suspect_figure_is_never_ranked_and_is_a_regression() {
     let cell = change(edited(card(4000.0, 1000.0), "status", "suspect".into()), 1);
     assert!(cell["ratio_per_clock"].is_null() && cell["ratio_per_second"].is_null());

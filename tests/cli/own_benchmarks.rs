@@ -92,3 +92,9 @@ fn mistakes_in_opencl_c_are_shown_at_their_line() {
     run(with_kernel("", &KERNEL.replace("uint seed", "uint seed, int more")))
         .refuses("takes 4 arguments");
 }
+
+#[test]
+fn a_width_that_the_kernel_cannot_read_is_noted() {
+    let row = with_kernel("width = 2", KERNEL).row(0);
+    assert!(row["notes"].to_string().contains("never uses WIDTH"), "{row}");
+}

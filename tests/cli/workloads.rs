@@ -291,3 +291,24 @@ fn a_failed_allocation_leaves_a_smaller_size() {
     assert_eq!(row["peak"]["params"]["size"], 1 << 20);
     assert!(row["notes"].to_string().contains("out of memory"), "{row}");
 }
+
+#[test]
+fn a_drifting_peak_is_measured_in_six_processes() {
+    let row = |arguments: &str| {
+        let ran = Scratch::new().run(&format!("run {arguments} -o -"));
+        (ran.json(0)["benchmarks"][0].take(), ran.stderr)
+    };
+    let (launch, log) = row("launch --filter */queued");
+    let mut runs: Vec<f64> =
+        items(&launch["runs"]).iter().map(|run| run["per_second"].as_f64().unwrap()).collect();
+    runs.sort_by(f64::total_cmp);
+    assert_eq!(launch["peak"]["latency_seconds"], runs[3]);
+    assert_eq!(launch["peak"]["interval_95"], serde_json::json!([runs[0], runs[5]]));
+    assert!(log.contains("[run 6] launch/queued: ok"), "{log}");
+    assert!(row("launch --filter */queued --quick").0["runs"].is_null());
+    for other in ["int --filter int/xor", "reduce --filter */sum --problem size=64Ki"] {
+        let (row, _) = row(&format!("{other} --quick --runs 3"));
+        let left_out = row["notes"].to_string().contains("left out");
+        assert!(left_out || items(&row["runs"]).len() == 3, "{row}");
+    }
+}

@@ -9,6 +9,9 @@ use statrs::statistics::{Data, Median};
 /// High, since a comparison has a hundred rows and each is a chance of a false alarm.
 const CONFIDENCE: f64 = 0.99;
 
+/// With fewer on either side there is no interval.
+const LEAST_RUNS: usize = 5;
+
 named_enum!(Verdict { Slower = "slower", Undecided = "undecided", Faster = "faster", Same = "same" });
 
 named_enum!(Cause { Clock = "clock", WorkPerClock = "work-per-clock", Both = "both" });
@@ -16,7 +19,7 @@ named_enum!(Cause { Clock = "clock", WorkPerClock = "work-per-clock", Both = "bo
 #[derive(Clone, Serialize)]
 pub struct Change {
     pub verdict: Verdict,
-    /// Of the ratio per second, with the benchmark's drift.
+    /// Of the ratio per second: from the runs, or else from the samples and the benchmark's drift.
     pub interval_99: Option<[f64; 2]>,
     pub clock_ratio: Option<f64>,
     /// What differs, where both clocks are known and the verdict is faster or slower.
@@ -35,6 +38,16 @@ fn log_speeds(point: &Point, score: f64, is_per_clock: bool) -> Vec<f64> {
     let logs: Vec<f64> = costs.map(f64::ln).filter(|log| log.is_finite()).take(256).collect();
     let middle = Data::new(logs.clone()).median();
     logs.into_iter().map(|log| score.ln() + middle - log).collect()
+}
+
+/// The same for each run, where several processes measured the point.
+fn log_speeds_of_runs((benchmark, point): Side<'_>, is_per_clock: bool) -> Option<Vec<f64>> {
+    benchmark.peak.as_ref().filter(|peak| peak.params == point.params)?;
+    let sign = if benchmark.metric.is_less_better() { -1.0 } else { 1.0 };
+    let figures = (benchmark.runs.iter())
+        .filter_map(|run| if is_per_clock { run.per_clock } else { Some(run.per_second) });
+    let logs = figures.map(|figure| sign * figure.ln()).filter(|log| log.is_finite());
+    Some(logs.take(256).collect::<Vec<f64>>()).filter(|logs| logs.len() >= LEAST_RUNS)
 }
 
 /// The Hodges-Lehmann interval, which inverts the Mann-Whitney test and assumes no distribution.
@@ -71,9 +84,10 @@ impl Cause {
     }
 }
 
-/// A reported clock says nothing about the one that ran.
-pub fn has_running_clock(point: &Point) -> bool {
-    point.clock_source.is_some_and(|source| source != ClockSource::Reported)
+/// A clock that was reported or given says nothing about the one that ran.
+pub fn has_running_clock((benchmark, point): Side<'_>) -> bool {
+    matches!(point.clock_source, Some(ClockSource::Measured | ClockSource::Inferred))
+        && !benchmark.low_clock
 }
 
 impl Change {
@@ -91,13 +105,21 @@ impl Change {
     pub fn between(before: Side<'_>, after: Side<'_>, quantity: Quantity, threshold: f64) -> Self {
         let scores = [before, after].map(|(benchmark, point)| quantity.scores(benchmark, point));
         let drift = 1.0 + before.0.drift.unwrap_or(0.0).max(after.0.drift.unwrap_or(0.0));
+        let runs = |is_per_clock: bool| {
+            log_speeds_of_runs(before, is_per_clock).zip(log_speeds_of_runs(after, is_per_clock))
+        };
         let [per_clock, per_second] = [0, 1].map(|kind| {
-            let old = log_speeds(before.1, scores[0][kind]?, kind == 0);
-            let [low, high] =
-                ratio_interval(&old, &log_speeds(after.1, scores[1][kind]?, kind == 0))?;
+            let (old, new, is_per_clock) = (scores[0][kind]?, scores[1][kind]?, kind == 0);
+            if let Some((old, new)) = runs(is_per_clock) {
+                return ratio_interval(&old, &new);
+            }
+            let [low, high] = ratio_interval(
+                &log_speeds(before.1, old, is_per_clock),
+                &log_speeds(after.1, new, is_per_clock),
+            )?;
             Some([low / drift, high * drift])
         });
-        let has_clocks = has_running_clock(before.1) && has_running_clock(after.1);
+        let has_clocks = has_running_clock(before) && has_running_clock(after);
         // Where the rate follows the clock, a higher clock must not hide less work in each.
         let follows_clock = has_clocks
             && quantity.per_clock == Some(after.0.metric)
@@ -125,6 +147,7 @@ impl Change {
                 .filter(|_| matches!(verdict, Verdict::Faster | Verdict::Slower)),
             reason: (verdict == Verdict::Undecided).then(|| match per_second {
                 None => "there are too few samples".into(),
+                Some(_) if runs(false).is_some() => "its runs differ too much to tell".into(),
                 Some(_) if drift > 1.0 + threshold => {
                     "the difference is within this benchmark's drift between runs".into()
                 }

@@ -1,8 +1,10 @@
 //! Many results of one model: what is usual, and which of them are not.
 
+use super::caveats::caveats;
 use super::change::{Cause, has_running_clock};
 use super::{Quantity, Source};
 use crate::result::{Measured, Params, Point, Status, significant};
+use crate::workload::SIZE;
 use serde::Serialize;
 use statrs::statistics::{Data, Median};
 use std::collections::{BTreeMap, HashMap};
@@ -11,6 +13,8 @@ use std::collections::{BTreeMap, HashMap};
 const NORMAL_SCALE: f64 = 1.4826;
 /// A thousand cards by a hundred rows pass this by chance in one comparison of twenty.
 const ODD_DEVIATIONS: f64 = 5.0;
+/// However scattered the members are, one that is this far from the median is odd.
+const ODD_SHARE: f64 = 0.5;
 /// With fewer, nothing says which is the odd one.
 const LEAST_MEMBERS: usize = 3;
 
@@ -22,8 +26,12 @@ pub struct Fleet {
     pub results: usize,
     /// The member that lies nearest to the medians.
     pub typical_file: String,
+    /// Its place among all the sources, since a file may hold several.
+    #[serde(skip)]
+    pub typical_source: usize,
     pub rows: Vec<Summary>,
     pub odd: Vec<Odd>,
+    pub caveats: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -43,13 +51,15 @@ pub struct Summary {
 
 #[derive(Serialize)]
 pub struct Odd {
+    #[serde(skip)]
+    pub source: usize,
     pub file: String,
     pub label: Option<String>,
     /// The worst first.
     pub findings: Vec<Oddity>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct Oddity {
     pub id: String,
     /// Null when the member lacks the row.
@@ -57,11 +67,22 @@ pub struct Oddity {
     /// Per second, to the median. Above 1 is faster.
     pub ratio: Option<f64>,
     pub cause: Option<Cause>,
+    /// Its peak is at a smaller size than the others', and is slower too.
+    pub is_smaller_and_slower: bool,
+}
+
+impl Summary {
+    /// Whether the members differ so much that only a gross fault stands out.
+    pub fn is_scattered(&self) -> bool {
+        self.count >= LEAST_MEMBERS && ODD_DEVIATIONS * self.spread > ODD_SHARE
+    }
 }
 
 impl Oddity {
     pub fn is_regression(&self) -> bool {
-        self.ratio.is_some_and(|ratio| ratio < 1.0) || self.status.is_some_and(Status::is_finding)
+        self.ratio.is_some_and(|ratio| ratio < 1.0)
+            || self.is_smaller_and_slower
+            || self.status.is_some_and(Status::is_finding)
     }
 }
 
@@ -71,10 +92,12 @@ fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
 
 /// One for each model, the largest first. `threshold` is a fraction.
 pub fn fleets(sources: &[Source], threshold: f64) -> Vec<Fleet> {
-    let mut models: BTreeMap<_, Vec<&Source>> = BTreeMap::new();
-    sources.iter().for_each(|source| models.entry(source.model()).or_default().push(source));
+    let mut models: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    for (index, source) in sources.iter().enumerate() {
+        models.entry(source.model()).or_default().push(index);
+    }
     let mut fleets: Vec<Fleet> =
-        models.values().map(|members| Fleet::new(members, threshold)).collect();
+        models.values().map(|indices| Fleet::new(sources, indices, threshold)).collect();
     fleets.sort_by_key(|fleet| std::cmp::Reverse(fleet.results));
     fleets
 }
@@ -85,7 +108,7 @@ type Column<'a> = Vec<Option<&'a Measured>>;
 /// What one row says of each member.
 struct Judged {
     summary: Summary,
-    oddities: Vec<(usize, Oddity)>,
+    oddities: Vec<Option<Oddity>>,
     ratios: Vec<Option<f64>>,
 }
 
@@ -94,7 +117,8 @@ impl Fleet {
         self.rows.iter().any(|row| row.count >= LEAST_MEMBERS)
     }
 
-    fn new(members: &[&Source], threshold: f64) -> Self {
+    fn new(sources: &[Source], indices: &[usize], threshold: f64) -> Self {
+        let members: Vec<&Source> = indices.iter().map(|index| &sources[*index]).collect();
         let (mut columns, mut places): (Vec<Column<'_>>, HashMap<&str, usize>) = Default::default();
         for (member, source) in members.iter().enumerate() {
             for benchmark in &source.result.benchmarks {
@@ -105,12 +129,21 @@ impl Fleet {
         }
         let (mut rows, mut odd, mut distances) =
             (Vec::new(), BTreeMap::<usize, Vec<Oddity>>::new(), vec![0.0; members.len()]);
-        for judged in columns.iter().filter_map(|column| judge(column, threshold)) {
+        for column in &columns {
+            let judged = judge(column, threshold);
+            for (member, benchmark) in column.iter().enumerate() {
+                let oddity = match benchmark.filter(|benchmark| benchmark.status.is_finding()) {
+                    Some(unsound) => Some(Oddity {
+                        id: unsound.id.clone(),
+                        status: Some(unsound.status),
+                        ..Oddity::default()
+                    }),
+                    None => judged.as_ref().and_then(|judged| judged.oddities[member].clone()),
+                };
+                oddity.into_iter().for_each(|oddity| odd.entry(member).or_default().push(oddity));
+            }
+            let Some(judged) = judged else { continue };
             rows.push(judged.summary);
-            judged
-                .oddities
-                .into_iter()
-                .for_each(|(member, oddity)| odd.entry(member).or_default().push(oddity));
             for (distance, ratio) in distances.iter_mut().zip(judged.ratios) {
                 *distance += ratio.map_or(1.0, |ratio| ratio.ln().abs());
             }
@@ -120,6 +153,7 @@ impl Fleet {
         let named = |(member, mut findings): (usize, Vec<Oddity>)| {
             findings.sort_by(|a, b| severity(b).total_cmp(&severity(a)));
             Odd {
+                source: indices[member],
                 file: members[member].file.clone(),
                 label: members[member].result.label.clone(),
                 findings,
@@ -136,8 +170,12 @@ impl Fleet {
             unit: device.unit_name().to_owned(),
             results: members.len(),
             typical_file: members[typical].file.clone(),
+            typical_source: indices[typical],
             rows,
             odd,
+            caveats: caveats(&Vec::from_iter(
+                members.iter().map(|source| (source.file.as_str(), *source)),
+            )),
         }
     }
 }
@@ -165,18 +203,26 @@ fn judge(column: &Column<'_>, threshold: f64) -> Option<Judged> {
     let known = || ratios.iter().flatten().copied();
     let (count, spread) =
         (known().count(), NORMAL_SCALE * median(known().map(|ratio| (ratio - 1.0).abs()))?);
-    let limit = (ODD_DEVIATIONS * spread).max(threshold + first.drift.unwrap_or(0.0));
-
+    let limit =
+        (ODD_DEVIATIONS * spread).min(ODD_SHARE).max(threshold + first.drift.unwrap_or(0.0));
+    let is_smaller_and_slower = |benchmark: &Measured| -> Option<bool> {
+        let peak = benchmark.peak.as_ref()?;
+        let is_smaller = peak.params.get(SIZE)? < problem.get(SIZE)?;
+        Some(is_smaller && metrics.scores(benchmark, peak)[1]? < (1.0 - limit) * medians[1]?)
+    };
     let oddity = |member: usize| -> Option<Oddity> {
         let is_odd = ratios[member].map_or(2 * count > column.len(), |ratio| {
             count >= LEAST_MEMBERS && (ratio - 1.0).abs() > limit
         });
-        let has_clock = peaks[member].is_some_and(|(peak, _)| has_running_clock(peak));
+        let has_clock = column[member]
+            .zip(peaks[member])
+            .is_some_and(|(benchmark, (peak, _))| has_running_clock((benchmark, peak)));
         is_odd.then(|| Oddity {
             id: first.id.clone(),
             status: column[member].map(|benchmark| benchmark.status),
             ratio: ratios[member].map(significant),
             cause: Cause::of([ratio(member, 0), ratios[member]], threshold).filter(|_| has_clock),
+            is_smaller_and_slower: column[member].and_then(is_smaller_and_slower) == Some(true),
         })
     };
     let figure = |score: f64| {
@@ -192,6 +238,6 @@ fn judge(column: &Column<'_>, threshold: f64) -> Option<Judged> {
         spread: significant(spread),
         range: [known().reduce(f64::min)?, known().reduce(f64::max)?].map(significant),
     };
-    let oddities = (0..column.len()).filter_map(|member| Some((member, oddity(member)?))).collect();
+    let oddities = (0..column.len()).map(oddity).collect();
     Some(Judged { summary, oddities, ratios })
 }

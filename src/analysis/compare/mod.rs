@@ -1,5 +1,6 @@
 //! Results side by side: different cards, one card twice, or a fleet of one model.
 
+mod caveats;
 mod change;
 mod fleet;
 mod pairs;
@@ -56,11 +57,9 @@ pub struct Quantity {
 
 impl Quantity {
     pub fn of(benchmark: &Measured) -> Self {
-        let per_second = benchmark.metric.without_clock();
-        let by_the_clock = [Metric::PerClock, Metric::BytesPerClock, Metric::LatencyClocks];
         Self {
-            per_clock: by_the_clock.into_iter().find(|metric| metric.without_clock() == per_second),
-            per_second,
+            per_clock: benchmark.metric.by_the_clock(),
+            per_second: benchmark.metric.without_clock(),
         }
     }
 

@@ -1,9 +1,10 @@
 //! Pairs the results' figures by id and problem, and sets each against the first result's.
 
+use super::caveats::caveats;
 use super::change::{Change, Verdict};
 use super::{Quantity, Source};
 use crate::hardware::Device;
-use crate::result::{ClockSource, Measured, Origin, Params, Point, Status, significant};
+use crate::result::{Measured, Origin, Params, Point, Status, significant};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,6 +19,9 @@ pub struct Comparison {
     pub unpaired: Vec<Unpaired>,
     pub largest_differences: Vec<Difference>,
     pub caveats: Vec<String>,
+    /// Ids that have no row, because they became too slow to reach the baseline's size.
+    #[serde(skip)]
+    pub fallen: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -203,9 +207,34 @@ impl Comparison {
             }
         }
         let results = cards(sources);
-        let caveats = caveats(sources, &results);
-        Self { largest_differences: largest_differences(&rows), results, rows, unpaired, caveats }
+        let names = results.iter().map(|card| card.name.as_str());
+        let mut caveats = caveats(&Vec::from_iter(names.zip(sources)));
+        let fallen = fallen(sources, &rows, threshold);
+        caveats.extend((!fallen.is_empty()).then(|| {
+            format!(
+                "{}: slower, and no longer run at the size of {}",
+                fallen.join(", "),
+                results[0].name
+            )
+        }));
+        let largest_differences = largest_differences(&rows);
+        Self { results, rows, unpaired, largest_differences, caveats, fallen }
     }
+}
+
+fn fallen(sources: &[Source], rows: &[Row], threshold: f64) -> Vec<String> {
+    let has_fallen = |first: &Measured, later: &Source| -> Option<bool> {
+        let (peak, now) = (first.peak.as_ref()?, later.result.find(&first.id)?);
+        let is_refused = now.best_points().get(&first.problem_of(peak))?.reason.is_some();
+        let speed = |row: &Measured| Quantity::of(first).scores(row, row.peak.as_ref()?)[1];
+        Some(is_refused && speed(now)? < (1.0 - threshold) * speed(first)?)
+    };
+    let alike = || sources[1..].iter().filter(|later| later.model() == sources[0].model());
+    (sources[0].result.benchmarks.iter())
+        .filter(|first| rows.iter().all(|row| row.id != first.id))
+        .filter(|first| alike().any(|later| has_fallen(first, later) == Some(true)))
+        .map(|first| first.id.clone())
+        .collect()
 }
 
 fn largest_differences(rows: &[Row]) -> Vec<Difference> {
@@ -276,63 +305,4 @@ fn cards(sources: &[Source]) -> Vec<Card> {
         }
     };
     sources.iter().enumerate().map(card).collect()
-}
-
-/// What makes the figures less alike than they look.
-fn caveats(sources: &[Source], cards: &[Card]) -> Vec<String> {
-    let mut lines = Vec::new();
-    if cards.iter().any(|card| card.device.unit_name() != cards[0].device.unit_name()) {
-        let each = cards.iter().map(|card| format!("{} on {}", card.device.unit_name(), card.name));
-        lines.push(format!(
-            "A compute unit means different things: {}",
-            each.collect::<Vec<_>>().join(", ")
-        ));
-    }
-    let mut of_those = |holds: &dyn Fn(&Source) -> bool, remark: &str| {
-        let names: Vec<&str> = sources
-            .iter()
-            .zip(cards)
-            .filter(|(source, _)| holds(source))
-            .map(|(_, card)| card.name.as_str())
-            .collect();
-        lines.extend((!names.is_empty()).then(|| format!("{}: {remark}", names.join(", "))));
-    };
-    let is_reported = |benchmark: &Measured| {
-        benchmark.peak.as_ref().is_some_and(|peak| peak.clock_source == Some(ClockSource::Reported))
-    };
-    of_those(
-        &|source| source.result.benchmarks.iter().any(is_reported),
-        "the clock was only reported, so a card that boosts reads high per clock",
-    );
-    of_those(
-        &|source| source.result.origin != Origin::Run,
-        "imported and unverified, from another tool's kernels and problem sizes",
-    );
-    of_those(&|source| !source.result.complete, "the run did not finish");
-    if sources.iter().any(|source| !source.result.quick && source.result.origin == Origin::Run) {
-        of_those(&|source| source.result.quick, "measured with --quick, which may miss a peak");
-    }
-    let versions: BTreeSet<&str> =
-        sources.iter().filter_map(|source| source.result.tool_version.as_deref()).collect();
-    if versions.len() > 1 {
-        lines.push(format!(
-            "The results come from gpubench {}",
-            Vec::from_iter(versions).join(" and ")
-        ));
-    }
-    let mut hashes: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-    for benchmark in sources.iter().flat_map(|source| &source.result.benchmarks) {
-        hashes.entry(&benchmark.id).or_default().extend(benchmark.kernel_hash.as_deref());
-    }
-    let differing: Vec<&str> =
-        hashes.into_iter().filter(|(_, hashes)| hashes.len() > 1).map(|(id, _)| id).collect();
-    if !differing.is_empty() {
-        let which = if differing.len() > 8 {
-            format!("{} benchmarks", differing.len())
-        } else {
-            differing.join(", ")
-        };
-        lines.push(format!("Kernel hashes differ in {which}: another source, or another form or tuning for the device"));
-    }
-    lines
 }

@@ -1,6 +1,5 @@
 //! A workload that does a fixed amount of work, timed run by run.
 
-use super::pilot::Known;
 use super::{Loaded, Tuning, WorkloadSweeper};
 use crate::measure::Fault;
 use crate::measure::point::Timed;
@@ -34,7 +33,7 @@ impl WorkloadSweeper<'_> {
             let again = trial()?;
             (longest, whole) = (longest.min(again[0]), whole.min(again[1]));
         }
-        self.learn(&tuning.params, Known { size: 0, longest, whole });
+        self.learn(&tuning.params, longest, whole);
         launcher.queue_depth =
             ((QUEUED_LIMITS * self.launch_limit.seconds() / longest) as usize).max(1);
         Ok(launcher)

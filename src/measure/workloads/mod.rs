@@ -8,11 +8,11 @@ pub mod plan;
 use super::compiler::Compiler;
 use super::plan::{KernelPlan, Place};
 use super::sampling::{Instruments, LaunchLimit};
-use super::{Fault, Programs, Progress, Report, derived, soundness};
+use super::{Fault, Programs, Progress, Report, derived, finals, soundness};
 use crate::device::Program;
 use crate::hardware::Target;
 use crate::result::{Measured, Metric, Params, Point, Status, describe_problem, describe_value};
-use crate::workload::{Filler, NO_KERNEL, Pace, Problem, Rig, SIZE, Workload};
+use crate::workload::{Filler, Pace, Problem, Rig, SIZE, Workload};
 use pilot::Known;
 use std::collections::BTreeMap;
 
@@ -57,10 +57,10 @@ impl<'a> WorkloadSweeper<'a> {
         for kernel in &self.programs.plan.kernels {
             let mut problem = kernel.variant.defines.clone();
             problem.retain(|axis, _| headline.contains_key(axis));
-            let tuning = |place: &'a Place| {
-                let mut params = kernel.variant.defines.clone();
-                params.extend(place.axes());
-                Tuning { kernel, place, params }
+            let tuning = |place: &'a Place| Tuning {
+                kernel,
+                place,
+                params: place.params(&kernel.variant, true),
             };
             problems.entry(problem).or_default().extend(kernel.places.iter().map(tuning));
         }
@@ -158,20 +158,20 @@ impl<'a> WorkloadSweeper<'a> {
             };
             (self.report)(Progress::Point(Box::new(point.clone())));
             let score = point.score(measured.metric);
-            finalists.extend(score.map(|score| (score, tuning, is_final.then(|| point.clone()))));
-            keep(measured, point);
+            finalists.extend(score.map(|score| (score, tuning)));
+            measured.keep(point);
             if stops_at_first && (score.is_some() || is_too_long) {
                 break;
             }
         }
         if let Some(Ok(loaded)) = loaded.filter(|_| finds_peak && !finalists.is_empty()) {
-            self.find_peak(&loaded, finalists, measured)?;
+            self.find_peak(&loaded, &finalists, is_final, measured)?;
         }
         Ok(refusal)
     }
 
     fn loops(&self) -> bool {
-        !matches!(self.workload.pace, Pace::Batch { .. })
+        !matches!(self.workload.pace, Pace::Batch { .. } | Pace::Copy)
     }
 
     fn check_fit(&self, problem: &Params, tuning: &Tuning<'_>) -> Result<(), Fault> {
@@ -184,9 +184,7 @@ impl<'a> WorkloadSweeper<'a> {
 
     fn check_length(&mut self, problem: &Params, tuning: &Tuning<'_>) -> Result<(), Fault> {
         match (self.workload.pace, self.workload.parameter(SIZE)) {
-            (Pace::Batch { power }, Some(size)) if self.workload.kernel != NO_KERNEL => {
-                self.approach(problem, tuning, size, power)
-            }
+            (Pace::Batch { power }, Some(size)) => self.approach(problem, tuning, size, power),
             _ => Ok(()),
         }
     }
@@ -205,35 +203,33 @@ impl<'a> WorkloadSweeper<'a> {
         }
     }
 
-    /// Measures the leading tuning afresh until a fresh figure leads, so that luck does not win.
-    /// A finalist that had no rival comes with its final point.
+    /// `is_final` says that the finalists had no rival, and so were measured at length already.
     fn find_peak(
         &mut self,
         loaded: &Loaded<'_>,
-        mut finalists: Vec<(f64, &Tuning<'_>, Option<Point>)>,
+        finalists: &[(f64, &Tuning<'_>)],
+        is_final: bool,
         measured: &mut Measured,
     ) -> Result<(), Fault> {
         (self.report)(Progress::Activity("measuring the peak".into()));
-        finalists.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let mut best: Option<(f64, &Tuning<'_>, Point)> = None;
-        for (first_score, tuning, last) in finalists.iter().take(MAX_FINALISTS) {
-            if best.as_ref().is_some_and(|(score, ..)| score >= first_score) {
-                break;
-            }
-            let point = last.clone().map_or_else(|| self.measure(loaded, tuning, true), Ok)?;
-            keep(measured, point.clone());
-            let score = point
-                .score(measured.metric)
-                .filter(|score| best.as_ref().is_none_or(|best| *score > best.0));
-            best = score.map(|score| (score, *tuning, point)).or(best);
-        }
-        let Some((score, tuning, peak)) = best else { return Ok(()) };
+        let best = match is_final {
+            true => finalists.first().copied(),
+            false => finals::winner(finalists.to_vec(), MAX_FINALISTS, |tuning| {
+                let point = self.measure(loaded, tuning, true)?;
+                let score = point.score(measured.metric);
+                measured.keep(point);
+                Ok(score)
+            })?,
+        };
+        let Some((score, tuning)) = best else { return Ok(()) };
+        let kept = measured.points.iter().find(|point| point.params == tuning.params);
+        let peak = kept.expect("each finalist's point is kept").clone();
         measured.kernel_hash = Some(self.programs.of(tuning.kernel).hash());
         measured.verified = true;
         measured.peak = Some(peak.clone());
         if !self.is_quick {
             let is_rival =
-                |point: &&Point| finalists.iter().any(|(_, rival, _)| rival.params == point.params);
+                |point: &&Point| finalists.iter().any(|(_, rival)| rival.params == point.params);
             measured.derived = derived::saturation(
                 measured.points.iter().filter(is_rival),
                 score,
@@ -244,13 +240,5 @@ impl<'a> WorkloadSweeper<'a> {
             self.judge_loop(loaded, tuning, &peak)?;
         }
         soundness::is_within_ceiling(&peak, self.target, 4)
-    }
-}
-
-/// A point replaces an earlier one with its params.
-fn keep(measured: &mut Measured, point: Point) {
-    match measured.points.iter_mut().find(|earlier| earlier.params == point.params) {
-        Some(earlier) => *earlier = point,
-        None => measured.points.push(point),
     }
 }

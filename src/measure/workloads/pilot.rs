@@ -16,9 +16,9 @@ const TELLING_SHARE: f64 = 0.25;
 /// The times at the largest size that has run.
 #[derive(Clone, Copy)]
 pub struct Known {
-    pub size: i64,
-    pub longest: f64,
-    pub whole: f64,
+    size: i64,
+    longest: f64,
+    whole: f64,
 }
 
 fn split(params: &Params) -> (Params, i64) {
@@ -28,10 +28,10 @@ fn split(params: &Params) -> (Params, i64) {
 }
 
 impl WorkloadSweeper<'_> {
-    pub(super) fn learn(&mut self, params: &Params, times: Known) {
+    pub(super) fn learn(&mut self, params: &Params, longest: f64, whole: f64) {
         let (others, size) = split(params);
         if self.known.get(&others).is_none_or(|known| known.size <= size) {
-            self.known.insert(others, Known { size, ..times });
+            self.known.insert(others, Known { size, longest, whole });
         }
     }
 

@@ -7,7 +7,7 @@ use crate::measure::geometry::Demands;
 use crate::measure::plan::{KernelPlan, Place, Spread, places};
 use crate::result::Params;
 use crate::suite::Form;
-use crate::workload::{NO_KERNEL, Pace, SIZE, Workload};
+use crate::workload::{Pace, SIZE, Workload};
 
 const USUAL_GROUP_SIZE: u32 = 256;
 
@@ -58,7 +58,7 @@ fn workload_places(
         demands: Demands { group_size: Some(size), ..Demands::default() },
     };
     match workload.pace {
-        _ if workload.kernel == NO_KERNEL => {
+        Pace::Copy => {
             vec![Place { spread: Spread::OneGroup, demands: Demands::default() }]
         }
         Pace::Chain => vec![place(Spread::OneGroup, if target.is_cpu { 1 } else { usual })],
@@ -67,12 +67,9 @@ fn workload_places(
             // `--quick` stops at the first that runs, and the largest is usually the best.
             let listed =
                 form.sweep.group_size.as_ref().map_or(vec![usual], |sizes| sizes.values().to_vec());
-            let mut sizes: Vec<u32> = lone
-                .into_iter()
-                .chain(listed.into_iter().rev().filter(|size| Some(*size) != lone))
-                .collect();
-            sizes.dedup();
-            sizes.into_iter().map(|size| place(Spread::OneGroup, size)).collect()
+            let sizes =
+                lone.into_iter().chain(listed.into_iter().rev().filter(|size| Some(*size) != lone));
+            sizes.map(|size| place(Spread::OneGroup, size)).collect()
         }
         Pace::Loop | Pace::RetryingLoop => {
             let demands = Demands {

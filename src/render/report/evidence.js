@@ -10,7 +10,7 @@ function evidenceOf(card, benchmark) {
     Output: peak && (benchmark.verified ? "verified against the host" : "not verified"),
     Peak: isKnown(peak?.[benchmark.metric]) && `${shown(peak[benchmark.metric])} ${unit.name}`,
     At: peak && describe(peak.params),
-    Samples: peak?.samples && `${peak.samples.length}${peak.interval_95 ? `; 95% interval ${peak.interval_95.map(shown).join(" to ")}` : ""}`,
+    Samples: peak?.samples && `${peak.samples.length}${benchmark.runs ? `, in the middle one of ${benchmark.runs.length} runs` : ""}${peak.interval_95 ? `; 95% interval ${peak.interval_95.map(shown).join(" to ")}` : ""}`,
     Clock: peak?.clock_mhz && `${Math.round(peak.clock_mhz)} MHz, ${peak.clock_source}`,
     Launch: launch && `${launch.groups} groups of ${launch.group_size}; ${launch.timer} timer${launch.launches ? "" : `; residency ${launch.residency}`}`,
     Time: peak?.wall_seconds && `${peak.seconds ? `${figure(peak.seconds * 1e3)} ms on the device, ` : ""}${figure(peak.wall_seconds * 1e3)} ms wall`,
@@ -22,13 +22,17 @@ function evidenceOf(card, benchmark) {
   return element("div", { className: "card", colour: card.colour }, element("h3", {}, card.name), element("dl", {}, entries));
 }
 
+/** Only then is a ratio a change, which has a verdict. */
+const isBaselineModel = (card) => ["name", "compute_units"].every((key) => card.device[key] === cards[0].device[key]);
+
 function evidenceRow(row) {
   const rate = rateFor(row.metrics, shownCells(row));
   const cellOf = (card) => {
     const cell = row.cells[card.index];
     if (cell && cell.status !== "ok") return element("td", { className: cell.status }, cell.status);
     const ratio = card.index > 0 && cell?.[`ratio_${rate.key}`];
-    return element("td", {}, isKnown(cell?.[rate.key]) && figure(cell[rate.key] * rate.scale), ratio ? element("span", { className: "ratio" }, times(ratio)) : null);
+    const verdict = ratio && isBaselineModel(card) && cell.verdict ? `, ${cell.verdict}` : "";
+    return element("td", {}, isKnown(cell?.[rate.key]) && figure(cell[rate.key] * rate.scale), ratio ? element("span", { className: "ratio" }, times(ratio) + verdict) : null);
   };
   const toggle = () => {
     const wasOpen = button.ariaExpanded === "true";

@@ -1,0 +1,79 @@
+//! What makes the figures of several results less alike than they look.
+
+use super::Source;
+use crate::result::{ClockSource, Measured, Origin};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Past this many, a list is only counted.
+const MAX_NAMED: usize = 8;
+
+fn listed(names: &[&str], plural: &str) -> String {
+    if names.len() > MAX_NAMED { format!("{} {plural}", names.len()) } else { names.join(", ") }
+}
+
+/// Each result comes with the name that it is shown by.
+pub fn caveats(results: &[(&str, &Source)]) -> Vec<String> {
+    let sources = || results.iter().map(|(_, source)| *source);
+    let mut lines = Vec::new();
+    let units: BTreeSet<&str> = sources().map(|source| source.result.device.unit_name()).collect();
+    if units.len() > 1 {
+        let each = results
+            .iter()
+            .map(|(name, source)| format!("{} on {name}", source.result.device.unit_name()));
+        lines.push(format!(
+            "A compute unit means different things: {}",
+            each.collect::<Vec<_>>().join(", ")
+        ));
+    }
+    let mut of_those = |holds: &dyn Fn(&Source) -> bool, remark: &str| {
+        let names: Vec<&str> =
+            results.iter().filter(|(_, source)| holds(source)).map(|(name, _)| *name).collect();
+        lines.extend(
+            (!names.is_empty()).then(|| format!("{}: {remark}", listed(&names, "results"))),
+        );
+    };
+    let is_reported = |benchmark: &Measured| {
+        benchmark.peak.as_ref().is_some_and(|peak| peak.clock_source == Some(ClockSource::Reported))
+    };
+    of_those(
+        &|source| source.result.benchmarks.iter().any(is_reported),
+        "the clock was only reported, so a card that boosts reads high per clock",
+    );
+    of_those(
+        &|source| source.result.origin != Origin::Run,
+        "imported and unverified, from another tool's kernels and problem sizes",
+    );
+    of_those(&|source| !source.result.complete, "the run did not finish");
+    if sources().any(|source| !source.result.quick && source.result.origin == Origin::Run) {
+        of_those(&|source| source.result.quick, "measured with --quick, which may miss a peak");
+    }
+    let low: BTreeSet<&str> = sources()
+        .flat_map(|source| &source.result.benchmarks)
+        .filter_map(|benchmark| benchmark.low_clock.then_some(benchmark.id.as_str()))
+        .collect();
+    if !low.is_empty() {
+        let which = listed(&Vec::from_iter(low), "benchmarks");
+        lines.push(format!(
+            "A clock read low in {which}, so a rate per clock there may be too high"
+        ));
+    }
+    let versions: BTreeSet<&str> =
+        sources().filter_map(|source| source.result.tool_version.as_deref()).collect();
+    if versions.len() > 1 {
+        lines.push(format!(
+            "The results come from gpubench {}",
+            Vec::from_iter(versions).join(" and ")
+        ));
+    }
+    let mut hashes: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for benchmark in sources().flat_map(|source| &source.result.benchmarks) {
+        hashes.entry(&benchmark.id).or_default().extend(benchmark.kernel_hash.as_deref());
+    }
+    let differing: Vec<&str> =
+        hashes.into_iter().filter(|(_, hashes)| hashes.len() > 1).map(|(id, _)| id).collect();
+    if !differing.is_empty() {
+        let which = listed(&differing, "benchmarks");
+        lines.push(format!("Kernel hashes differ in {which}: another source, or another form or tuning for the device"));
+    }
+    lines
+}

@@ -1,0 +1,37 @@
+//! Picks the peak among a sweep's points.
+
+use super::Fault;
+
+/// Has the leader measured afresh until a fresh score leads, so that luck does not win, and gives
+/// that one. No more than `limit` are measured again.
+pub fn winner<T: Copy>(
+    mut entrants: Vec<(f64, T)>,
+    limit: usize,
+    mut measure_again: impl FnMut(T) -> Result<Option<f64>, Fault>,
+) -> Result<Option<(f64, T)>, Fault> {
+    entrants.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut best: Option<(f64, T)> = None;
+    for (first_score, entrant) in entrants.into_iter().take(limit) {
+        if best.is_some_and(|(score, _)| score >= first_score) {
+            break;
+        }
+        let score = measure_again(entrant)?.filter(|score| best.is_none_or(|best| *score > best.0));
+        best = score.map(|score| (score, entrant)).or(best);
+    }
+    Ok(best)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lucky_first_score_does_not_win() {
+        let (again, mut measured) = ([7.0, 8.0, 6.0], Vec::new());
+        let best = winner(vec![(9.0, 0), (8.0, 1), (6.0, 2)], 8, |index: usize| {
+            measured.push(index);
+            Ok(Some(again[index]))
+        });
+        assert_eq!((best.ok(), measured), (Some(Some((8.0, 1))), vec![0, 1]));
+    }
+}

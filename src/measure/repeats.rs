@@ -1,0 +1,108 @@
+//! Peaks that are measured again in new processes. Samples show only the noise within one, and
+//! where the driver puts a buffer, or what else the host is doing, can move a figure further.
+
+use super::stats::median_interval;
+use crate::result::{Measured, Params, Point, Repeat, Status};
+use serde::{Deserialize, Serialize};
+
+/// The fewest runs that give the median a 95% interval.
+pub const DRIFTING_RUNS: u32 = 6;
+
+/// Where a benchmark had its peak.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PeakPlace {
+    pub form: String,
+    pub params: Params,
+}
+
+impl PeakPlace {
+    pub fn of(measured: &Measured) -> Option<Self> {
+        let peak = measured.peak.as_ref().filter(|_| measured.status == Status::Ok)?;
+        Some(Self { form: measured.form.clone()?, params: peak.params.clone() })
+    }
+}
+
+/// Adds a later run to `measured`. `peaks` holds those of its sound runs so far, in their order.
+pub fn add_run(measured: &mut Measured, peaks: &mut Vec<Point>, again: Measured) {
+    let reason = again.reason.unwrap_or_default();
+    match (again.status, again.peak) {
+        (Status::Ok, Some(peak)) => {
+            if peaks.is_empty() {
+                peaks.extend(measured.peak.clone());
+            }
+            peaks.push(peak);
+            take_middle(measured, peaks);
+        }
+        (Status::Failed, _) => {
+            (measured.status, measured.verified) = (Status::Failed, false);
+            measured.reason = Some(format!("in a later run, {reason}"));
+        }
+        (status, _) => {
+            let note = format!("a later run was {status}, and is left out: {reason}");
+            if !measured.notes.contains(&note) {
+                measured.notes.push(note);
+            }
+        }
+    }
+}
+
+/// The middle run, or the slower of two, becomes the peak.
+fn take_middle(measured: &mut Measured, peaks: &[Point]) {
+    let metric = measured.metric;
+    let mut ranked: Vec<(f64, &Point)> =
+        peaks.iter().filter_map(|peak| Some((peak.score(metric)?, peak))).collect();
+    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let Some((_, middle)) = ranked.get(ranked.len().saturating_sub(1) / 2) else { return };
+    let figures: Vec<f64> = peaks.iter().filter_map(|peak| peak.value(metric)).collect();
+    let interval_95 = median_interval(&figures).or(middle.interval_95);
+    let peak = Point { interval_95, ..(*middle).clone() };
+    measured.keep(peak.clone());
+    measured.peak = Some(peak);
+    let repeat = |peak: &Point| {
+        Some(Repeat {
+            per_clock: metric.by_the_clock().and_then(|metric| peak.value(metric)),
+            per_second: peak.value(metric.without_clock())?,
+        })
+    };
+    measured.runs = peaks.iter().filter_map(repeat).collect();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::result::Metric;
+
+    fn run(rate: f64) -> Measured {
+        let peak = Point { bytes_per_second: Some(rate), ..Point::default() };
+        Measured {
+            status: Status::Ok,
+            metric: Metric::BytesPerSecond,
+            points: vec![peak.clone()],
+            peak: Some(peak),
+            ..Measured::default()
+        }
+    }
+
+    #[test]
+    fn the_middle_run_is_the_peak_and_all_of_them_give_its_interval() {
+        let (mut measured, mut peaks) = (run(9.0), Vec::new());
+        for rate in [5.0, 1.0, 4.0, 6.0, 3.0] {
+            add_run(&mut measured, &mut peaks, run(rate));
+        }
+        assert_eq!(measured.rate(), Some(4.0));
+        assert_eq!(measured.points[0].interval_95, Some([1.0, 9.0]));
+        let runs: Vec<f64> = measured.runs.iter().map(|run| run.per_second).collect();
+        assert_eq!(runs, [9.0, 5.0, 1.0, 4.0, 6.0, 3.0]);
+    }
+
+    #[test]
+    fn a_suspect_run_is_left_out_and_a_failed_one_fails_the_row() {
+        let (mut measured, mut peaks) = (run(2.0), Vec::new());
+        let unsound = |status| Measured { status, reason: Some("why".into()), ..run(99.0) };
+        add_run(&mut measured, &mut peaks, unsound(Status::Suspect));
+        assert_eq!((measured.status, measured.rate()), (Status::Ok, Some(2.0)));
+        assert!(measured.notes[0].contains("why"));
+        add_run(&mut measured, &mut peaks, unsound(Status::Failed));
+        assert_eq!(measured.status, Status::Failed);
+    }
+}
