@@ -191,7 +191,7 @@ fn measure(
     let mut recorder = Recorder::new(&mut result, &sink, benchmarks, &runs);
     let measured = (1..=runs.iter().copied().max().unwrap_or(1)).try_for_each(|run| {
         let (wanted, peaks) = recorder.begin_run(run);
-        let mut options = Options { peaks, ..arguments.options() };
+        let mut options = Options { peaks, earlier_runs: run - 1, ..arguments.options() };
         options.save_kernels.take_if(|_| run > 1);
         supervisor.measure(listed, &wanted, &options, arguments.timeout, &mut recorder)
     });

@@ -55,6 +55,7 @@ pub struct Options {
     pub save_kernels: Option<PathBuf>,
     /// By id, for a later run, which measures nothing else.
     pub peaks: BTreeMap<String, PeakPlace>,
+    pub earlier_runs: u32,
     /// Set after a crash, to learn which build caused it.
     pub builds_singly: bool,
     /// Set after a compiler has crashed on the first inline assembly.

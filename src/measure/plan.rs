@@ -95,12 +95,12 @@ impl FormPlan<'_> {
         plans.iter().take(1).chain(plans.iter().skip(1).filter(is_peer))
     }
 
-    fn narrow_to(&mut self, params: &Params) {
+    fn narrow_to(&mut self, tunings: &[Params]) {
         let is_workload = self.form.workload().is_some();
         for KernelPlan { variant, places, is_last_resort, .. } in &mut self.kernels {
-            places.retain(|place| *params == place.params(variant, is_workload));
+            places.retain(|place| tunings.contains(&place.params(variant, is_workload)));
             // A workload's peak may be at a smaller size, which is then measured only as the peak.
-            *is_last_resort = true;
+            *is_last_resort = is_workload;
         }
         self.kernels.retain(|kernel| !kernel.places.is_empty());
     }
@@ -122,7 +122,7 @@ pub fn plan<'a>(benchmark: &'a Benchmark, target: &Target, options: &Options) ->
         .collect();
     if let Some(peak) = options.peaks.get(&benchmark.id) {
         plans.retain(|plan| plan.form.name == peak.form);
-        plans.iter_mut().for_each(|plan| plan.narrow_to(&peak.params));
+        plans.iter_mut().for_each(|plan| plan.narrow_to(&peak.tunings));
     }
     plans.sort_by_key(|plan| {
         (plan.obstacle.is_some(), plan.obstacle.is_none() && !plan.form.is_specific())

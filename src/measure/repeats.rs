@@ -2,24 +2,53 @@
 //! where the driver puts a buffer, or what else the host is doing, can move a figure further.
 
 use super::stats::median_interval;
+use crate::device::{Buffer, Queue};
 use crate::result::{Measured, Params, Point, Repeat, Status};
 use serde::{Deserialize, Serialize};
 
 /// The fewest runs that give the median a 95% interval.
 pub const DRIFTING_RUNS: u32 = 6;
 
+/// A tuning may lead only because it suits where that run's buffers lay, so its rivals return too.
+const MAX_TUNINGS: usize = 4;
+const SPACER_BYTES: usize = 1 << 20;
+const SPACERS_PER_RUN: u32 = 3;
+const PLACEMENTS: u32 = 8;
+
 /// Where a benchmark had its peak.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PeakPlace {
     pub form: String,
-    pub params: Params,
+    /// The params of the best points at the peak's problem.
+    pub tunings: Vec<Params>,
 }
 
 impl PeakPlace {
     pub fn of(measured: &Measured) -> Option<Self> {
         let peak = measured.peak.as_ref().filter(|_| measured.status == Status::Ok)?;
-        Some(Self { form: measured.form.clone()?, params: peak.params.clone() })
+        let mut rivals: Vec<(f64, &Params)> = (measured.points.iter())
+            .filter(|point| point.params != peak.params)
+            .filter(|point| measured.problem_of(point) == measured.problem_of(peak))
+            .filter_map(|point| Some((point.score(measured.metric)?, &point.params)))
+            .collect();
+        rivals.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let best = std::iter::once(&peak.params).chain(rivals.into_iter().map(|rival| rival.1));
+        Some(Self {
+            form: measured.form.clone()?,
+            tunings: best.take(MAX_TUNINGS).cloned().collect(),
+        })
     }
+}
+
+/// Buffers that only take up room. A driver gives each new process the same addresses, so without
+/// them the later runs would all share one placement's luck.
+pub fn spacers(queue: &Queue, earlier_runs: u32) -> Vec<Buffer> {
+    let spacer = |_| {
+        let buffer = queue.buffer(SPACER_BYTES).ok()?;
+        // A buffer gets its memory when it is first used.
+        queue.write(&buffer, &[0; 4]).ok().map(|()| buffer)
+    };
+    (0..earlier_runs % PLACEMENTS * SPACERS_PER_RUN).filter_map(spacer).collect()
 }
 
 /// Adds a later run to `measured`. `peaks` holds those of its sound runs so far, in their order.
@@ -55,9 +84,7 @@ fn take_middle(measured: &mut Measured, peaks: &[Point]) {
     let Some((_, middle)) = ranked.get(ranked.len().saturating_sub(1) / 2) else { return };
     let figures: Vec<f64> = peaks.iter().filter_map(|peak| peak.value(metric)).collect();
     let interval_95 = median_interval(&figures).or(middle.interval_95);
-    let peak = Point { interval_95, ..(*middle).clone() };
-    measured.keep(peak.clone());
-    measured.peak = Some(peak);
+    measured.peak = Some(Point { interval_95, ..(*middle).clone() });
     let repeat = |peak: &Point| {
         Some(Repeat {
             per_clock: metric.by_the_clock().and_then(|metric| peak.value(metric)),
@@ -90,9 +117,28 @@ mod tests {
             add_run(&mut measured, &mut peaks, run(rate));
         }
         assert_eq!(measured.rate(), Some(4.0));
-        assert_eq!(measured.points[0].interval_95, Some([1.0, 9.0]));
+        assert_eq!(measured.peak.as_ref().unwrap().interval_95, Some([1.0, 9.0]));
         let runs: Vec<f64> = measured.runs.iter().map(|run| run.per_second).collect();
         assert_eq!(runs, [9.0, 5.0, 1.0, 4.0, 6.0, 3.0]);
+    }
+
+    #[test]
+    fn the_best_tunings_of_the_peaks_problem_are_run_again() {
+        let point = |(size, warps, rate): (i64, i64, f64)| Point {
+            params: [("size".into(), size), ("warps".into(), warps)].into(),
+            ..run(rate).points.remove(0)
+        };
+        let points = [(8, 1, 7.0), (4, 2, 9.0), (8, 2, 1.0), (8, 3, 5.0), (8, 4, 6.0), (8, 5, 2.0)]
+            .map(point);
+        let measured = Measured {
+            form: Some("portable".into()),
+            problem_axes: vec!["size".into()],
+            peak: Some(points[0].clone()),
+            points: points.into(),
+            ..run(0.0)
+        };
+        let tunings = PeakPlace::of(&measured).unwrap().tunings;
+        assert_eq!(Vec::from_iter(tunings.iter().map(|params| params["warps"])), [1, 4, 3, 5]);
     }
 
     #[test]

@@ -10,8 +10,8 @@ use super::sampling::{
 use super::subjects::{Candidate, DeviceCandidate, Subject};
 use super::sweep::Sweeper;
 use super::workloads::WorkloadSweeper;
-use super::{Fault, LaunchLimit, Options, Programs, Progress, Report, derived, forms};
-use crate::device::{Found, Geometry, Queue};
+use super::{Fault, LaunchLimit, Options, Programs, Progress, Report, derived, forms, repeats};
+use crate::device::{Buffer, Found, Geometry, Queue};
 use crate::hardware::Target;
 use crate::kernel::{Frame, ProgramText};
 use crate::result::{ClockSource, Measured, Timer};
@@ -33,6 +33,7 @@ pub struct Session {
     filler: Option<Result<Filler, Fault>>,
     /// Benchmarks still to come whose programs have been built.
     built_ahead: usize,
+    _spacers: Vec<Buffer>,
 }
 
 impl Session {
@@ -58,7 +59,8 @@ impl Session {
         }
         let instruments = instruments(subject, geometry, &target, &options);
         target.compute_units = options.compute_units.unwrap_or(target.compute_units);
-        Ok(Self { compiler, target, options, instruments, filler: None, built_ahead: 0 })
+        let _spacers = repeats::spacers(&compiler.queue, options.earlier_runs);
+        Ok(Self { compiler, target, options, instruments, filler: None, built_ahead: 0, _spacers })
     }
 
     /// Measures the first of `remaining`; the others may be built ahead.
@@ -85,6 +87,7 @@ impl Session {
                             instruments,
                             launch_limit,
                             is_quick,
+                            is_later_run: options.earlier_runs > 0,
                             report,
                             known,
                         }

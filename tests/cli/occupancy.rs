@@ -36,7 +36,7 @@ fn the_plan_keeps_to_each_cards_limits() {
 fn a_slow_mul24_on_gcn_is_suspect() {
     // A CPU is far slower than the 32 CUs that it claims to be.
     let scratch = Scratch::new().tahiti();
-    let result = scratch.run("run int --filter int/mul24 --quick -o -").json(1);
+    let result = scratch.run("run int --filter int/mul24 --quick --warps 4 -o -").json(1);
     assert_status(&result["benchmarks"][0], "suspect", "slower one");
 }
 

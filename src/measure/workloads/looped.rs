@@ -102,8 +102,9 @@ impl WorkloadSweeper<'_> {
         if is_final {
             warm_up(&mut subject, geometry, timer)?;
         }
+        let is_brief = self.is_quick || self.is_later_run;
         let effort =
-            Effort::new(self.target.is_cpu, subject.facts.counts_cycles, is_final, self.is_quick);
+            Effort::new(self.target.is_cpu, subject.facts.counts_cycles, is_final, is_brief);
         let series = self.instruments.sample(&mut subject, geometry, effort)?;
         let (source, amount) = (self.instruments.clock.source(), loaded.problem.amount());
         Ok(derived::point(

@@ -28,6 +28,8 @@ pub struct WorkloadSweeper<'a> {
     pub instruments: &'a mut Instruments,
     pub launch_limit: LaunchLimit,
     pub is_quick: bool,
+    /// One of several runs needs less precision of its own.
+    pub is_later_run: bool,
     pub report: Report<'a>,
     /// For a batch, by all params but the size.
     pub known: BTreeMap<Params, Known>,
@@ -212,9 +214,10 @@ impl<'a> WorkloadSweeper<'a> {
         measured: &mut Measured,
     ) -> Result<(), Fault> {
         (self.report)(Progress::Activity("measuring the peak".into()));
+        let limit = if self.is_later_run { 1 } else { MAX_FINALISTS };
         let best = match is_final {
             true => finalists.first().copied(),
-            false => finals::winner(finalists.to_vec(), MAX_FINALISTS, |tuning| {
+            false => finals::winner(finalists.to_vec(), limit, |tuning| {
                 let point = self.measure(loaded, tuning, true)?;
                 let score = point.score(measured.metric);
                 measured.keep(point);
