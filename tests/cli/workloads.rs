@@ -308,7 +308,9 @@ fn a_drifting_peak_is_measured_in_six_processes() {
     assert!(row("launch --filter */queued --quick").0["runs"].is_null());
     for other in ["int --filter int/xor", "reduce --filter */sum --problem size=64Ki"] {
         let (row, _) = row(&format!("{other} --quick --runs 3"));
-        let left_out = row["notes"].to_string().contains("left out");
-        assert!(left_out || items(&row["runs"]).len() == 3, "{row}");
+        // Only a busy machine may cost a run; a skipped one would mean that the plan lost the peak.
+        let notes = row["notes"].to_string();
+        assert!(!notes.contains("was skipped"), "{row}");
+        assert!(notes.contains("was suspect") || items(&row["runs"]).len() == 3, "{row}");
     }
 }
