@@ -11,6 +11,7 @@ mod inspect;
 mod interruptions;
 mod occupancy;
 mod own_benchmarks;
+mod released;
 mod report;
 mod statuses;
 mod support;
