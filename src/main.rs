@@ -8,13 +8,16 @@ macro_rules! say {
 }
 
 mod analysis;
+mod audit;
 mod cli;
 mod device;
 mod embedded;
 mod hardware;
+mod import;
 mod input;
 mod inspect;
 mod kernel;
+mod lang;
 mod measure;
 #[cfg(test)]
 mod properties;

@@ -2,9 +2,10 @@
 
 use super::Outcome;
 use super::run::{clock, compute_units};
+use crate::import;
 use crate::input::TextFile;
 use crate::render;
-use crate::result::{Destination, clpeak};
+use crate::result::Destination;
 use anyhow::Result;
 use clap::Args;
 use std::path::PathBuf;
@@ -32,7 +33,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
-    let devices = clpeak::read(&TextFile::read(&arguments.log)?)?;
+    let devices = import::read(&TextFile::read(&arguments.log)?)?;
     let destination = Destination::new(arguments.output.as_deref(), devices.len())?;
     if let Destination::File(path) = &destination
         && let (Ok(output), Ok(log)) = (path.canonicalize(), arguments.log.canonicalize())

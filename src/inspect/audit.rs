@@ -1,11 +1,12 @@
 //! Judges every kernel of each form of a benchmark, for one target.
 
-use super::listing::{Listing, count_opcodes};
-use super::nvidia;
 use super::toolchain::{Obstacle, Toolchain};
-use super::verdict::{Judgement, Loop, Verdict, judge_length, not_checkable};
+use crate::audit::listing::{Listing, count_opcodes};
+use crate::audit::nvidia;
+use crate::audit::verdict::{Judgement, Loop, Verdict, judge_length, not_checkable};
 use crate::input::Mistake;
-use crate::kernel::{self, Layout, Scalar};
+use crate::kernel::{self, Layout};
+use crate::lang::Scalar;
 use crate::measure::{FormPlan, KernelPlan, Options, Programs, plan};
 use crate::result::significant;
 use crate::suite::{Benchmark, Code, Expectation, Form};

@@ -1,6 +1,6 @@
 //! The ways from OpenCL C to one target's code: clang, or the device's own driver.
 
-use super::{Compiled, amd, nvidia, tools};
+use crate::audit::{Compiled, amd, nvidia, tools};
 use crate::hardware::{Dialect, Reported, Target, identify};
 use crate::kernel::ProgramText;
 use crate::measure::{Options, Programs, plan};

@@ -1,8 +1,9 @@
 //! The expressions that a suite writes about its kernels: `ops` and `expected`.
 
+use super::Variant;
 use super::inputs::{SEED, random, within};
-use super::lang::{Buffer, Machine, Program, Unsupported, Value};
-use super::{Scalar, Variant};
+use crate::lang::Scalar;
+use crate::lang::{Buffer, Machine, Program, Unsupported, Value};
 use crate::suite::{ArgumentKind, Count, Defines, Fill, Number, WholeKernel};
 
 /// A number with the type that C gives it when it comes from `-D`.

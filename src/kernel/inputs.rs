@@ -1,7 +1,7 @@
 //! The values that the chains start from.
 
-use super::Scalar;
 use super::layout::{CONSTANT_NAMES, Layout, variable_type};
+use crate::lang::Scalar;
 use crate::suite::{Number, Step};
 
 /// Work-items start from this many different rows of values, so the lanes of a warp all differ.

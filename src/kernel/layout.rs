@@ -1,6 +1,6 @@
 //! How a step is repeated to fill the timed loop.
 
-use super::Scalar;
+use crate::lang::Scalar;
 use crate::suite::{Defines, Requirement, Step};
 use regex::Regex;
 use std::sync::LazyLock;

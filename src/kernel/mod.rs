@@ -2,10 +2,8 @@
 
 mod expected;
 mod inputs;
-pub mod lang;
 mod layout;
 mod reference;
-mod scalar;
 mod source;
 
 pub use expected::{Expected, count, fill_buffers, out_type};
@@ -14,7 +12,6 @@ pub use layout::{
     Layout, Variant, chain_variables, implied_requirements, unlinked_chains, variable_type,
 };
 pub use reference::{Output, Reference};
-pub use scalar::Scalar;
 pub use source::{
     Frame, ProgramText, SOURCE_FILE, SUITE_FILE, diagnostic_program, kernel_name, step_program,
     whole_program, workload_program,

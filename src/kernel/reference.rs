@@ -1,9 +1,9 @@
 //! What a step's kernel must write, computed on the host. It mirrors `source.rs`.
 
-use super::Scalar;
 use super::inputs::{FLOAT_PRESETS, Inputs};
-use super::lang::{Binary, Machine, Program, Unsupported, Value, binary};
 use super::layout::{CONSTANT_NAMES, Layout, variable_type};
+use crate::lang::Scalar;
+use crate::lang::{Binary, Machine, Program, Unsupported, Value, binary};
 use crate::suite::Step;
 
 /// Steps of one chain that are searched for overflow and denormals.

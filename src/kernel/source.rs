@@ -1,10 +1,11 @@
 //! A step to OpenCL C. `reference.rs` computes the same outputs on the host.
 
+use super::Variant;
 use super::inputs::ROWS;
 use super::layout::{CONSTANT_NAMES, Layout, is_guarded, variable_type, without_comments};
 use super::reference::DIGEST_FACTOR;
-use super::{Scalar, Variant};
 use crate::hardware::Dialect;
+use crate::lang::Scalar;
 use crate::suite::{Benchmark, Form, Snippet, Step, WholeKernel, WorkloadCode, is_macro};
 use sha2::{Digest, Sha256};
 

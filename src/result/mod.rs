@@ -1,6 +1,5 @@
 //! The result file, format version 1. `docs/result-format.md` describes each key.
 
-pub mod clpeak;
 mod destination;
 mod json;
 mod problem;

@@ -3,7 +3,7 @@
 use super::file::{ArgumentEntry, Key};
 use super::{Argument, ArgumentKind, Fill, Number};
 use crate::input::{Mistake, TextFile};
-use crate::kernel::Scalar;
+use crate::lang::Scalar;
 
 const MAX_BUFFER_BYTES: usize = 256 << 20;
 

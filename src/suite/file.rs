@@ -2,7 +2,7 @@
 
 use super::{Axis, Count, Expectation, Fill, Finding, Groups, Number};
 use crate::input::Spanned;
-use crate::kernel::Scalar;
+use crate::lang::Scalar;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::collections::BTreeMap;

@@ -24,7 +24,7 @@ pub use requirement::Requirement;
 pub use workload::{WorkloadCode, is_macro};
 
 use crate::input::TextFile;
-use crate::kernel::Scalar;
+use crate::lang::Scalar;
 use crate::workload::Workload;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

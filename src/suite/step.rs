@@ -4,7 +4,8 @@ use super::file::Entry;
 use super::validate::{Validator, entries, value};
 use super::{Step, arguments};
 use crate::input::{Mistake, Spanned};
-use crate::kernel::{self, Scalar};
+use crate::kernel::{self};
+use crate::lang::Scalar;
 
 const MAX_STEP_BYTES: usize = 64 << 10;
 

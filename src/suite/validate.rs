@@ -8,7 +8,8 @@ use crate::embedded;
 use crate::hardware;
 use crate::input::Spanned;
 use crate::input::{Mistake, TextFile, suggestion};
-use crate::kernel::{self, Scalar};
+use crate::kernel::{self};
+use crate::lang::Scalar;
 use std::collections::BTreeMap;
 
 const FORMAT_VERSION: u32 = 1;

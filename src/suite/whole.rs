@@ -4,7 +4,8 @@ use super::file::Entry;
 use super::validate::Validator;
 use super::{Sweep, WholeKernel, arguments, includes};
 use crate::input::{Mistake, Spanned};
-use crate::kernel::{self, Expected, Scalar, Variant};
+use crate::kernel::{self, Expected, Variant};
+use crate::lang::Scalar;
 
 impl Validator<'_> {
     pub(super) fn whole_kernel(

@@ -1,8 +1,9 @@
 //! Compares what a step's kernel wrote with the host's evaluation.
 
 use super::{Check, element};
-use crate::kernel::lang::{Unsupported, Value};
-use crate::kernel::{Inputs, Layout, Output, ROWS, Reference, Scalar};
+use crate::kernel::{Inputs, Layout, Output, ROWS, Reference};
+use crate::lang::Scalar;
+use crate::lang::{Unsupported, Value};
 use crate::measure::Fault;
 use crate::suite::Step;
 

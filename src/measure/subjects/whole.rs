@@ -3,8 +3,9 @@
 use super::candidate::Built;
 use super::{Check, Facts, POISON, Run, Subject, element, to_bytes};
 use crate::device::{Arg, Buffer, Geometry, Kernel, Queue};
-use crate::kernel::lang::{self, Unsupported, Value};
-use crate::kernel::{self, Expected, SEED, Scalar, Variant};
+use crate::kernel::{self, Expected, SEED, Variant};
+use crate::lang::Scalar;
+use crate::lang::{self, Unsupported, Value};
 use crate::measure::Fault;
 use crate::measure::geometry::Demands;
 use crate::suite::{Argument, ArgumentKind, WholeKernel};

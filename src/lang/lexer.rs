@@ -1,7 +1,7 @@
 //! Text to tokens.
 
 use super::{Unsupported, Value};
-use crate::kernel::Scalar;
+use crate::lang::Scalar;
 use regex::Regex;
 use std::sync::LazyLock;
 

@@ -5,7 +5,7 @@ use super::float::Interval;
 use super::integer;
 use super::syntax::{Binary, Unary};
 use super::value::{Content, Value};
-use crate::kernel::Scalar;
+use crate::lang::Scalar;
 use std::cmp::Ordering;
 
 /// OpenCL allows a division this error in single precision.

@@ -1,5 +1,5 @@
 use super::*;
-use crate::kernel::Scalar::{self, *};
+use crate::lang::Scalar::{self, *};
 
 fn run(ty: Scalar, width: u32, start: [f64; 2], text: &str) -> Result<Value, Unsupported> {
     let value = |number: f64| Value::float(Double, number).convert(ty).vector(width > 1);

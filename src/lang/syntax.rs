@@ -2,7 +2,7 @@
 
 use super::Value;
 use super::builtins::Builtin;
-use crate::kernel::Scalar;
+use crate::lang::Scalar;
 
 /// A variable's place: the caller's names first, in their order, then the declared ones.
 pub type Slot = usize;

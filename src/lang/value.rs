@@ -2,7 +2,7 @@
 
 use super::float::Interval;
 use super::integer::Bits;
-use crate::kernel::Scalar;
+use crate::lang::Scalar;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Value {

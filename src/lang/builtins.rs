@@ -6,7 +6,7 @@ use super::integer::{self, Bits};
 use super::operators::{binary, choose, unary};
 use super::syntax::{Binary, Unary};
 use super::value::{Content, Value};
-use crate::kernel::Scalar;
+use crate::lang::Scalar;
 
 /// OpenCL leaves the error of `native_` functions open. This is the bound that it sets for the
 /// `half_` ones, 8192 ulps, taken as both a relative and an absolute error.

@@ -3,12 +3,12 @@
 mod json;
 mod text;
 
-use super::{
-    ClockSource, Measured, Metric, Origin, Params, Point, ResultFile, Status, significant,
-};
 use crate::hardware::{Device, Reported};
 use crate::input::TextFile;
 use crate::kernel::WIDTHS;
+use crate::result::{
+    ClockSource, Measured, Metric, Origin, Params, Point, ResultFile, Status, significant,
+};
 use anyhow::{Result, bail};
 
 /// A clpeak test that has a counterpart here.

@@ -3,7 +3,7 @@
 //! Rounding to nearest is monotonic, so a correctly rounded operation on exact operands gives an
 //! exact result: `+`, `*` and `fma` are checked to the last bit however long the chain.
 
-use crate::kernel::Scalar;
+use crate::lang::Scalar;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Interval {

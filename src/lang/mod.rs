@@ -11,6 +11,7 @@ mod integer;
 mod lexer;
 mod operators;
 mod parser;
+mod scalar;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -18,6 +19,7 @@ mod value;
 
 pub use eval::{Buffer, Machine};
 pub use operators::binary;
+pub use scalar::Scalar;
 pub use syntax::{Binary, Program};
 pub use value::Value;
 

@@ -4,7 +4,7 @@
 //! all agree on the low 24 bits, so a chain may leave the range and still be checked.
 
 use super::syntax::Binary;
-use crate::kernel::Scalar;
+use crate::lang::Scalar;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bits {

@@ -4,7 +4,7 @@ use super::builtins::Builtin;
 use super::lexer::{Token, tokenize};
 use super::syntax::{Binary, Expression, Program, Slot, Statement, Type, Unary};
 use super::{Unsupported, Value};
-use crate::kernel::Scalar;
+use crate::lang::Scalar;
 
 /// Bounds the height of the tree, and with it the stack that parsing and evaluating need.
 const MAX_DEPTH: usize = 200;

@@ -3,7 +3,7 @@
 use super::operators::{binary, choose, is_true, unary};
 use super::syntax::{Binary, Expression, Program, Statement, Type};
 use super::{Unsupported, Value};
-use crate::kernel::Scalar;
+use crate::lang::Scalar;
 
 /// Loop passes that one machine may run, which is some seconds of work.
 const MAX_LOOP_PASSES: u64 = 40_000_000;
