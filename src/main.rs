@@ -1,11 +1,8 @@
 //! gpubench measures how many operations one compute unit completes per clock.
 
-/// `eprintln!`, but quiet where that would panic: on a closed pipe or a full disk.
-macro_rules! say {
-    ($($part:tt)*) => {{
-        let _ = std::io::Write::write_all(&mut std::io::stderr(), (format!($($part)*) + "\n").as_bytes());
-    }};
-}
+// It comes first, so that every other module has its `say!`.
+#[macro_use]
+mod output;
 
 mod analysis;
 mod audit;

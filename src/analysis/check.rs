@@ -1,20 +1,24 @@
 //! Each measured rate against the vendors' figures.
 
-use crate::hardware::{Candidate, Entry, Tables};
-use crate::result::{Measured, Metric, Origin, ResultFile, Status, named_enum, significant};
+use crate::hardware::{PossibleChip, PublishedRate, Tables};
+use crate::result::{BenchmarkResult, Metric, Origin, ResultFile, Status, significant};
 use serde::Serialize;
+use strum::Display;
 
 /// Small enough to tell Kepler's 160 from 168.
 pub const DEFAULT_TOLERANCE_PERCENT: f64 = 2.0;
 
-named_enum!(Verdict {
-    Matches = "matches",
-    KnownGap = "known-gap",
-    Below = "below",
-    Above = "above",
-    NoReference = "no-reference",
-    NotMeasured = "not-measured",
-});
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Verdict {
+    Matches,
+    KnownGap,
+    Below,
+    Above,
+    NoReference,
+    NotMeasured,
+}
 
 #[derive(Serialize)]
 pub struct Row {
@@ -87,8 +91,8 @@ impl Checker {
 
     fn row(
         &self,
-        benchmark: &Measured,
-        candidates: &[Candidate],
+        benchmark: &BenchmarkResult,
+        candidates: &[PossibleChip],
         parts: f64,
         imported: bool,
     ) -> Row {
@@ -149,9 +153,9 @@ impl Checker {
     /// The figures, and whether some table says that the operation takes several instructions.
     fn figures(
         &self,
-        benchmark: &Measured,
+        benchmark: &BenchmarkResult,
         rate: Option<f64>,
-        candidates: &[Candidate],
+        candidates: &[PossibleChip],
         parts: f64,
     ) -> (Vec<Figure>, bool) {
         let (mut figures, mut takes_several) = (Vec::new(), false);
@@ -159,10 +163,10 @@ impl Checker {
         for (table, candidate) in
             self.tables.iter().flat_map(|table| candidates.iter().map(move |one| (table, one)))
         {
-            match table.entry(row, candidate).or_else(|| table.entry(&benchmark.id, candidate)) {
+            match table.rate(row, candidate).or_else(|| table.rate(&benchmark.id, candidate)) {
                 None => {}
-                Some(Entry::MultipleInstructions) => takes_several = true,
-                Some(Entry::Rate(per_core)) => {
+                Some(PublishedRate::MultipleInstructions) => takes_several = true,
+                Some(PublishedRate::Rate(per_core)) => {
                     let known_gap =
                         self.tables.gap(&benchmark.id, candidate, table).map(|gap| KnownGap {
                             range: gap.range(per_core).map(|end| end / parts),

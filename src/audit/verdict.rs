@@ -1,8 +1,10 @@
 //! Whether a loop's instructions are the operations that its benchmark counts.
 
-use crate::result::named_enum;
 use crate::suite::Expectation;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use strum::Display;
 
 const TOLERANCE: f64 = 0.03;
 /// An add, a comparison and a branch.
@@ -13,18 +15,31 @@ const FUSING: [&str; 17] = [
     "v_ma", "v_fma", "LOP3", "IADD3", "FFMA", "DFMA", "mad.", "fma.",
 ];
 
-named_enum!(
-    /// Ordered from the best to the worst.
-    #[derive(Default)]
-    Verdict {
-        AsExpected = "as-expected",
-        #[default]
-        NotCheckable = "not-checkable",
-        AnotherInstruction = "another-instruction",
-        Fused = "fused",
-        Folded = "folded",
-    }
-);
+/// Ordered from the best to the worst.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    Display,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Verdict {
+    AsExpected,
+    #[default]
+    NotCheckable,
+    AnotherInstruction,
+    Fused,
+    Folded,
+}
 
 impl Verdict {
     pub fn is_finding(self) -> bool {

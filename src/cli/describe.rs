@@ -2,7 +2,7 @@
 
 use super::{Cli, Outcome};
 use crate::result::ResultFile;
-use crate::{hardware, render, suite};
+use crate::{hardware, output, suite};
 use anyhow::Result;
 use clap::{CommandFactory, ValueEnum};
 use clap_complete::Shell;
@@ -16,7 +16,7 @@ pub enum FileKind {
 }
 
 fn print(bytes: &[u8]) -> Result<Outcome> {
-    render::print(&String::from_utf8_lossy(bytes)).map(|()| Outcome::Fine)
+    output::print(&String::from_utf8_lossy(bytes)).map(|()| Outcome::Fine)
 }
 
 pub fn completions(shell: Shell) -> Result<Outcome> {

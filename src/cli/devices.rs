@@ -1,7 +1,7 @@
 //! `gpubench devices`
 
 use super::{FormatOption, Outcome, select};
-use crate::hardware::Device;
+use crate::hardware::DeviceInfo;
 use crate::render::{Column, Table, or_blank, show};
 use crate::worker::Supervisor;
 use anyhow::Result;
@@ -15,7 +15,8 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, supervisor: &Supervisor) -> Result<Outcome> {
     let listed = supervisor.devices(None)?;
-    let devices: Vec<Device> = listed.iter().map(|device| Device::new(&device.reported)).collect();
+    let devices: Vec<DeviceInfo> =
+        listed.iter().map(|device| DeviceInfo::new(&device.reported)).collect();
     let mut table = Table::new([
         Column::number("index"),
         Column::prose("device"),

@@ -1,6 +1,6 @@
 //! `gpubench run --dry-run`
 
-use crate::hardware::{Device, Reported, Target};
+use crate::hardware::{DeviceInfo, Reported, Target};
 use crate::measure::{FormPlan, Options, plan};
 use crate::render::{Column, Format, Table, device_heading, show, warp_word};
 use crate::suite::{Axis, Benchmark};
@@ -41,7 +41,7 @@ fn row<'a>(id: &'a str, plan: &FormPlan<'a>, target: &Target) -> Row<'a> {
 pub fn show_plan(
     benchmarks: &[Benchmark],
     reported: &Reported,
-    device: &Device,
+    device: &DeviceInfo,
     options: &Options,
     format: Format,
 ) -> Result<()> {

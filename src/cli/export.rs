@@ -1,7 +1,7 @@
 //! `gpubench export`
 
 use super::Outcome;
-use crate::{embedded, render, suite};
+use crate::{embedded, suite};
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use std::collections::BTreeMap;
@@ -51,7 +51,7 @@ pub fn run(Arguments { suite, output }: &Arguments) -> Result<Outcome> {
         .with_context(|| format!("cannot create {}", output.display()))?;
     for (name, text) in files {
         crate::result::write_whole(&output.join(&name), &text)?;
-        render::print(&format!("{}\n", output.join(name).display()))?;
+        crate::output::print(&format!("{}\n", output.join(name).display()))?;
     }
     say!("Edit it, and then: gpubench run {}", output.join(format!("{suite}.toml")).display());
     Ok(Outcome::Fine)

@@ -4,7 +4,7 @@ use super::Outcome;
 use super::run::{clock, compute_units};
 use crate::import;
 use crate::input::TextFile;
-use crate::render;
+use crate::output;
 use crate::result::Destination;
 use anyhow::Result;
 use clap::Args;
@@ -44,7 +44,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     for device in devices {
         let mut result = device.into_result(arguments.clock_mhz, arguments.compute_units);
         result.label = arguments.label.clone();
-        let sink = destination.open(&result)?;
+        let mut sink = destination.open(&result)?;
         sink.save(&result)?;
         let name = result.device.name.escape_debug();
         if result
@@ -60,7 +60,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
             row.notes.iter().for_each(|note| say!("warning: {name}, {}: {note}", row.id));
         }
         if let Some(path) = sink.path() {
-            render::print(&format!("{name}, imported and unverified: {}\n", path.display()))?;
+            output::print(&format!("{name}, imported and unverified: {}\n", path.display()))?;
         }
     }
     Ok(Outcome::Fine)

@@ -67,7 +67,7 @@ pub fn run(arguments: &Arguments, supervisor: &Supervisor) -> Result<Outcome> {
         by_target.iter().map(|rows| inspect_table(rows, !arguments.target.is_empty())).collect();
     render::show(arguments.output.format, &tables, &json!({ "rows": rows }))?;
     if matches!(arguments.output.format, Format::Table | Format::Markdown) {
-        render::print(&render::listings(&rows))?;
+        crate::output::print(&render::listings(&rows))?;
     }
     let audits = || rows.iter().flat_map(|row| row.audits());
     if let Some(mistake) = audits().find_map(|audit| audit.mistake.as_ref()) {

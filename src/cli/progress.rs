@@ -3,7 +3,7 @@
 use super::error_text;
 use crate::input::Mistake;
 use crate::measure::{PeakPlace, add_run, add_shares_of_baselines, hold_to_floor};
-use crate::result::{Measured, Point, ResultFile, Sink};
+use crate::result::{BenchmarkResult, Point, ResultFile, Sink};
 use crate::suite::Benchmark;
 use crate::worker::Observer;
 use anyhow::Result;
@@ -14,7 +14,7 @@ use std::time::Duration;
 
 pub struct Recorder<'a> {
     result: &'a mut ResultFile,
-    sink: &'a Sink,
+    sink: &'a mut Sink,
     benchmarks: &'a [Benchmark],
     /// How many processes are to measure each benchmark's peak.
     runs: &'a [u32],
@@ -30,7 +30,7 @@ pub struct Recorder<'a> {
 impl<'a> Recorder<'a> {
     pub fn new(
         result: &'a mut ResultFile,
-        sink: &'a Sink,
+        sink: &'a mut Sink,
         benchmarks: &'a [Benchmark],
         runs: &'a [u32],
     ) -> Self {
@@ -119,7 +119,7 @@ impl Observer for Recorder<'_> {
         self.bar.suspend(|| say!("{}\n", error_text(mistake)));
     }
 
-    fn finished(&mut self, mut measured: Measured) -> Result<()> {
+    fn finished(&mut self, mut measured: BenchmarkResult) -> Result<()> {
         if self.run == 1 {
             hold_to_floor(
                 &self.benchmarks[self.result.benchmarks.len()],

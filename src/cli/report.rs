@@ -4,7 +4,8 @@ use super::Outcome;
 use super::sources::{self, Sources};
 use crate::analysis::compare::{DEFAULT_THRESHOLD_PERCENT, MAX_COLUMNS, Source, fleets};
 use crate::input::TextFile;
-use crate::render::{self, report};
+use crate::output;
+use crate::render::report;
 use crate::result::{Detail, FORMAT, write_whole};
 use anyhow::{Result, bail};
 use clap::Args;
@@ -41,10 +42,10 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     }
     let page = report::page(sources, arguments.title.as_deref(), notes)?;
     if output == Path::new("-") {
-        render::print(&page)?;
+        output::print(&page)?;
     } else {
         write_whole(output, &page)?;
-        render::print(&format!("Report: {}\n", output.display()))?;
+        output::print(&format!("Report: {}\n", output.display()))?;
     }
     Ok(outcome)
 }

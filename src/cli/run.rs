@@ -3,7 +3,7 @@
 use super::progress::Recorder;
 use super::{FormatOption, Outcome, dry_run, error_text, select};
 use crate::analysis::{Checker, DEFAULT_TOLERANCE_PERCENT};
-use crate::hardware::{Device, Reported, Tables, is_believable_clock};
+use crate::hardware::{DeviceInfo, Reported, Tables, is_believable_clock};
 use crate::kernel::MAX_CHAINS;
 use crate::measure::{DRIFTING_RUNS, LaunchLimit, Options};
 use crate::render::{self, Format};
@@ -126,8 +126,8 @@ impl Arguments {
         self.runs.unwrap_or(if drifts { DRIFTING_RUNS } else { 1 })
     }
 
-    fn describe(&self, reported: &Reported) -> Device {
-        let mut device = Device::new(reported).with_compute_units(self.compute_units);
+    fn describe(&self, reported: &Reported) -> DeviceInfo {
+        let mut device = DeviceInfo::new(reported).with_compute_units(self.compute_units);
         let threads =
             std::thread::available_parallelism().map_or(u32::MAX, |count| count.get() as u32);
         if let Some(units) =
@@ -172,7 +172,7 @@ fn measure(
     supervisor: &Supervisor,
     benchmarks: &[Benchmark],
     listed: &Listed,
-    device: Device,
+    device: DeviceInfo,
     destination: &Destination,
 ) -> Result<Outcome> {
     if let Some(folder) = &arguments.save_kernels {
@@ -186,9 +186,9 @@ fn measure(
         quick: arguments.quick,
         ..ResultFile::new(Origin::Run, device)
     };
-    let sink = destination.open(&result)?;
+    let mut sink = destination.open(&result)?;
     let runs: Vec<u32> = benchmarks.iter().map(|benchmark| arguments.runs_of(benchmark)).collect();
-    let mut recorder = Recorder::new(&mut result, &sink, benchmarks, &runs);
+    let mut recorder = Recorder::new(&mut result, &mut sink, benchmarks, &runs);
     let measured = (1..=runs.iter().copied().max().unwrap_or(1)).try_for_each(|run| {
         let (wanted, peaks) = recorder.begin_run(run);
         let mut options = Options { peaks, earlier_runs: run - 1, ..arguments.options() };
@@ -225,7 +225,7 @@ fn show(arguments: &Arguments, result: &ResultFile, path: Option<&Path>) -> Resu
         }
         Some(path) if format == Format::Table => {
             render::show(format, &tables, result)?;
-            render::print(&format!("{plots}\nResult: {}\n", path.display()))?;
+            crate::output::print(&format!("{plots}\nResult: {}\n", path.display()))?;
         }
         Some(path) => {
             render::show(format, &tables, result)?;

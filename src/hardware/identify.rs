@@ -17,7 +17,7 @@ pub struct Identity {
 }
 
 /// One thing that the device may be, with its names in the tables from the narrowest to the widest.
-pub struct Candidate {
+pub struct PossibleChip {
     pub label: Option<String>,
     pub tags: Vec<String>,
 }
@@ -28,16 +28,16 @@ impl Identity {
         self.chips.iter().all(|chip| chip.name == *name).then(|| name.clone())
     }
 
-    pub fn candidates(&self) -> Vec<Candidate> {
+    pub fn candidates(&self) -> Vec<PossibleChip> {
         let tags = |core: &Core| {
             [Some(core.id.clone()), core.architecture.clone(), core.family.clone()]
                 .into_iter()
                 .flatten()
         };
         if self.chips.is_empty() {
-            return vec![Candidate { label: None, tags: tags(&self.core).collect() }];
+            return vec![PossibleChip { label: None, tags: tags(&self.core).collect() }];
         }
-        let candidate = |chip: &&Chip| Candidate {
+        let candidate = |chip: &&Chip| PossibleChip {
             label: Some(match &chip.variant {
                 Some(variant) => format!("{} ({variant})", chip.name),
                 None => chip.name.clone(),

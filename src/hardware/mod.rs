@@ -10,9 +10,9 @@ mod target;
 pub mod tests;
 
 pub use catalogue::{architectures, tags};
-pub use identify::{Candidate, Identity, identify};
+pub use identify::{Identity, PossibleChip, identify};
 pub use limits::{Core, Dialect};
-pub use rates::{Entry, TableFile, Tables};
+pub use rates::{PublishedRate, TableFile, Tables};
 pub use reported::{Reported, is_believable_clock, version_in_tenths};
 pub use target::Target;
 
@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 
 /// A device as `gpubench devices` and result files describe it.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Device {
+pub struct DeviceInfo {
     pub name: String,
     pub platform: Option<String>,
     pub driver: Option<String>,
@@ -43,7 +43,7 @@ pub struct Device {
     pub reported: Option<Reported>,
 }
 
-impl Device {
+impl DeviceInfo {
     pub fn new(reported: &Reported) -> Self {
         let identity = identify(reported);
         let core = &identity.core;

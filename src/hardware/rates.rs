@@ -1,7 +1,7 @@
 //! The vendors' throughput tables, and the gaps that are known between them and real code.
 
 use super::catalogue::tags;
-use super::identify::Candidate;
+use super::identify::PossibleChip;
 use crate::embedded;
 use crate::input::Spanned;
 use crate::input::{Mistake, TextFile, suggestion};
@@ -63,7 +63,7 @@ pub struct Gap {
 
 /// What one table says of one row.
 #[derive(Clone, Copy)]
-pub enum Entry {
+pub enum PublishedRate {
     Rate(f64),
     MultipleInstructions,
 }
@@ -74,15 +74,17 @@ impl Table {
     }
 
     /// The narrowest of the candidate's columns that has the row.
-    pub fn entry(&self, row: &str, candidate: &Candidate) -> Option<Entry> {
+    pub fn rate(&self, row: &str, candidate: &PossibleChip) -> Option<PublishedRate> {
         let lists = |names: &Spanned<String>, wanted: &str| {
             names.get_ref().split_whitespace().any(|name| name == wanted)
         };
         let (_, cells) = self.rates.iter().find(|(rows, _)| lists(rows, row))?;
         candidate.tags.iter().find_map(|tag| {
             match &cells[self.columns.iter().position(|tags| lists(tags, tag))?] {
-                Cell::Rate(rate) => Some(Entry::Rate(*rate)),
-                Cell::Word(word) => (word == "multiple").then_some(Entry::MultipleInstructions),
+                Cell::Rate(rate) => Some(PublishedRate::Rate(*rate)),
+                Cell::Word(word) => {
+                    (word == "multiple").then_some(PublishedRate::MultipleInstructions)
+                }
             }
         })
     }
@@ -129,7 +131,7 @@ impl Tables {
     }
 
     /// A built-in gap says nothing about a user's figure.
-    pub fn gap(&self, id: &str, candidate: &Candidate, table: &Table) -> Option<&Gap> {
+    pub fn gap(&self, id: &str, candidate: &PossibleChip, table: &Table) -> Option<&Gap> {
         let own = || {
             self.gaps.iter().rev().filter(|gap| {
                 (gap.is_users || !table.is_users) && gap.benchmarks.iter().any(|known| known == id)

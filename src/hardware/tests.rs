@@ -46,15 +46,15 @@ fn registers_limit_gcn_as_llvm_says() {
 #[test]
 fn an_unknown_device_still_has_a_target() {
     let reported = Reported { clock_mhz: Some(5), ..gpu("Acme", "Rocket 9", 4, 128) };
-    let (device, target) = (Device::new(&reported), Target::new(&reported, None));
+    let (device, target) = (DeviceInfo::new(&reported), Target::new(&reported, None));
     assert_eq!((device.architecture, device.warp_size, device.clock_mhz), (None, None, None));
     assert_eq!((target.warp_size, target.ceiling(4)), (32, None));
 }
 
 fn assert_is(reported: &Reported, architecture: &str, chip: &str) {
-    let device = Device::new(reported);
+    let device = DeviceInfo::new(reported);
     let identity = identify(reported);
-    let is_right = |one: &Candidate| {
+    let is_right = |one: &PossibleChip| {
         let name = one.label.as_ref().map_or("?", |label| label.split(" (").next().unwrap());
         one.tags.iter().any(|tag| tag == architecture)
             && (name == chip || chip.starts_with(&format!("{name} ")))
@@ -78,7 +78,7 @@ fn every_reference_device_is_identified() {
             ["architecture", "chip"].map(|key| entry["expected"][key].as_str().unwrap());
         let reported = serde_json::from_value(entry.clone()).unwrap();
         assert_is(&reported, &architecture.to_lowercase().replace(' ', ""), chip);
-        assert!(Device::new(&reported).architecture.is_some(), "{chip}");
+        assert!(DeviceInfo::new(&reported).architecture.is_some(), "{chip}");
     }
 }
 
@@ -119,7 +119,7 @@ fn each_drivers_spelling_is_known() {
     ] {
         let reported = gpu(platform, name, units, 256);
         assert_is(&reported, architecture, chip);
-        assert_eq!(Device::new(&reported).chip.as_deref(), Some(chip), "{name}");
+        assert_eq!(DeviceInfo::new(&reported).chip.as_deref(), Some(chip), "{name}");
     }
 }
 
@@ -129,8 +129,10 @@ fn every_compute_capability_has_an_architecture() {
         ["1.0", "1.3", "2.1", "3.2", "3.7", "5.3", "6.0", "7.2", "8.7", "8.9", "10.3", "12.1"]
     {
         let unnamed = gpu("NVIDIA CUDA", "Graphics Device", 4, 512);
-        let device =
-            Device::new(&Reported { nv_compute_capability: Some(capability.into()), ..unnamed });
+        let device = DeviceInfo::new(&Reported {
+            nv_compute_capability: Some(capability.into()),
+            ..unnamed
+        });
         assert!(device.architecture.is_some() && device.max_warps.is_some(), "{capability}");
     }
 }
@@ -138,7 +140,8 @@ fn every_compute_capability_has_an_architecture() {
 #[test]
 fn the_clock_narrows_hawaii_where_it_can() {
     let candidates = |mhz| {
-        Device::new(&Reported { clock_mhz: Some(mhz), ..gpu("AMD", "Hawaii", 40, 256) }).candidates
+        DeviceInfo::new(&Reported { clock_mhz: Some(mhz), ..gpu("AMD", "Hawaii", 40, 256) })
+            .candidates
     };
     assert_eq!(candidates(824), ["Hawaii (FirePro, fp64 1/2)"]);
     assert_eq!(candidates(1000), ["Hawaii (Radeon, fp64 1/8)"]);
@@ -148,7 +151,7 @@ fn the_clock_narrows_hawaii_where_it_can() {
 #[test]
 fn the_unit_is_the_one_that_the_driver_counts() {
     let unit = |platform, name, count| {
-        let device = Device::new(&gpu(platform, name, count, 256));
+        let device = DeviceInfo::new(&gpu(platform, name, count, 256));
         (device.unit.unwrap(), device.max_warps.unwrap(), device.notes.len())
     };
     assert_eq!(unit("AMD", "gfx1030", 36), ("WGP".into(), 64, 0));

@@ -3,11 +3,11 @@
 mod json;
 mod text;
 
-use crate::hardware::{Device, Reported};
+use crate::hardware::{DeviceInfo, Reported};
 use crate::input::TextFile;
 use crate::kernel::WIDTHS;
 use crate::result::{
-    ClockSource, Measured, Metric, Origin, Params, Point, ResultFile, Status, significant,
+    BenchmarkResult, ClockSource, Metric, Origin, Params, Point, ResultFile, Status, significant,
 };
 use anyhow::{Result, bail};
 
@@ -124,14 +124,14 @@ impl Logged {
     }
 
     pub fn into_result(self, clock_mhz: Option<f64>, compute_units: Option<u32>) -> ResultFile {
-        let device = Device::new(&self.reported).with_compute_units(compute_units);
+        let device = DeviceInfo::new(&self.reported).with_compute_units(compute_units);
         let clock = (clock_mhz.map(|mhz| (mhz, ClockSource::Override)))
             .or(device.clock_mhz.map(|mhz| (mhz.into(), ClockSource::Reported)));
         let clock = clock.filter(|_| device.compute_units.is_some());
         let unit_clocks =
             clock.zip(device.compute_units).map(|((mhz, _), units)| mhz * 1e6 * f64::from(units));
 
-        let benchmark = |(index, test): (usize, &Test)| -> Option<Measured> {
+        let benchmark = |(index, test): (usize, &Test)| -> Option<BenchmarkResult> {
             let point = |reading: &Reading| -> Point {
                 let per_second = reading.value * if test.row.is_some() { 0.5e9 } else { 1e9 };
                 let rates = (
@@ -151,7 +151,7 @@ impl Logged {
                 point
             };
             let readings = || self.readings.iter().filter(|reading| reading.test == index);
-            Some(Measured {
+            Some(BenchmarkResult {
                 id: test.id.to_owned(),
                 status: Status::Ok,
                 verified: false,
@@ -166,7 +166,7 @@ impl Logged {
                 })),
                 peak: Some(point(readings().max_by(|a, b| a.value.total_cmp(&b.value))?)),
                 points: readings().map(point).collect(),
-                ..Measured::default()
+                ..BenchmarkResult::default()
             })
         };
         ResultFile {

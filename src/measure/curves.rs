@@ -1,7 +1,7 @@
 //! What is read off a workload's curve over its problems.
 
 use super::stats::median;
-use crate::result::{CacheLevel, Measured, Metric, ResultFile, Status, significant};
+use crate::result::{BenchmarkResult, CacheLevel, Metric, ResultFile, significant};
 use crate::workload::SIZE;
 use std::ops::Range;
 
@@ -14,7 +14,7 @@ const LEAST_STEP: f64 = 1.8;
 const NEAR_PEAK: f64 = 0.9;
 
 /// Figures by ascending size, with the other axes as at the peak.
-fn by_size(measured: &Measured, metric: Metric) -> Vec<(i64, f64)> {
+fn by_size(measured: &BenchmarkResult, metric: Metric) -> Vec<(i64, f64)> {
     let Some(peak) = &measured.peak else { return Vec::new() };
     let is_like_peak =
         |(axis, value): (&String, &i64)| axis == SIZE || peak.params.get(axis) == Some(value);
@@ -23,7 +23,7 @@ fn by_size(measured: &Measured, metric: Metric) -> Vec<(i64, f64)> {
     alike.filter_map(|(problem, point)| Some((*problem.get(SIZE)?, point.value(metric)?))).collect()
 }
 
-pub fn cache_levels(measured: &Measured) -> Vec<CacheLevel> {
+pub fn cache_levels(measured: &BenchmarkResult) -> Vec<CacheLevel> {
     let seconds = by_size(measured, Metric::LatencySeconds);
     let clocks = Some(by_size(measured, Metric::LatencyClocks))
         .filter(|clocks| clocks.len() == seconds.len());
@@ -68,14 +68,14 @@ fn plateaus(curve: &[(i64, f64)]) -> Vec<(Range<usize>, Option<i64>)> {
     caches.chain((!found.is_empty()).then(|| (curve.len() - 1..curve.len(), None))).collect()
 }
 
-pub fn near_peak_size(measured: &Measured) -> Option<i64> {
+pub fn near_peak_size(measured: &BenchmarkResult) -> Option<i64> {
     let curve = by_size(measured, measured.metric);
     let best = curve.iter().map(|point| point.1).reduce(f64::max).filter(|_| curve.len() > 1)?;
     curve.iter().find(|point| point.1 >= NEAR_PEAK * best).map(|point| point.0)
 }
 
 /// The best problem's figure over the worst's.
-pub fn slowdown(measured: &Measured) -> Option<f64> {
+pub fn slowdown(measured: &BenchmarkResult) -> Option<f64> {
     let scores: Vec<f64> =
         measured.best_points().values().filter_map(|point| point.score(measured.metric)).collect();
     let extreme = |pick: fn(f64, f64) -> f64| {
@@ -86,11 +86,8 @@ pub fn slowdown(measured: &Measured) -> Option<f64> {
 
 /// For a workload, whose table has no column for its baseline.
 pub fn add_shares_of_baselines(result: &mut ResultFile) {
-    let share = |measured: &Measured| -> Option<f64> {
-        let baseline = result.find(measured.baseline.as_ref()?)?;
-        let is_sound = [measured, baseline].iter().all(|row| row.status == Status::Ok);
-        let applies = is_sound && measured.workload.is_some() && baseline.metric == measured.metric;
-        applies.then_some(significant(measured.rate()? / baseline.rate()?))
+    let share = |measured: &BenchmarkResult| -> Option<f64> {
+        result.ratio_to_baseline(measured).filter(|_| measured.workload.is_some()).map(significant)
     };
     let shares: Vec<Option<f64>> = result.benchmarks.iter().map(share).collect();
     for (measured, share) in result.benchmarks.iter_mut().zip(shares) {

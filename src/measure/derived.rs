@@ -6,7 +6,7 @@ use super::sampling::Series;
 use crate::device::Geometry;
 use crate::hardware::Target;
 use crate::result::{
-    ClockSource, Derived, LaunchRecord, Measured, Metric, Params, Point, Residency, Status,
+    BenchmarkResult, ClockSource, Derived, LaunchRecord, Metric, Params, Point, Residency, Status,
     significant,
 };
 use crate::suite::{Benchmark, Code, Finding};
@@ -107,7 +107,7 @@ pub fn latency(point: &Point, shortened: Option<&Point>, target: &Target) -> Opt
 }
 
 /// Reads off the curve what the benchmark's `derive` asks for.
-pub fn add_findings(benchmark: &Benchmark, measured: &mut Measured) {
+pub fn add_findings(benchmark: &Benchmark, measured: &mut BenchmarkResult) {
     let Some(peak) = measured.peak.as_ref().filter(|_| measured.status == Status::Ok) else {
         return;
     };

@@ -3,10 +3,10 @@
 use super::Fault;
 use super::plan::FormPlan;
 use crate::input::Mistake;
-use crate::result::{Measured, OtherForm, Status};
+use crate::result::{BenchmarkResult, OtherForm, Status};
 use crate::suite::Benchmark;
 
-impl Measured {
+impl BenchmarkResult {
     /// A benchmark's row before anything is measured.
     pub fn blank(benchmark: &Benchmark) -> Self {
         Self {
@@ -30,16 +30,18 @@ impl Measured {
 pub fn choose(
     benchmark: &Benchmark,
     plans: &[FormPlan<'_>],
-    mut sweep: impl FnMut(&FormPlan<'_>, &mut Measured) -> Result<(), Fault>,
-) -> (Measured, Option<Mistake>) {
-    let mut tried: Vec<(Measured, Option<Mistake>)> = Vec::new();
+    mut sweep: impl FnMut(&FormPlan<'_>, &mut BenchmarkResult) -> Result<(), Fault>,
+) -> (BenchmarkResult, Option<Mistake>) {
+    let mut tried: Vec<(BenchmarkResult, Option<Mistake>)> = Vec::new();
     let mut has_specific = false;
     for plan in plans.iter().filter(|plan| plan.obstacle.is_none()) {
         if has_specific && !plan.form.is_specific() {
             break;
         }
-        let mut measured =
-            Measured { form: Some(plan.form.name.clone()), ..Measured::blank(benchmark) };
+        let mut measured = BenchmarkResult {
+            form: Some(plan.form.name.clone()),
+            ..BenchmarkResult::blank(benchmark)
+        };
         let mut mistake = None;
         if let Err(fault) = sweep(plan, &mut measured) {
             // Code that does not compile anywhere is a failure, but a driver may refuse assembly.
@@ -52,16 +54,16 @@ pub fn choose(
         tried.push((measured, mistake));
     }
     let mistake = tried.iter_mut().find_map(|(_, mistake)| mistake.take());
-    let mut tried: Vec<Measured> = tried.into_iter().map(|(measured, _)| measured).collect();
-    let speed = |measured: &Measured| {
+    let mut tried: Vec<BenchmarkResult> = tried.into_iter().map(|(measured, _)| measured).collect();
+    let speed = |measured: &BenchmarkResult| {
         measured.peak.as_ref().and_then(|peak| peak.score(measured.metric)).unwrap_or(0.0)
     };
     tried.sort_by(|a, b| a.status.cmp(&b.status).then(speed(b).total_cmp(&speed(a))));
     let mut tried = tried.into_iter();
-    let mut best = tried.next().unwrap_or_else(|| Measured {
+    let mut best = tried.next().unwrap_or_else(|| BenchmarkResult {
         status: Status::Skipped,
         reason: plans.first().and_then(|plan| plan.obstacle.clone()),
-        ..Measured::blank(benchmark)
+        ..BenchmarkResult::blank(benchmark)
     });
     for other in tried {
         best.set_aside(OtherForm {
@@ -74,7 +76,7 @@ pub fn choose(
     (best, mistake)
 }
 
-impl Measured {
+impl BenchmarkResult {
     pub fn set_aside(&mut self, other: OtherForm) {
         if let Some(reason) = other.reason.as_ref().filter(|_| self.status == Status::Ok) {
             self.notes.push(format!("the form `{}` was set aside: {reason}", other.form));

@@ -3,7 +3,7 @@
 
 use super::stats::median_interval;
 use crate::device::{Buffer, Queue};
-use crate::result::{Measured, Params, Point, Repeat, Status};
+use crate::result::{BenchmarkResult, Params, Point, Repeat, Status};
 use serde::{Deserialize, Serialize};
 
 /// The fewest runs that give the median a 95% interval.
@@ -24,7 +24,7 @@ pub struct PeakPlace {
 }
 
 impl PeakPlace {
-    pub fn of(measured: &Measured) -> Option<Self> {
+    pub fn of(measured: &BenchmarkResult) -> Option<Self> {
         let peak = measured.peak.as_ref().filter(|_| measured.status == Status::Ok)?;
         let mut rivals: Vec<(f64, &Params)> = (measured.points.iter())
             .filter(|point| point.params != peak.params)
@@ -52,7 +52,7 @@ pub fn spacers(queue: &Queue, earlier_runs: u32) -> Vec<Buffer> {
 }
 
 /// Adds a later run to `measured`. `peaks` holds those of its sound runs so far, in their order.
-pub fn add_run(measured: &mut Measured, peaks: &mut Vec<Point>, again: Measured) {
+pub fn add_run(measured: &mut BenchmarkResult, peaks: &mut Vec<Point>, again: BenchmarkResult) {
     let reason = again.reason.unwrap_or_default();
     match (again.status, again.peak) {
         (Status::Ok, Some(peak)) => {
@@ -76,7 +76,7 @@ pub fn add_run(measured: &mut Measured, peaks: &mut Vec<Point>, again: Measured)
 }
 
 /// The middle run, or the slower of two, becomes the peak.
-fn take_middle(measured: &mut Measured, peaks: &[Point]) {
+fn take_middle(measured: &mut BenchmarkResult, peaks: &[Point]) {
     let metric = measured.metric;
     let mut ranked: Vec<(f64, &Point)> =
         peaks.iter().filter_map(|peak| Some((peak.score(metric)?, peak))).collect();
@@ -99,14 +99,14 @@ mod tests {
     use super::*;
     use crate::result::Metric;
 
-    fn run(rate: f64) -> Measured {
+    fn run(rate: f64) -> BenchmarkResult {
         let peak = Point { bytes_per_second: Some(rate), ..Point::default() };
-        Measured {
+        BenchmarkResult {
             status: Status::Ok,
             metric: Metric::BytesPerSecond,
             points: vec![peak.clone()],
             peak: Some(peak),
-            ..Measured::default()
+            ..BenchmarkResult::default()
         }
     }
 
@@ -130,7 +130,7 @@ mod tests {
         };
         let points = [(8, 1, 7.0), (4, 2, 9.0), (8, 2, 1.0), (8, 3, 5.0), (8, 4, 6.0), (8, 5, 2.0)]
             .map(point);
-        let measured = Measured {
+        let measured = BenchmarkResult {
             form: Some("portable".into()),
             problem_axes: vec!["size".into()],
             peak: Some(points[0].clone()),
@@ -144,7 +144,7 @@ mod tests {
     #[test]
     fn a_suspect_run_is_left_out_and_a_failed_one_fails_the_row() {
         let (mut measured, mut peaks) = (run(2.0), Vec::new());
-        let unsound = |status| Measured { status, reason: Some("why".into()), ..run(99.0) };
+        let unsound = |status| BenchmarkResult { status, reason: Some("why".into()), ..run(99.0) };
         add_run(&mut measured, &mut peaks, unsound(Status::Suspect));
         assert_eq!((measured.status, measured.rate()), (Status::Ok, Some(2.0)));
         assert!(measured.notes[0].contains("why"));

@@ -14,7 +14,7 @@ use super::{Fault, LaunchLimit, Options, Programs, Progress, Report, derived, fo
 use crate::device::{Buffer, Found, Geometry, Queue};
 use crate::hardware::Target;
 use crate::kernel::{Frame, ProgramText};
-use crate::result::{ClockSource, Measured, Timer};
+use crate::result::{BenchmarkResult, ClockSource, Timer};
 use crate::suite::{self, Benchmark};
 use crate::workload::Filler;
 
@@ -64,7 +64,7 @@ impl Session {
     }
 
     /// Measures the first of `remaining`; the others may be built ahead.
-    pub fn measure(&mut self, remaining: &[Benchmark], report: Report<'_>) -> Measured {
+    pub fn measure(&mut self, remaining: &[Benchmark], report: Report<'_>) -> BenchmarkResult {
         self.build_ahead(remaining, report);
         let Self { compiler, target, options, instruments, filler, .. } = self;
         let (benchmark, is_quick, launch_limit) =

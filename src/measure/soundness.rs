@@ -4,7 +4,7 @@ use super::Fault;
 use super::subjects::Subject;
 use crate::device::Geometry;
 use crate::hardware::Target;
-use crate::result::{ClockSource, Measured, Point, ResultFile, Status, Timer};
+use crate::result::{BenchmarkResult, ClockSource, Point, ResultFile, Status, Timer};
 use crate::suite::Benchmark;
 
 /// A busy machine only ever adds time, so each test keeps its shortest launches and tries again.
@@ -110,7 +110,7 @@ pub fn is_within_ceiling(peak: &Point, target: &Target, operand_bytes: usize) ->
 
 /// An audit speaks only for the compiler that it read, so a suite may also give the least share
 /// of its baseline's rate that the right instruction reaches.
-pub fn hold_to_floor(benchmark: &Benchmark, measured: &mut Measured, earlier: &ResultFile) {
+pub fn hold_to_floor(benchmark: &Benchmark, measured: &mut BenchmarkResult, earlier: &ResultFile) {
     let core = earlier.device.identity().core;
     let names = [Some(&core.id), core.architecture.as_ref(), core.family.as_ref()];
     let Some(floor) = names.into_iter().flatten().find_map(|name| benchmark.floors.get(name))

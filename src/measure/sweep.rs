@@ -7,7 +7,7 @@ use super::subjects::{Candidate, Check, Subject};
 use super::{Fault, Progress, Report, derived, finals, soundness};
 use crate::device::Geometry;
 use crate::hardware::Target;
-use crate::result::{Measured, Metric, Params, Point, Status};
+use crate::result::{BenchmarkResult, Metric, Params, Point, Status};
 use crate::workload::Amount;
 
 /// Points that are measured again at length, at most, while one of the others still leads.
@@ -35,7 +35,7 @@ impl Sweeper<'_> {
         &mut self,
         plan: &FormPlan<'_>,
         candidate: &dyn Candidate,
-        measured: &mut Measured,
+        measured: &mut BenchmarkResult,
     ) -> Result<(), Fault> {
         measured.metric = self.instruments.able(Metric::PerClock);
         let (mut subjects, mut sites) = (Vec::new(), Vec::new());
@@ -174,7 +174,7 @@ impl Sweeper<'_> {
         &mut self,
         subjects: &mut [Option<Box<dyn Subject>>],
         sites: &[Site],
-        measured: &mut Measured,
+        measured: &mut BenchmarkResult,
     ) -> Result<Option<usize>, Fault> {
         (self.report)(Progress::Activity("measuring the peak".into()));
         let metric = measured.metric;
@@ -211,7 +211,7 @@ impl Sweeper<'_> {
         candidate: &dyn Candidate,
         kernel: &KernelPlan,
         geometry: Geometry,
-        measured: &mut Measured,
+        measured: &mut BenchmarkResult,
     ) -> Result<(), Fault> {
         (self.report)(Progress::Activity("checking the peak".into()));
         let peak = measured.peak.as_ref().expect("a peak was found");

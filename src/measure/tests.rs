@@ -7,13 +7,13 @@ use super::*;
 use crate::device::Geometry;
 use crate::hardware::tests::{gtx_770, tahiti};
 use crate::result::Status;
-use crate::result::{ClockSource, Measured, Metric, Timer};
+use crate::result::{BenchmarkResult, ClockSource, Metric, Timer};
 use crate::suite::tests::benchmark;
 
 const STEP: &str = "type = 'uint'\nstep = 'x *= x;'\nops = 1\n";
 const ONE_WARP: Geometry = Geometry { groups: 8, group_size: 32 };
 
-fn measure_with(keys: &str, clock: Clock, device: impl Fn(&str) -> Fake) -> Measured {
+fn measure_with(keys: &str, clock: Clock, device: impl Fn(&str) -> Fake) -> BenchmarkResult {
     let (benchmark, target) = (benchmark(&format!("{STEP}{keys}")), gtx_770());
     let timer = judge_timer(&mut *device("probe").kernel(1, 256), ONE_WARP).unwrap_or(Timer::Wall);
     let mut instruments = Instruments { timer, clock };
@@ -34,7 +34,7 @@ fn known_clock() -> Clock {
     Clock::Fixed(MHZ, ClockSource::Override)
 }
 
-fn measure(fake: &Fake) -> Measured {
+fn measure(fake: &Fake) -> BenchmarkResult {
     measure_with("", known_clock(), |_| fake.clone())
 }
 
@@ -42,7 +42,7 @@ fn assert_near(found: Option<f64>, expected: f64) {
     assert!((found.unwrap() / expected - 1.0).abs() < 1e-5, "{found:?} is not {expected}");
 }
 
-fn assert_suspect(measured: &Measured, words: &str) {
+fn assert_suspect(measured: &BenchmarkResult, words: &str) {
     assert_eq!(measured.status, Status::Suspect);
     assert!(measured.reason.as_ref().unwrap().contains(words), "{:?}", measured.reason);
 }

@@ -5,8 +5,7 @@ use super::run_table::device_heading;
 use super::units::Unit;
 use super::{Column, Format, Table, or_blank};
 use crate::analysis::compare::{Card, Cell, Comparison, Row, Verdict};
-use crate::result::{Metric, Params, Status, describe_problem, describe_value};
-use crate::workload::SIZE;
+use crate::result::{Metric, Params, SIZE, Status, describe_problem, describe_value};
 use std::collections::BTreeMap;
 
 /// Past this many, what has no partner is counted by suite.

@@ -20,9 +20,9 @@ pub use plot::plot;
 pub use run_table::{device_heading, run_tables, warp_word};
 pub use table::{Column, Table, printable};
 
-use anyhow::{Context, Result};
+use crate::output::print;
+use anyhow::Result;
 use serde::Serialize;
-use std::io::Write;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -54,15 +54,6 @@ pub fn text(
 pub fn show(format: Format, tables: &[Table], data: &impl Serialize) -> Result<()> {
     let in_colour = console::Term::stdout().is_term() && console::colors_enabled();
     print(&text(format, tables, data, in_colour)?)
-}
-
-/// A reader that has closed the pipe wants no more, and the exit code stays that of the command.
-pub fn print(text: &str) -> Result<()> {
-    let mut stdout = std::io::stdout();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("cannot write to standard output"),
-    }
 }
 
 pub fn or_blank(value: Option<impl ToString>) -> String {

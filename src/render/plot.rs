@@ -1,7 +1,7 @@
 //! Rate against warps, drawn in text, with a line for each chain count.
 
 use super::numbers::figure;
-use crate::result::{Measured, Point};
+use crate::result::{BenchmarkResult, Point};
 use std::collections::BTreeMap;
 
 const COLUMNS: usize = 85;
@@ -10,7 +10,7 @@ const ROWS: usize = 16;
 type Curves = BTreeMap<u32, BTreeMap<u32, f64>>;
 
 /// `None` when there are too few points to draw.
-pub fn plot(benchmark: &Measured) -> Option<String> {
+pub fn plot(benchmark: &BenchmarkResult) -> Option<String> {
     let peak = benchmark.peak.as_ref()?;
     let is_like_peak = |point: &&Point| {
         point.params.iter().all(|(axis, value)| {

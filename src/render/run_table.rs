@@ -5,20 +5,20 @@ use super::numbers::{figure, fraction};
 use super::workload_tables::{peaks_table, problem_tables};
 use super::{Column, Format, Table, or_blank};
 use crate::analysis::Row;
-use crate::hardware::Device;
+use crate::hardware::DeviceInfo;
 use crate::result::{
-    CacheLevel, Derived, Measured, Origin, Point, Residency, ResultFile, Status, Timer,
+    BenchmarkResult, CacheLevel, Derived, Origin, Point, Residency, ResultFile, Status, Timer,
     describe_value,
 };
 use std::collections::BTreeSet;
 
 const NOISY: f64 = 0.1;
 
-pub fn warp_word(device: &Device) -> &'static str {
+pub fn warp_word(device: &DeviceInfo) -> &'static str {
     if device.warp_size == Some(64) { "wavefronts" } else { "warps" }
 }
 
-pub fn device_heading(device: &Device) -> String {
+pub fn device_heading(device: &DeviceInfo) -> String {
     let units = device.compute_units.map(|count| format!("{count} {}s", device.unit_name()));
     let driver = [device.platform.as_deref(), device.driver.as_deref()].into_iter().flatten();
     let driver = Some(driver.collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty());
@@ -49,7 +49,7 @@ pub fn run_tables(result: &ResultFile, checked: &[Row], format: Format) -> Vec<T
     let mut tables = Vec::from_iter(
         (!instructions.is_empty()).then(|| instruction_table(result, &instructions)),
     );
-    let kind = |benchmark: &Measured| {
+    let kind = |benchmark: &BenchmarkResult| {
         (benchmark.id.split('/').next().map(str::to_owned), benchmark.metric.without_clock())
     };
     for rows in workloads.chunk_by(|a, b| kind(a.0) == kind(b.0)) {
@@ -69,7 +69,7 @@ pub fn run_tables(result: &ResultFile, checked: &[Row], format: Format) -> Vec<T
     tables
 }
 
-fn instruction_table(result: &ResultFile, rows: &[(&Measured, &Row)]) -> Table {
+fn instruction_table(result: &ResultFile, rows: &[(&BenchmarkResult, &Row)]) -> Table {
     let device = &result.device;
     let is_cpu = device.reported.as_ref().is_some_and(|reported| reported.is_cpu());
     let baselines: BTreeSet<&String> =
@@ -114,22 +114,22 @@ fn instruction_table(result: &ResultFile, rows: &[(&Measured, &Row)]) -> Table {
     table
 }
 
-pub(super) fn spread(benchmark: &Measured) -> String {
+pub(super) fn spread(benchmark: &BenchmarkResult) -> String {
     let noise = benchmark.noise().filter(|_| benchmark.status != Status::Failed);
     or_blank(noise.map(|noise| format!("{:.1}%", 100.0 * noise)))
 }
 
-fn is_noisy(benchmark: &Measured) -> bool {
+fn is_noisy(benchmark: &BenchmarkResult) -> bool {
     benchmark.status == Status::Ok && benchmark.noise().is_some_and(|noise| noise > NOISY)
 }
 
-pub(super) fn status_cell(benchmark: &Measured) -> String {
+pub(super) fn status_cell(benchmark: &BenchmarkResult) -> String {
     let is_unverified = benchmark.status == Status::Ok && !benchmark.verified;
     format!("{}{}", benchmark.status, if is_unverified { ", unverified" } else { "" })
 }
 
 /// Benchmarks with the same remark share a line.
-pub(super) fn remarks(rows: &[(&Measured, &Row)], device: &Device) -> Vec<String> {
+pub(super) fn remarks(rows: &[(&BenchmarkResult, &Row)], device: &DeviceInfo) -> Vec<String> {
     let mut lines: Vec<(Vec<&str>, String)> = Vec::new();
     for (benchmark, _) in rows {
         let own = benchmark.reason.iter().chain(&benchmark.notes).cloned();
@@ -143,7 +143,7 @@ pub(super) fn remarks(rows: &[(&Measured, &Row)], device: &Device) -> Vec<String
     lines.into_iter().map(|(ids, remark)| format!("{}: {remark}.", ids.join(", "))).collect()
 }
 
-fn findings(benchmark: &Measured, warp_word: &str) -> Vec<String> {
+fn findings(benchmark: &BenchmarkResult, warp_word: &str) -> Vec<String> {
     let residency =
         benchmark.points.iter().find_map(|point| Some(point.launch.as_ref()?.residency));
     let how = if residency == Some(Residency::Requested) { "should fit" } else { "were resident" };
@@ -184,12 +184,11 @@ fn findings(benchmark: &Measured, warp_word: &str) -> Vec<String> {
     [noisy, schedulers, most, levels, near, slowdown, share].into_iter().flatten().collect()
 }
 
-fn relative_rate(result: &ResultFile, benchmark: &Measured) -> Option<f64> {
+/// The ratio to the baseline, unless noise or a low clock makes either figure doubtful.
+fn relative_rate(result: &ResultFile, benchmark: &BenchmarkResult) -> Option<f64> {
     let baseline = result.find(benchmark.baseline.as_ref()?)?;
-    let is_sound = [benchmark, baseline]
-        .iter()
-        .all(|row| row.status == Status::Ok && !is_noisy(row) && !row.low_clock);
-    is_sound.then_some(benchmark.rate()? / baseline.rate()?)
+    let are_steady = [benchmark, baseline].iter().all(|row| !is_noisy(row) && !row.low_clock);
+    result.ratio_to_baseline(benchmark).filter(|_| are_steady)
 }
 
 fn clock_line(result: &ResultFile) -> String {

@@ -6,9 +6,8 @@ use super::run_table::{remarks, spread, status_cell, warp_word};
 use super::units::Unit;
 use super::{Column, Table, or_blank};
 use crate::analysis::Row;
-use crate::hardware::Device;
-use crate::result::{Measured, Metric, Params, Point, Status, describe_value};
-use crate::workload::SIZE;
+use crate::hardware::DeviceInfo;
+use crate::result::{BenchmarkResult, Metric, Params, Point, SIZE, Status, describe_value};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Benchmarks side by side in a table of problems.
@@ -19,7 +18,7 @@ fn milliseconds(seconds: Option<f64>) -> String {
 }
 
 /// The benchmarks share a metric. Columns that none of them fills are left out.
-pub fn peaks_table(device: &Device, rows: &[(&Measured, &Row)]) -> Table {
+pub fn peaks_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) -> Table {
     let metric = rows[0].0.metric;
     let others = Metric::ALL.into_iter().filter(|other| match other {
         // These would repeat a figure that is already there.
@@ -68,18 +67,20 @@ pub fn peaks_table(device: &Device, rows: &[(&Measured, &Row)]) -> Table {
 }
 
 /// A table for each run of benchmarks that were measured at the same several problems.
-pub fn problem_tables(device: &Device, benchmarks: &[&Measured]) -> Vec<Table> {
-    let is_shown =
-        |benchmark: &&Measured| benchmark.status == Status::Ok && benchmark.best_points().len() > 1;
-    let shown: Vec<&Measured> = benchmarks.iter().copied().filter(is_shown).collect();
-    let problems =
-        |benchmark: &Measured| benchmark.best_points().into_keys().collect::<BTreeSet<Params>>();
-    let are_alike = |a: &&Measured, b: &&Measured| {
+pub fn problem_tables(device: &DeviceInfo, benchmarks: &[&BenchmarkResult]) -> Vec<Table> {
+    let is_shown = |benchmark: &&BenchmarkResult| {
+        benchmark.status == Status::Ok && benchmark.best_points().len() > 1
+    };
+    let shown: Vec<&BenchmarkResult> = benchmarks.iter().copied().filter(is_shown).collect();
+    let problems = |benchmark: &BenchmarkResult| {
+        benchmark.best_points().into_keys().collect::<BTreeSet<Params>>()
+    };
+    let are_alike = |a: &&BenchmarkResult, b: &&BenchmarkResult| {
         let (ours, theirs) = (problems(a), problems(b));
         2 * ours.intersection(&theirs).count() >= ours.union(&theirs).count()
     };
     let groups = shown.chunk_by(are_alike).flat_map(|alike| alike.chunks(MAX_COLUMNS));
-    let has_several = |benchmark: &&Measured| {
+    let has_several = |benchmark: &&BenchmarkResult| {
         benchmark.best_points().values().filter(|point| point.reason.is_none()).count() > 1
     };
     groups
@@ -88,7 +89,7 @@ pub fn problem_tables(device: &Device, benchmarks: &[&Measured]) -> Vec<Table> {
         .collect()
 }
 
-fn problem_table(device: &Device, benchmarks: &[&Measured]) -> Table {
+fn problem_table(device: &DeviceInfo, benchmarks: &[&BenchmarkResult]) -> Table {
     let best: Vec<BTreeMap<Params, &Point>> =
         benchmarks.iter().map(|one| one.best_points()).collect();
     let problems: BTreeSet<&Params> = best.iter().flat_map(BTreeMap::keys).collect();

@@ -9,9 +9,13 @@ const COMPACT_KEYS: [&str; 7] =
     ["params", "problem_axes", "launch", "samples", "interval_95", "extensions", "derived"];
 
 pub fn to_text(data: &impl Serialize) -> serde_json::Result<String> {
+    Ok(to_nested_text(data, 0)? + "\n")
+}
+
+/// The text of a value that lies `depth` levels deep in a file. Its first line is not indented.
+pub fn to_nested_text(data: &impl Serialize, depth: usize) -> serde_json::Result<String> {
     let mut text = String::new();
-    write(&serde_json::to_value(data)?, "", 0, &mut text);
-    text.push('\n');
+    write(&serde_json::to_value(data)?, "", depth, &mut text);
     Ok(text)
 }
 

@@ -1,6 +1,10 @@
 //! The problem that a point solves, apart from how it was tuned.
 
-use super::{Measured, Params, Point};
+use super::benchmark::BenchmarkResult;
+use super::point::{Params, Point};
+
+/// The name of the problem axis that says how large a problem is.
+pub const SIZE: &str = "size";
 
 /// Such as "bins 4Ki, size 1Mi, sorted 0".
 pub fn describe_problem(problem: &Params) -> String {
@@ -19,7 +23,7 @@ pub fn describe_value(axis: &str, value: i64) -> String {
     }
 }
 
-impl Measured {
+impl BenchmarkResult {
     pub fn problem_of(&self, point: &Point) -> Params {
         let mut problem = point.params.clone();
         problem.retain(|axis, _| self.problem_axes.contains(axis));

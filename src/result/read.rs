@@ -1,11 +1,10 @@
 //! Reads result files, ignoring keys that a later release may have added.
 
-use super::{FORMAT, FORMAT_VERSION, ResultFile};
+use super::file::{FORMAT, FORMAT_VERSION, ResultFile};
+use super::skip::WithoutPoints;
 use crate::input::TextFile;
 use anyhow::{Result, anyhow, bail};
-
 use serde_json::Value;
-
 use std::path::Path;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,12 +20,13 @@ pub fn read(path: &Path, detail: Detail) -> Result<Vec<ResultFile>> {
 
 /// A file holds one result, or one to a line when several devices were sent to stdout.
 pub fn parse(file: &TextFile, detail: Detail) -> Result<Vec<ResultFile>> {
-    let all_of = |text: &str| {
-        serde_json::Deserializer::from_str(text).into_iter().collect::<Result<Vec<ResultFile>, _>>()
+    let values = serde_json::Deserializer::from_str(&file.text);
+    let parsed: serde_json::Result<Vec<ResultFile>> = match detail {
+        Detail::Points => values.into_iter().collect(),
+        Detail::Peaks => {
+            values.into_iter().map(|read| read.map(|WithoutPoints(result)| result)).collect()
+        }
     };
-    let brief =
-        (detail == Detail::Peaks).then(|| all_of(&without_points(&file.text)?).ok()).flatten();
-    let parsed = brief.map_or_else(|| all_of(&file.text), Ok);
     let is_ours =
         |result: &ResultFile| result.format == FORMAT && result.format_version <= FORMAT_VERSION;
     match parsed {
@@ -34,25 +34,6 @@ pub fn parse(file: &TextFile, detail: Detail) -> Result<Vec<ResultFile>> {
         Ok(results) if results.iter().all(is_ours) => Ok(results),
         other => Err(diagnose(file, other.err())),
     }
-}
-
-/// Cuts the arrays of points out by their brackets alone, which no JSON parser is fast enough for.
-/// A stray bracket in a string leaves text that does not parse, and the whole file is then read.
-fn without_points(mut text: &str) -> Option<String> {
-    const KEY: &str = "\"points\":";
-    let mut kept = String::new();
-    while let Some(at) = memchr::memmem::find(text.as_bytes(), KEY.as_bytes()) {
-        let (before, rest) = text.split_at(at + KEY.len());
-        let array = Some(rest.trim_start()).filter(|array| array.starts_with('['))?;
-        let mut depth = 0;
-        let end = memchr::memchr2_iter(b'[', b']', array.as_bytes()).find(|at| {
-            depth += if array.as_bytes()[*at] == b'[' { 1 } else { -1 };
-            depth == 0
-        })?;
-        kept.extend([before, "[]"]);
-        text = &array[end + 1..];
-    }
-    Some(kept + text)
 }
 
 fn diagnose(TextFile { name, text }: &TextFile, error: Option<serde_json::Error>) -> anyhow::Error {
@@ -87,7 +68,30 @@ mod tests {
             );
             let result = &parse(&TextFile::new("r.json", &text), Detail::Peaks).unwrap()[0];
             assert_eq!(result.benchmarks.len(), 2, "{reason}");
-            assert!(reason != "plain" || result.benchmarks[0].points.is_empty());
+            assert!(result.benchmarks[0].points.is_empty());
+        }
+    }
+
+    #[test]
+    fn reading_only_the_peaks_loses_nothing_but_the_points() {
+        let text = include_str!("../../tests/fixtures/v1/result.json");
+        let file = TextFile::new("r.json", &text.repeat(2));
+        let mut whole = parse(&file, Detail::Points).unwrap();
+        for row in whole.iter_mut().flat_map(|result| &mut result.benchmarks) {
+            assert!(!std::mem::take(&mut row.points).is_empty());
+        }
+        let peaks = parse(&file, Detail::Peaks).unwrap();
+        assert_eq!(serde_json::json!(peaks), serde_json::json!(whole));
+    }
+
+    #[test]
+    fn damage_is_reported_alike_with_and_without_points() {
+        let text = include_str!("../../tests/fixtures/v1/result.json");
+        for damaged in [&text[..text.len() / 2], &text.replace("\"benchmarks\"", "\"other\"")] {
+            let [whole, peaks] = [Detail::Points, Detail::Peaks].map(|detail| {
+                parse(&TextFile::new("r.json", damaged), detail).unwrap_err().to_string()
+            });
+            assert!(whole.contains("is damaged") && peaks == whole, "{peaks}");
         }
     }
 }

@@ -13,7 +13,7 @@ pub use supervisor::{Observer, Supervisor};
 use crate::hardware::Reported;
 use crate::kernel::ProgramText;
 use crate::measure::{Options, Progress};
-use crate::result::Measured;
+use crate::result::BenchmarkResult;
 use crate::suite::Benchmark;
 use serde::{Deserialize, Serialize};
 
@@ -35,7 +35,7 @@ enum Event {
     Built(Result<Binary, String>),
     CannotOpen(String),
     Progress(Progress),
-    Finished(Box<Measured>),
+    Finished(Box<BenchmarkResult>),
 }
 
 /// What a driver made of one program.

@@ -7,7 +7,7 @@ use super::{Binary, Event, Request};
 use crate::input::Mistake;
 use crate::kernel::ProgramText;
 use crate::measure::{Options, Progress};
-use crate::result::{Measured, OtherForm, Point, Status};
+use crate::result::{BenchmarkResult, OtherForm, Point, Status};
 use crate::suite::Benchmark;
 use anyhow::{Result, bail};
 use std::time::{Duration, Instant};
@@ -19,7 +19,7 @@ const STARTUP_TIMEOUT: Duration = Duration::from_secs(60);
 pub trait Observer {
     fn activity(&mut self, id: &str, activity: &str);
     fn mistake(&mut self, mistake: &Mistake);
-    fn finished(&mut self, measured: Measured) -> Result<()>;
+    fn finished(&mut self, measured: BenchmarkResult) -> Result<()>;
 }
 
 pub struct Supervisor {
@@ -123,12 +123,12 @@ impl Supervisor {
                         continue;
                     }
                     let Underway { form, points, .. } = underway;
-                    Measured {
+                    BenchmarkResult {
                         status: Status::Failed,
                         reason,
                         form,
                         points,
-                        ..Measured::blank(&remaining[0])
+                        ..BenchmarkResult::blank(&remaining[0])
                     }
                 }
             };
@@ -180,7 +180,7 @@ fn follow(
     timeout: Duration,
     underway: &mut Underway,
     observer: &mut dyn Observer,
-) -> Result<Measured, Loss> {
+) -> Result<BenchmarkResult, Loss> {
     let mut deadline = Instant::now() + timeout;
     loop {
         match worker.next(deadline)? {

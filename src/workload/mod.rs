@@ -24,7 +24,7 @@ use crate::result::Metric;
 use rayon::prelude::*;
 
 /// The parameter that the time and the memory grow with.
-pub const SIZE: &str = "size";
+pub const SIZE: &str = crate::result::SIZE;
 
 type Outcome<T = ()> = Result<T, Fault>;
 type Made = Outcome<Box<dyn Problem>>;

@@ -1,7 +1,7 @@
 //! What makes the figures of several results less alike than they look.
 
 use super::Source;
-use crate::result::{ClockSource, Measured, Origin};
+use crate::result::{BenchmarkResult, ClockSource, Origin};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Past this many, a list is only counted.
@@ -32,7 +32,7 @@ pub fn caveats(results: &[(&str, &Source)]) -> Vec<String> {
             (!names.is_empty()).then(|| format!("{}: {remark}", listed(&names, "results"))),
         );
     };
-    let is_reported = |benchmark: &Measured| {
+    let is_reported = |benchmark: &BenchmarkResult| {
         benchmark.peak.as_ref().is_some_and(|peak| peak.clock_source == Some(ClockSource::Reported))
     };
     of_those(

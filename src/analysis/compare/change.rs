@@ -1,10 +1,11 @@
 //! Whether one point is faster or slower than another, by their samples.
 
 use super::Quantity;
-use crate::result::{ClockSource, Measured, Point, named_enum, significant};
+use crate::result::{BenchmarkResult, ClockSource, Point, significant};
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal};
 use statrs::statistics::{Data, Median};
+use strum::Display;
 
 /// High, since a comparison has a hundred rows and each is a chance of a false alarm.
 const CONFIDENCE: f64 = 0.99;
@@ -12,9 +13,24 @@ const CONFIDENCE: f64 = 0.99;
 /// With fewer on either side there is no interval.
 const LEAST_RUNS: usize = 5;
 
-named_enum!(Verdict { Slower = "slower", Undecided = "undecided", Faster = "faster", Same = "same" });
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Verdict {
+    Slower,
+    Undecided,
+    Faster,
+    Same,
+}
 
-named_enum!(Cause { Clock = "clock", WorkPerClock = "work-per-clock", Both = "both" });
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Cause {
+    Clock,
+    WorkPerClock,
+    Both,
+}
 
 #[derive(Clone, Serialize)]
 pub struct Change {
@@ -28,7 +44,7 @@ pub struct Change {
     pub reason: Option<String>,
 }
 
-type Side<'a> = (&'a Measured, &'a Point);
+type Side<'a> = (&'a BenchmarkResult, &'a Point);
 
 /// The logarithm of each sample's speed, placed so that the median is the point's score.
 fn log_speeds(point: &Point, score: f64, is_per_clock: bool) -> Vec<f64> {

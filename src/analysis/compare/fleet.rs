@@ -3,8 +3,7 @@
 use super::caveats::caveats;
 use super::change::{Cause, has_running_clock};
 use super::{Quantity, Source};
-use crate::result::{Measured, Params, Point, Status, significant};
-use crate::workload::SIZE;
+use crate::result::{BenchmarkResult, Params, Point, SIZE, Status, significant};
 use serde::Serialize;
 use statrs::statistics::{Data, Median};
 use std::collections::{BTreeMap, HashMap};
@@ -103,7 +102,7 @@ pub fn fleets(sources: &[Source], threshold: f64) -> Vec<Fleet> {
 }
 
 /// Each member's row of one id.
-type Column<'a> = Vec<Option<&'a Measured>>;
+type Column<'a> = Vec<Option<&'a BenchmarkResult>>;
 
 /// What one row says of each member.
 struct Judged {
@@ -205,7 +204,7 @@ fn judge(column: &Column<'_>, threshold: f64) -> Option<Judged> {
         (known().count(), NORMAL_SCALE * median(known().map(|ratio| (ratio - 1.0).abs()))?);
     let limit =
         (ODD_DEVIATIONS * spread).min(ODD_SHARE).max(threshold + first.drift.unwrap_or(0.0));
-    let is_smaller_and_slower = |benchmark: &Measured| -> Option<bool> {
+    let is_smaller_and_slower = |benchmark: &BenchmarkResult| -> Option<bool> {
         let peak = benchmark.peak.as_ref()?;
         let is_smaller = peak.params.get(SIZE)? < problem.get(SIZE)?;
         Some(is_smaller && metrics.scores(benchmark, peak)[1]? < (1.0 - limit) * medians[1]?)

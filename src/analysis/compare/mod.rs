@@ -9,7 +9,7 @@ pub use change::Verdict;
 pub use fleet::{Fleet, Odd, fleets};
 pub use pairs::{Card, Cell, Comparison, Row};
 
-use crate::result::{Measured, Metric, Point, ResultFile, Status, named_enum};
+use crate::result::{BenchmarkResult, Metric, Point, ResultFile, Status};
 use serde::Serialize;
 
 /// The least difference that matters, unless the user names another.
@@ -17,10 +17,13 @@ pub const DEFAULT_THRESHOLD_PERCENT: f64 = 2.0;
 /// More results than this do not fit side by side.
 pub const MAX_COLUMNS: usize = 12;
 
-named_enum!(
-    #[derive(clap::ValueEnum)]
-    Mode { Cards = "cards", Change = "change", Fleet = "fleet" }
-);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    Cards,
+    Change,
+    Fleet,
+}
 
 /// A result, and the file that it came from.
 #[derive(Clone)]
@@ -56,7 +59,7 @@ pub struct Quantity {
 }
 
 impl Quantity {
-    pub fn of(benchmark: &Measured) -> Self {
+    pub fn of(benchmark: &BenchmarkResult) -> Self {
         Self {
             per_clock: benchmark.metric.by_the_clock(),
             per_second: benchmark.metric.without_clock(),
@@ -64,7 +67,7 @@ impl Quantity {
     }
 
     /// Per clock and per second, turned so that more is better. An untrusted figure has none.
-    fn scores(self, benchmark: &Measured, point: &Point) -> [Option<f64>; 2] {
+    fn scores(self, benchmark: &BenchmarkResult, point: &Point) -> [Option<f64>; 2] {
         [self.per_clock, Some(self.per_second)].map(|metric| {
             point
                 .score(metric?)

@@ -3,8 +3,8 @@
 use super::caveats::caveats;
 use super::change::{Change, Verdict};
 use super::{Quantity, Source};
-use crate::hardware::Device;
-use crate::result::{Measured, Origin, Params, Point, Status, significant};
+use crate::hardware::DeviceInfo;
+use crate::result::{BenchmarkResult, Origin, Params, Point, Status, significant};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -32,7 +32,7 @@ pub struct Card {
     pub label: Option<String>,
     pub origin: Origin,
     pub time: Option<String>,
-    pub device: Device,
+    pub device: DeviceInfo,
 }
 
 #[derive(Serialize)]
@@ -74,12 +74,12 @@ pub struct Difference {
 
 /// One result's part of a benchmark.
 struct Entry<'a> {
-    benchmark: &'a Measured,
+    benchmark: &'a BenchmarkResult,
     points: BTreeMap<Params, &'a Point>,
 }
 
 impl<'a> Entry<'a> {
-    fn new(benchmark: &'a Measured) -> Self {
+    fn new(benchmark: &'a BenchmarkResult) -> Self {
         let mut points = benchmark.best_points();
         points.retain(|_, point| point.reason.is_none() && benchmark.status != Status::Failed);
         Self { benchmark, points }
@@ -223,10 +223,10 @@ impl Comparison {
 }
 
 fn fallen(sources: &[Source], rows: &[Row], threshold: f64) -> Vec<String> {
-    let has_fallen = |first: &Measured, later: &Source| -> Option<bool> {
+    let has_fallen = |first: &BenchmarkResult, later: &Source| -> Option<bool> {
         let (peak, now) = (first.peak.as_ref()?, later.result.find(&first.id)?);
         let is_refused = now.best_points().get(&first.problem_of(peak))?.reason.is_some();
-        let speed = |row: &Measured| Quantity::of(first).scores(row, row.peak.as_ref()?)[1];
+        let speed = |row: &BenchmarkResult| Quantity::of(first).scores(row, row.peak.as_ref()?)[1];
         Some(is_refused && speed(now)? < (1.0 - threshold) * speed(first)?)
     };
     let alike = || sources[1..].iter().filter(|later| later.model() == sources[0].model());

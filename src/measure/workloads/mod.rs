@@ -11,7 +11,9 @@ use super::sampling::{Instruments, LaunchLimit};
 use super::{Fault, Programs, Progress, Report, derived, finals, soundness};
 use crate::device::Program;
 use crate::hardware::Target;
-use crate::result::{Measured, Metric, Params, Point, Status, describe_problem, describe_value};
+use crate::result::{
+    BenchmarkResult, Metric, Params, Point, Status, describe_problem, describe_value,
+};
 use crate::workload::{Filler, Pace, Problem, Rig, SIZE, Workload};
 use pilot::Known;
 use std::collections::BTreeMap;
@@ -52,7 +54,7 @@ struct Loaded<'a> {
 
 impl<'a> WorkloadSweeper<'a> {
     /// Fills in `measured`. On a fault it keeps what was measured until then.
-    pub fn run(&mut self, measured: &mut Measured) -> Result<(), Fault> {
+    pub fn run(&mut self, measured: &mut BenchmarkResult) -> Result<(), Fault> {
         measured.metric = self.metric();
         let headline = &self.programs.plan.form.sweep.headline;
         let mut problems: BTreeMap<Params, Vec<Tuning<'a>>> = BTreeMap::new();
@@ -127,7 +129,7 @@ impl<'a> WorkloadSweeper<'a> {
         problem: &Params,
         tunings: &[Tuning<'a>],
         finds_peak: bool,
-        measured: &mut Measured,
+        measured: &mut BenchmarkResult,
     ) -> Result<Option<Fault>, Fault> {
         let launches = tunings.iter().filter_map(|tuning| tuning.place.geometry(self.target).ok());
         let work_items = launches.map(|geometry| geometry.work_items()).max().unwrap_or(1);
@@ -161,7 +163,10 @@ impl<'a> WorkloadSweeper<'a> {
             (self.report)(Progress::Point(Box::new(point.clone())));
             let score = point.score(measured.metric);
             finalists.extend(score.map(|score| (score, tuning)));
-            measured.keep(point);
+            match measured.points.iter_mut().find(|earlier| earlier.params == point.params) {
+                Some(earlier) => *earlier = point,
+                None => measured.points.push(point),
+            }
             if stops_at_first && (score.is_some() || is_too_long) {
                 break;
             }
@@ -211,7 +216,7 @@ impl<'a> WorkloadSweeper<'a> {
         loaded: &Loaded<'_>,
         finalists: &[(f64, &Tuning<'_>)],
         is_final: bool,
-        measured: &mut Measured,
+        measured: &mut BenchmarkResult,
     ) -> Result<(), Fault> {
         (self.report)(Progress::Activity("measuring the peak".into()));
         let limit = if self.is_later_run { 1 } else { MAX_FINALISTS };
@@ -220,7 +225,10 @@ impl<'a> WorkloadSweeper<'a> {
             false => finals::winner(finalists.to_vec(), limit, |tuning| {
                 let point = self.measure(loaded, tuning, true)?;
                 let score = point.score(measured.metric);
-                measured.keep(point);
+                match measured.points.iter_mut().find(|earlier| earlier.params == point.params) {
+                    Some(earlier) => *earlier = point,
+                    None => measured.points.push(point),
+                }
                 Ok(score)
             })?,
         };

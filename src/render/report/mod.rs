@@ -4,7 +4,7 @@ use super::units::Unit;
 use crate::analysis::compare::{Comparison, DEFAULT_THRESHOLD_PERCENT, Quantity, Source};
 use crate::analysis::{Checker, DEFAULT_TOLERANCE_PERCENT, Row};
 use crate::hardware::Tables;
-use crate::result::{Measured, Metric, Point};
+use crate::result::{BenchmarkResult, Metric, Point};
 use anyhow::Result;
 use serde_json::{Value, json};
 use std::path::Path;
@@ -63,14 +63,14 @@ pub fn page(mut sources: Vec<Source>, title: Option<&str>, notes: Vec<String>) -
     ))
 }
 
-fn benchmark(own: &Measured, checked: &Row) -> Value {
+fn benchmark(own: &BenchmarkResult, checked: &Row) -> Value {
     let metrics = Quantity::of(own);
     let brief = |point: &Point| {
         let per_clock = metrics.per_clock.and_then(|metric| point.value(metric));
         let per_second = point.value(metrics.per_second)?;
         Some(json!({ "params": point.params, "per_clock": per_clock, "per_second": per_second }))
     };
-    let mut value = json!(Measured { points: Vec::new(), ..own.clone() });
+    let mut value = json!(BenchmarkResult { points: Vec::new(), ..own.clone() });
     value["metrics"] = json!(metrics);
     value["points"] = own.points.iter().filter_map(brief).collect();
     value["vendor"] = json!({ "expected": checked.expected, "source": checked.source, "verdict": checked.verdict });

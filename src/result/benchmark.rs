@@ -1,0 +1,132 @@
+//! One benchmark's row of a result.
+
+use super::metric::Metric;
+use super::point::Point;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+/// Ordered from the most to the least useful outcome.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    Display,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Status {
+    #[default]
+    Ok,
+    Suspect,
+    Failed,
+    Skipped,
+}
+
+impl Status {
+    pub fn is_finding(self) -> bool {
+        matches!(self, Self::Suspect | Self::Failed)
+    }
+}
+
+/// One benchmark's part of a result.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct BenchmarkResult {
+    pub id: String,
+    pub status: Status,
+    pub reason: Option<String>,
+    pub verified: bool,
+    pub metric: Metric,
+    pub row: Option<String>,
+    pub baseline: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workload: Option<String>,
+    /// The params that change the problem, and not just the tuning.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub problem_axes: Vec<String>,
+    /// How far the figure may move between runs, as a fraction, beyond what its samples show.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drift: Option<f64>,
+    /// The peak's clock read far under the usual one, so its rate per clock may be too high.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub low_clock: bool,
+    pub form: Option<String>,
+    pub kernel_hash: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_forms: Vec<OtherForm>,
+    #[serde(default)]
+    pub derived: Derived,
+    pub peak: Option<Point>,
+    /// The peak's figures in each process that measured it, where more than one did.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub runs: Vec<Repeat>,
+    #[serde(default)]
+    pub points: Vec<Point>,
+}
+
+impl BenchmarkResult {
+    /// The peak's figure in the benchmark's metric.
+    pub fn rate(&self) -> Option<f64> {
+        self.peak.as_ref()?.value(self.metric)
+    }
+
+    /// Half the width of the peak's 95% interval, over its figure.
+    pub fn noise(&self) -> Option<f64> {
+        let [low, high] = self.peak.as_ref()?.interval_95?;
+        Some((high - low) / 2.0 / self.rate()?)
+    }
+}
+
+/// One run's figure in the benchmark's metric, by the clock and by the second.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Repeat {
+    pub per_clock: Option<f64>,
+    pub per_second: f64,
+}
+
+/// A form that was tried and not kept.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct OtherForm {
+    pub form: String,
+    pub status: Status,
+    pub reason: Option<String>,
+    pub peak: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Derived {
+    pub warps_needed: Option<u32>,
+    pub ilp_needed: Option<u32>,
+    pub latency_clocks: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schedulers: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub most_warps: Option<u32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cache_levels: Vec<CacheLevel>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub near_peak_size: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slowdown: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub share_of_baseline: Option<f64>,
+}
+
+/// A plateau of the latency curve.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CacheLevel {
+    /// `None` for the last, which no larger set outgrew.
+    pub size_bytes: Option<i64>,
+    pub latency_clocks: Option<f64>,
+    pub latency_seconds: f64,
+}

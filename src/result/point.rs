@@ -1,0 +1,130 @@
+//! One point of a sweep: its parameters, its figures and the samples behind them.
+
+use super::metric::Metric;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use strum::Display;
+
+pub type Params = BTreeMap<String, i64>;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Point {
+    #[serde(default)]
+    pub params: Params,
+    pub ops_per_clock_per_cu: Option<f64>,
+    pub ops_per_second: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes_per_clock_per_cu: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes_per_second: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub items_per_second: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub latency_clocks: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub latency_seconds: Option<f64>,
+    /// The device's time for one run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<f64>,
+    /// The host's wait for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wall_seconds: Option<f64>,
+    /// The host's time for the same job.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host_seconds: Option<f64>,
+
+    pub clock_mhz: Option<f64>,
+    pub clock_source: Option<ClockSource>,
+    /// Of the median, in the benchmark's metric.
+    pub interval_95: Option<[f64; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub launch: Option<LaunchRecord>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub samples: Vec<Sample>,
+}
+
+impl Point {
+    pub fn value(&self, metric: Metric) -> Option<f64> {
+        match metric {
+            Metric::PerClock => self.ops_per_clock_per_cu,
+            Metric::PerSecond => self.ops_per_second,
+            Metric::BytesPerClock => self.bytes_per_clock_per_cu,
+            Metric::BytesPerSecond => self.bytes_per_second,
+            Metric::ItemsPerSecond => self.items_per_second,
+            Metric::LatencyClocks => self.latency_clocks,
+            Metric::LatencySeconds => self.latency_seconds,
+            Metric::Seconds => self.seconds,
+        }
+    }
+
+    /// The figure, turned so that more is better.
+    pub fn score(&self, metric: Metric) -> Option<f64> {
+        self.value(metric).map(|value| if metric.is_less_better() { 1.0 / value } else { value })
+    }
+
+    pub fn param(&self, name: &str) -> Option<u32> {
+        self.params.get(name).and_then(|value| u32::try_from(*value).ok())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LaunchRecord {
+    pub groups: usize,
+    pub group_size: usize,
+    pub iterations: u32,
+    /// Per work-item, over all its lanes.
+    pub ops_per_iteration: f64,
+    pub timer: Timer,
+    pub residency: Residency,
+    /// In one run of a workload that has no timed loop.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub launches: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Sample {
+    /// The time of the launch's iterations, without its fixed cost.
+    pub seconds: f64,
+    pub clock_mhz: Option<f64>,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, Display,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum ClockSource {
+    Measured,
+    Inferred,
+    Reported,
+    Override,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, Display,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Timer {
+    Event,
+    Wall,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, Display,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Residency {
+    Observed,
+    Requested,
+    Refuted,
+}
+
+/// Seven digits are more than any measurement has, and halve the size of a file.
+pub fn significant(number: f64) -> f64 {
+    format!("{number:.6e}").parse().unwrap_or(number)
+}

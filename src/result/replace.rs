@@ -1,0 +1,40 @@
+//! Replaces a file in one step, so that the file on disk is always whole.
+
+use anyhow::{Context, Result, bail};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use tempfile::NamedTempFile;
+
+/// Replaces a file all at once, so that a failure leaves what was there. A stream is just written.
+pub fn write_whole(path: &Path, text: &str) -> Result<()> {
+    let written = match path.exists() && !path.is_file() {
+        true => std::fs::write(path, text).map_err(Into::into),
+        false => staged(&resolved(path), text)
+            .and_then(|file| Ok(file.persist(resolved(path)).map(drop)?)),
+    };
+    written.with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Replacing a link would leave the file that it names stale.
+pub fn resolved(path: &Path) -> PathBuf {
+    path.canonicalize().ok().filter(|_| path.is_symlink()).unwrap_or_else(|| path.to_owned())
+}
+
+/// The text in a temporary file beside `path`, ready to be renamed to it.
+pub fn staged(path: &Path, text: &str) -> Result<NamedTempFile> {
+    let folder =
+        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    if !folder.is_dir() {
+        bail!("there is no folder {}", folder.display());
+    }
+    if path.metadata().is_ok_and(|existing| existing.permissions().readonly()) {
+        bail!("it is read-only");
+    }
+    // Made by hand so that it gets the usual permissions, not a temporary file's private ones.
+    let mut file = tempfile::Builder::new()
+        .prefix(".gpubench-")
+        .make_in(folder, |path| std::fs::File::create_new(path))?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_data()?;
+    Ok(file)
+}
