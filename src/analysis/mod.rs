@@ -1,8 +1,10 @@
 //! Judgements on results, as data. Nothing here needs OpenCL.
 
 mod check;
+mod checked_result;
 pub mod compare;
 mod conclusions;
 
 pub use check::{Checker, DEFAULT_TOLERANCE_PERCENT, Row, Verdict};
+pub use checked_result::CheckedResult;
 pub use conclusions::Conclusions;

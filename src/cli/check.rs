@@ -1,11 +1,11 @@
 //! `gpubench check`
 
+use super::values::percent;
 use super::{FormatOption, Outcome, error_text};
-use crate::analysis::{Checker, Conclusions, DEFAULT_TOLERANCE_PERCENT, Row};
+use crate::analysis::{CheckedResult, Checker, DEFAULT_TOLERANCE_PERCENT};
 use crate::hardware::Tables;
 use crate::render::{check_table, show};
-use crate::result::{self, Detail, ResultFile};
-use crate::suite;
+use crate::result::{self, Detail};
 use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
@@ -34,12 +34,6 @@ pub struct Arguments {
     output: FormatOption,
 }
 
-pub fn percent(text: &str) -> Result<f64, String> {
-    let number =
-        text.trim_end_matches('%').parse().ok().filter(|number| (0.0..100.0).contains(number));
-    number.ok_or_else(|| "expected a percentage below 100".into())
-}
-
 /// Something about one of the files.
 #[derive(Serialize)]
 struct About<T> {
@@ -63,14 +57,14 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
             outcome = Outcome::BadInput;
             Vec::new()
         });
-        for mut result in results {
-            name_missing_rows(&mut result)?;
-            let (file, device) = (path.display().to_string(), result.device.name.clone());
-            let rows = checker.rows(&result);
-            let conclusions = Conclusions::new(&result, &rows);
-            warn_of_gaps(&file, &result, &rows, !arguments.table.is_empty());
-            outcome = outcome.max(Outcome::finding_if(rows.iter().any(Row::is_finding)));
+        for result in results {
+            let file = path.display().to_string();
+            let checked = CheckedResult::new(&checker, file, result, !arguments.table.is_empty())?;
+            checked.warnings.iter().for_each(|warning| say!("warning: {warning}"));
+            outcome = outcome.max(Outcome::finding_if(checked.has_finding()));
+            let CheckedResult { file, result, rows, conclusions, .. } = checked;
             shown.push(check_table(&file, &result, &rows, &conclusions));
+            let device = result.device.name;
             all_rows.extend(rows.into_iter().map(|what| About {
                 file: file.clone(),
                 device: device.clone(),
@@ -87,33 +81,4 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         )?;
     }
     Ok(outcome)
-}
-
-/// Says when a clean exit code stands for less than it seems to.
-fn warn_of_gaps(file: &str, result: &ResultFile, rows: &[Row], has_own_table: bool) {
-    let mut figures = rows.iter().flat_map(|row| &row.figures).peekable();
-    if !result.complete {
-        say!("warning: the run in {file} did not finish, so some benchmarks are missing");
-    }
-    if figures.peek().is_none() {
-        say!("warning: the tables have no figure for any row of {file} on this device");
-    } else if has_own_table && !figures.any(|figure| figure.is_users) {
-        say!(
-            "warning: --table gives no figure for any row of {file}; see its columns and row names"
-        );
-    }
-}
-
-/// A result that another program wrote may give only the ids of the built-in benchmarks.
-fn name_missing_rows(result: &mut ResultFile) -> Result<()> {
-    if result.benchmarks.iter().all(|benchmark| benchmark.row.is_none()) {
-        for known in suite::load_all(&[])?.into_iter().flat_map(|suite| suite.benchmarks) {
-            if let Some(benchmark) =
-                result.benchmarks.iter_mut().find(|benchmark| benchmark.id == known.id)
-            {
-                benchmark.row = known.row;
-            }
-        }
-    }
-    Ok(())
 }

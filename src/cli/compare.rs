@@ -1,15 +1,12 @@
 //! `gpubench compare`
 
-use super::check::percent;
 use super::sources::Sources;
+use super::values::percent;
 use super::{FormatOption, Outcome};
-use crate::analysis::compare::{
-    Comparison, DEFAULT_THRESHOLD_PERCENT, Fleet, Mode, Source, fleets,
-};
-use crate::render::{self, Format, show};
+use crate::analysis::compare::{Assessment, Mode, Request};
+use crate::render;
 use anyhow::{Result, bail};
 use clap::Args;
-use serde::Serialize;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -36,108 +33,26 @@ pub struct Arguments {
     output: FormatOption,
 }
 
-#[derive(Serialize)]
-struct Output<T> {
-    mode: Mode,
-    threshold_percent: f64,
-    /// Ids, or in a fleet files.
-    regressions: Vec<String>,
-    #[serde(flatten)]
-    body: T,
-}
-
-#[derive(Serialize)]
-struct Fleets {
-    fleets: Vec<Fleet>,
-}
-
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let (sources, outcome) = arguments.sources.load()?;
     if sources.len() == 1 && outcome == Outcome::Fine {
         bail!("there is only one result, {}; give another to compare it with", sources[0].file);
     }
-    let threshold_percent =
-        arguments.fail_on_regression.or(arguments.threshold).unwrap_or(DEFAULT_THRESHOLD_PERCENT);
-    let (regressions, is_judged) =
-        match arguments.mode.unwrap_or_else(|| Mode::for_sources(&sources)) {
-            Mode::Fleet => show_fleets(arguments, &sources, threshold_percent)?,
-            Mode::Change if sources.len() != 2 => {
-                bail!("--mode change takes two results, and there are {}", sources.len())
-            }
-            mode => show_pairs(arguments, &sources, mode, threshold_percent)?,
-        };
-    if arguments.fail_on_regression.is_none() {
-        return Ok(outcome);
-    }
-    if regressions.is_empty() && !is_judged {
-        bail!(
-            "--fail-on-regression has nothing to judge: no figure has a partner with enough samples"
-        );
-    }
-    if !regressions.is_empty() {
-        say!("Regression: {}", render::printable(&regressions.join(", ")));
-    }
-    Ok(outcome.max(Outcome::finding_if(!regressions.is_empty())))
-}
-
-/// Gives the regressions, and whether there could have been any.
-fn show_pairs(
-    arguments: &Arguments,
-    sources: &[Source],
-    mode: Mode,
-    threshold_percent: f64,
-) -> Result<(Vec<String>, bool)> {
-    let (format, body) = (
-        arguments.output.format,
-        Comparison::new(sources, threshold_percent / 100.0, arguments.all_problems),
-    );
-    let tables = match mode {
-        Mode::Change => vec![render::change_table(&body, threshold_percent)],
-        _ => render::card_tables(&body, format),
+    let request = Request {
+        mode: arguments.mode,
+        threshold_percent: arguments.fail_on_regression.or(arguments.threshold),
+        all_problems: arguments.all_problems,
+        fails_on_regression: arguments.fail_on_regression.is_some(),
     };
-    let mut regressions: Vec<String> =
-        body.rows.iter().filter(|row| row.is_regression()).map(|row| row.id.clone()).collect();
-    regressions.dedup();
-    regressions.extend(body.fallen.clone());
-    // One model is not a regression from another, unless the user asks.
-    regressions.retain(|_| mode == Mode::Change || arguments.fail_on_regression.is_some());
-    if body.rows.is_empty() {
-        say!("warning: the results have no benchmark and problem in common");
-    } else if arguments.fail_on_regression.is_some() && !body.unpaired.is_empty() {
-        say!("warning: {} figures have no partner, and were not judged", body.unpaired.len());
+    let assessment = Assessment::new(&sources, &request)?;
+    if let Some(warning) = &assessment.warning {
+        say!("warning: {warning}");
     }
-    let mut changes = body
-        .rows
-        .iter()
-        .flat_map(|row| &row.cells)
-        .flatten()
-        .filter_map(|cell| cell.change.as_ref());
-    let is_judged = changes.any(|change| change.interval_99.is_some());
-    let output = Output { mode, threshold_percent, regressions, body };
-    show(format, &tables, &output)?;
-    Ok((output.regressions, is_judged))
-}
-
-fn show_fleets(
-    arguments: &Arguments,
-    sources: &[Source],
-    threshold_percent: f64,
-) -> Result<(Vec<String>, bool)> {
-    let (format, fleets) = (arguments.output.format, fleets(sources, threshold_percent / 100.0));
-    let has_namesake =
-        |fleet: &Fleet| fleets.iter().filter(|one| one.device == fleet.device).count() > 1;
-    let tables: Vec<_> = fleets
-        .iter()
-        .map(|fleet| render::fleet_table(fleet, has_namesake(fleet), format == Format::Csv))
-        .collect();
-    let odd = fleets.iter().flat_map(|fleet| &fleet.odd);
-    let regressions = odd
-        .filter(|odd| odd.findings.iter().any(|one| one.is_regression()))
-        .map(|odd| odd.file.clone())
-        .collect();
-    let is_judged = fleets.iter().any(|fleet| fleet.can_judge());
-    let output =
-        Output { mode: Mode::Fleet, threshold_percent, regressions, body: Fleets { fleets } };
-    show(format, &tables, &output)?;
-    Ok((output.regressions, is_judged))
+    let format = arguments.output.format;
+    render::show(format, &render::comparison_tables(&assessment, format), &assessment)?;
+    let fails = assessment.fails()?;
+    if fails {
+        say!("Regression: {}", render::printable(&assessment.regressions.join(", ")));
+    }
+    Ok(outcome.max(Outcome::finding_if(fails)))
 }

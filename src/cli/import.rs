@@ -1,7 +1,7 @@
 //! `gpubench import`
 
 use super::Outcome;
-use super::run::{clock, compute_units};
+use super::values::{clock, compute_units};
 use crate::import;
 use crate::input::TextFile;
 use crate::output;
@@ -47,18 +47,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         let mut sink = destination.open(&result)?;
         sink.save(&result)?;
         let name = result.device.name.escape_debug();
-        if result
-            .benchmarks
-            .iter()
-            .all(|row| row.peak.as_ref().is_none_or(|peak| peak.clock_mhz.is_none()))
-        {
-            say!(
-                "warning: {name} has no rates per clock; --clock-mhz and --compute-units supply what its log lacks"
-            );
-        }
-        for row in &result.benchmarks {
-            row.notes.iter().for_each(|note| say!("warning: {name}, {}: {note}", row.id));
-        }
+        import::warnings(&result).iter().for_each(|warning| say!("warning: {warning}"));
         if let Some(path) = sink.path() {
             output::print(&format!("{name}, imported and unverified: {}\n", path.display()))?;
         }

@@ -14,6 +14,7 @@ mod report;
 mod run;
 mod select;
 mod sources;
+mod values;
 
 use crate::render::Format;
 use crate::worker::{self, Supervisor};

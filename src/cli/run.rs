@@ -1,9 +1,10 @@
 //! `gpubench run`
 
 use super::progress::Recorder;
+use super::values::{clock, compute_units};
 use super::{FormatOption, Outcome, dry_run, error_text, select};
 use crate::analysis::{Checker, DEFAULT_TOLERANCE_PERCENT};
-use crate::hardware::{DeviceInfo, Reported, Tables, is_believable_clock};
+use crate::hardware::{DeviceInfo, Reported, Tables};
 use crate::kernel::MAX_CHAINS;
 use crate::measure::{DRIFTING_RUNS, LaunchLimit, Options};
 use crate::render::{self, Format};
@@ -86,15 +87,6 @@ pub struct Arguments {
 
 fn chains(text: &str) -> Result<Axis, String> {
     text.parse::<Axis>()?.at_most(MAX_CHAINS)
-}
-
-pub fn compute_units() -> clap::builder::RangedI64ValueParser<u32> {
-    clap::value_parser!(u32).range(1..=4096)
-}
-
-pub fn clock(text: &str) -> Result<f64, String> {
-    let mhz = text.parse().ok().filter(|mhz| is_believable_clock(*mhz));
-    mhz.ok_or_else(|| "expected a clock in MHz, from 100 to 10000".into())
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {

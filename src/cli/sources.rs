@@ -1,8 +1,7 @@
 //! The result files and folders that `compare` and `report` are given.
 
 use super::{Outcome, error_text};
-use crate::analysis::compare::{MAX_COLUMNS, Source};
-use crate::result::{self, Detail};
+use crate::analysis::compare::{Source, detail_for};
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use rayon::prelude::*;
@@ -40,14 +39,6 @@ fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-pub fn read(path: &Path, detail: Detail) -> Result<Vec<Source>> {
-    let results = result::read(path, detail)?;
-    Ok(results
-        .into_iter()
-        .map(|result| Source { file: path.display().to_string(), result })
-        .collect())
-}
-
 impl Sources {
     /// Names each file that cannot be read, and goes on. Of very many, only the peaks are kept.
     pub fn load(&self) -> Result<(Vec<Source>, Outcome)> {
@@ -62,9 +53,9 @@ impl Sources {
             .filter_map(|path| files_in(path).map_err(&mut complain).ok())
             .flatten()
             .collect();
-        let detail = if files.len() > MAX_COLUMNS { Detail::Peaks } else { Detail::Points };
+        let detail = detail_for(files.len());
         let each: Vec<Result<Vec<Source>>> =
-            files.par_iter().map(|file| read(file, detail)).collect();
+            files.par_iter().map(|file| Source::read(file, detail)).collect();
         let sources: Vec<Source> = each
             .into_iter()
             .filter_map(|read| read.map_err(&mut complain).ok())

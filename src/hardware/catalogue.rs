@@ -1,6 +1,6 @@
 //! The cores and chips of `tables/devices/`.
 
-use super::Core;
+use super::limits::Core;
 use crate::embedded;
 use regex::{Regex, RegexBuilder};
 use serde::Deserialize;

@@ -1,7 +1,8 @@
 //! The driver's answers to a core and the chips that remain possible.
 
 use super::catalogue::{Chip, MAKERS, Maker, Pattern};
-use super::{Core, Reported, is_believable_clock, version_in_tenths};
+use super::limits::Core;
+use super::reported::{Reported, is_believable_clock, version_in_tenths};
 
 pub struct Identity {
     /// The limits that hold for every candidate, for the unit that this driver counts.

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 /// A kind of inline assembly.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Dialect {
     Ptx,
     Amdgcn,
@@ -15,11 +16,7 @@ impl Dialect {
     pub const ALL: [Self; 3] = [Self::Ptx, Self::Amdgcn, Self::X86];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Ptx => "ptx",
-            Self::Amdgcn => "amdgcn",
-            Self::X86 => "x86",
-        }
+        self.into()
     }
 }
 

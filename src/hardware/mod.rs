@@ -1,6 +1,7 @@
 //! What a device is: a pure function of the driver's answers and `tables/`.
 
 mod catalogue;
+mod device_info;
 mod identify;
 mod limits;
 mod rates;
@@ -10,86 +11,9 @@ mod target;
 pub mod tests;
 
 pub use catalogue::{architectures, tags};
-pub use identify::{Identity, PossibleChip, identify};
+pub use device_info::DeviceInfo;
+pub use identify::{PossibleChip, identify};
 pub use limits::{Core, Dialect};
 pub use rates::{PublishedRate, TableFile, Tables};
 pub use reported::{Reported, is_believable_clock, version_in_tenths};
 pub use target::Target;
-
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-/// A device as `gpubench devices` and result files describe it.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct DeviceInfo {
-    pub name: String,
-    pub platform: Option<String>,
-    pub driver: Option<String>,
-    pub architecture: Option<String>,
-    /// Null when the driver's answers fit several chips, or none.
-    pub chip: Option<String>,
-    #[serde(default)]
-    pub candidates: Vec<String>,
-    pub compute_units: Option<u32>,
-    /// What the driver counts as a compute unit.
-    pub unit: Option<String>,
-    pub warp_size: Option<u32>,
-    pub max_warps: Option<u32>,
-    pub schedulers: Option<u32>,
-    /// As the driver reports it, when that is believable.
-    pub clock_mhz: Option<u32>,
-    #[serde(default)]
-    pub notes: Vec<String>,
-    pub reported: Option<Reported>,
-}
-
-impl DeviceInfo {
-    pub fn new(reported: &Reported) -> Self {
-        let identity = identify(reported);
-        let core = &identity.core;
-        Self {
-            name: reported.device_name.clone(),
-            platform: reported.platform_name.clone(),
-            driver: reported.driver_version.clone(),
-            architecture: core.architecture.clone(),
-            chip: identity.chip(),
-            candidates: identity.candidates().into_iter().filter_map(|one| one.label).collect(),
-            compute_units: identity.compute_units,
-            unit: core.unit.clone(),
-            warp_size: core.warp_size,
-            max_warps: core.max_warps,
-            schedulers: core.schedulers,
-            clock_mhz: identity.clock_mhz,
-            notes: identity.notes.clone(),
-            reported: Some(reported.clone()),
-        }
-    }
-
-    pub fn with_compute_units(mut self, given: Option<u32>) -> Self {
-        if let Some(count) = given {
-            self.compute_units = Some(count);
-            self.notes
-                .push(format!("the count of {count} compute units was given with --compute-units"));
-        }
-        self
-    }
-
-    /// Identifies a stored device anew, by this release's tables.
-    pub fn identity(&self) -> Identity {
-        let identity = identify(&self.reported.clone().unwrap_or_else(|| Reported {
-            device_name: self.name.clone(),
-            platform_name: self.platform.clone(),
-            compute_units: self.compute_units,
-            clock_mhz: self.clock_mhz,
-            ..Reported::default()
-        }));
-        match &self.architecture {
-            Some(architecture) => identity.or_any_of(architecture),
-            None => identity,
-        }
-    }
-
-    pub fn unit_name(&self) -> &str {
-        self.unit.as_deref().unwrap_or("CU")
-    }
-}

@@ -1,6 +1,7 @@
 //! The JSON that clpeak 2 writes.
 
-use super::{Logged, test_named};
+use super::counterparts::test_named;
+use super::logged::Logged;
 use crate::input::TextFile;
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -10,7 +11,7 @@ struct Dump {
     os: Option<String>,
     #[serde(default)]
     devices: Vec<Described>,
-    entries: Vec<Entry>,
+    entries: Vec<Measurement>,
 }
 
 #[derive(Deserialize, PartialEq)]
@@ -36,7 +37,7 @@ struct Property {
 }
 
 #[derive(Deserialize)]
-struct Entry {
+struct Measurement {
     #[serde(flatten)]
     key: Key,
     test: String,

@@ -1,6 +1,7 @@
 //! clpeak's text output. Logs are pasted from terminals, so lines that mean nothing are passed over.
 
-use super::{Logged, test_named};
+use super::counterparts::test_named;
+use super::logged::Logged;
 
 pub fn parse(text: &str) -> Vec<Logged> {
     let mut devices: Vec<Logged> = Vec::new();

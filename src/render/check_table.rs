@@ -1,16 +1,11 @@
 //! A checked result as a table, with its conclusions in words.
 
-use super::numbers::figure;
-use super::run_table::result_headings;
-use super::{Column, Table, or_blank};
+use super::headings::result_headings;
+use super::numbers::{figure, table_figure};
+use super::table::{Column, Table, or_blank};
 use crate::analysis::{Conclusions, Row, Verdict};
 use crate::result::{ClockSource, ResultFile};
 use std::collections::{BTreeMap, BTreeSet};
-
-/// A table's figure as it was printed, without trailing zeros.
-pub fn table_figure(rate: f64) -> String {
-    ((rate * 1000.0).round() / 1000.0).to_string()
-}
 
 pub fn check_table(
     file: &str,

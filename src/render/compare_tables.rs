@@ -1,22 +1,28 @@
 //! A comparison of cards, or of one card before and after, as tables.
 
+use super::fleet_table::fleet_tables;
+use super::format::Format;
+use super::headings::device_heading;
 use super::numbers::{percent_change, ratio};
-use super::run_table::device_heading;
+use super::row_name::row_name;
+use super::table::{Column, Table, or_blank};
 use super::units::Unit;
-use super::{Column, Format, Table, or_blank};
-use crate::analysis::compare::{Card, Cell, Comparison, Row, Verdict};
-use crate::result::{Metric, Params, SIZE, Status, describe_problem, describe_value};
+use crate::analysis::compare::{
+    Assessment, Body, Card, Cell, Comparison, Mode, Row, Verdict, listed,
+};
+use crate::result::{Metric, Status};
 use std::collections::BTreeMap;
 
 /// Past this many, what has no partner is counted by suite.
 const MAX_NAMED: usize = 12;
 
-/// With as much of the problem as tells it from the id's other rows.
-pub fn row_name(id: &str, problem: &Params, is_alone: bool) -> String {
-    match (is_alone, problem.get(SIZE)) {
-        (true, None) => id.to_owned(),
-        (true, Some(size)) => format!("{id} {}", describe_value(SIZE, *size)),
-        (false, _) => format!("{id} {}", describe_problem(problem)).trim_end().to_owned(),
+pub fn comparison_tables(assessment: &Assessment, format: Format) -> Vec<Table> {
+    match (&assessment.body, assessment.mode) {
+        (Body::Fleets { fleets }, _) => fleet_tables(fleets, format == Format::Csv),
+        (Body::Pairs(pairs), Mode::Change) => {
+            vec![change_table(pairs, assessment.threshold_percent)]
+        }
+        (Body::Pairs(pairs), _) => card_tables(pairs, format),
     }
 }
 
@@ -89,7 +95,7 @@ fn shown(row: &Row, index: usize, is_per_clock: bool) -> String {
     }
 }
 
-pub fn card_tables(comparison: &Comparison, format: Format) -> Vec<Table> {
+fn card_tables(comparison: &Comparison, format: Format) -> Vec<Table> {
     let halves = [true, false].map(|is_per_clock| card_table(comparison, is_per_clock, format));
     let mut tables: Vec<Table> =
         halves.into_iter().filter(|table| !table.rows.is_empty()).collect();
@@ -149,7 +155,7 @@ fn card_table(comparison: &Comparison, is_per_clock: bool, format: Format) -> Ta
 }
 
 /// For two results.
-pub fn change_table(comparison: &Comparison, threshold_percent: f64) -> Table {
+fn change_table(comparison: &Comparison, threshold_percent: f64) -> Table {
     let mut columns = vec![Column::text("benchmark"), Column::text("unit")];
     columns.extend(["before", "after", "speed", "clock", "per clock"].map(Column::number));
     columns.push(Column::verdict("verdict"));
@@ -196,11 +202,7 @@ pub fn change_table(comparison: &Comparison, threshold_percent: f64) -> Table {
     );
     for (reason, mut ids) in reasons {
         ids.dedup();
-        let which = if ids.len() > MAX_NAMED {
-            format!("{} benchmarks", ids.len())
-        } else {
-            ids.join(", ")
-        };
+        let which = listed(&ids, MAX_NAMED, "benchmarks");
         table.footnotes.push(format!("{which}: {reason}."));
     }
     table.footnotes.extend(closing_notes(comparison));

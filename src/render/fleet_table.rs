@@ -1,16 +1,22 @@
 //! A fleet as a table, with its odd members named below it.
 
-use super::compare_tables::row_name;
 use super::numbers::percent_change;
+use super::row_name::row_name;
+use super::table::{Column, Table, or_blank};
 use super::units::Unit;
-use super::{Column, Table, or_blank};
 use crate::analysis::compare::{Fleet, Odd};
 use crate::result::Status;
 
 const NAMED_FINDINGS: usize = 3;
 
+pub fn fleet_tables(fleets: &[Fleet], is_csv: bool) -> Vec<Table> {
+    let has_namesake =
+        |fleet: &Fleet| fleets.iter().filter(|one| one.device == fleet.device).count() > 1;
+    fleets.iter().map(|fleet| fleet_table(fleet, has_namesake(fleet), is_csv)).collect()
+}
+
 /// `has_namesake` says that another fleet's device has the same name.
-pub fn fleet_table(fleet: &Fleet, has_namesake: bool, is_csv: bool) -> Table {
+fn fleet_table(fleet: &Fleet, has_namesake: bool, is_csv: bool) -> Table {
     let mut columns = vec![
         Column::text("benchmark"),
         Column::number("n"),

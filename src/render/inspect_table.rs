@@ -1,6 +1,6 @@
 //! One target's audits as a table.
 
-use super::{Column, Table, or_blank};
+use super::table::{Column, Table, or_blank};
 use crate::inspect::{Audit, Row};
 use std::collections::BTreeMap;
 

@@ -13,6 +13,11 @@ pub fn figure(number: f64) -> String {
     }
 }
 
+/// A table's figure as it was printed, without trailing zeros.
+pub fn table_figure(rate: f64) -> String {
+    ((rate * 1000.0).round() / 1000.0).to_string()
+}
+
 /// Two or three significant digits.
 pub fn ratio(ratio: f64) -> String {
     let decimals = if ratio >= 0.1 {

@@ -58,6 +58,10 @@ pub fn printable(text: &str) -> String {
     text.chars().map(|letter| if letter.is_control() { ' ' } else { letter }).collect()
 }
 
+pub fn or_blank(value: Option<impl ToString>) -> String {
+    value.map_or_else(String::new, |value| value.to_string())
+}
+
 fn colour(verdict: &str) -> Style {
     let style = Style::new().force_styling(true);
     match verdict.split(',').next().unwrap_or("") {

@@ -1,10 +1,10 @@
 //! Workloads as tables: their peaks, and their figures problem by problem.
 
-use super::check_table::table_figure;
-use super::numbers::figure;
-use super::run_table::{remarks, spread, status_cell, warp_word};
+use super::headings::warp_word;
+use super::numbers::{figure, table_figure};
+use super::remarks::{remarks, status_cell, uncertainty_cell};
+use super::table::{Column, Table, or_blank};
 use super::units::Unit;
-use super::{Column, Table, or_blank};
 use crate::analysis::Row;
 use crate::hardware::DeviceInfo;
 use crate::result::{BenchmarkResult, Metric, Params, Point, SIZE, Status, describe_value};
@@ -49,7 +49,7 @@ pub fn peaks_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) -> Ta
         }));
         cells.extend([
             or_blank(checked.expected.map(table_figure)),
-            spread(benchmark),
+            uncertainty_cell(benchmark),
             or_blank(
                 benchmark
                     .derived

@@ -156,6 +156,19 @@ fn a_report_finds_the_odd_one_within_a_file_and_overwrites_no_result() {
 }
 
 #[test]
+fn a_report_of_many_files_has_the_points_of_the_results_that_it_picks() {
+    let with_point = |work: f64, marker: u32| {
+        let point = json!({ "params": { "warps": marker }, "ops_per_second": 1.0 });
+        edited(card(work, 1000.0), "points", json!([point])).to_string()
+    };
+    let lines = [with_point(32.0, 7001), with_point(16.0, 7002), with_point(8.0, 7003)];
+    let scratch = with(&vec![card(32.0, 1000.0); 13]).file("r/three.json", &lines.join("\n"));
+    let ran = scratch.run("report r -o -");
+    let has = |marker: u32| ran.expect(0).stdout.contains(&format!(r#""warps":{marker}"#));
+    assert_eq!([7001, 7002, 7003].map(has), [false, true, true]);
+}
+
+#[test]
 fn a_suspect_figure_is_never_ranked_and_is_a_regression() {
     let cell = change(edited(card(4000.0, 1000.0), "status", "suspect".into()), 1);
     assert!(cell["ratio_per_clock"].is_null() && cell["ratio_per_second"].is_null());

@@ -1,14 +1,15 @@
 //! What makes the figures of several results less alike than they look.
 
-use super::Source;
+use super::source::Source;
 use crate::result::{BenchmarkResult, ClockSource, Origin};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Past this many, a list is only counted.
+/// A caveat names this many results or benchmarks at most, and only counts a longer list.
 const MAX_NAMED: usize = 8;
 
-fn listed(names: &[&str], plural: &str) -> String {
-    if names.len() > MAX_NAMED { format!("{} {plural}", names.len()) } else { names.join(", ") }
+/// The names with commas between them or, if there are over `limit`, such as "20 benchmarks".
+pub fn listed(names: &[&str], limit: usize, plural: &str) -> String {
+    if names.len() > limit { format!("{} {plural}", names.len()) } else { names.join(", ") }
 }
 
 /// Each result comes with the name that it is shown by.
@@ -29,7 +30,8 @@ pub fn caveats(results: &[(&str, &Source)]) -> Vec<String> {
         let names: Vec<&str> =
             results.iter().filter(|(_, source)| holds(source)).map(|(name, _)| *name).collect();
         lines.extend(
-            (!names.is_empty()).then(|| format!("{}: {remark}", listed(&names, "results"))),
+            (!names.is_empty())
+                .then(|| format!("{}: {remark}", listed(&names, MAX_NAMED, "results"))),
         );
     };
     let is_reported = |benchmark: &BenchmarkResult| {
@@ -52,7 +54,7 @@ pub fn caveats(results: &[(&str, &Source)]) -> Vec<String> {
         .filter_map(|benchmark| benchmark.low_clock.then_some(benchmark.id.as_str()))
         .collect();
     if !low.is_empty() {
-        let which = listed(&Vec::from_iter(low), "benchmarks");
+        let which = listed(&Vec::from_iter(low), MAX_NAMED, "benchmarks");
         lines.push(format!(
             "A clock read low in {which}, so a rate per clock there may be too high"
         ));
@@ -72,7 +74,7 @@ pub fn caveats(results: &[(&str, &Source)]) -> Vec<String> {
     let differing: Vec<&str> =
         hashes.into_iter().filter(|(_, hashes)| hashes.len() > 1).map(|(id, _)| id).collect();
     if !differing.is_empty() {
-        let which = listed(&differing, "benchmarks");
+        let which = listed(&differing, MAX_NAMED, "benchmarks");
         lines.push(format!("Kernel hashes differ in {which}: another source, or another form or tuning for the device"));
     }
     lines

@@ -1,11 +1,14 @@
 //! Whether one point is faster or slower than another, by their samples.
 
-use super::Quantity;
+use super::quantity::Quantity;
 use crate::result::{BenchmarkResult, ClockSource, Point, significant};
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal};
 use statrs::statistics::{Data, Median};
 use strum::Display;
+
+/// The least difference that matters, unless the user names another.
+pub const DEFAULT_THRESHOLD_PERCENT: f64 = 2.0;
 
 /// High, since a comparison has a hundred rows and each is a chance of a false alarm.
 const CONFIDENCE: f64 = 0.99;

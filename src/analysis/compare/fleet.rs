@@ -2,8 +2,9 @@
 
 use super::caveats::caveats;
 use super::change::{Cause, has_running_clock};
-use super::{Quantity, Source};
-use crate::result::{BenchmarkResult, Params, Point, SIZE, Status, significant};
+use super::quantity::Quantity;
+use super::source::Source;
+use crate::result::{BenchmarkResult, Params, Point, Status, significant};
 use serde::Serialize;
 use statrs::statistics::{Data, Median};
 use std::collections::{BTreeMap, HashMap};
@@ -78,7 +79,7 @@ impl Summary {
 }
 
 impl Oddity {
-    pub fn is_regression(&self) -> bool {
+    fn is_regression(&self) -> bool {
         self.ratio.is_some_and(|ratio| ratio < 1.0)
             || self.is_smaller_and_slower
             || self.status.is_some_and(Status::is_finding)
@@ -112,18 +113,26 @@ struct Judged {
 }
 
 impl Fleet {
+    /// The files of the members that are slow or unsound, the worst first.
+    pub fn regressions(&self) -> impl Iterator<Item = String> {
+        let worse = self.odd.iter().filter(|odd| odd.findings.iter().any(Oddity::is_regression));
+        worse.map(|odd| odd.file.clone())
+    }
+
+    /// Whether any row has enough members for one of them to be found odd.
     pub fn can_judge(&self) -> bool {
         self.rows.iter().any(|row| row.count >= LEAST_MEMBERS)
     }
 
     fn new(sources: &[Source], indices: &[usize], threshold: f64) -> Self {
         let members: Vec<&Source> = indices.iter().map(|index| &sources[*index]).collect();
-        let (mut columns, mut places): (Vec<Column<'_>>, HashMap<&str, usize>) = Default::default();
+        let (mut columns, mut column_of_id): (Vec<Column<'_>>, HashMap<&str, usize>) =
+            Default::default();
         for (member, source) in members.iter().enumerate() {
             for benchmark in &source.result.benchmarks {
-                let place = *places.entry(&benchmark.id).or_insert(columns.len());
-                columns.resize_with(columns.len().max(place + 1), || vec![None; members.len()]);
-                columns[place][member] = Some(benchmark);
+                let index = *column_of_id.entry(&benchmark.id).or_insert(columns.len());
+                columns.resize_with(columns.len().max(index + 1), || vec![None; members.len()]);
+                columns[index][member] = Some(benchmark);
             }
         }
         let (mut rows, mut odd, mut distances) =
@@ -204,11 +213,7 @@ fn judge(column: &Column<'_>, threshold: f64) -> Option<Judged> {
         (known().count(), NORMAL_SCALE * median(known().map(|ratio| (ratio - 1.0).abs()))?);
     let limit =
         (ODD_DEVIATIONS * spread).min(ODD_SHARE).max(threshold + first.drift.unwrap_or(0.0));
-    let is_smaller_and_slower = |benchmark: &BenchmarkResult| -> Option<bool> {
-        let peak = benchmark.peak.as_ref()?;
-        let is_smaller = peak.params.get(SIZE)? < problem.get(SIZE)?;
-        Some(is_smaller && metrics.scores(benchmark, peak)[1]? < (1.0 - limit) * medians[1]?)
-    };
+    let usual = (&problem, medians[1]?);
     let oddity = |member: usize| -> Option<Oddity> {
         let is_odd = ratios[member].map_or(2 * count > column.len(), |ratio| {
             count >= LEAST_MEMBERS && (ratio - 1.0).abs() > limit
@@ -221,7 +226,8 @@ fn judge(column: &Column<'_>, threshold: f64) -> Option<Judged> {
             status: column[member].map(|benchmark| benchmark.status),
             ratio: ratios[member].map(significant),
             cause: Cause::of([ratio(member, 0), ratios[member]], threshold).filter(|_| has_clock),
-            is_smaller_and_slower: column[member].and_then(is_smaller_and_slower) == Some(true),
+            is_smaller_and_slower: column[member]
+                .is_some_and(|benchmark| metrics.is_smaller_and_slower(benchmark, usual, limit)),
         })
     };
     let figure = |score: f64| {

@@ -2,7 +2,8 @@
 
 use super::caveats::caveats;
 use super::change::{Change, Verdict};
-use super::{Quantity, Source};
+use super::quantity::Quantity;
+use super::source::Source;
 use crate::hardware::DeviceInfo;
 use crate::result::{BenchmarkResult, Origin, Params, Point, Status, significant};
 use serde::Serialize;
@@ -21,7 +22,7 @@ pub struct Comparison {
     pub caveats: Vec<String>,
     /// Ids that have no row, because they became too slow to reach the baseline's size.
     #[serde(skip)]
-    pub fallen: Vec<String>,
+    smaller_and_slower: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -73,12 +74,12 @@ pub struct Difference {
 }
 
 /// One result's part of a benchmark.
-struct Entry<'a> {
+struct BestPoints<'a> {
     benchmark: &'a BenchmarkResult,
     points: BTreeMap<Params, &'a Point>,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> BestPoints<'a> {
     fn new(benchmark: &'a BenchmarkResult) -> Self {
         let mut points = benchmark.best_points();
         points.retain(|_, point| point.reason.is_none() && benchmark.status != Status::Failed);
@@ -100,17 +101,17 @@ impl<'a> Entry<'a> {
 }
 
 /// The fewest peaks' problems that show every result, the most widely measured first.
-fn peak_problems(entries: &[Option<Entry<'_>>]) -> Vec<Params> {
-    let mut left: Vec<&Entry<'_>> =
-        entries.iter().flatten().filter(|entry| entry.peak_problem().is_some()).collect();
+fn peak_problems(by_result: &[Option<BestPoints<'_>>]) -> Vec<Params> {
+    let mut left: Vec<&BestPoints<'_>> =
+        by_result.iter().flatten().filter(|best| best.peak_problem().is_some()).collect();
     let mut chosen = Vec::new();
     let reach = |problem: &Params| {
-        entries.iter().flatten().filter(|entry| entry.at(problem, true).is_some()).count()
+        by_result.iter().flatten().filter(|best| best.at(problem, true).is_some()).count()
     };
     while let Some(problem) =
-        left.iter().rev().filter_map(|entry| entry.peak_problem()).max_by_key(reach)
+        left.iter().rev().filter_map(|best| best.peak_problem()).max_by_key(reach)
     {
-        left.retain(|entry| entry.at(&problem, true).is_none());
+        left.retain(|best| best.at(&problem, true).is_none());
         chosen.push(problem);
     }
     if chosen.is_empty() { vec![Params::new()] } else { chosen }
@@ -120,13 +121,13 @@ fn row(
     id: &str,
     problem: Params,
     is_peak: bool,
-    entries: &[Option<Entry<'_>>],
+    by_result: &[Option<BestPoints<'_>>],
     threshold: f64,
 ) -> Row {
-    let with_points = entries.iter().flatten().max_by_key(|entry| !entry.points.is_empty());
+    let with_points = by_result.iter().flatten().max_by_key(|best| !best.points.is_empty());
     let metrics = Quantity::of(with_points.expect("some result has the id").benchmark);
     let side = |index: usize| {
-        entries[index].as_ref().map(|entry| (entry.benchmark, entry.at(&problem, is_peak)))
+        by_result[index].as_ref().map(|best| (best.benchmark, best.at(&problem, is_peak)))
     };
     let scores = |index: usize| {
         side(index)
@@ -160,12 +161,12 @@ fn row(
             change,
         })
     };
-    Row { id: id.to_owned(), cells: (0..entries.len()).map(cell).collect(), problem, metrics }
+    Row { id: id.to_owned(), cells: (0..by_result.len()).map(cell).collect(), problem, metrics }
 }
 
 impl Row {
     /// Slower than the baseline, or no longer sound where that was.
-    pub fn is_regression(&self) -> bool {
+    fn is_regression(&self) -> bool {
         let was_ok = self.cells[0].as_ref().is_some_and(|first| first.status == Status::Ok);
         self.cells[1..].iter().flatten().any(|cell| {
             (was_ok && cell.status.is_finding())
@@ -184,17 +185,17 @@ impl Comparison {
             .map(|benchmark| &benchmark.id);
         let (mut rows, mut unpaired) = (Vec::new(), Vec::new());
         for id in ids.filter(|id| seen.insert(*id)) {
-            let entries: Vec<Option<Entry<'_>>> =
-                sources.iter().map(|source| source.result.find(id).map(Entry::new)).collect();
-            let peaks = peak_problems(&entries);
-            let others = entries.iter().flatten().flat_map(|entry| entry.points.keys());
+            let by_result: Vec<Option<BestPoints<'_>>> =
+                sources.iter().map(|source| source.result.find(id).map(BestPoints::new)).collect();
+            let peaks = peak_problems(&by_result);
+            let others = by_result.iter().flatten().flat_map(|best| best.points.keys());
             let others: BTreeSet<&Params> = others
                 .filter(|problem| {
                     has_all_problems && !problem.is_empty() && !peaks.contains(problem)
                 })
                 .collect();
             for problem in peaks.iter().chain(others) {
-                let row = row(id, problem.clone(), peaks.contains(problem), &entries, threshold);
+                let row = row(id, problem.clone(), peaks.contains(problem), &by_result, threshold);
                 match Vec::from_iter((0..sources.len()).filter(|index| row.cells[*index].is_some()))
                     [..]
                 {
@@ -209,25 +210,44 @@ impl Comparison {
         let results = cards(sources);
         let names = results.iter().map(|card| card.name.as_str());
         let mut caveats = caveats(&Vec::from_iter(names.zip(sources)));
-        let fallen = fallen(sources, &rows, threshold);
-        caveats.extend((!fallen.is_empty()).then(|| {
+        let smaller_and_slower = smaller_and_slower(sources, &rows, threshold);
+        caveats.extend((!smaller_and_slower.is_empty()).then(|| {
             format!(
                 "{}: slower, and no longer run at the size of {}",
-                fallen.join(", "),
+                smaller_and_slower.join(", "),
                 results[0].name
             )
         }));
         let largest_differences = largest_differences(&rows);
-        Self { results, rows, unpaired, largest_differences, caveats, fallen }
+        Self { results, rows, unpaired, largest_differences, caveats, smaller_and_slower }
+    }
+
+    /// The ids of the benchmarks that are slower than in the baseline, or no longer sound.
+    pub fn regressions(&self) -> Vec<String> {
+        let rows = self.rows.iter().filter(|row| row.is_regression());
+        let mut ids: Vec<String> = rows.map(|row| row.id.clone()).collect();
+        ids.dedup();
+        ids.extend(self.smaller_and_slower.iter().cloned());
+        ids
+    }
+
+    /// Whether any figure has a partner, and enough samples, to be found slower.
+    pub fn can_judge(&self) -> bool {
+        let cells = self.rows.iter().flat_map(|row| &row.cells).flatten();
+        cells.filter_map(|cell| cell.change.as_ref()).any(|change| change.interval_99.is_some())
     }
 }
 
-fn fallen(sources: &[Source], rows: &[Row], threshold: f64) -> Vec<String> {
+/// The ids that have no row because a later run of the same model was too slow to reach the
+/// baseline's size.
+fn smaller_and_slower(sources: &[Source], rows: &[Row], threshold: f64) -> Vec<String> {
     let has_fallen = |first: &BenchmarkResult, later: &Source| -> Option<bool> {
         let (peak, now) = (first.peak.as_ref()?, later.result.find(&first.id)?);
-        let is_refused = now.best_points().get(&first.problem_of(peak))?.reason.is_some();
-        let speed = |row: &BenchmarkResult| Quantity::of(first).scores(row, row.peak.as_ref()?)[1];
-        Some(is_refused && speed(now)? < (1.0 - threshold) * speed(first)?)
+        let (metrics, problem) = (Quantity::of(first), first.problem_of(peak));
+        // A run that was only asked for smaller sizes has not failed to reach this one.
+        let was_skipped = now.best_points().get(&problem)?.reason.is_some();
+        let baseline = (&problem, metrics.scores(first, peak)[1]?);
+        Some(was_skipped && metrics.is_smaller_and_slower(now, baseline, threshold))
     };
     let alike = || sources[1..].iter().filter(|later| later.model() == sources[0].model());
     (sources[0].result.benchmarks.iter())

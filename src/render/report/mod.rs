@@ -17,14 +17,14 @@ const SCRIPTS: [&str; 5] = [
     include_str!("main.js"),
 ];
 
-pub fn page(mut sources: Vec<Source>, title: Option<&str>, notes: Vec<String>) -> Result<String> {
+pub fn page(mut sources: Vec<Source>, title: Option<&str>, note: Option<String>) -> Result<String> {
     // People post the page, and a path may hold a user's name.
     for source in &mut sources {
         source.file =
             Path::new(&source.file).file_name().unwrap_or_default().to_string_lossy().into_owned();
     }
     let mut comparison = Comparison::new(&sources, DEFAULT_THRESHOLD_PERCENT / 100.0, false);
-    comparison.caveats.extend(notes);
+    comparison.caveats.extend(note);
     let checker =
         Checker { tables: Tables::built_in(), tolerance_percent: DEFAULT_TOLERANCE_PERCENT };
     let benchmarks = |source: &Source| -> Value {

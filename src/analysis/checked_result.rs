@@ -1,0 +1,67 @@
+//! All that `gpubench check` finds in one result.
+
+use super::check::{Checker, Row};
+use super::conclusions::Conclusions;
+use crate::result::ResultFile;
+use crate::suite;
+use anyhow::Result;
+
+pub struct CheckedResult {
+    pub file: String,
+    pub result: ResultFile,
+    pub rows: Vec<Row>,
+    pub conclusions: Conclusions,
+    /// These say when a clean exit code stands for less than it seems to.
+    pub warnings: Vec<String>,
+}
+
+impl CheckedResult {
+    /// `has_own_table` says that the user gave `--table`.
+    pub fn new(
+        checker: &Checker,
+        file: String,
+        mut result: ResultFile,
+        has_own_table: bool,
+    ) -> Result<Self> {
+        name_missing_rows(&mut result)?;
+        let rows = checker.rows(&result);
+        let conclusions = Conclusions::new(&result, &rows);
+        let warnings = warnings(&file, &result, &rows, has_own_table);
+        Ok(Self { file, result, rows, conclusions, warnings })
+    }
+
+    pub fn has_finding(&self) -> bool {
+        self.rows.iter().any(Row::is_finding)
+    }
+}
+
+fn warnings(file: &str, result: &ResultFile, rows: &[Row], has_own_table: bool) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if !result.complete {
+        warnings.push(format!("the run in {file} did not finish, so some benchmarks are missing"));
+    }
+    let mut figures = rows.iter().flat_map(|row| &row.figures).peekable();
+    if figures.peek().is_none() {
+        warnings.push(format!("the tables have no figure for any row of {file} on this device"));
+    } else if has_own_table && !figures.any(|figure| figure.is_users) {
+        warnings.push(format!(
+            "--table gives no figure for any row of {file}; see its columns and row names"
+        ));
+    }
+    warnings
+}
+
+/// A result that another program wrote may use the ids of the built-in benchmarks without saying
+/// which row of the vendors' tables each one measures. The built-in suites then supply the rows.
+fn name_missing_rows(result: &mut ResultFile) -> Result<()> {
+    if result.benchmarks.iter().all(|benchmark| benchmark.row.is_none()) {
+        for known in suite::load_all(&[])?.into_iter().flat_map(|suite| suite.benchmarks) {
+            if let Some(benchmark) =
+                result.benchmarks.iter_mut().find(|benchmark| benchmark.id == known.id)
+            {
+                benchmark.row = known.row;
+            }
+        }
+    }
+    Ok(())
+}

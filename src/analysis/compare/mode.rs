@@ -1,0 +1,33 @@
+//! Which kind of comparison suits a set of results, and how much of each file it needs.
+
+use super::source::Source;
+use crate::result::Detail;
+use serde::Serialize;
+
+/// More results than this do not fit side by side.
+pub const MAX_COLUMNS: usize = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    Cards,
+    Change,
+    Fleet,
+}
+
+impl Mode {
+    pub fn for_sources(sources: &[Source]) -> Self {
+        let is_one_model = sources.iter().all(|source| source.model() == sources[0].model());
+        match (sources.len(), is_one_model) {
+            (2, true) => Self::Change,
+            (3.., true) => Self::Fleet,
+            (count, _) if count > MAX_COLUMNS => Self::Fleet,
+            _ => Self::Cards,
+        }
+    }
+}
+
+/// Too many files to show side by side are compared as fleets, which need only the peaks.
+pub fn detail_for(file_count: usize) -> Detail {
+    if file_count > MAX_COLUMNS { Detail::Peaks } else { Detail::Points }
+}

@@ -1,0 +1,58 @@
+//! A result together with the file that it came from.
+
+use crate::result::{self, Detail, ResultFile};
+use anyhow::{Context, Result};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone)]
+pub struct Source {
+    /// The file's name as it is shown.
+    pub file: String,
+    pub result: ResultFile,
+    path: PathBuf,
+    /// Which of the file's results this is, since a file may hold several.
+    index_in_file: usize,
+    detail: Detail,
+}
+
+impl Source {
+    /// Every result in a file.
+    pub fn read(path: &Path, detail: Detail) -> Result<Vec<Self>> {
+        let source = |(index_in_file, result)| Self {
+            file: path.display().to_string(),
+            result,
+            path: path.to_owned(),
+            index_in_file,
+            detail,
+        };
+        Ok(result::read(path, detail)?.into_iter().enumerate().map(source).collect())
+    }
+
+    /// The device's name and its count of compute units. AMD's drivers give several products the
+    /// same name, and only the count tells them apart.
+    pub fn model(&self) -> (&str, Option<u32>) {
+        (&self.result.device.name, self.result.device.compute_units)
+    }
+}
+
+/// Copies of the sources that have all their points. A file of which only the peaks were read is
+/// read again, once, however many of the sources it holds.
+pub fn with_points(sources: &[&Source]) -> Result<Vec<Source>> {
+    let mut files: HashMap<&Path, Vec<Source>> = HashMap::new();
+    let mut complete = Vec::new();
+    for &source in sources {
+        if source.detail == Detail::Points {
+            complete.push(source.clone());
+            continue;
+        }
+        let in_file = match files.entry(&source.path) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Source::read(&source.path, Detail::Points)?),
+        };
+        let found = in_file.get(source.index_in_file).cloned();
+        complete.push(found.with_context(|| format!("{} changed while it was read", source.file))?);
+    }
+    Ok(complete)
+}

@@ -1,0 +1,84 @@
+//! Turns one device's figures from a log into a result.
+
+use super::counterparts::{TESTS, Test};
+use super::logged::{Logged, Reading};
+use crate::hardware::DeviceInfo;
+use crate::result::{
+    BenchmarkResult, ClockSource, Metric, Origin, Params, Point, ResultFile, Status, significant,
+};
+
+/// clpeak runs each test at the vector widths 1, 2, 4, 8 and 16.
+const WIDTH_COUNT: usize = 5;
+
+impl Logged {
+    /// The arguments, where they are given, replace the log's own clock and count.
+    pub fn into_result(self, clock_mhz: Option<f64>, compute_units: Option<u32>) -> ResultFile {
+        let device = DeviceInfo::new(&self.reported).with_compute_units(compute_units);
+        let clock = (clock_mhz.map(|mhz| (mhz, ClockSource::Override)))
+            .or(device.clock_mhz.map(|mhz| (mhz.into(), ClockSource::Reported)));
+        let clock = clock.filter(|_| device.compute_units.is_some());
+        let unit_clocks =
+            clock.zip(device.compute_units).map(|((mhz, _), units)| mhz * 1e6 * f64::from(units));
+
+        let benchmark = |(index, test): (usize, &Test)| -> Option<BenchmarkResult> {
+            let point = |reading: &Reading| -> Point {
+                let per_second = reading.value * if test.row.is_some() { 0.5e9 } else { 1e9 };
+                let rates = (
+                    Some(significant(per_second)),
+                    unit_clocks.map(|clocks| significant(per_second / clocks)),
+                );
+                let mut point = Point {
+                    params: Params::from([("width".to_owned(), reading.width.into())]),
+                    clock_mhz: clock.map(|(mhz, _)| mhz),
+                    clock_source: clock.map(|(_, source)| source),
+                    ..Point::default()
+                };
+                match test.row {
+                    Some(_) => (point.ops_per_second, point.ops_per_clock_per_cu) = rates,
+                    None => (point.bytes_per_second, point.bytes_per_clock_per_cu) = rates,
+                }
+                point
+            };
+            let readings = || self.readings.iter().filter(|reading| reading.test == index);
+            Some(BenchmarkResult {
+                id: test.id.to_owned(),
+                status: Status::Ok,
+                verified: false,
+                metric: match (test.row, clock) {
+                    (None, _) => Metric::BytesPerSecond,
+                    (_, None) => Metric::PerSecond,
+                    _ => Metric::PerClock,
+                },
+                row: test.row.map(Into::into),
+                notes: Vec::from_iter((readings().count() < WIDTH_COUNT).then(|| {
+                    "the log lacks some vector widths, so the peak may be too low".into()
+                })),
+                peak: Some(point(readings().max_by(|a, b| a.value.total_cmp(&b.value))?)),
+                points: readings().map(point).collect(),
+                ..BenchmarkResult::default()
+            })
+        };
+        ResultFile {
+            complete: true,
+            os: self.os.clone(),
+            benchmarks: TESTS.iter().enumerate().filter_map(benchmark).collect(),
+            ..ResultFile::new(Origin::Clpeak, device)
+        }
+    }
+}
+
+/// What an imported result lacks, for the user who is importing it.
+pub fn warnings(result: &ResultFile) -> Vec<String> {
+    let name = result.device.name.escape_debug();
+    let mut peaks = result.benchmarks.iter().filter_map(|row| row.peak.as_ref());
+    let mut warnings = Vec::new();
+    if peaks.all(|peak| peak.clock_mhz.is_none()) {
+        warnings.push(format!(
+            "{name} has no rates per clock; --clock-mhz and --compute-units supply what its log lacks"
+        ));
+    }
+    for row in &result.benchmarks {
+        warnings.extend(row.notes.iter().map(|note| format!("{name}, {}: {note}", row.id)));
+    }
+    warnings
+}

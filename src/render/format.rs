@@ -1,0 +1,38 @@
+//! Prints tables, or the data behind them, in the format that the user chose.
+
+use super::table::{self, Table};
+use crate::output::print;
+use anyhow::Result;
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Table,
+    Markdown,
+    Csv,
+    Json,
+}
+
+/// `data` is what the JSON form holds; the tables are the other three.
+pub fn text(
+    format: Format,
+    tables: &[Table],
+    data: &impl Serialize,
+    in_colour: bool,
+) -> Result<String> {
+    let each = |render: &dyn Fn(&Table) -> String| {
+        tables.iter().map(render).collect::<Vec<_>>().join("\n")
+    };
+    Ok(match format {
+        Format::Table => each(&|table| table.for_terminal(in_colour)),
+        Format::Markdown => each(&Table::to_markdown),
+        Format::Csv => table::to_csv(tables)?,
+        Format::Json => crate::result::to_text(data)?,
+    })
+}
+
+pub fn show(format: Format, tables: &[Table], data: &impl Serialize) -> Result<()> {
+    let in_colour = console::Term::stdout().is_term() && console::colors_enabled();
+    print(&text(format, tables, data, in_colour)?)
+}

@@ -1,0 +1,59 @@
+//! The lines above a table: which device it is about, and how that was clocked and timed.
+
+use crate::hardware::DeviceInfo;
+use crate::result::{Origin, Point, ResultFile, Timer};
+
+pub fn warp_word(device: &DeviceInfo) -> &'static str {
+    if device.warp_size == Some(64) { "wavefronts" } else { "warps" }
+}
+
+pub fn device_heading(device: &DeviceInfo) -> String {
+    let units = device.compute_units.map(|count| format!("{count} {}s", device.unit_name()));
+    let driver = [device.platform.as_deref(), device.driver.as_deref()].into_iter().flatten();
+    let driver = Some(driver.collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty());
+    let facts: Vec<String> =
+        [device.architecture.clone(), units, driver].into_iter().flatten().collect();
+    format!("{} ({})", device.name, facts.join(", "))
+}
+
+/// The device, the clock, and every doubt about the result as a whole.
+pub fn result_headings(result: &ResultFile) -> Vec<String> {
+    let mut lines = vec![device_heading(&result.device), clock_line(result)];
+    lines.extend(
+        (result.origin != Origin::Run)
+            .then(|| format!("Imported from {}, and unverified.", result.origin)),
+    );
+    lines.extend((!result.complete).then(|| "The run did not finish.".to_owned()));
+    lines.extend(result.device.notes.iter().map(|note| format!("Note: {note}.")));
+    lines
+}
+
+fn clock_line(result: &ResultFile) -> String {
+    let peaks: Vec<&Point> =
+        result.benchmarks.iter().filter_map(|benchmark| benchmark.peak.as_ref()).collect();
+    let clocks = || peaks.iter().filter_map(|peak| peak.clock_mhz);
+    let source = peaks.iter().find_map(|peak| peak.clock_source);
+    let clock = match (clocks().reduce(f64::min), clocks().reduce(f64::max), source) {
+        (Some(least), Some(most), Some(source)) if most > least * 1.005 => {
+            format!("Clock: {least:.0} to {most:.0} MHz, {source}.")
+        }
+        (Some(least), Some(most), Some(source)) => {
+            format!("Clock: {:.0} MHz, {source}.", least.midpoint(most))
+        }
+        _ if peaks.is_empty() => return "Nothing was measured.".into(),
+        _ if peaks.iter().all(|peak| peak.wall_seconds.is_some() && peak.launch.is_none()) => {
+            return "Timed on the host.".into();
+        }
+        _ => "The clock is unknown; give it to `run` or `import` with --clock-mhz.".into(),
+    };
+    let uses_wall = peaks
+        .iter()
+        .filter_map(|peak| peak.launch.as_ref())
+        .any(|launch| launch.timer == Timer::Wall);
+    let timer = if uses_wall {
+        " Timed on the host, since the driver's event times disagree with it."
+    } else {
+        ""
+    };
+    format!("{clock}{timer}")
+}

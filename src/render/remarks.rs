@@ -1,0 +1,82 @@
+//! What the tables of a run say about a benchmark besides its figures.
+
+use super::headings::warp_word;
+use super::numbers::figure;
+use super::table::or_blank;
+use crate::analysis::Row;
+use crate::hardware::DeviceInfo;
+use crate::result::{BenchmarkResult, CacheLevel, Derived, Residency, Status, describe_value};
+
+/// A figure is called noisy when its uncertainty is more than this fraction of it.
+const NOISY: f64 = 0.1;
+
+/// Half the width of the 95% interval, as a percentage of the figure.
+pub fn uncertainty_cell(benchmark: &BenchmarkResult) -> String {
+    let noise = benchmark.noise().filter(|_| benchmark.status != Status::Failed);
+    or_blank(noise.map(|noise| format!("{:.1}%", 100.0 * noise)))
+}
+
+pub fn is_noisy(benchmark: &BenchmarkResult) -> bool {
+    benchmark.status == Status::Ok && benchmark.noise().is_some_and(|noise| noise > NOISY)
+}
+
+pub fn status_cell(benchmark: &BenchmarkResult) -> String {
+    let is_unverified = benchmark.status == Status::Ok && !benchmark.verified;
+    format!("{}{}", benchmark.status, if is_unverified { ", unverified" } else { "" })
+}
+
+/// Benchmarks with the same remark share a line.
+pub fn remarks(rows: &[(&BenchmarkResult, &Row)], device: &DeviceInfo) -> Vec<String> {
+    let mut lines: Vec<(Vec<&str>, String)> = Vec::new();
+    for (benchmark, _) in rows {
+        let own = benchmark.reason.iter().chain(&benchmark.notes).cloned();
+        for remark in own.chain(findings(benchmark, warp_word(device))) {
+            match lines.iter_mut().find(|(_, earlier)| *earlier == remark) {
+                Some((ids, _)) => ids.push(&benchmark.id),
+                None => lines.push((vec![&benchmark.id], remark)),
+            }
+        }
+    }
+    lines.into_iter().map(|(ids, remark)| format!("{}: {remark}.", ids.join(", "))).collect()
+}
+
+fn findings(benchmark: &BenchmarkResult, warp_word: &str) -> Vec<String> {
+    let residency =
+        benchmark.points.iter().find_map(|point| Some(point.launch.as_ref()?.residency));
+    let how = if residency == Some(Residency::Requested) { "should fit" } else { "were resident" };
+    let schedulers =
+        benchmark.derived.schedulers.map(|count| format!("its dips show {count} schedulers"));
+    let most =
+        benchmark.derived.most_warps.map(|count| format!("at most {count} {warp_word} {how}"));
+    let Derived { cache_levels, near_peak_size, slowdown, share_of_baseline, .. } =
+        &benchmark.derived;
+    let level = |level: &CacheLevel| {
+        let latency = level
+            .latency_clocks
+            .map_or(format!("{} ns", figure(level.latency_seconds * 1e9)), |clocks| {
+                format!("{clocks:.0} clocks")
+            });
+        format!(
+            "{latency} {}",
+            level.size_bytes.map_or("beyond".into(), |bytes| format!(
+                "up to {}B",
+                describe_value("size", bytes)
+            ))
+        )
+    };
+    let levels = (!cache_levels.is_empty()).then(|| {
+        format!(
+            "its plateaus are {}",
+            cache_levels.iter().map(level).collect::<Vec<_>>().join(", ")
+        )
+    });
+    let near = near_peak_size.map(|size| format!("it is within 10% of its best from size {size}"));
+    let slowdown = slowdown
+        .map(|ratio| format!("its worst problem takes {ratio:.1} times as long as its best"));
+    let share = share_of_baseline
+        .zip(benchmark.baseline.as_ref())
+        .map(|(share, id)| format!("its peak is {:.0}% of {id}", 100.0 * share));
+    let noisy = is_noisy(benchmark)
+        .then(|| format!("noisy, by over {:.0}%; an idle machine may do better", 100.0 * NOISY));
+    [noisy, schedulers, most, levels, near, slowdown, share].into_iter().flatten().collect()
+}
