@@ -1,7 +1,7 @@
 //! AMD's machine code: from clang, from `llvm-objdump`, or from the driver's `-save-temps`.
 
-use super::listing::{Instruction, Listing, number_after};
-use super::{Compiled, tools};
+use super::listing::{Compiled, Instruction, Listing, number_after};
+use super::tools;
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -33,7 +33,7 @@ pub fn from_assembly(text: &str, target: &str, names: &[String]) -> Compiled {
         .and_then(|folder| tools::run_any("llvm-mc", &arguments, folder.path()));
     for (name, sized) in encoded.map(|(text, _)| parse(&text, names).listings).unwrap_or_default() {
         if let Some(listing) = compiled.listings.get_mut(&name) {
-            (listing.instructions, listing.places) = (sized.instructions, sized.places);
+            (listing.instructions, listing.labels) = (sized.instructions, sized.labels);
         }
     }
     compiled

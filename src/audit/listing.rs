@@ -2,11 +2,21 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+/// One compiled program, translated as far towards machine code as the installed tools allow.
+#[derive(Default)]
+pub struct Compiled {
+    /// Each kernel's instructions, by the kernel's name.
+    pub listings: HashMap<String, Listing>,
+    /// If the listings are only PTX, which `ptxas` may still change, this says why there is no
+    /// machine code.
+    pub only_ptx: Option<String>,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
     pub instructions: Vec<Instruction>,
     /// The index of the instruction at each label or address.
-    pub places: HashMap<String, usize>,
+    pub labels: HashMap<String, usize>,
     pub registers: Option<u32>,
     pub spill_bytes: Option<u32>,
     /// Machine instructions in the whole kernel, where only its size is known.
@@ -22,14 +32,14 @@ pub struct Instruction {
 }
 
 impl Listing {
-    pub fn mark(&mut self, place: impl Into<String>) {
-        self.places.insert(place.into(), self.instructions.len());
+    pub fn mark(&mut self, label: impl Into<String>) {
+        self.labels.insert(label.into(), self.instructions.len());
     }
 
     /// The longest run of instructions that ends in a branch back to its start.
     pub fn timed_loop(&self) -> Option<&[Instruction]> {
         let loops = self.instructions.iter().enumerate().filter_map(|(end, instruction)| {
-            let start = *self.places.get(instruction.branches_to.as_ref()?)?;
+            let start = *self.labels.get(instruction.branches_to.as_ref()?)?;
             // NVIDIA ends every kernel with a branch to itself.
             (start < end).then(|| &self.instructions[start..=end])
         });

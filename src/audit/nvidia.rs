@@ -1,15 +1,12 @@
 //! NVIDIA's code: PTX, and what `ptxas` and `cuobjdump` make of it.
 
-use super::listing::{Instruction, Listing, number_after};
-use super::{Compiled, tools};
+use super::listing::{Compiled, Instruction, Listing, number_after};
+use super::{kepler, tools};
 use object::{Object, ObjectSection};
 use regex::Regex;
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::LazyLock;
-
-/// Kepler packs seven instructions and their scheduling word into 64 bytes.
-pub const KEPLER_BUNDLE: f64 = 7.0;
 
 pub fn clang(capability: u32) -> Result<tools::Clang, String> {
     // clang 15 knows nothing past sm_86, and PTX for an older card assembles for a newer one.
@@ -55,7 +52,7 @@ pub fn from_ptx(ptx: &str, capability: u32) -> Result<Compiled, String> {
                 let cubin = std::fs::read(folder.path().join("k.cubin")).unwrap_or_default();
                 for (name, listing) in &mut compiled.listings {
                     listing.assembled_length =
-                        text_bytes(&cubin, name).map(|bytes| bytes as f64 * KEPLER_BUNDLE / 64.0);
+                        text_bytes(&cubin, name).map(kepler::instructions_in);
                 }
             }
         }

@@ -1,19 +1,14 @@
 //! Whether a loop's instructions are the operations that its benchmark counts.
 
+use super::opcodes::InstructionSet;
 use crate::suite::Expectation;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use strum::Display;
 
-const TOLERANCE: f64 = 0.03;
-/// An add, a comparison and a branch.
-const LOOP_INSTRUCTIONS: f64 = 3.0;
-/// Instructions that do the work of two operations.
-const FUSING: [&str; 17] = [
-    "v_add3", "v_xad", "v_xor3", "v_or3", "v_and_or", "v_min3", "v_max3", "v_med3", "v_lshl_",
-    "v_ma", "v_fma", "LOP3", "IADD3", "FFMA", "DFMA", "mad.", "fma.",
-];
+/// The fraction by which a count of instructions may differ from the expected one.
+pub const TOLERANCE: f64 = 0.03;
 
 /// Ordered from the best to the worst.
 #[derive(
@@ -57,8 +52,7 @@ pub struct Loop<'a> {
     pub opcodes: &'a BTreeMap<String, u32>,
     /// Instructions that the step should need, at one for each operation.
     pub ops: f64,
-    /// AMD's loop runs on the scalar unit, so none of its vector instructions is the loop's own.
-    pub has_scalar_unit: bool,
+    pub set: &'a InstructionSet,
 }
 
 impl Loop<'_> {
@@ -71,23 +65,16 @@ impl Loop<'_> {
             .into()
     }
 
-    fn is_work(&self, opcode: &str) -> bool {
-        if self.has_scalar_unit { !opcode.starts_with("s_") } else { !opcode.starts_with("mov.") }
-    }
-
-    /// The instructions that are not the loop's own.
+    /// The count of instructions, less those that only run the loop.
     pub fn work(&self) -> f64 {
-        let own = if self.has_scalar_unit { 0.0 } else { LOOP_INSTRUCTIONS };
-        (self.count(|opcode| self.is_work(opcode)) - own).max(0.0)
+        let own = if self.set.has_scalar_unit() { 0.0 } else { self.set.loop_instructions };
+        (self.count(|opcode| self.set.is_work(opcode)) - own).max(0.0)
     }
 
     pub fn judge(&self, expected: Option<&Expectation>) -> Judgement {
         let (ops, work) = (self.ops, self.work());
         if work < ops * (1.0 - TOLERANCE) {
-            let fusing = self.count(|opcode| {
-                FUSING.iter().any(|start| opcode.starts_with(start))
-                    && !opcode.starts_with("v_max_")
-            });
+            let fusing = self.count(|opcode| self.set.is_fusing(opcode));
             let is_fused = work + fusing >= ops * 0.9;
             let verdict = if is_fused { Verdict::Fused } else { Verdict::Folded };
             return (verdict, Some(format!("{ops} operations became {work} instructions")));
@@ -106,11 +93,11 @@ impl Loop<'_> {
         };
         let is_named =
             |opcode: &str| expected.opcodes.iter().any(|pattern| pattern.matches(opcode));
-        let stranger = || commonest(&|opcode| self.is_work(opcode) && !is_named(opcode));
+        let stranger = || commonest(&|opcode| self.set.is_work(opcode) && !is_named(opcode));
         for pattern in &expected.opcodes {
             let found = self.count(|opcode| pattern.matches(opcode));
-            let is_too_many =
-                !expected.allows_more && found > ops * (1.0 + TOLERANCE) + LOOP_INSTRUCTIONS;
+            let is_too_many = !expected.allows_more
+                && found > ops * (1.0 + TOLERANCE) + self.set.loop_instructions;
             if found < ops * (1.0 - TOLERANCE) || is_too_many {
                 return another(format!(
                     "the loop has {found} {pattern} for {ops} operations{}",
@@ -121,15 +108,13 @@ impl Loop<'_> {
         if expected.allows_more {
             return (Verdict::AsExpected, None);
         }
-        // ptxas may also load the loop's bounds in each iteration.
-        let reloads = self.count(|opcode| opcode.starts_with("LDC")).min(1.0);
+        // One instruction that reloads the loop's bounds is not held against the loop.
+        let reloads = self.count(|opcode| self.set.is_reload(opcode)).min(1.0);
         if self.count(is_named) < (work - reloads) * (1.0 - TOLERANCE) {
             return another(format!("over 3% of the loop is other instructions{}", stranger()));
         }
-        // A wait or a no-op computes nothing.
-        let is_scalar =
-            |opcode: &str| !self.is_work(opcode) && !["s_waitcnt", "s_nop"].contains(&opcode);
-        if self.has_scalar_unit && self.count(is_scalar) > LOOP_INSTRUCTIONS {
+        let is_scalar = |opcode: &str| self.set.is_scalar_work(opcode);
+        if self.count(is_scalar) > self.set.loop_instructions {
             return another(format!(
                 "the scalar unit does more than run the loop{}",
                 commonest(&is_scalar)
@@ -139,30 +124,10 @@ impl Loop<'_> {
     }
 }
 
-/// For machine code of which only the length is known, to within `slack` instructions.
-pub fn judge_length(
-    length: f64,
-    ops: f64,
-    slack: f64,
-    expected: Option<&Expectation>,
-) -> Judgement {
-    let slack = slack + ops * TOLERANCE;
-    let counts = format!("ptxas made {length:.0} instructions of {ops} operations");
-    match expected {
-        _ if length < ops - slack => (Verdict::Folded, Some(counts)),
-        None => not_checkable(format!("{counts}, but the suite does not say how many to expect")),
-        Some(expected) => match length - ops * expected.opcodes.len() as f64 {
-            excess if excess < -slack || (excess > slack && !expected.allows_more) => {
-                (Verdict::AnotherInstruction, Some(counts))
-            }
-            _ => (Verdict::AsExpected, None),
-        },
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::audit::opcodes::INSTRUCTION_SETS;
 
     #[test]
     fn each_verdict_has_its_case() {
@@ -171,13 +136,34 @@ mod tests {
             (vec![("v_add_u32", 100), ("s_add_i32", 3)], Verdict::AsExpected),
             (vec![("v_add_u32", 88)], Verdict::Folded),
             (vec![("v_add3_u32", 50)], Verdict::Fused),
+            (vec![("v_max3_u32", 50)], Verdict::Fused),
+            (vec![("v_max_u32", 50)], Verdict::Folded),
+            (vec![("v_add_u32", 100), ("s_add_i32", 3), ("s_nop", 9)], Verdict::AsExpected),
             (vec![("v_sub_u32", 100)], Verdict::AnotherInstruction),
             (vec![("v_add_u32", 100), ("v_mov_b32", 5)], Verdict::AnotherInstruction),
             (vec![("v_add_u32", 100), ("s_mul_i32", 9)], Verdict::AnotherInstruction),
         ] {
             let opcodes =
                 counts.iter().map(|(opcode, count)| (opcode.to_string(), *count)).collect();
-            let body = Loop { opcodes: &opcodes, ops: 100.0, has_scalar_unit: true };
+            let body = Loop { opcodes: &opcodes, ops: 100.0, set: &INSTRUCTION_SETS.amdgcn };
+            assert_eq!(body.judge(Some(&expected)).0, verdict, "{counts:?}");
+        }
+    }
+
+    #[test]
+    fn nvidias_loop_may_hold_its_own_instructions_one_reload_and_copies_in_ptx() {
+        let (sass, ptx) = (&INSTRUCTION_SETS.sass, &INSTRUCTION_SETS.ptx);
+        let expected = Expectation::try_from(vec!["{IMAD,mul.lo.s32}".to_owned()]).unwrap();
+        for (set, counts, verdict) in [
+            (sass, [("IMAD", 32), ("LDC.64", 1)], Verdict::AsExpected),
+            (sass, [("IMAD", 32), ("LDC.64", 2)], Verdict::AnotherInstruction),
+            (sass, [("IMAD", 0), ("IADD3", 16)], Verdict::Fused),
+            (ptx, [("mul.lo.s32", 32), ("mov.u32", 9)], Verdict::AsExpected),
+            (ptx, [("mul.lo.s32", 16), ("mov.u32", 16)], Verdict::Folded),
+        ] {
+            let with_loop = counts.into_iter().chain([("loop", 3)]);
+            let opcodes = with_loop.map(|(opcode, count)| (opcode.to_owned(), count)).collect();
+            let body = Loop { opcodes: &opcodes, ops: 32.0, set };
             assert_eq!(body.judge(Some(&expected)).0, verdict, "{counts:?}");
         }
     }

@@ -74,5 +74,5 @@ pub fn run(arguments: &Arguments, supervisor: &Supervisor) -> Result<Outcome> {
         say!("{}", error_text(mistake));
         return Ok(Outcome::BadInput);
     }
-    Ok(Outcome::finding_if(audits().any(|audit| audit.verdict.is_finding())))
+    Ok(Outcome::finding_if(audits().any(|audit| audit.timed_loop.verdict.is_finding())))
 }

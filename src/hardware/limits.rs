@@ -41,7 +41,7 @@ pub struct Core {
     pub local_bytes: Option<u32>,
     pub issue_lanes: Option<u32>,
     pub issue_width: Option<u32>,
-
+    pub paired_types: Vec<String>,
     pub dialect: Option<Dialect>,
     pub has_counter: bool,
     pub add_latency: Option<u32>,
@@ -51,6 +51,11 @@ impl Core {
     /// NVIDIA's compute capability, in tenths.
     pub fn capability(&self) -> Option<u32> {
         self.id.strip_prefix("sm_")?.parse().ok()
+    }
+
+    /// Whether one instruction works on two lanes of the OpenCL C type with this name.
+    pub fn takes_pairs(&self, type_name: &str) -> bool {
+        self.paired_types.iter().any(|paired| paired == type_name)
     }
 
     /// Limits that hold whichever of the two the device is.
@@ -77,7 +82,13 @@ impl Core {
             registers: self.registers.min(other.registers),
             max_registers: self.max_registers.min(other.max_registers),
             local_bytes: self.local_bytes.min(other.local_bytes),
-
+            paired_types: self
+                .paired_types
+                .iter()
+                .filter(|name| other.takes_pairs(name))
+                .cloned()
+                .collect(),
+            // These two are ceilings, so it is the larger that holds for both.
             issue_lanes: self.issue_lanes.zip(other.issue_lanes).map(|(a, b)| a.max(b)),
             issue_width: self.issue_width.zip(other.issue_width).map(|(a, b)| a.max(b)),
         }

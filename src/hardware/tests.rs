@@ -44,6 +44,26 @@ fn registers_limit_gcn_as_llvm_says() {
 }
 
 #[test]
+fn pairs_of_16_bit_lanes_begin_with_gcn_5_and_compute_capability_5_3() {
+    for core in MAKERS.iter().flat_map(|maker| &maker.cores) {
+        let expected = match (core.capability(), core.dialect) {
+            (Some(capability), _) => [capability >= 53, false, false],
+            (None, Some(Dialect::Amdgcn)) => {
+                let is_old = ["gcn1", "gcn2", "gcn3", "gcn4"].contains(&core.id.as_str());
+                [!is_old, !is_old, false]
+            }
+            _ => continue,
+        };
+        assert_eq!(
+            ["half", "ushort", "float"].map(|ty| core.takes_pairs(ty)),
+            expected,
+            "{}",
+            core.id
+        );
+    }
+}
+
+#[test]
 fn an_unknown_device_still_has_a_target() {
     let reported = Reported { clock_mhz: Some(5), ..gpu("Acme", "Rocket 9", 4, 128) };
     let (device, target) = (DeviceInfo::new(&reported), Target::new(&reported, None));

@@ -3,5 +3,5 @@
 mod audit;
 mod toolchain;
 
-pub use audit::{Audit, Row};
+pub use audit::Row;
 pub use toolchain::Toolchain;

@@ -1,7 +1,8 @@
 //! One target's audits as a table.
 
 use super::table::{Column, Table, or_blank};
-use crate::inspect::{Audit, Row};
+use crate::audit::LoopAudit;
+use crate::inspect::Row;
 use std::collections::BTreeMap;
 
 pub fn inspect_table(rows: &[Row], is_offline: bool) -> Table {
@@ -26,21 +27,22 @@ pub fn inspect_table(rows: &[Row], is_offline: bool) -> Table {
     let mut reasons: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for row in rows {
         for audit in row.audits() {
+            let timed_loop = &audit.timed_loop;
             table.rows.push(vec![
                 row.id.clone(),
                 audit.form.clone(),
-                or_blank(audit.instructions_per_op.map(|count| format!("{count:.2}"))),
-                or_blank(audit.loop_bytes),
-                or_blank(audit.registers),
-                or_blank(audit.max_warps),
-                audit.verdict.to_string(),
-                opcodes(audit),
+                or_blank(timed_loop.instructions_per_op.map(|count| format!("{count:.2}"))),
+                or_blank(timed_loop.loop_bytes),
+                or_blank(timed_loop.registers),
+                or_blank(timed_loop.max_warps),
+                timed_loop.verdict.to_string(),
+                opcodes(timed_loop),
             ]);
-            let spills = audit
+            let spills = timed_loop
                 .spill_bytes
                 .filter(|bytes| *bytes > 0)
                 .map(|bytes| format!("it spills {bytes} bytes"));
-            for reason in audit.reason.iter().cloned().chain(spills) {
+            for reason in timed_loop.reason.iter().cloned().chain(spills) {
                 let name = if row.forms.is_empty() {
                     row.id.clone()
                 } else {
@@ -58,8 +60,8 @@ pub fn inspect_table(rows: &[Row], is_offline: bool) -> Table {
     table
 }
 
-fn opcodes(audit: &Audit) -> String {
-    let mut counts: Vec<(&String, &u32)> = audit.instructions.iter().collect();
+fn opcodes(timed_loop: &LoopAudit) -> String {
+    let mut counts: Vec<(&String, &u32)> = timed_loop.instructions.iter().collect();
     counts.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
     counts.iter().map(|(opcode, count)| format!("{count} {opcode}")).collect::<Vec<_>>().join(", ")
 }
@@ -68,7 +70,7 @@ fn opcodes(audit: &Audit) -> String {
 pub fn listings(rows: &[&Row]) -> String {
     let mut text = String::new();
     for row in rows {
-        for audit in row.audits().filter(|audit| !audit.listing.is_empty()) {
+        for audit in row.audits().filter(|audit| !audit.timed_loop.listing.is_empty()) {
             text += &format!(
                 "\n{} ({}) on {}, {} chains:\n\n",
                 row.id,
@@ -76,7 +78,7 @@ pub fn listings(rows: &[&Row]) -> String {
                 row.target,
                 or_blank(audit.ilp)
             );
-            text.extend(audit.listing.iter().map(|line| format!("    {line}\n")));
+            text.extend(audit.timed_loop.listing.iter().map(|line| format!("    {line}\n")));
         }
     }
     text
