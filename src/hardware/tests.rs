@@ -86,20 +86,30 @@ fn assert_is(reported: &Reported, architecture: &str, chip: &str) {
     );
 }
 
-/// The reference devices lie beside the checkout in CI, and are no part of the project.
-#[test]
-fn every_reference_device_is_identified() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/reference/devices.json");
-    let Ok(text) = std::fs::read_to_string(path) else {
-        return say!("skipped: there is no {path}");
-    };
-    for entry in serde_json::from_str::<Vec<serde_json::Value>>(&text).unwrap() {
+/// `json` lists drivers' answers, each with the `expected` architecture and chip.
+fn assert_all_are_identified(json: &str) {
+    let entries: Vec<serde_json::Value> = serde_json::from_str(json).unwrap();
+    assert!(!entries.is_empty());
+    for entry in entries {
         let [architecture, chip] =
             ["architecture", "chip"].map(|key| entry["expected"][key].as_str().unwrap());
         let reported = serde_json::from_value(entry.clone()).unwrap();
         assert_is(&reported, &architecture.to_lowercase().replace(' ', ""), chip);
         assert!(DeviceInfo::new(&reported).architecture.is_some(), "{chip}");
     }
+}
+
+#[test]
+fn a_made_up_device_of_each_maker_is_identified() {
+    assert_all_are_identified(include_str!("../../tests/fixtures/devices.json"));
+}
+
+/// These answers were published by the cards' users, and are no part of the project.
+#[test]
+#[cfg_attr(not(has_shared_data), ignore = "there is no ../shared beside the checkout")]
+fn every_reference_device_is_identified() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/reference/devices.json");
+    assert_all_are_identified(&std::fs::read_to_string(path).unwrap());
 }
 
 #[test]

@@ -68,68 +68,121 @@ fn other_files_are_refused() {
     }
 }
 
-/// Other people's logs lie beside the checkout in CI, and are no part of the project.
-fn shared_logs() -> Option<PathBuf> {
-    let folder = Path::new(ROOT).join("../shared/clpeak-logs");
-    if !folder.exists() {
-        eprintln!("skipped: there is no {}", folder.display());
-    }
-    folder.exists().then_some(folder)
+/// Imports a log and checks that each device in it gives a result.
+#[track_caller]
+fn assert_imports(name: &str, text: &str) {
+    let ran = Scratch::new().file("a.log", text).run("import a.log -o all/");
+    assert_eq!(ran.code, 0, "{name}: {}", ran.stderr);
+    assert_eq!(ran.stdout.lines().count(), text.matches("Device:").count().max(1), "{name}");
+}
+
+/// What `check` says of an imported log.
+fn checked(text: &str) -> Value {
+    let scratch = Scratch::new().file("a.log", text);
+    scratch.run("import a.log -o r.json").expect(0);
+    serde_json::from_str(&scratch.run("check r.json --format json").stdout).unwrap()
+}
+
+#[track_caller]
+fn assert_row(checked: &Value, id: &str, measured: f64, expected: f64, verdict: &str) {
+    let row = items(&checked["rows"]).iter().find(|row| row["id"] == id).unwrap();
+    assert!((row["measured"].as_f64().unwrap() - measured).abs() < 0.05, "{row}");
+    assert_eq!((&row["expected"], &row["verdict"]), (&expected.into(), &verdict.into()), "{row}");
+    assert!(checked["results"][0]["common_factor"].is_null());
+}
+
+const AMD: &str = "AMD Accelerated Parallel Processing";
+
+/// A made-up log. `rates` are multiply-adds per clock per compute unit, of float, double and int.
+fn made_up_log(platform: &str, device: &str, units: u32, mhz: u32, rates: [f64; 3]) -> String {
+    let [float, double, int] = rates.map(|rate| 2.0 * rate * f64::from(units * mhz) / 1e3);
+    format!(
+        "Platform: {platform}
+  Device: {device}
+    Compute units   : {units}
+    Clock frequency : {mhz} MHz
+
+    Single-precision compute (GFLOPS)
+      float   : {float:.2}
+
+    Double-precision compute (GFLOPS)
+      double2 : {double:.2}
+
+    Integer compute (GIOPS)
+      int4    : {int:.2}
+"
+    )
 }
 
 #[test]
+fn a_log_gives_the_same_figures_however_it_was_pasted() {
+    let plain = made_up_log(AMD, "Tahiti", 32, 925, [64.0, 16.0, 12.8]);
+    let each_line = |edit: fn(&str) -> String| plain.lines().map(edit).collect::<String>();
+    let expected = checked(&plain);
+    assert_row(&expected, "float/mad64", 16.0, 16.0, "matches");
+    for (name, text) in [
+        ("quoted", each_line(|line| format!("> {line}\n"))),
+        ("coloured", each_line(|line| format!("\x1b[32m{line}\x1b[0m\n"))),
+        ("not indented", each_line(|line| format!("{}\n", line.trim()))),
+        ("decimal commas", plain.replace('.', ",")),
+        ("numbered", plain.replace("Device:", "Device 0:")),
+    ] {
+        assert_eq!(checked(&text), expected, "{name}");
+        assert_imports(name, &text);
+    }
+    assert_imports("two identical cards", &plain.repeat(2));
+}
+
+#[test]
+fn made_up_kepler_and_gcn_logs_meet_their_tables() {
+    let kepler = checked(&made_up_log("NVIDIA CUDA", "Tesla K20c", 13, 700, [150.0, 63.5, 31.8]));
+    assert_row(&kepler, "float/mad32", 150.0, 192.0, "known-gap");
+    assert_row(&kepler, "float/mad64", 63.5, 64.0, "matches");
+    assert_row(&kepler, "int/mad32", 31.8, 32.0, "matches");
+    // Only the clock tells Hawaii's FirePro from its Radeon.
+    for (mhz, fp64) in [(930, 32.0), (1000, 8.0)] {
+        let hawaii = checked(&made_up_log(AMD, "Hawaii", 44, mhz, [64.0, fp64, 21.3]));
+        assert_row(&hawaii, "float/mad64", fp64, fp64, "matches");
+    }
+    let slow = checked(&made_up_log(AMD, "Tahiti", 32, 1000, [48.0, 12.0, 9.6]));
+    assert_eq!(slow["results"][0]["common_factor"]["likely_causes"][0], "clock");
+}
+
+/// Other people's logs lie beside the checkout, and are no part of the project.
+fn shared_logs() -> PathBuf {
+    Path::new(ROOT).join("../shared/clpeak-logs")
+}
+
+fn read_log(path: &Path) -> String {
+    String::from_utf8_lossy(&std::fs::read(path).unwrap()).into_owned()
+}
+
+#[test]
+#[cfg_attr(not(has_shared_data), ignore = "there is no ../shared beside the checkout")]
 fn every_shared_log_imports() {
-    let Some(folder) = shared_logs() else { return };
     let entries = |folder: &Path| {
         std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path())
     };
-    let logs: Vec<PathBuf> = entries(&folder).flat_map(|platform| entries(&platform)).collect();
+    let logs: Vec<PathBuf> =
+        entries(&shared_logs()).flat_map(|platform| entries(&platform)).collect();
     assert!(logs.len() > 50);
     for log in logs {
-        let text = String::from_utf8_lossy(&std::fs::read(&log).unwrap()).into_owned();
-        let ran = Scratch::new().file("a.log", &text).run("import a.log -o all/");
-        assert_eq!(ran.code, 0, "{}: {}", log.display(), ran.stderr);
-        assert_eq!(
-            ran.stdout.lines().count(),
-            text.matches("Device:").count().max(1),
-            "{}",
-            log.display()
-        );
+        assert_imports(&log.display().to_string(), &read_log(&log));
     }
 }
 
 #[test]
+#[cfg_attr(not(has_shared_data), ignore = "there is no ../shared beside the checkout")]
 fn the_shared_kepler_and_gcn_logs_meet_their_tables() {
-    if shared_logs().is_none() {
-        return;
-    }
-    let check = |log: &str| {
-        let scratch = Scratch::new();
-        scratch.run(&format!("import $ROOT/../shared/clpeak-logs/{log}.log -o r.json")).expect(0);
-        serde_json::from_str::<Value>(&scratch.run("check r.json --format json").stdout).unwrap()
-    };
-    let amd = "AMD_Accelerated_Parallel_Processing";
-    for (log, id, measured, expected, verdict) in [
-        ("NVIDIA_CUDA/Tesla_K40c".to_owned(), "float/mad64", 63.9, 64.0, "matches"),
-        ("NVIDIA_CUDA/Tesla_K40c".to_owned(), "int/mad32", 32.0, 32.0, "matches"),
-        ("NVIDIA_CUDA/Tesla_K40c".to_owned(), "float/mad32", 156.4, 192.0, "known-gap"),
-        (format!("{amd}/AMD_Hawaii_W8100"), "float/mad64", 31.6, 32.0, "matches"),
-        (format!("{amd}/R9_390"), "float/mad64", 8.0, 8.0, "matches"),
-    ] {
-        let checked = check(&log);
-        let row = items(&checked["rows"]).iter().find(|row| row["id"] == id).unwrap();
-        assert!((row["measured"].as_f64().unwrap() - measured).abs() < 0.05, "{row}");
-        assert_eq!(
-            (&row["expected"], &row["verdict"]),
-            (&expected.into(), &verdict.into()),
-            "{log}"
-        );
-        assert!(checked["results"][0]["common_factor"].is_null());
-    }
-    assert_eq!(
-        check(&format!("{amd}/Tahiti"))["results"][0]["common_factor"]["likely_causes"][0],
-        "clock"
-    );
+    let check = |log: &str| checked(&read_log(&shared_logs().join(log)));
+    let amd = |log: &str| check(&format!("AMD_Accelerated_Parallel_Processing/{log}"));
+    let kepler = check("NVIDIA_CUDA/Tesla_K40c.log");
+    assert_row(&kepler, "float/mad64", 63.9, 64.0, "matches");
+    assert_row(&kepler, "int/mad32", 32.0, 32.0, "matches");
+    assert_row(&kepler, "float/mad32", 156.4, 192.0, "known-gap");
+    assert_row(&amd("AMD_Hawaii_W8100.log"), "float/mad64", 31.6, 32.0, "matches");
+    assert_row(&amd("R9_390.log"), "float/mad64", 8.0, 8.0, "matches");
+    assert_eq!(amd("Tahiti.log")["results"][0]["common_factor"]["likely_causes"][0], "clock");
 }
 
 #[test]
