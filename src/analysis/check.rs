@@ -1,11 +1,11 @@
-//! Each measured rate against the vendors' figures.
+//! Compares each measured rate with the figures that vendors publish.
 
 use crate::hardware::{PossibleChip, PublishedRate, Tables};
 use crate::result::{BenchmarkResult, Metric, Origin, ResultFile, Status, significant};
 use serde::Serialize;
 use strum::Display;
 
-/// Small enough to tell Kepler's 160 from 168.
+/// Small enough to tell 160 from 168, the two rates that NVIDIA has published for Kepler's add.
 pub const DEFAULT_TOLERANCE_PERCENT: f64 = 2.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
@@ -43,7 +43,7 @@ pub struct Figure {
     pub edition: String,
     pub source: String,
     pub chip: Option<String>,
-    /// What the measured rate is, by this figure alone.
+    /// The verdict that the measured rate would get if this were the only figure.
     pub verdict: Verdict,
     pub known_gap: Option<KnownGap>,
     #[serde(skip)]
@@ -150,7 +150,8 @@ impl Checker {
         }
     }
 
-    /// The figures, and whether some table says that the operation takes several instructions.
+    /// Returns the published figures, and whether some table says that the operation takes several
+    /// instructions. `parts` is how many of the driver's compute units make one of the tables'.
     fn figures(
         &self,
         benchmark: &BenchmarkResult,

@@ -1,4 +1,5 @@
-//! What a result's rows say together: which edition is right, and whether one cause explains them all.
+//! What a result's rows say when taken together: which edition of a vendor's table the card
+//! supports, and whether one cause explains why all the rows are off.
 
 use super::check::{Figure, Row};
 use crate::result::{ClockSource, ResultFile, significant};
@@ -6,7 +7,7 @@ use serde::Serialize;
 use statrs::statistics::{Data, Median};
 
 const FAR_OFF: f64 = 0.10;
-/// Of ten rows or more, one in ten may be an exception: a table has wrong rows of its own.
+/// One row in this many need not share the common factor, since a table can have wrong rows itself.
 const ROWS_PER_EXCEPTION: usize = 10;
 
 #[derive(Serialize)]
@@ -43,7 +44,7 @@ pub struct Difference {
 pub struct CommonFactor {
     /// The median of the rows' ratios.
     pub factor: f64,
-    /// `clock` and `compute_units`, or only the latter when the clock was measured.
+    /// `clock` and `compute_units`, or only `compute_units` if the clock was measured.
     pub likely_causes: Vec<&'static str>,
 }
 
@@ -95,7 +96,7 @@ fn dispute(row: &Row, measured: f64) -> Option<Dispute> {
     })
 }
 
-/// The rate over the nearest point of what the figure and its known gap allow.
+/// The measured rate divided by the nearest rate that the figure, or its known gap, allows.
 fn offset(measured: f64, figure: &Figure) -> f64 {
     let [least, most] = figure.known_gap.as_ref().map_or([figure.expected; 2], |gap| gap.range);
     let in_gap = measured / measured.clamp(least, most);
@@ -105,7 +106,8 @@ fn offset(measured: f64, figure: &Figure) -> f64 {
 
 fn common_factor(result: &ResultFile, judged: &[(&Row, f64)]) -> Option<CommonFactor> {
     let factor_when = |is_off: fn(f64) -> bool| -> Option<f64> {
-        // Half of one edition's figure may be another's, so any figure that is far off counts.
+        // A rate that is half of one edition's figure may happen to match another edition's. So a
+        // row counts as off if it is far from any of its figures.
         let offsets: Vec<f64> = (judged.iter())
             .filter_map(|(row, measured)| {
                 row.figures

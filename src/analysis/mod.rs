@@ -1,4 +1,4 @@
-//! Judgements on results, as data. Nothing here needs OpenCL.
+//! Judges results, and returns the judgements as data. Nothing here needs OpenCL.
 
 mod check;
 mod checked_result;

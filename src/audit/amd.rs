@@ -5,7 +5,7 @@ use super::tools;
 use regex::Regex;
 use std::sync::LazyLock;
 
-/// libclc's name for each target.
+/// Each target that `--target` offers, with libclc's name for it.
 pub const TARGETS: [(&str, &str); 6] = [
     ("gfx600", "tahiti"),
     ("gfx601", "pitcairn"),
@@ -27,7 +27,8 @@ pub fn clang(target: &str, library: &str) -> Result<tools::Clang, String> {
 
 pub fn from_assembly(text: &str, target: &str, names: &[String]) -> Compiled {
     let mut compiled = parse(text, names);
-    // Only the assembler knows each instruction's size, and it drops the comments on registers.
+    // Only the assembler knows each instruction's size, but its output lacks the comments that give
+    // the register counts. So both texts are read.
     let arguments = ["-triple", TRIPLE, "-mcpu", target, "-show-encoding", "k.s"];
     let encoded = tools::scratch("k.s", text.as_bytes())
         .and_then(|folder| tools::run_any("llvm-mc", &arguments, folder.path()));
@@ -54,7 +55,8 @@ pub fn from_driver(
     if dumped.as_ref().is_ok_and(has_code) {
         return dumped;
     }
-    // The older runtime writes a file for each kernel, and names the kernel only in the file's name.
+    // AMD's older runtime writes a file for each kernel, and gives the kernel's name only in the
+    // file's name.
     let labelled = saved.iter().map(|(file, text)| {
         match names.iter().find(|name| file.ends_with(&format!("{name}.isa"))) {
             Some(name) => format!("{name}:\n{text}\n"),
@@ -105,7 +107,8 @@ fn add_instruction(listing: &mut Listing, line: &str) {
     if let Some(address) = address {
         listing.mark(address.to_string());
     }
-    // A disassembler gives a branch as a signed 16-bit count of words.
+    // A disassembler gives a branch's target as a signed 16-bit count of words from the next
+    // instruction.
     let target = |operand: &str| match address.zip(operand.parse::<i32>().ok()) {
         Some((address, words)) => (address + 4 + 4 * i64::from(words as i16)).to_string(),
         None => operand.to_owned(),

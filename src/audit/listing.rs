@@ -19,7 +19,8 @@ pub struct Listing {
     pub labels: HashMap<String, usize>,
     pub registers: Option<u32>,
     pub spill_bytes: Option<u32>,
-    /// Machine instructions in the whole kernel, where only its size is known.
+    /// The count of machine instructions in the whole kernel, for code that cannot be disassembled
+    /// and of which only the size is known.
     pub assembled_length: Option<f64>,
 }
 
@@ -40,7 +41,7 @@ impl Listing {
     pub fn timed_loop(&self) -> Option<&[Instruction]> {
         let loops = self.instructions.iter().enumerate().filter_map(|(end, instruction)| {
             let start = *self.labels.get(instruction.branches_to.as_ref()?)?;
-            // NVIDIA ends every kernel with a branch to itself.
+            // NVIDIA ends every kernel with a branch to itself, which is not a loop to count.
             (start < end).then(|| &self.instructions[start..=end])
         });
         loops.max_by_key(|body| body.len())

@@ -16,7 +16,8 @@ pub fn clang(capability: u32) -> Result<tools::Clang, String> {
     tools::Clang::new(&arguments, "nvptx64--nvidiacl.bc", include_str!("../../cl/libclc_nvptx.cl"))
 }
 
-/// Goes as far towards machine code as the programs at hand allow.
+/// Assembles and disassembles the PTX. If a tool for that is missing or fails, the listings stay
+/// PTX.
 pub fn from_ptx(ptx: &str, capability: u32) -> Result<Compiled, String> {
     let mut compiled = Compiled { listings: parse_ptx(ptx), only_ptx: None };
     // libclc has no image functions, so their calls stay unlinked.

@@ -1,4 +1,4 @@
-//! Whether a loop's instructions are the operations that its benchmark counts.
+//! Decides whether a loop's instructions are the operations that its benchmark counts.
 
 use super::opcodes::InstructionSet;
 use crate::suite::Expectation;
@@ -50,7 +50,7 @@ pub fn not_checkable(reason: impl Into<String>) -> Judgement {
 
 pub struct Loop<'a> {
     pub opcodes: &'a BTreeMap<String, u32>,
-    /// Instructions that the step should need, at one for each operation.
+    /// The instructions that one iteration should need, at one for each operation.
     pub ops: f64,
     pub set: &'a InstructionSet,
 }

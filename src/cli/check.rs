@@ -34,7 +34,7 @@ pub struct Arguments {
     output: FormatOption,
 }
 
-/// Something about one of the files.
+/// A row or a conclusion in the JSON output, with the file and the device that it is about.
 #[derive(Serialize)]
 struct About<T> {
     file: String,

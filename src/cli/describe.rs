@@ -1,4 +1,4 @@
-//! `gpubench completions`, `man` and `schema`: the program and its formats, for other programs.
+//! `gpubench completions`, `man` and `schema`, which describe gpubench to other programs.
 
 use super::{Cli, Outcome};
 use crate::result::ResultFile;

@@ -45,7 +45,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     Ok(outcome)
 }
 
-/// A damaged or newer one counts too.
+/// Whether the file looks like a result, even a damaged one or one of a newer format.
 fn is_result(path: &Path) -> bool {
     let has_format =
         |file: TextFile| file.text.trim_start().starts_with('{') && file.text.contains(FORMAT);

@@ -14,7 +14,8 @@ pub struct Sources {
     pub paths: Vec<PathBuf>,
 }
 
-/// A folder's `.json` files by name, at any depth.
+/// The `.json` files in a folder at any depth, sorted by name. A path that is no folder is returned
+/// as it is.
 fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
@@ -40,7 +41,7 @@ fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
 }
 
 impl Sources {
-    /// Names each file that cannot be read, and goes on. Of very many, only the peaks are kept.
+    /// Reads every result. A file that cannot be read is reported, and the rest are still used.
     pub fn load(&self) -> Result<(Vec<Source>, Outcome)> {
         let mut outcome = Outcome::Fine;
         let mut complain = |error: anyhow::Error| {

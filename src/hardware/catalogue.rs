@@ -6,11 +6,11 @@ use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 use std::sync::{LazyLock, OnceLock};
 
-/// One file: the devices of one maker, of one kind.
+/// The contents of one file: one maker's GPUs, or CPUs.
 pub struct Maker {
     pub is_cpu: bool,
     pub pattern: Pattern,
-    /// For a device of this maker that nothing more is known of.
+    /// The core that is assumed for a device of this maker that fits none of the chips.
     pub fallback: Core,
     pub cores: Vec<Core>,
     pub chips: Vec<Chip>,
@@ -20,13 +20,14 @@ pub struct Maker {
 #[serde(deny_unknown_fields)]
 pub struct Chip {
     pub name: String,
-    /// Which of the chip's kinds this is, where they differ in a rate.
+    /// Which variant of the chip this is, for a chip whose variants differ in some rate.
     pub variant: Option<String>,
     pub core: String,
-    /// Columns of the tables that are narrower than its core.
+    /// Names of columns in the vendors' tables that apply to this chip but not to its whole core,
+    /// such as `fp64_1_8`.
     #[serde(default)]
     pub traits: Vec<String>,
-    /// The chip's own names, in each driver's spelling.
+    /// The chip's code names, in each driver's spelling.
     pub codes: Option<Pattern>,
     /// The products that it was sold as.
     pub boards: Option<Pattern>,
@@ -40,7 +41,8 @@ pub struct Chip {
 }
 
 impl Chip {
-    /// For a driver that counts `parts` units in each of ours.
+    /// Whether the chip was sold with `count` compute units, as counted by a driver that sees
+    /// `parts` units in each of ours.
     pub fn may_have(&self, count: u32, parts: u32) -> bool {
         self.units.is_empty() || self.units.iter().any(|units| units * parts == count)
     }

@@ -1,11 +1,12 @@
-//! The driver's answers to a core and the chips that remain possible.
+//! Works out from the driver's answers which core a device has, and which chips it may be.
 
 use super::catalogue::{Chip, MAKERS, Maker, Pattern};
 use super::limits::Core;
 use super::reported::{Reported, is_believable_clock, version_in_tenths};
 
 pub struct Identity {
-    /// The limits that hold for every candidate, for the unit that this driver counts.
+    /// The limits that hold for every possible chip, scaled to what this driver counts as a compute
+    /// unit.
     pub core: Core,
     pub chips: Vec<&'static Chip>,
     pub is_cpu: bool,
@@ -13,11 +14,12 @@ pub struct Identity {
     /// How many of the driver's units make one of those that the tables speak of.
     pub units_per_core: u32,
     pub clock_mhz: Option<u32>,
-    /// Where the driver's answers are doubtful.
+    /// A remark on each of the driver's answers that is doubtful.
     pub notes: Vec<String>,
 }
 
-/// One thing that the device may be, with its names in the tables from the narrowest to the widest.
+/// One chip that the device may be. `tags` are its names in the tables, from the narrowest to the
+/// widest. It has no `label` if only the core is known.
 pub struct PossibleChip {
     pub label: Option<String>,
     pub tags: Vec<String>,
@@ -53,7 +55,8 @@ impl Identity {
         self.chips.iter().map(candidate).collect()
     }
 
-    /// For a result whose device has no name that we know, but states its architecture.
+    /// If the device was not recognised, takes it to be any chip of the architecture that its
+    /// result states.
     pub fn or_any_of(self, architecture: &str) -> Self {
         if self.core.architecture.is_some() {
             return self;
@@ -107,7 +110,7 @@ pub fn identify(reported: &Reported) -> Identity {
     }
 }
 
-/// What this driver calls a compute unit, and how many of them one core is.
+/// How many of this driver's compute units make one core, and what such a unit is called.
 fn counted_unit(core: &Core, chips: &[&Chip], reported: &Reported) -> (u32, Option<String>) {
     let count = reported.compute_units.unwrap_or(0);
     let fits =
@@ -132,7 +135,7 @@ fn is_made_by(maker: &Maker, reported: &Reported) -> bool {
         let may_be_cpu = reported.kind.is_none() || reported.is_cpu();
         return reported.cpuid.is_some() || (may_be_cpu && maker.pattern.matches(name));
     }
-    // With neither a vendor nor a platform to go by, a chip's own name is enough.
+    // If the driver names neither a vendor nor a platform, a chip's code name is enough.
     let vendor = reported.vendor.as_ref().or(reported.platform_name.as_ref());
     let is_named = || maker.chips.iter().any(|chip| fits(&chip.codes, name));
     !reported.is_cpu()
@@ -163,7 +166,7 @@ fn possible_chips(maker: &'static Maker, reported: &Reported) -> Vec<&'static Ch
         &|chip| reported.cpuid.as_ref().is_some_and(|cpuid| fits(&chip.cpuid, cpuid)),
         &|chip| fits(&chip.codes, name),
         &is_board,
-        // Qualcomm gives the model only here.
+        // Qualcomm gives the model only in the device's version string.
         &|chip| {
             reported
                 .device_version
@@ -177,7 +180,8 @@ fn possible_chips(maker: &'static Maker, reported: &Reported) -> Vec<&'static Ch
         .map(|clue| possible().filter(|chip| clue(chip)).collect::<Vec<_>>())
         .find(|chips| !chips.is_empty())
         .unwrap_or_default();
-    // A clue that would rule out every chip is more likely wrong than the name is.
+    // A clue that would rule out every chip is ignored, since it is more likely to be wrong than
+    // the name is.
     let mut narrow = |keep: &dyn Fn(&Chip) -> bool| {
         if chips.iter().any(|chip| keep(chip)) {
             chips.retain(|chip| keep(chip));

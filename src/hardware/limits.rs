@@ -94,7 +94,7 @@ impl Core {
         }
     }
 
-    /// The limits of one of `parts` equal shares.
+    /// The limits of one part, if the compute unit is split into `parts` equal ones.
     pub fn divided(self, parts: u32) -> Self {
         let share = |whole: Option<u32>| whole.map(|count| count.div_ceil(parts));
         Self {
@@ -111,7 +111,7 @@ impl Core {
 
     /// The most warps that fit the register file when each work-item takes `per_item` registers.
     pub fn warps_for_registers(&self, per_item: u32) -> Option<u32> {
-        // Each scheduler has its own share of the file.
+        // Each scheduler has its own share of the register file.
         let shares = self.schedulers.unwrap_or(1);
         let per_warp =
             per_item.max(1).next_multiple_of(self.register_step.unwrap_or(1)) * self.warp_size?;

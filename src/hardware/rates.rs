@@ -73,7 +73,7 @@ impl Table {
         format!("{}, {}, {}", self.document, self.edition, self.section)
     }
 
-    /// The narrowest of the candidate's columns that has the row.
+    /// The row's rate in the narrowest column that applies to the chip and has a figure.
     pub fn rate(&self, row: &str, candidate: &PossibleChip) -> Option<PublishedRate> {
         let lists = |names: &Spanned<String>, wanted: &str| {
             names.get_ref().split_whitespace().any(|name| name == wanted)
@@ -91,7 +91,7 @@ impl Table {
 }
 
 impl Gap {
-    /// In the tables' unit, for a row whose figure is `expected`.
+    /// The rates that the gap allows for a row whose figure is `expected`, in the tables' unit.
     pub fn range(&self, expected: f64) -> [f64; 2] {
         self.range.unwrap_or(self.share.unwrap_or([1.0; 2]).map(|share| share * expected))
     }
@@ -130,7 +130,8 @@ impl Tables {
         self.tables.iter()
     }
 
-    /// A built-in gap says nothing about a user's figure.
+    /// The known gap between this table and a benchmark on this chip. Built-in gaps do not apply to
+    /// a user's table.
     pub fn gap(&self, id: &str, candidate: &PossibleChip, table: &Table) -> Option<&Gap> {
         let own = || {
             self.gaps.iter().rev().filter(|gap| {

@@ -45,7 +45,7 @@ impl Reported {
     }
 }
 
-/// Drivers that do not know the clock give placeholders such as 0, 1 and 5 MHz.
+/// Whether a clock can be real. Drivers that do not know it give placeholders such as 0, 1 and 5 MHz.
 pub fn is_believable_clock(mhz: f64) -> bool {
     (100.0..=10_000.0).contains(&mhz)
 }

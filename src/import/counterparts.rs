@@ -2,10 +2,10 @@
 
 /// A clpeak test that has a counterpart here.
 pub struct Test {
-    /// In lower case, with each run of other characters as `_`.
+    /// The test's heading in lower case, with `_` between its words and without its unit.
     pub name: &'static str,
     pub id: &'static str,
-    /// The row of the tables. A bandwidth has none.
+    /// Its row in the vendors' tables. A bandwidth has none.
     pub row: Option<&'static str>,
 }
 

@@ -53,7 +53,8 @@ pub fn parse(file: &TextFile) -> Result<Vec<Logged>> {
         dump.entries.iter().filter(|entry| entry.key.backend.eq_ignore_ascii_case("OpenCL"))
     {
         let Some((test, value)) = test_named(&entry.test).zip(entry.value) else { continue };
-        // Identical cards have the same key; a figure that comes again is the next card's.
+        // Identical cards have the same key, so a figure that appears again belongs to the next
+        // card.
         let is_open =
             |(key, device): &(&Key, Logged)| **key == entry.key && !device.has(test, &entry.metric);
         let index = devices.iter().position(is_open).unwrap_or_else(|| {

@@ -13,7 +13,7 @@ pub struct Logged {
 pub struct Reading {
     pub test: usize,
     pub width: u32,
-    /// As clpeak prints it: in billions a second, a multiply-add counting as two.
+    /// The figure as clpeak prints it: in billions a second, with a multiply-add counted as two.
     pub value: f64,
 }
 
@@ -52,7 +52,8 @@ impl Logged {
         }
     }
 
-    /// `ty` is such as `float4`. clpeak prints 0 or inf for a test that failed.
+    /// Adds the figure for a type such as `float4`, unless it is the 0 or inf that clpeak prints
+    /// for a test that failed.
     pub fn add(&mut self, test: usize, ty: &str, value: f64) {
         if let Some(width) = width_of(ty).filter(|_| value > 0.0 && value < 1e9) {
             self.readings.push(Reading { test, width, value });

@@ -1,4 +1,4 @@
-//! clpeak's text output. Logs are pasted from terminals, so lines that mean nothing are passed over.
+//! Reads clpeak's text output. Logs are often pasted from terminals, so unknown lines are ignored.
 
 use super::counterparts::test_named;
 use super::logged::Logged;

@@ -98,7 +98,7 @@ fn in_words(conclusions: &Conclusions) -> Vec<String> {
             }
             false => "The likely cause is the CU count, not the table; see --compute-units",
         };
-        // No edition is judged by figures that are all off.
+        // Figures that are all off say nothing about which edition is right.
         return vec![format!(
             "The rows are off together, by a factor of about {:.2}. {cause}.",
             common.factor

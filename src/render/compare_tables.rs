@@ -13,7 +13,7 @@ use crate::analysis::compare::{
 use crate::result::{Metric, Status};
 use std::collections::BTreeMap;
 
-/// Past this many, what has no partner is counted by suite.
+/// A note names this many rows at most. More are only counted, by suite if they have no partner.
 const MAX_NAMED: usize = 12;
 
 pub fn comparison_tables(assessment: &Assessment, format: Format) -> Vec<Table> {
@@ -86,7 +86,7 @@ fn side(
     }
 }
 
-/// A figure that is not to be trusted gives way to its status.
+/// The cell's figure or, if the benchmark is not `ok`, its status.
 fn shown(row: &Row, index: usize, is_per_clock: bool) -> String {
     let cell = row.cells[index].as_ref();
     match (cell.map(|cell| cell.status), side(row, cell, is_per_clock)) {
@@ -154,7 +154,7 @@ fn card_table(comparison: &Comparison, is_per_clock: bool, format: Format) -> Ta
     table
 }
 
-/// For two results.
+/// The table for exactly two results, one before a change and one after it.
 fn change_table(comparison: &Comparison, threshold_percent: f64) -> Table {
     let mut columns = vec![Column::text("benchmark"), Column::text("unit")];
     columns.extend(["before", "after", "speed", "clock", "per clock"].map(Column::number));

@@ -25,7 +25,7 @@ fn fleet_table(fleet: &Fleet, has_namesake: bool, is_csv: bool) -> Table {
         Column::text("unit"),
     ];
     columns.extend(["spread", "slowest", "fastest"].map(Column::number));
-    // CSV has no footnotes.
+    // CSV has no footnotes, so there the odd members get a column.
     columns.extend(is_csv.then(|| Column::text("odd")));
     let mut table = Table::new(columns);
     let units = or_blank(fleet.compute_units.map(|count| format!(" ({count} {}s)", fleet.unit)));

@@ -14,7 +14,7 @@ pub enum Format {
     Json,
 }
 
-/// `data` is what the JSON form holds; the tables are the other three.
+/// JSON is made from `data`, and the other formats from `tables`.
 pub fn text(
     format: Format,
     tables: &[Table],

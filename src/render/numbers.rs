@@ -13,7 +13,7 @@ pub fn figure(number: f64) -> String {
     }
 }
 
-/// A table's figure as it was printed, without trailing zeros.
+/// A vendor's figure as its table prints it, without trailing zeros.
 pub fn table_figure(rate: f64) -> String {
     ((rate * 1000.0).round() / 1000.0).to_string()
 }

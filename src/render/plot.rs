@@ -18,7 +18,7 @@ pub fn plot(benchmark: &BenchmarkResult) -> Option<String> {
         })
     };
     let points = || benchmark.points.iter().filter(is_like_peak);
-    // A CPU has one "warp", so its curve runs along the chains.
+    // A CPU runs only one "warp", so its curve is drawn against the count of chains.
     let by_warps = points().any(|point| point.param("warps") != peak.param("warps"));
     let mut curves = Curves::new();
     for point in points() {

@@ -2,7 +2,8 @@
 
 use crate::result::{Params, SIZE, describe_problem, describe_value};
 
-/// With as much of the problem as tells it from the id's other rows.
+/// The id, followed by the whole problem if the id has several rows, and otherwise by just the
+/// size.
 pub fn row_name(id: &str, problem: &Params, is_alone: bool) -> String {
     match (is_alone, problem.get(SIZE)) {
         (true, None) => id.to_owned(),

@@ -10,7 +10,8 @@ use crate::analysis::Row;
 use crate::result::{BenchmarkResult, ResultFile, Status};
 use std::collections::BTreeSet;
 
-/// `checked` has a row for each benchmark. CSV has one row for each too, and no tables of problems.
+/// `checked` has a row for each benchmark. CSV leaves out the tables of problems, so that it too
+/// has one row for each benchmark.
 pub fn run_tables(result: &ResultFile, checked: &[Row], format: Format) -> Vec<Table> {
     let (workloads, instructions): (Vec<_>, Vec<_>) = result
         .benchmarks

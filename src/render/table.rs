@@ -13,7 +13,8 @@ enum Kind {
     Number,
     /// A status or a verdict, which is coloured.
     Verdict,
-    /// Too long for a column of a terminal, so there it goes under its row. It comes last.
+    /// Text that is too long for a column in a terminal, where it is printed under its row instead.
+    /// It must be the last column.
     Detail,
 }
 
@@ -53,7 +54,7 @@ pub struct Table {
     pub footnotes: Vec<String>,
 }
 
-/// No control character reaches a terminal.
+/// Replaces control characters with spaces, so that a name cannot send commands to a terminal.
 pub fn printable(text: &str) -> String {
     text.chars().map(|letter| if letter.is_control() { ' ' } else { letter }).collect()
 }
@@ -168,7 +169,7 @@ fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
-/// The tables become one, with each column that any of them has.
+/// Merges the tables into one, which has every column that any of them has.
 pub(super) fn to_csv(tables: &[Table]) -> anyhow::Result<String> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     let mut titles: Vec<&str> = Vec::new();

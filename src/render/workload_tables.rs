@@ -10,14 +10,15 @@ use crate::hardware::DeviceInfo;
 use crate::result::{BenchmarkResult, Metric, Params, Point, SIZE, Status, describe_value};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Benchmarks side by side in a table of problems.
+/// The most benchmarks that stand side by side in one table of problems.
 const MAX_COLUMNS: usize = 5;
 
 fn milliseconds(seconds: Option<f64>) -> String {
     or_blank(seconds.map(|seconds| figure(seconds * 1e3)))
 }
 
-/// The benchmarks share a metric. Columns that none of them fills are left out.
+/// One row for each benchmark's peak. The benchmarks must share a metric. Columns that none of them
+/// fills are left out.
 pub fn peaks_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) -> Table {
     let metric = rows[0].0.metric;
     let others = Metric::ALL.into_iter().filter(|other| match other {
@@ -66,7 +67,8 @@ pub fn peaks_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) -> Ta
     table.without_empty_columns()
 }
 
-/// A table for each run of benchmarks that were measured at the same several problems.
+/// A table for each group of neighbouring benchmarks that were measured at mostly the same
+/// problems.
 pub fn problem_tables(device: &DeviceInfo, benchmarks: &[&BenchmarkResult]) -> Vec<Table> {
     let is_shown = |benchmark: &&BenchmarkResult| {
         benchmark.status == Status::Ok && benchmark.best_points().len() > 1
@@ -95,7 +97,7 @@ fn problem_table(device: &DeviceInfo, benchmarks: &[&BenchmarkResult]) -> Table 
     let problems: BTreeSet<&Params> = best.iter().flat_map(BTreeMap::keys).collect();
     let axes = &benchmarks[0].problem_axes;
     let name = |index: usize| benchmarks[index].id.rsplit('/').next().unwrap_or("");
-    // Where the host did the same job, the question is which way takes the least time.
+    // If the host did the same job, the table compares times and names the fastest method.
     let is_race = best.iter().flat_map(BTreeMap::values).any(|point| point.host_seconds.is_some());
     let metric = if is_race { Metric::Seconds } else { benchmarks[0].metric };
     let unit = Unit::of(metric, device.unit_name());

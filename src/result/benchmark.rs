@@ -49,13 +49,15 @@ pub struct BenchmarkResult {
     pub baseline: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workload: Option<String>,
-    /// The params that change the problem, and not just the tuning.
+    /// The names of the params that change the problem being solved. The other params only tune how
+    /// it is solved.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub problem_axes: Vec<String>,
-    /// How far the figure may move between runs, as a fraction, beyond what its samples show.
+    /// How far the figure may move between runs beyond what its samples show, as a fraction.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub drift: Option<f64>,
-    /// The peak's clock read far under the usual one, so its rate per clock may be too high.
+    /// The clock measured at the peak was far below the usual one, so the rate per clock may be too
+    /// high.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub low_clock: bool,
     pub form: Option<String>,
@@ -67,7 +69,7 @@ pub struct BenchmarkResult {
     #[serde(default)]
     pub derived: Derived,
     pub peak: Option<Point>,
-    /// The peak's figures in each process that measured it, where more than one did.
+    /// If several processes measured the peak, its figures in each of them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub runs: Vec<Repeat>,
     #[serde(default)]
@@ -80,21 +82,21 @@ impl BenchmarkResult {
         self.peak.as_ref()?.value(self.metric)
     }
 
-    /// Half the width of the peak's 95% interval, over its figure.
+    /// Half the width of the peak's 95% interval, as a fraction of its figure.
     pub fn noise(&self) -> Option<f64> {
         let [low, high] = self.peak.as_ref()?.interval_95?;
         Some((high - low) / 2.0 / self.rate()?)
     }
 }
 
-/// One run's figure in the benchmark's metric, by the clock and by the second.
+/// The peak's figure in one run, both per clock and per second.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Repeat {
     pub per_clock: Option<f64>,
     pub per_second: f64,
 }
 
-/// A form that was tried and not kept.
+/// Another form of the benchmark, which was tried but did not give the row's figure.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct OtherForm {
     pub form: String,
@@ -125,7 +127,7 @@ pub struct Derived {
 /// A plateau of the latency curve.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CacheLevel {
-    /// `None` for the last, which no larger set outgrew.
+    /// Null for the last level, since no working set was large enough to outgrow it.
     pub size_bytes: Option<i64>,
     pub latency_clocks: Option<f64>,
     pub latency_seconds: f64,

@@ -32,13 +32,14 @@ impl Destination {
         }
     }
 
-    /// Proves that the result can be written, before any work. An existing file is left as it is.
+    /// Checks that the result can be written, so that no run is wasted. An existing file is left as
+    /// it is.
     pub fn open(&self, result: &ResultFile) -> Result<Sink> {
         match self {
             Self::Stdout { one_per_line } => Ok(Sink::Stdout { one_per_line: *one_per_line }),
             Self::File(path) if path.exists() && !path.is_file() => Ok(Sink::Stream(path.clone())),
             Self::File(path) => {
-                // Asking about a name is the only way to learn that it is too long, or not allowed.
+                // Only the file system can tell whether a name is too long or not allowed.
                 path.try_exists()
                     .map_err(Into::into)
                     .and_then(|_| staged(&resolved(path), &to_text(result)?))

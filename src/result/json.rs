@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-/// Members of these keys are written compactly, one to a line.
+/// Each member of an array under one of these keys is written compactly, on a line of its own.
 const ROW_KEYS: [&str; 3] = ["points", "other_forms", "rows"];
 const COMPACT_KEYS: [&str; 7] =
     ["params", "problem_axes", "launch", "samples", "interval_95", "extensions", "derived"];

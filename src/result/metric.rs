@@ -39,7 +39,7 @@ pub enum Metric {
 }
 
 impl Metric {
-    /// Its like by the clock, if there is one.
+    /// The metric that gives the same quantity in clocks, if there is one.
     pub fn by_the_clock(self) -> Option<Self> {
         let all = [Self::PerClock, Self::BytesPerClock, Self::LatencyClocks];
         all.into_iter().find(|metric| metric.without_clock() == self.without_clock())
@@ -60,7 +60,7 @@ impl Metric {
         matches!(self, Self::LatencyClocks | Self::LatencySeconds | Self::Seconds)
     }
 
-    /// The same quantity by the second.
+    /// The metric that gives the same quantity in seconds.
     pub fn without_clock(self) -> Self {
         match self {
             Self::PerClock => Self::PerSecond,

@@ -24,19 +24,19 @@ pub struct Point {
     pub latency_clocks: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub latency_seconds: Option<f64>,
-    /// The device's time for one run.
+    /// The device's time for one run of the workload.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seconds: Option<f64>,
-    /// The host's wait for it.
+    /// How long the host waited for that run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wall_seconds: Option<f64>,
-    /// The host's time for the same job.
+    /// How long the host takes to do the same job itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub host_seconds: Option<f64>,
 
     pub clock_mhz: Option<f64>,
     pub clock_source: Option<ClockSource>,
-    /// Of the median, in the benchmark's metric.
+    /// The 95% confidence interval of the median, in the benchmark's metric.
     pub interval_95: Option<[f64; 2]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -60,7 +60,7 @@ impl Point {
         }
     }
 
-    /// The figure, turned so that more is better.
+    /// The figure or, where less is better, its inverse. A higher score is always better.
     pub fn score(&self, metric: Metric) -> Option<f64> {
         self.value(metric).map(|value| if metric.is_less_better() { 1.0 / value } else { value })
     }
@@ -75,11 +75,11 @@ pub struct LaunchRecord {
     pub groups: usize,
     pub group_size: usize,
     pub iterations: u32,
-    /// Per work-item, over all its lanes.
+    /// The operations of one work-item in one iteration, summed over its vector lanes.
     pub ops_per_iteration: f64,
     pub timer: Timer,
     pub residency: Residency,
-    /// In one run of a workload that has no timed loop.
+    /// The count of launches in one run, for a workload that has no timed loop.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub launches: Option<usize>,
 }
@@ -124,7 +124,8 @@ pub enum Residency {
     Refuted,
 }
 
-/// Seven digits are more than any measurement has, and halve the size of a file.
+/// Rounds to seven significant digits. That is more than any measurement has, and it halves the
+/// size of a file.
 pub fn significant(number: f64) -> f64 {
     format!("{number:.6e}").parse().unwrap_or(number)
 }

@@ -1,4 +1,4 @@
-//! The problem that a point solves, apart from how it was tuned.
+//! The problem that a point solves, such as its size, as opposed to how it was tuned.
 
 use super::benchmark::BenchmarkResult;
 use super::point::{Params, Point};
@@ -30,7 +30,7 @@ impl BenchmarkResult {
         problem
     }
 
-    /// The best tuning at each problem; failing that, a point that says why there is none.
+    /// The best point at each problem. Where no tuning gave a figure, it is a point that says why.
     pub fn best_points(&self) -> std::collections::BTreeMap<Params, &Point> {
         let mut best = std::collections::BTreeMap::new();
         for point in &self.points {

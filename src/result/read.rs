@@ -10,7 +10,8 @@ use std::path::Path;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
     Points,
-    /// Points are nearly all of a file, and passing over them is several times faster.
+    /// Leaves every `points` empty. They make up nearly all of a file, and skipping them is several
+    /// times faster than reading them.
     Peaks,
 }
 

@@ -5,7 +5,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
-/// Replaces a file all at once, so that a failure leaves what was there. A stream is just written.
+/// Replaces a file all at once, so that a failure leaves the old contents. A device or a pipe
+/// cannot be replaced, and is written directly.
 pub fn write_whole(path: &Path, text: &str) -> Result<()> {
     let written = match path.exists() && !path.is_file() {
         true => std::fs::write(path, text).map_err(Into::into),
@@ -15,12 +16,12 @@ pub fn write_whole(path: &Path, text: &str) -> Result<()> {
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Replacing a link would leave the file that it names stale.
+/// The file that a symbolic link points to. Replacing the link itself would leave that file stale.
 pub fn resolved(path: &Path) -> PathBuf {
     path.canonicalize().ok().filter(|_| path.is_symlink()).unwrap_or_else(|| path.to_owned())
 }
 
-/// The text in a temporary file beside `path`, ready to be renamed to it.
+/// Writes the text to a temporary file beside `path`, ready to be renamed to it.
 pub fn staged(path: &Path, text: &str) -> Result<NamedTempFile> {
     let folder =
         path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
@@ -30,7 +31,7 @@ pub fn staged(path: &Path, text: &str) -> Result<NamedTempFile> {
     if path.metadata().is_ok_and(|existing| existing.permissions().readonly()) {
         bail!("it is read-only");
     }
-    // Made by hand so that it gets the usual permissions, not a temporary file's private ones.
+    // `File::create_new` gives the usual permissions, where `tempfile` would make the file private.
     let mut file = tempfile::Builder::new()
         .prefix(".gpubench-")
         .make_in(folder, |path| std::fs::File::create_new(path))?;

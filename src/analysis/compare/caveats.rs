@@ -1,4 +1,4 @@
-//! What makes the figures of several results less alike than they look.
+//! Finds the reasons why the figures of several results are less comparable than they look.
 
 use super::source::Source;
 use crate::result::{BenchmarkResult, ClockSource, Origin};
@@ -12,7 +12,7 @@ pub fn listed(names: &[&str], limit: usize, plural: &str) -> String {
     if names.len() > limit { format!("{} {plural}", names.len()) } else { names.join(", ") }
 }
 
-/// Each result comes with the name that it is shown by.
+/// Returns one sentence for each caveat. Each result is given with the name that it is shown by.
 pub fn caveats(results: &[(&str, &Source)]) -> Vec<String> {
     let sources = || results.iter().map(|(_, source)| *source);
     let mut lines = Vec::new();

@@ -1,4 +1,4 @@
-//! Whether one point is faster or slower than another, by their samples.
+//! Decides from their samples whether one point is faster or slower than another.
 
 use super::quantity::Quantity;
 use crate::result::{BenchmarkResult, ClockSource, Point, significant};
@@ -10,10 +10,10 @@ use strum::Display;
 /// The least difference that matters, unless the user names another.
 pub const DEFAULT_THRESHOLD_PERCENT: f64 = 2.0;
 
-/// High, since a comparison has a hundred rows and each is a chance of a false alarm.
+/// This is high because a comparison has about a hundred rows, and each could raise a false alarm.
 const CONFIDENCE: f64 = 0.99;
 
-/// With fewer on either side there is no interval.
+/// The fewest runs on each side from which an interval can be computed.
 const LEAST_RUNS: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
@@ -38,18 +38,19 @@ pub enum Cause {
 #[derive(Clone, Serialize)]
 pub struct Change {
     pub verdict: Verdict,
-    /// Of the ratio per second: from the runs, or else from the samples and the benchmark's drift.
+    /// The 99% interval of the ratio per second. It comes from the repeated runs if there are
+    /// enough, and otherwise from the samples, widened by the benchmark's drift.
     pub interval_99: Option<[f64; 2]>,
     pub clock_ratio: Option<f64>,
-    /// What differs, where both clocks are known and the verdict is faster or slower.
+    /// What changed. It is given only if both clocks are known and the verdict is faster or slower.
     pub cause: Option<Cause>,
-    /// Why it is undecided.
+    /// Why the verdict is undecided, if it is.
     pub reason: Option<String>,
 }
 
 type Side<'a> = (&'a BenchmarkResult, &'a Point);
 
-/// The logarithm of each sample's speed, placed so that the median is the point's score.
+/// The logarithm of each sample's speed, scaled so that the median speed is the point's score.
 fn log_speeds(point: &Point, score: f64, is_per_clock: bool) -> Vec<f64> {
     let cost =
         |seconds: f64, mhz: Option<f64>| Some(seconds * if is_per_clock { mhz? } else { 1.0 });
@@ -59,7 +60,8 @@ fn log_speeds(point: &Point, score: f64, is_per_clock: bool) -> Vec<f64> {
     logs.into_iter().map(|log| score.ln() + middle - log).collect()
 }
 
-/// The same for each run, where several processes measured the point.
+/// The logarithm of the speed in each run. `None` unless the point is a peak that enough processes
+/// measured.
 fn log_speeds_of_runs((benchmark, point): Side<'_>, is_per_clock: bool) -> Option<Vec<f64>> {
     benchmark.peak.as_ref().filter(|peak| peak.params == point.params)?;
     let sign = if benchmark.metric.is_less_better() { -1.0 } else { 1.0 };
@@ -91,7 +93,8 @@ fn verdict(interval: Option<[f64; 2]>, threshold: f64) -> Verdict {
 }
 
 impl Cause {
-    /// `ratios` are per clock and per second. A factor counts if it is half the threshold or more.
+    /// `ratios` are the speed ratios per clock and per second. The clock, or the work per clock,
+    /// counts as a cause if it moved by at least half the threshold.
     pub fn of(ratios: [Option<f64>; 2], threshold: f64) -> Option<Self> {
         let (per_clock, clock) = (ratios[0]?, ratios[1]? / ratios[0]?);
         let counts = |ratio: f64| (ratio - 1.0).abs() >= threshold / 2.0;
@@ -103,7 +106,8 @@ impl Cause {
     }
 }
 
-/// A clock that was reported or given says nothing about the one that ran.
+/// Whether the point's clock is the one at which the device really ran. A clock that the driver
+/// reported or the user gave says nothing about that.
 pub fn has_running_clock((benchmark, point): Side<'_>) -> bool {
     matches!(point.clock_source, Some(ClockSource::Measured | ClockSource::Inferred))
         && !benchmark.low_clock
@@ -139,7 +143,8 @@ impl Change {
             Some([low / drift, high * drift])
         });
         let has_clocks = has_running_clock(before) && has_running_clock(after);
-        // Where the rate follows the clock, a higher clock must not hide less work in each.
+        // If the metric is a rate per clock, less work per clock is a loss even when a higher clock
+        // makes up for it.
         let follows_clock = has_clocks
             && quantity.per_clock == Some(after.0.metric)
             && !after.0.metric.is_less_better();
@@ -182,7 +187,8 @@ mod tests {
 
     #[test]
     fn the_interval_is_the_one_in_the_mann_whitney_tables() {
-        // For 7 and 7 the two-sided 1% value of U is 4, so the fifth shift bounds an exact interval.
+        // For two samples of 7, the two-sided 1% critical value of U is 4, so the fifth shift from
+        // each end bounds the exact interval.
         let before: Vec<f64> = (0..7).map(|step| f64::from(step) * 1e-3).collect();
         let after: Vec<f64> = (0..7).map(|step| f64::from(step) * 7e-3).collect();
         let [low, high] =

@@ -1,4 +1,4 @@
-//! Many results of one model: what is usual, and which of them are not.
+//! Summarises many results of one model, and finds the members that stand out from the rest.
 
 use super::caveats::caveats;
 use super::change::{Cause, has_running_clock};
@@ -9,13 +9,14 @@ use serde::Serialize;
 use statrs::statistics::{Data, Median};
 use std::collections::{BTreeMap, HashMap};
 
-/// Makes the median absolute deviation the standard deviation of a normal distribution.
+/// For a normal distribution, the median absolute deviation times this is the standard deviation.
 const NORMAL_SCALE: f64 = 1.4826;
-/// A thousand cards by a hundred rows pass this by chance in one comparison of twenty.
+/// A member is odd if it lies this many standard deviations from the median. With a thousand cards
+/// and a hundred rows, that happens by chance in about one comparison in twenty.
 const ODD_DEVIATIONS: f64 = 5.0;
-/// However scattered the members are, one that is this far from the median is odd.
+/// However scattered the members are, one that is off the median by more than this fraction is odd.
 const ODD_SHARE: f64 = 0.5;
-/// With fewer, nothing says which is the odd one.
+/// With fewer members than this, there is no telling which of them is the odd one.
 const LEAST_MEMBERS: usize = 3;
 
 #[derive(Serialize)]
@@ -26,7 +27,8 @@ pub struct Fleet {
     pub results: usize,
     /// The member that lies nearest to the medians.
     pub typical_file: String,
-    /// Its place among all the sources, since a file may hold several.
+    /// That member's index among all the sources. Its file's name is not enough, since a file may
+    /// hold several results.
     #[serde(skip)]
     pub typical_source: usize,
     pub rows: Vec<Summary>,
@@ -39,11 +41,11 @@ pub struct Summary {
     pub id: String,
     pub problem: Params,
     pub metrics: Quantity,
-    /// Of the members with a sound figure.
+    /// How many members have a sound figure.
     pub count: usize,
     pub median_per_clock: Option<f64>,
     pub median_per_second: f64,
-    /// The scaled median absolute deviation, over the median.
+    /// The median absolute deviation, scaled to a standard deviation, as a fraction of the median.
     pub spread: f64,
     /// The slowest and the fastest, as ratios to the median.
     pub range: [f64; 2],
@@ -64,10 +66,10 @@ pub struct Oddity {
     pub id: String,
     /// Null when the member lacks the row.
     pub status: Option<Status>,
-    /// Per second, to the median. Above 1 is faster.
+    /// The member's speed per second divided by the median. Above 1 is faster.
     pub ratio: Option<f64>,
     pub cause: Option<Cause>,
-    /// Its peak is at a smaller size than the others', and is slower too.
+    /// The member's peak is at a smaller size than the others', and is slower too.
     pub is_smaller_and_slower: bool,
 }
 
@@ -90,7 +92,7 @@ fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
     Some(Data::new(values.collect::<Vec<f64>>()).median()).filter(|middle| middle.is_finite())
 }
 
-/// One for each model, the largest first. `threshold` is a fraction.
+/// Groups the results into one fleet for each model, the largest first. `threshold` is a fraction.
 pub fn fleets(sources: &[Source], threshold: f64) -> Vec<Fleet> {
     let mut models: BTreeMap<_, Vec<usize>> = BTreeMap::new();
     for (index, source) in sources.iter().enumerate() {
@@ -102,10 +104,10 @@ pub fn fleets(sources: &[Source], threshold: f64) -> Vec<Fleet> {
     fleets
 }
 
-/// Each member's row of one id.
+/// One benchmark's row in each member, or `None` where the member lacks it.
 type Column<'a> = Vec<Option<&'a BenchmarkResult>>;
 
-/// What one row says of each member.
+/// One benchmark's summary, and for each member its oddity and its ratio to the median.
 struct Judged {
     summary: Summary,
     oddities: Vec<Option<Oddity>>,
@@ -188,7 +190,8 @@ impl Fleet {
     }
 }
 
-/// At the problem where most members have their peak. `None` when no member has a sound figure.
+/// Judges one benchmark at the problem where most members have their peak. Returns `None` if no
+/// member has a sound figure.
 fn judge(column: &Column<'_>, threshold: f64) -> Option<Judged> {
     let sound = || column.iter().flatten().filter(|benchmark| benchmark.status == Status::Ok);
     let mut problems: BTreeMap<Params, usize> = BTreeMap::new();

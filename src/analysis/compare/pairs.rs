@@ -1,4 +1,4 @@
-//! Pairs the results' figures by id and problem, and sets each against the first result's.
+//! Pairs the results' figures by id and problem, and compares each with the first result's.
 
 use super::caveats::caveats;
 use super::change::{Change, Verdict};
@@ -16,18 +16,18 @@ pub struct Comparison {
     /// The first is the baseline.
     pub results: Vec<Card>,
     pub rows: Vec<Row>,
-    /// What only one result has.
+    /// The figures that only one result has.
     pub unpaired: Vec<Unpaired>,
     pub largest_differences: Vec<Difference>,
     pub caveats: Vec<String>,
-    /// Ids that have no row, because they became too slow to reach the baseline's size.
+    /// The ids that have no row because they became too slow to reach the baseline's size.
     #[serde(skip)]
     smaller_and_slower: Vec<String>,
 }
 
 #[derive(Serialize)]
 pub struct Card {
-    /// Short, and unlike the others'.
+    /// A short name that differs from those of the other results.
     pub name: String,
     pub file: String,
     pub label: Option<String>,
@@ -50,7 +50,7 @@ pub struct Cell {
     pub status: Status,
     pub per_clock: Option<f64>,
     pub per_second: Option<f64>,
-    /// Above 1 is faster than the baseline, for a latency too.
+    /// Both ratios are of speeds, so above 1 is faster than the baseline, even for a latency.
     pub ratio_per_clock: Option<f64>,
     pub ratio_per_second: Option<f64>,
     #[serde(flatten)]
@@ -73,7 +73,7 @@ pub struct Difference {
     pub ratio: f64,
 }
 
-/// One result's part of a benchmark.
+/// One result's best measured point at each problem of a benchmark.
 struct BestPoints<'a> {
     benchmark: &'a BenchmarkResult,
     points: BTreeMap<Params, &'a Point>,
@@ -91,7 +91,8 @@ impl<'a> BestPoints<'a> {
             .filter(|problem| self.points.contains_key(problem))
     }
 
-    /// An imported figure states no problem, and stands beside the peaks of those that do.
+    /// The point at this problem. An imported figure states no problem, so it is paired with the
+    /// other results' peaks.
     fn at(&self, problem: &Params, is_peak: bool) -> Option<&'a Point> {
         self.points
             .get(problem)
@@ -100,7 +101,8 @@ impl<'a> BestPoints<'a> {
     }
 }
 
-/// The fewest peaks' problems that show every result, the most widely measured first.
+/// The problems that get a row. They are chosen from those at which some result has its peak, the
+/// most widely measured first, until every result appears in a row.
 fn peak_problems(by_result: &[Option<BestPoints<'_>>]) -> Vec<Params> {
     let mut left: Vec<&BestPoints<'_>> =
         by_result.iter().flatten().filter(|best| best.peak_problem().is_some()).collect();
@@ -165,7 +167,7 @@ fn row(
 }
 
 impl Row {
-    /// Slower than the baseline, or no longer sound where that was.
+    /// Whether some result is slower than the baseline, or is unsound where the baseline was `ok`.
     fn is_regression(&self) -> bool {
         let was_ok = self.cells[0].as_ref().is_some_and(|first| first.status == Status::Ok);
         self.cells[1..].iter().flatten().any(|cell| {
@@ -289,7 +291,7 @@ fn largest_differences(rows: &[Row]) -> Vec<Difference> {
 fn cards(sources: &[Source]) -> Vec<Card> {
     let short = |source: &Source| -> String {
         let name = &source.result.device.name;
-        // PoCL begins a name with its driver and instruction set.
+        // PoCL begins a device's name with its driver and instruction set, as in "cpu-haswell-".
         let model = name
             .strip_prefix("pthread-")
             .or(name.strip_prefix("cpu-"))

@@ -14,7 +14,7 @@ const nameOf = (id) => id.slice(id.indexOf("/") + 1);
 const isInSuite = (id) => !state.suite || suiteOf(id) === state.suite;
 const distinct = (values) => [...new Set(values)];
 const isKnown = (value) => value !== null && value !== undefined;
-/** The benchmarks of a card that may be drawn: a suspect figure never is. */
+/** The card's benchmarks that may be drawn. A figure that is not `ok` is never drawn. */
 const soundOf = (card) => card.benchmarks.filter((one) => one.status === "ok" && one.peak && isInSuite(one.id));
 
 /** Strings become text nodes, so nothing in a result is ever read as markup. */
@@ -26,7 +26,7 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-/** Plotly reads tags, entities and templates in its labels. */
+/** Escapes text for Plotly, which would read tags, entities and templates in a label. */
 const plain = (text) => String(text).replace(/[&<>%]/g, (letter) => `&#${letter.charCodeAt(0)};`);
 
 const figure = (value) => value.toLocaleString("en", value >= 1e4 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 });
@@ -52,7 +52,7 @@ function groupBy(items, keyOf) {
   return groups;
 }
 
-/** A drop-down list whose choice lasts while it is on offer. Gives the choice and the list. */
+/** A drop-down list that keeps its choice for as long as that is an option. Returns the choice and the list. */
 function picker(name, label, options, preferred, redraw) {
   const choice = [state.picked[name], ...preferred].find((one) => options.includes(one)) ?? options[0];
   const select = element("select", { id: `pick-${name}`, onchange: () => { state.picked[name] = select.value; redraw(); } },

@@ -30,10 +30,10 @@ function comparisonPanel(rows) {
     return { name: card.name, marker: { color: card.colour }, x: own.map(value), y: own.map((row) => rows.indexOf(row)), hoverinfo: "text", hovertext: own.map(hover) };
   });
   const values = traces.flatMap((trace) => trace.x);
-  // A bar's length would mislead on the logarithmic axis that so wide a range needs.
+  // A very wide range needs a logarithmic axis, on which the lengths of bars would mislead.
   const isWide = Math.max(...values) / Math.min(...values) > 300;
   for (const [index, trace] of traces.entries()) {
-    // Equal figures must not hide each other.
+    // Each card is moved a little off the row's centre, so that equal figures do not hide each other.
     const nudge = 0.5 * ((index + 0.5) / traces.length - 0.5);
     Object.assign(trace, isWide
       ? { mode: "markers", y: trace.y.map((at) => at + nudge), marker: { ...trace.marker, size: 11, opacity: 0.9 } }

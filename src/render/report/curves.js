@@ -84,7 +84,7 @@ function sizeGroup(suite, found) {
   const ids = distinct(found.map(({ one }) => one.id));
   const chosen = (one) => one.points.filter((point) => otherAxes(one, point) === setting);
   const panels = [...groupBy(found.filter(({ one }) => chosen(one).length), ({ card, one }) => `${card.index} ${one.metrics.per_second}`).values()].map((own) => {
-    // A whole job is judged by the second.
+    // Whole workloads are always compared per second, never per clock.
     const rate = { key: "per_second", ...data.units[own[0].one.metrics.per_second] };
     const traces = own.map(({ one }) => sizeCurve(nameOf(one.id), COLOURS[ids.indexOf(one.id) % COLOURS.length], chosen(one), rate));
     const values = traces.flatMap((trace) => trace.y);

@@ -22,7 +22,7 @@ function evidenceOf(card, benchmark) {
   return element("div", { className: "card", colour: card.colour }, element("h3", {}, card.name), element("dl", {}, entries));
 }
 
-/** Only then is a ratio a change, which has a verdict. */
+/** Whether the card is the baseline's model. Only then is its ratio a change, which gets a verdict. */
 const isBaselineModel = (card) => ["name", "compute_units"].every((key) => card.device[key] === cards[0].device[key]);
 
 function evidenceRow(row) {

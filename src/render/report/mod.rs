@@ -18,7 +18,7 @@ const SCRIPTS: [&str; 5] = [
 ];
 
 pub fn page(mut sources: Vec<Source>, title: Option<&str>, note: Option<String>) -> Result<String> {
-    // People post the page, and a path may hold a user's name.
+    // People share the page, and a path may hold a user's name, so only file names are kept.
     for source in &mut sources {
         source.file =
             Path::new(&source.file).file_name().unwrap_or_default().to_string_lossy().into_owned();
