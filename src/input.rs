@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use codespan_reporting::diagnostic::{Diagnostic, Label};
-use codespan_reporting::files::SimpleFile;
+use codespan_reporting::files::{SimpleFile, line_starts};
 use codespan_reporting::term;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ use std::path::Path;
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// A file's name, as the user would write it, and its text with Unix line endings.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TextFile {
     pub name: String,
     pub text: String,
@@ -21,7 +21,8 @@ pub struct TextFile {
 
 impl TextFile {
     pub fn new(name: impl Into<String>, text: &str) -> Self {
-        Self { name: name.into(), text: text.replace("\r\n", "\n") }
+        let text = if text.contains('\r') { text.replace("\r\n", "\n") } else { text.to_owned() };
+        Self { name: name.into(), text }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -36,8 +37,9 @@ impl TextFile {
         if bytes.len() as u64 > MAX_FILE_BYTES {
             bail!("{name} is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
         }
-        let text = decode(bytes);
-        Ok(if text.contains('\r') { Self::new(name, &text) } else { Self { name, text } })
+        // This follows a byte-order mark, so it also reads the UTF-16 that PowerShell writes.
+        let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
+        Ok(Self::new(name, &text))
     }
 
     pub fn parse_toml<T: DeserializeOwned>(&self) -> Result<T, Mistake> {
@@ -66,28 +68,24 @@ impl TextFile {
         let indent = text.len() - text.trim_start().len();
         self.mistake(start + indent..start + text.len(), message)
     }
+}
 
+/// Where each line of a text starts, for finding the lines of many offsets.
+pub struct LineIndex(Vec<usize>);
+
+impl LineIndex {
+    pub fn new(text: &str) -> Self {
+        Self(line_starts(text).collect())
+    }
+
+    /// The line that holds a byte offset, counted from 1.
     pub fn line_of(&self, offset: usize) -> usize {
-        1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+        self.0.partition_point(|start| *start <= offset)
     }
 }
 
-/// Windows editors and PowerShell write byte-order marks and UTF-16.
-fn decode(bytes: Vec<u8>) -> String {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| -> String {
-        let units: Vec<u16> = rest.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
-        String::from_utf16_lossy(&units)
-    };
-    match &bytes[..] {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] => String::from_utf8_lossy(rest).into_owned(),
-        _ => String::from_utf8(bytes)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
-    }
-}
-
-/// A TOML value with its place. It wraps the `toml` crate's, which has no schema.
+/// A TOML value with its byte range in the file. It wraps `toml::Spanned`, which does not implement
+/// `JsonSchema`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, schemars::JsonSchema)]
 #[serde(transparent)]
 #[schemars(inline, description = "")]
@@ -108,7 +106,7 @@ impl<T> Spanned<T> {
 pub struct Mistake(String);
 
 impl Mistake {
-    /// One that has no line to show.
+    /// A mistake that concerns no particular line.
     pub fn plain(message: String) -> Self {
         Self(message)
     }
@@ -122,7 +120,7 @@ impl std::fmt::Display for Mistake {
 
 impl std::error::Error for Mistake {}
 
-/// "; did you mean `x`?" when one of `known` is close to `given`, else nothing.
+/// Gives "; did you mean `x`?" if one of `known` is close to `given`, and otherwise an empty string.
 pub fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     known
         .into_iter()
@@ -134,7 +132,8 @@ pub fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> 
         .map_or_else(String::new, |(_, name)| format!("; did you mean `{name}`?"))
 }
 
-/// Shortens serde's "unknown field `a`, expected one of `b`, ..." to the likely one.
+/// In serde's "unknown field `a`, expected one of `b`, ...", replaces the list with the key that was
+/// probably meant.
 fn with_key_suggestion(message: &str) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);
     if let Some((start, _)) = message.split_once(", expected")

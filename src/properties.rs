@@ -3,7 +3,7 @@
 use crate::import;
 use crate::input::TextFile;
 use crate::lang::Scalar;
-use crate::lang::{Machine, Program, Value};
+use crate::lang::{Machine, SyntaxTree, Value};
 use crate::result::{self, Detail, Point, ResultFile, Sample};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -19,7 +19,7 @@ fn parse_result(text: &str, detail: Detail) -> ResultFile {
 
 /// Runs a step on `x` and `y`, and gives `x`.
 fn evaluate(text: &str) -> Result<Option<f64>, String> {
-    let program = Program::parse(text, Scalar::Uint, &["x", "y"], &[])?;
+    let program = SyntaxTree::parse(text, Scalar::Uint, &["x", "y"], &[])?;
     let mut machine = Machine::new(
         START.map(|start| Value::integer(Scalar::Uint, start.into())).to_vec(),
         &[],

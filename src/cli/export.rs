@@ -37,7 +37,8 @@ pub fn run(Arguments { suite, output }: &Arguments) -> Result<Outcome> {
         bail!("a suite and its kernels are several files, so `-o` takes a folder");
     }
     let mut files = files(suite)?;
-    // Two suites may share a kernel.
+    // A file that is already there with the same text is skipped, since two suites that are
+    // exported to one folder may share a kernel.
     files.retain(|name, text| {
         std::fs::read_to_string(output.join(name)).ok().as_ref() != Some(text)
     });

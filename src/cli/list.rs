@@ -36,7 +36,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
                 "description": benchmark.description,
                 "ops": benchmark.forms[0].ops,
                 "row": benchmark.row,
-            "workload": benchmark.forms[0].workload().map(|workload| workload.name),
+                "workload": benchmark.forms[0].algorithm().map(|algorithm| algorithm.name),
                 "forms": benchmark.forms.iter().map(|form| form.name.as_str()).collect::<Value>(),
             }));
         }
@@ -52,7 +52,7 @@ fn operation(benchmark: &Benchmark) -> String {
         Code::Step(step) => {
             format!("{} in `{}`", form.ops, step.text.text.trim().replace('\n', " "))
         }
-        Code::Workload(code) => format!("the workload `{}`", code.workload().name),
+        Code::Algorithm(code) => format!("the workload `{}`", code.algorithm().name),
         Code::Kernel(kernel) => format!("{} in each iteration of `{}`", form.ops, kernel.name.text),
     })
 }

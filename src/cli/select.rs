@@ -21,6 +21,7 @@ pub struct Benchmarks {
 impl Benchmarks {
     pub fn suites(&self) -> Result<Vec<Suite>> {
         let mut suites = suite::load_all(&self.suites)?;
+        suites.iter().flat_map(|suite| &suite.warnings).for_each(|warning| warn(warning));
         let ids = || {
             suites.iter().flat_map(|suite| &suite.benchmarks).map(|benchmark| benchmark.id.as_str())
         };
@@ -48,6 +49,12 @@ impl Benchmarks {
     pub fn load(&self) -> Result<Vec<Benchmark>> {
         Ok(self.suites()?.into_iter().flat_map(|suite| suite.benchmarks).collect())
     }
+}
+
+fn warn(warning: &str) {
+    // The warning quotes a line of the suite, which may hold control characters.
+    let lines: Vec<String> = warning.lines().map(crate::render::printable).collect();
+    say!("{} {}", console::style("warning:").for_stderr().yellow().bold(), lines.join("\n"));
 }
 
 /// A value of `--problem`.
@@ -109,7 +116,7 @@ impl ProblemAxis {
     }
 }
 
-/// The first platform is often a CPU's.
+/// The first GPU, or the first device if there is no GPU. The very first device is often a CPU.
 pub fn default_device(devices: &[Listed]) -> &Listed {
     devices.iter().find(|device| device.reported.is_gpu()).unwrap_or(&devices[0])
 }

@@ -108,6 +108,11 @@ fn load(text: &str) -> Result<Maker, toml::de::Error> {
     })
 }
 
+/// Every known core.
+pub fn cores() -> impl Iterator<Item = &'static Core> {
+    MAKERS.iter().flat_map(|maker| &maker.cores)
+}
+
 /// The names of all known architectures and families, some more than once.
 pub fn architectures() -> impl Iterator<Item = &'static str> {
     let cores = MAKERS.iter().flat_map(|maker| &maker.cores);

@@ -9,7 +9,7 @@ mod target;
 #[cfg(test)]
 pub mod tests;
 
-pub use catalogue::{architectures, tags};
+pub use catalogue::{architectures, cores, tags};
 pub use identify::{Candidate, Identity, identify};
 pub use limits::{Core, Dialect};
 pub use rates::{Entry, TableFile, Tables};

@@ -5,10 +5,10 @@ mod text;
 
 use crate::hardware::{Device, Reported};
 use crate::input::TextFile;
-use crate::kernel::WIDTHS;
 use crate::result::{
     ClockSource, Measured, Metric, Origin, Params, Point, ResultFile, Status, significant,
 };
+use crate::suite::WIDTHS;
 use anyhow::{Result, bail};
 
 /// A clpeak test that has a counterpart here.

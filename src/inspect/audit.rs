@@ -84,7 +84,7 @@ impl Toolchain {
         let programs = Programs::new(benchmark, plan, &self.target);
         let name_of = |layout: Option<&Layout>| match (&plan.form.code, layout) {
             (Code::Kernel(whole), _) => Some(whole.name.text.clone()),
-            (Code::Workload(code), _) => Some(code.workload().kernel.to_owned()),
+            (Code::Algorithm(code), _) => Some(code.workload().kernel.to_owned()),
             (_, layout) => layout.map(|layout| kernel::kernel_name(benchmark, plan.form, layout)),
         };
         let names_of = |kernel: &KernelPlan| {
@@ -189,8 +189,7 @@ impl Toolchain {
 
         let width = layout.variant.width;
         let lanes = if self.takes_pairs(step.ty) { width.div_ceil(2) } else { width };
-        let per_step =
-            kernel::count(&form.ops, &layout.variant.defines).unwrap_or(1.0) * f64::from(lanes);
+        let per_step = form.ops.evaluate(&layout.variant.defines).unwrap_or(1.0) * f64::from(lanes);
         let ops = per_step * f64::from(layout.steps());
         let timed = Loop { opcodes: &opcodes, ops, has_scalar_unit: core.capability().is_none() };
         let own = self.tags.iter().find_map(|tag| form.expects(tag));

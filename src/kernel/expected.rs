@@ -1,42 +1,9 @@
-//! The expressions that a suite writes about its kernels: `ops` and `expected`.
+//! The host's side of a whole kernel: what its buffers start with, and what it must write to `out`.
 
-use super::Variant;
 use super::inputs::{SEED, random, within};
-use crate::lang::Scalar;
-use crate::lang::{Buffer, Machine, Program, Unsupported, Value};
-use crate::suite::{ArgumentKind, Count, Defines, Fill, Number, WholeKernel};
-
-/// A number with the type that C gives it when it comes from `-D`.
-pub fn literal(number: i64) -> Value {
-    let ty = if i32::try_from(number).is_ok() { Scalar::Int } else { Scalar::Long };
-    Value::integer(ty, number.into())
-}
-
-pub fn count(ops: &Count, defines: &Defines) -> Result<f64, String> {
-    let number = match ops {
-        Count::Number(number) => Some(*number),
-        Count::Expression(text) => {
-            let names: Vec<&str> =
-                ["ops"].into_iter().chain(defines.keys().map(String::as_str)).collect();
-            let start = [Value::unknown(Scalar::Double)].into_iter();
-            let values = start.chain(defines.values().copied().map(literal)).collect();
-            let mut machine = Machine::new(values, &[], 1);
-            Program::parse(&format!("ops = {text}"), Scalar::Int, &names, &[])
-                .and_then(|program| machine.run(&program))
-                .map_err(|why| format!("gpubench cannot compute `ops`: {why}"))?;
-            machine.variables[0].exact_number()
-        }
-    };
-    (number.filter(|number| (1e-3..=1e12).contains(number)))
-        .ok_or_else(|| "`ops` must be a positive number".into())
-}
-
-pub fn out_type(kernel: &WholeKernel) -> Option<Scalar> {
-    kernel.arguments.iter().find_map(|argument| match argument.kind {
-        ArgumentKind::Buffer { ty, .. } if argument.name == "out" => Some(ty),
-        _ => None,
-    })
-}
+use super::layout::Variant;
+use crate::lang::{Buffer, Machine, Scalar, SyntaxTree, Unsupported, Value};
+use crate::suite::{ArgumentKind, Fill, Number, WholeKernel};
 
 /// The contents of a kernel's buffers before a launch, in the order of its arguments.
 pub fn fill_buffers(kernel: &WholeKernel, work_items: usize) -> Vec<Buffer> {
@@ -59,36 +26,15 @@ pub fn fill_buffers(kernel: &WholeKernel, work_items: usize) -> Vec<Buffer> {
 
 /// What one work-item of a whole kernel must leave in `out`.
 pub struct Expected {
-    program: Program,
-    /// `out`, the launch's figures, and then the values that never change.
+    tree: SyntaxTree,
+    /// The starting value of each variable, as `WholeKernel::parse_expected` orders them.
     start: Vec<Value>,
 }
 
-const LAUNCH_NAMES: [&str; 5] = ["id", "local_id", "group_size", "global_size", "iterations"];
-
 impl Expected {
     pub fn new(kernel: &WholeKernel, text: &str, variant: &Variant) -> Result<Self, Unsupported> {
-        let ty = out_type(kernel).ok_or("there is no buffer named `out`")?;
-        let mut variables = vec![("out", Value::unknown(ty))];
-        variables.extend(LAUNCH_NAMES.map(|name| (name, Value::unknown(Scalar::Uint))));
-        variables.push(("seed", Value::integer(Scalar::Uint, SEED.into())));
-        variables.push(("WIDTH", literal(variant.width.into())));
-        variables
-            .extend(variant.defines.iter().map(|(name, value)| (name.as_str(), literal(*value))));
-        let mut buffers = Vec::new();
-        for argument in &kernel.arguments {
-            match argument.kind {
-                ArgumentKind::Value(ty, number) => {
-                    variables.push((&argument.name, Value::from_bits(ty, number.bits(ty))));
-                }
-                // Here `out` is the work-item's own element, not the buffer.
-                ArgumentKind::Buffer { .. } if argument.name == "out" => buffers.push(""),
-                ArgumentKind::Buffer { .. } => buffers.push(&argument.name),
-                _ => {}
-            }
-        }
-        let (names, start): (Vec<&str>, Vec<Value>) = variables.into_iter().unzip();
-        Ok(Self { program: Program::parse(text, ty, &names, &buffers)?, start })
+        let (tree, start) = kernel.parse_expected(text, &variant.defines, variant.width)?;
+        Ok(Self { tree, start })
     }
 
     pub fn run(
@@ -99,11 +45,12 @@ impl Expected {
         iterations: u32,
     ) -> Result<Value, Unsupported> {
         let mut machine = Machine::new(self.start.clone(), buffers, 1);
-        let launch = [id, id % group_size, group_size, global_size, iterations as usize];
+        let launch: [usize; WholeKernel::LAUNCH_NAMES.len()] =
+            [id, id % group_size, group_size, global_size, iterations as usize, SEED as usize];
         for (variable, number) in machine.variables[1..].iter_mut().zip(launch) {
             *variable = Value::integer(Scalar::Uint, number as i128);
         }
-        machine.run(&self.program)?;
+        machine.run(&self.tree)?;
         Ok(machine.variables[0])
     }
 }

@@ -1,15 +1,16 @@
 //! The values that the chains start from.
 
-use super::layout::{CONSTANT_NAMES, Layout, variable_type};
+use super::layout::Layout;
 use crate::lang::Scalar;
-use crate::suite::{Number, Step};
+use crate::suite::{CONSTANT_NAMES, Number, Step};
 
 /// Work-items start from this many different rows of values, so the lanes of a warp all differ.
 pub const ROWS: usize = 64;
 pub const SEED: u32 = 0x2545_f491;
 
-/// Ranges for the chain variables, for `c` and for `d`, where a float step gives none. The first
-/// under which the step stays finite and normal is used.
+/// Starting ranges for a float step that gives none. Each preset has a range for the chain
+/// variables, one for `c` and one for `d`. The first preset under which the step's values stay
+/// finite and normal is used.
 pub const FLOAT_PRESETS: [[[f64; 2]; 3]; 4] = [
     [[0.5, 1.0], [0.999, 0.9995], [0.001, 0.002]],
     [[-0.7, -0.3], [-0.75, -0.749], [-0.75, -0.749]],
@@ -19,7 +20,7 @@ pub const FLOAT_PRESETS: [[[f64; 2]; 3]; 4] = [
 
 #[derive(Clone)]
 pub struct Inputs {
-    /// Bits by slot, then row, then lane, which is the layout of the kernel's input buffer.
+    /// The bits of each value, ordered by slot, then row, then lane, as in the kernel's input buffer.
     pub values: Vec<u64>,
     pub constants: [u64; 4],
     width: usize,
@@ -29,7 +30,7 @@ impl Inputs {
     pub fn new(step: &Step, layout: &Layout, preset: usize) -> Self {
         let width = layout.variant.width as usize;
         let draw = |name: &str, index: usize| -> u64 {
-            let ty = variable_type(step, name).unwrap_or(step.ty);
+            let ty = step.variable_type(name).unwrap_or(step.ty);
             let role =
                 CONSTANT_NAMES.iter().position(|known| *known == name).map_or(0, |at| 1 + at % 2);
             let default = ty.is_float().then(|| FLOAT_PRESETS[preset][role].map(Number::Float));
@@ -51,7 +52,8 @@ impl Inputs {
     }
 }
 
-/// Integers are odd where the range allows, since a product of even numbers ends at zero.
+/// Maps random bits to a value in the range, and gives that value's bits. An integer is made odd
+/// where the range allows, since repeated products of even numbers end at zero.
 pub fn within(range: Option<[Number; 2]>, ty: Scalar, random: u64) -> u64 {
     let (low, high) = match range {
         Some([low, high]) if ty.is_float() => {

@@ -1,27 +1,27 @@
 //! What a step's kernel must write, computed on the host. It mirrors `source.rs`.
 
 use super::inputs::{FLOAT_PRESETS, Inputs};
-use super::layout::{CONSTANT_NAMES, Layout, variable_type};
-use crate::lang::Scalar;
-use crate::lang::{Binary, Machine, Program, Unsupported, Value, binary};
-use crate::suite::Step;
+use super::layout::Layout;
+use crate::lang::{Binary, Machine, Scalar, SyntaxTree, Unsupported, Value, binary};
+use crate::suite::{CONSTANT_NAMES, Step};
 
-/// Steps of one chain that are searched for overflow and denormals.
+/// How many steps of a chain the host runs to see whether it overflows or becomes denormal.
 const LOOKAHEAD_STEPS: u32 = 2048;
+/// Integers are combined into a digest as `digest * DIGEST_FACTOR + value`.
 pub const DIGEST_FACTOR: i128 = 33;
 
 pub struct Reference {
-    program: Program,
+    tree: SyntaxTree,
     step: Step,
     layout: Layout,
 }
 
 /// One lane of a work-item's output.
 pub struct Output {
-    /// The result of the first step of the last iteration. It stays meaningful where a chain
-    /// settles at a constant, or where rounding errors add up past all use.
+    /// The result of the first step of the last iteration. It can still be checked when the end of
+    /// the chain cannot, because the chain settles at a constant or its rounding errors grow.
     pub first_step: Value,
-    /// The ends of all chains, combined by type.
+    /// The final values of all chains, combined into one digest for each type.
     pub digests: Vec<Value>,
     pub hazard: Option<&'static str>,
 }
@@ -30,28 +30,30 @@ impl Reference {
     pub fn new(step: &Step, layout: &Layout) -> Result<Self, Unsupported> {
         let mut names: Vec<&str> = layout.variables.iter().map(|&(name, _)| name).collect();
         names.push(if step.ring.is_some() { "p" } else { "" });
-        names.extend(CONSTANT_NAMES.map(|name| variable_type(step, name).map_or("", |_| name)));
+        names.extend(CONSTANT_NAMES.map(|name| step.variable_type(name).map_or("", |_| name)));
         names.push("WIDTH");
         names.extend(layout.variant.defines.keys().map(String::as_str));
         let text = step.reference.as_ref().unwrap_or(&step.text.text);
-        let program = Program::parse(text, step.ty, &names, &[])?;
-        Ok(Self { program, step: step.clone(), layout: layout.clone() })
+        let tree = SyntaxTree::parse(text, step.ty, &names, &[])?;
+        Ok(Self { tree, step: step.clone(), layout: layout.clone() })
     }
 
     /// Whether each operation waits for the one before it.
     pub fn is_serial(&self) -> bool {
         let previous = self.layout.variables.len();
-        self.program.is_serial(if self.step.ring.is_some() { previous } else { self.layout.last })
+        self.tree.is_serial(if self.step.ring.is_some() { previous } else { self.layout.last })
     }
 
-    /// A variable whose results nothing reads. In a ring, the next set may read them as `p`.
+    /// A variable that is overwritten before it is read. In a ring the step's result is exempt,
+    /// since the next set may read it as `p`.
     pub fn dead_variable(&self) -> Option<&'static str> {
-        let slot = self.program.dead_variable(self.layout.variables.len())?;
+        let slot = self.tree.dead_variable(self.layout.variables.len())?;
         (self.step.ring.is_none() || slot != self.layout.last)
             .then(|| self.layout.variables[slot].0)
     }
 
-    /// Inputs under which the chains stay finite and normal, or else what they run into.
+    /// Finds inputs under which the chains stay finite and normal. If no preset does that, it gives
+    /// the first preset's inputs and names the kind of value that the chains run into.
     pub fn safe_inputs(&self) -> Result<(Inputs, Option<&'static str>), Unsupported> {
         let first = Inputs::new(&self.step, &self.layout, 0);
         if !self.layout.types().iter().any(|ty| ty.is_float()) {
@@ -84,11 +86,13 @@ impl Reference {
             .collect();
 
         let mut variables = vec![values[0]; count + 1];
-        variables.extend(CONSTANT_NAMES.iter().zip(inputs.constants).map(|(name, bits)| {
-            load(variable_type(&self.step, name).unwrap_or(self.step.ty), bits)
-        }));
+        variables.extend(
+            CONSTANT_NAMES.iter().zip(inputs.constants).map(|(name, bits)| {
+                load(self.step.variable_type(name).unwrap_or(self.step.ty), bits)
+            }),
+        );
         let defines = std::iter::once(width.into()).chain(layout.variant.defines.values().copied());
-        variables.extend(defines.map(super::expected::literal));
+        variables.extend(defines.map(Value::literal));
         let mut machine = Machine::new(variables, &[], width);
 
         let (mut first_step, mut hazard) = (values[0], None);
@@ -97,7 +101,7 @@ impl Reference {
             let own = layout.slot(set, 0)..layout.slot(set, count);
             machine.variables[..count].copy_from_slice(&values[own.clone()]);
             machine.variables[count] = values[layout.previous_slot(set)];
-            machine.run(&self.program)?;
+            machine.run(&self.tree)?;
             values[own].copy_from_slice(&machine.variables[..count]);
             hazard = hazard.or(machine.variables[..count].iter().find_map(|value| value.hazard()));
             if index % layout.steps() == 0 {

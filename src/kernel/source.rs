@@ -1,18 +1,19 @@
-//! A step to OpenCL C. `reference.rs` computes the same outputs on the host.
+//! Generates the OpenCL C of a form. For a step, `reference.rs` computes the same outputs on the host.
 
-use super::Variant;
 use super::inputs::ROWS;
-use super::layout::{CONSTANT_NAMES, Layout, is_guarded, variable_type, without_comments};
+use super::layout::{Layout, Variant};
 use super::reference::DIGEST_FACTOR;
 use crate::hardware::Dialect;
-use crate::lang::Scalar;
-use crate::suite::{Benchmark, Form, Snippet, Step, WholeKernel, WorkloadCode, is_macro};
+use crate::lang::{Scalar, without_comments};
+use crate::suite::{
+    AlgorithmCode, Benchmark, CONSTANT_NAMES, Form, SOURCE_FILE, Snippet, Step, WholeKernel,
+    is_macro,
+};
 use sha2::{Digest, Sha256};
 
-/// The names under which a compiler reports lines of the suite and of a kernel's file.
+/// The file name under which a compiler reports the lines of a suite.
 pub const SUITE_FILE: &str = "gb_suite";
-pub const SOURCE_FILE: &str = "gb_source";
-/// About what a kernel takes on GCN beside its chains.
+/// Roughly how many registers a generated kernel needs on GCN, besides those of its chains.
 const OWN_REGISTERS: u32 = 7;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
@@ -69,8 +70,8 @@ pub fn whole_program(kernel: &WholeKernel, own_options: &str, variant: &Variant)
     }
 }
 
-pub fn workload_program(
-    code: &WorkloadCode,
+pub fn algorithm_program(
+    code: &AlgorithmCode,
     own_options: &str,
     variant: &Variant,
     frame: Frame,
@@ -121,12 +122,14 @@ pub fn step_program(
     ProgramText { source, options, include_folder: None, is_joinable: step.preamble.is_none() }
 }
 
-/// Undefines first, since another step may come before this one in the program.
+/// Defines a macro. It is undefined first, since an earlier step in the same program may have
+/// defined it.
 fn define(name: &str, value: &str) -> String {
     format!("#undef {}\n#define {name} {value}\n", name.split('(').next().unwrap_or(name))
 }
 
-/// The step once and outside any macro, so that the compiler reports its errors at their lines.
+/// A program that holds the step once and outside any macro, so that the compiler reports an error
+/// in the step at its line in the suite.
 pub fn diagnostic_program(
     step: &Step,
     own_options: &str,
@@ -157,7 +160,7 @@ pub fn diagnostic_program(
 }
 
 fn constants(step: &Step) -> impl Iterator<Item = (&'static str, Scalar)> {
-    CONSTANT_NAMES.into_iter().filter_map(|name| Some((name, variable_type(step, name)?)))
+    CONSTANT_NAMES.into_iter().filter_map(|name| Some((name, step.variable_type(name)?)))
 }
 
 fn register_type(step: &Step, ty: Scalar, width: u32) -> String {
@@ -166,17 +169,17 @@ fn register_type(step: &Step, ty: Scalar, width: u32) -> String {
 
 fn definitions(step: &Step, width: u32, frame: Frame) -> String {
     let mut text = String::new();
-    let types = [Some(step.ty).filter(|_| !step.packed), step.other_type];
-    for extension in types.into_iter().flatten().filter_map(Scalar::extension) {
+    for extension in step.extensions() {
         text += &format!("#pragma OPENCL EXTENSION {extension} : enable\n");
     }
     if let Some(dialect) = frame.dialect {
-        if is_guarded(step) {
+        if step.is_guarded() {
             let constraint = guard_constraint(dialect, step, width);
             text += &define("guard(value)", &format!("__asm__(\"\" : \"+{constraint}\"(value))"));
         }
         text += &counter_definitions(frame);
-        // Foreign assembly may pass the compiler's front end and then abort the whole process.
+        // Assembly for another processor may pass the compiler's front end and then abort the whole
+        // process, so the program stops such a compiler with a plain error.
         text += &format!(
             "#if {}\n#error this compiler does not take {} assembly\n#endif\n",
             foreign_test(dialect),
@@ -186,14 +189,9 @@ fn definitions(step: &Step, width: u32, frame: Frame) -> String {
     text += include_str!("../../cl/prelude.cl");
     text += &define("T", &register_type(step, step.ty, width));
     text += &define("WIDTH", &width.to_string());
-    let preamble = step.preamble.as_ref().map_or("", |preamble| &preamble.text);
-    for (ty, prefix) in
-        Scalar::ALL.into_iter().flat_map(|ty| ["", "as_", "convert_"].map(|prefix| (ty, prefix)))
-    {
+    for (prefix, ty) in step.width_macros() {
         let name = format!("{prefix}{}N", ty.name());
-        if step.text.text.contains(&name) || preamble.contains(&name) {
-            text += &define(&name, &format!("{prefix}{}", ty.vector_name(width)));
-        }
+        text += &define(&name, &format!("{prefix}{}", ty.vector_name(width)));
     }
     text
 }
@@ -237,7 +235,8 @@ fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
         lines.push(format!("const {ty} {name} = as_{ty}(({bits})(gb_{name}));"));
     }
     lines.push(format!("gb_in += gb_id % {ROWS};"));
-    // Volatile loads stay before the loop, and the values are combined only with its result.
+    // These values fill registers. The compiler must load them before the loop, since the loads are
+    // volatile, and must keep them until after it, since they are combined with the loop's result.
     let idle =
         0..step.registers.unwrap_or(0).saturating_sub(layout.live_registers() + OWN_REGISTERS);
     lines.extend(
@@ -292,8 +291,9 @@ fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
     )
 }
 
-/// The stride is 1, but only at run time. No compiler can then unroll the loop, fold across its
-/// iterations, or replace the count that it leaves with the one that was asked for.
+/// The loop's stride is always 1, but it is a kernel argument, so the compiler does not know that.
+/// It therefore cannot unroll the loop, fold across iterations, or write out the requested number
+/// of iterations in place of the number that really ran.
 fn timed_loop(step: &Step, layout: &Layout) -> Vec<String> {
     let apply = |set: u32| -> String {
         let own = (0..layout.variables.len()).map(|variable| layout.slot(set, variable));

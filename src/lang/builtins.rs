@@ -1,12 +1,12 @@
 //! OpenCL's built-in functions.
 
-use super::Unsupported;
+use super::arithmetic::{binary, choose, unary};
 use super::float::Interval;
 use super::integer::{self, Bits};
-use super::operators::{binary, choose, unary};
-use super::syntax::{Binary, Unary};
+use super::operator::{Binary, Unary};
+use super::scalar::Scalar;
+use super::unsupported::Unsupported;
 use super::value::{Content, Value};
-use crate::lang::Scalar;
 
 /// OpenCL leaves the error of `native_` functions open. This is the bound that it sets for the
 /// `half_` ones, 8192 ulps, taken as both a relative and an absolute error.
@@ -16,10 +16,11 @@ const NATIVE_ERROR: f64 = 1.0 / 1024.0;
 pub enum Builtin {
     /// Built from other operations, on any type.
     Composite(fn(&[Value]) -> Result<Value, Unsupported>),
-    /// Needs every bit of every operand.
+    /// An integer function whose result is known only if every bit of every operand is.
     Integer(fn(Scalar, [i128; 3]) -> i128),
     Float(fn(Scalar, [Interval; 3]) -> Interval),
-    /// The true function, and the ulps by which a device may miss it; `None` for a native one.
+    /// The exact function, and the error in ulps that OpenCL allows. A `native_` or `half_`
+    /// function has `None`, and is allowed `NATIVE_ERROR`.
     Approximate(fn([Interval; 3]) -> Interval, Option<f64>),
     Select,
 }

@@ -1,8 +1,8 @@
 //! How values flow from one statement of a step to the next.
 
-use super::syntax::{Expression, Program, Slot, Statement};
+use super::syntax::{Expression, Slot, Statement, SyntaxTree};
 
-impl Program {
+impl SyntaxTree {
     /// True when each assignment reads the one before it, and the first reads `fed_back`.
     pub fn is_serial(&self, fed_back: Slot) -> bool {
         let mut previous = fed_back;
@@ -17,8 +17,9 @@ impl Program {
         })
     }
 
-    /// A variable that the repeated step assigns and then overwrites unread, so that a compiler
-    /// drops the work. Only a step of plain assignments is looked into.
+    /// Finds one of the first `variables` slots whose value is overwritten before it is read when
+    /// the step repeats. A compiler drops the work that computed such a value. A step with anything
+    /// but assignments and declarations in it is not analysed.
     pub fn dead_variable(&self, variables: Slot) -> Option<Slot> {
         let assignments: Vec<(Slot, &Expression)> = (self.body.iter())
             .map(|statement| match statement {
@@ -31,9 +32,13 @@ impl Program {
             let slot = assignments[*index].0;
             let mut later = assignments.iter().cycle().skip(index + 1);
             let next_use = later.find(|(assigned, value)| *assigned == slot || value.reads(slot));
-            slot < variables && next_use.is_some_and(|(_, value)| !value.reads(slot))
+            next_use.is_some_and(|(_, value)| !value.reads(slot))
         };
-        (0..assignments.len()).find(is_dead).map(|index| assignments[index].0)
+        // A search ends at the variable's next assignment, so all the searches for one variable
+        // together pass over the step once.
+        let mut candidates =
+            (0..assignments.len()).filter(|index| assignments[*index].0 < variables);
+        candidates.find(is_dead).map(|index| assignments[index].0)
     }
 }
 

@@ -1,14 +1,17 @@
-//! Runs a program.
+//! Runs a syntax tree.
 
-use super::operators::{binary, choose, is_true, unary};
-use super::syntax::{Binary, Expression, Program, Statement, Type};
-use super::{Unsupported, Value};
-use crate::lang::Scalar;
+use super::arithmetic::{binary, choose, is_true, unary};
+use super::operator::Binary;
+use super::scalar::Scalar;
+use super::syntax::{Expression, Slot, Statement, SyntaxTree, Type};
+use super::unsupported::Unsupported;
+use super::value::Value;
+use super::widening;
 
-/// Loop passes that one machine may run, which is some seconds of work.
+/// The most loop passes that one machine runs before it gives up. They take a few seconds.
 const MAX_LOOP_PASSES: u64 = 40_000_000;
 
-/// An input that a program reads by index.
+/// An input that a tree reads by index.
 pub struct Buffer {
     pub ty: Scalar,
     pub elements: Vec<u64>,
@@ -18,18 +21,49 @@ pub struct Machine<'a> {
     /// The caller's variables come first, and keep the types that the caller gave them.
     pub variables: Vec<Value>,
     buffers: &'a [Buffer],
+    /// Whether `T` and types such as `uintN` are vectors.
     is_wide: bool,
+    overflow: Overflow,
     passes_left: u64,
+    /// Inside the arm of a `?:` that is not taken, the values that its assignments replaced.
+    undo_log: Option<Vec<(Slot, Value)>>,
+}
+
+/// What happens to an integer result that does not fit its type.
+#[derive(Clone, Copy, PartialEq)]
+enum Overflow {
+    Wraps,
+    Widens,
+}
+
+/// Computes an expression for a size or a count, in which integers grow to 64 bits and never wrap.
+/// The result is `None` if it is undefined, as after a division by zero.
+pub fn evaluate_size(text: &str, constants: &[(&str, i64)]) -> Result<Option<f64>, Unsupported> {
+    const RESULT: &str = "ops";
+    let constants = constants.iter().map(|&(name, number)| (name, Value::literal(number)));
+    let (names, values): (Vec<&str>, Vec<Value>) =
+        std::iter::once((RESULT, Value::unknown(Scalar::Double))).chain(constants).unzip();
+    let tree = SyntaxTree::parse(&format!("{RESULT} = {text}"), Scalar::Int, &names, &[])?;
+    let mut machine = Machine { overflow: Overflow::Widens, ..Machine::new(values, &[], 1) };
+    machine.run(&tree)?;
+    Ok(machine.variables[0].exact_number())
 }
 
 impl<'a> Machine<'a> {
     pub fn new(variables: Vec<Value>, buffers: &'a [Buffer], width: u32) -> Self {
-        Self { variables, buffers, is_wide: width > 1, passes_left: MAX_LOOP_PASSES }
+        Self {
+            variables,
+            buffers,
+            is_wide: width > 1,
+            overflow: Overflow::Wraps,
+            passes_left: MAX_LOOP_PASSES,
+            undo_log: None,
+        }
     }
 
-    pub fn run(&mut self, program: &Program) -> Result<(), Unsupported> {
-        self.variables.resize(program.slots, Value::unknown(Scalar::Int));
-        self.execute(&program.body)
+    pub fn run(&mut self, tree: &SyntaxTree) -> Result<(), Unsupported> {
+        self.variables.resize(tree.slots, Value::unknown(Scalar::Int));
+        self.execute(&tree.body)
     }
 
     fn execute(&mut self, statements: &[Statement]) -> Result<(), Unsupported> {
@@ -66,6 +100,11 @@ impl<'a> Machine<'a> {
             .ok_or_else(|| "it branches on a value that differs between devices".into())
     }
 
+    /// An overflow in an arm that is not taken is harmless, so it is no error there.
+    fn widens(&self) -> bool {
+        self.overflow == Overflow::Widens && self.undo_log.is_none()
+    }
+
     fn convert(&self, value: Value, ty: Type) -> Value {
         value.convert(ty.scalar).vector(ty.follows_width && self.is_wide)
     }
@@ -82,21 +121,32 @@ impl<'a> Machine<'a> {
             }
             Expression::Assign(slot, value) => {
                 let (value, old) = (self.evaluate(value)?, self.variables[*slot]);
+                if let Some(log) = &mut self.undo_log {
+                    log.push((*slot, old));
+                }
                 self.variables[*slot] = value.convert(old.ty).vector(old.is_vector);
                 self.variables[*slot]
             }
-            Expression::Unary(operator, operand) => unary(*operator, self.evaluate(operand)?)?,
+            Expression::Unary(operator, operand) => {
+                let apply = if self.widens() { widening::unary } else { unary };
+                apply(*operator, self.evaluate(operand)?)?
+            }
             Expression::Binary(operator, operands) => {
                 let left = self.evaluate(&operands[0])?;
                 let decided = matches!(operator, Binary::Both | Binary::Either)
                     && !left.is_vector
                     && is_true(left) == Some(*operator == Binary::Either);
-                binary(*operator, left, if decided { left } else { self.evaluate(&operands[1])? })?
+                let right = if decided { left } else { self.evaluate(&operands[1])? };
+                match self.widens() {
+                    true => widening::binary(*operator, left, right)?,
+                    false => binary(*operator, left, right)?,
+                }
             }
             Expression::Choose(operands) => {
                 let [condition, then, otherwise] = &**operands;
                 let condition = self.evaluate(condition)?;
-                // Both arms give their type, but a scalar condition lets only one have its effect.
+                // The result's type depends on both arms, so both are evaluated. With a scalar
+                // condition, only the arm that is taken may change a variable.
                 let taken = if condition.is_vector { None } else { is_true(condition) };
                 let then = self.evaluate_arm(then, taken != Some(false))?;
                 choose(condition, then, self.evaluate_arm(otherwise, taken != Some(true))?)
@@ -114,7 +164,11 @@ impl<'a> Machine<'a> {
                 for (value, argument) in values.iter_mut().zip(arguments) {
                     *value = self.evaluate(argument)?;
                 }
-                builtin.call(&mut values[..arguments.len()])?
+                let values = &mut values[..arguments.len()];
+                if self.widens() {
+                    widening::widen_arguments(values);
+                }
+                builtin.call(values)?
             }
         })
     }
@@ -123,9 +177,12 @@ impl<'a> Machine<'a> {
         if has_effect {
             return self.evaluate(arm);
         }
-        let before = self.variables.clone();
+        let outer_log = self.undo_log.replace(Vec::new());
         let value = self.evaluate(arm);
-        self.variables = before;
+        let log = std::mem::replace(&mut self.undo_log, outer_log);
+        for (slot, old) in log.into_iter().flatten().rev() {
+            self.variables[slot] = old;
+        }
         value
     }
 }

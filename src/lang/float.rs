@@ -3,7 +3,7 @@
 //! Rounding to nearest is monotonic, so a correctly rounded operation on exact operands gives an
 //! exact result: `+`, `*` and `fma` are checked to the last bit however long the chain.
 
-use crate::lang::Scalar;
+use super::scalar::Scalar;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Interval {
@@ -20,7 +20,7 @@ impl Interval {
         Self { low: number, high: number, is_product: false }
     }
 
-    /// The least interval that holds every candidate. It is NaN only when they all are.
+    /// The smallest interval that holds all the numbers. It is NaN only if all of them are.
     pub fn around(candidates: &[f64]) -> Self {
         match candidates.iter().filter(|number| number.is_nan()).count() {
             0 => Self {
@@ -54,7 +54,8 @@ impl Interval {
         Self::around(&[function(self.low), function(self.high)])
     }
 
-    /// For a function that is monotonic in each operand while the other is held.
+    /// Applies a function to two intervals by trying their ends. That is valid only if the function
+    /// is monotonic in each operand while the other is held fixed.
     pub fn at_corners(self, other: Self, function: impl Fn(f64, f64) -> f64) -> Self {
         let (a, b) = (self, other);
         let corners = [(a.low, b.low), (a.low, b.high), (a.high, b.low), (a.high, b.high)];
@@ -82,7 +83,8 @@ impl Interval {
         Self { is_product: true, ..self.at_corners(other, |a, b| ty.round(a * b)) }
     }
 
-    /// Without the error of the operation, which depends on the function that asked for it.
+    /// The exact quotient. The caller adds the error, which differs between `/` and the functions
+    /// that divide.
     pub fn quotient(self, divisor: Self) -> Self {
         if divisor.as_point().is_none() && divisor.contains(0.0) {
             return Self::ANY;
@@ -100,12 +102,13 @@ impl Interval {
         Self::around(&[with(addend.low).low, with(addend.high).high])
     }
 
-    /// Allows an error of `ulps`, and the host's own rounding where it has no finer type.
+    /// Widens the interval by an error of `ulps`, and by one more for the host's own rounding. The
+    /// host has no type more precise than `double` to compute the exact result in.
     pub fn within_ulps(self, ulps: f64, ty: Scalar) -> Self {
         self.widened((ulps + 1.0) * ty.epsilon(), 0.0).rounded(ty)
     }
 
-    /// For sine and cosine, whose slope is at most 1.
+    /// Applies sine or cosine. Their slope is at most 1, which bounds how far the result can vary.
     pub fn wave(self, function: fn(f64) -> f64) -> Self {
         match self.as_point() {
             Some(number) => Self::point(function(number)),

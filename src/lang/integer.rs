@@ -3,8 +3,8 @@
 //! `mul24` is defined only for 24-bit inputs. Beyond them some devices mask and some do not, but
 //! all agree on the low 24 bits, so a chain may leave the range and still be checked.
 
-use super::syntax::Binary;
-use crate::lang::Scalar;
+use super::operator::Binary;
+use super::scalar::Scalar;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bits {

@@ -1,68 +1,69 @@
-//! Text to tokens.
+//! Splits OpenCL C into tokens. It accepts any text, and the tokens put together are that text.
 
-use super::{Unsupported, Value};
-use crate::lang::Scalar;
-use regex::Regex;
-use std::sync::LazyLock;
+use logos::{Lexer, Logos};
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Token<'a> {
-    Name(&'a str),
-    Number(Value),
-    Symbol(&'a str),
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Logos)]
+pub enum Kind {
+    #[regex(r"\s+")]
+    Blank,
+    #[token("//", line_comment)]
+    #[token("/*", block_comment)]
+    Comment,
+    #[regex("[A-Za-z_][A-Za-z0-9_]*")]
+    Name,
+    #[regex(r"([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?[fFhH]?")]
+    #[regex("[0-9]+[eE][-+]?[0-9]+[fFhH]?")]
+    Float,
+    #[regex("(0[xX][0-9a-fA-F]+|[0-9]+)[uUlL]*")]
+    Integer,
+    #[regex(r"<<=?|>>=?|\+\+|--|&&|\|\||[-+*/%&|^<>=!]=?|[~?:;,(){}\[\]]")]
+    Symbol,
+    #[token("\"", string)]
+    String,
+    #[regex(r"'([^'\\\n]|\\[^\n])'")]
+    Character,
+    /// Anything else, such as the dot of a swizzle, or a comment or string that is never closed.
+    Other,
 }
 
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(concat!(
-        r"^(?:(?<blank>\s+|//[^\n]*|/\*(?s:.*?)\*/)",
-        r"|(?<name>[A-Za-z_][A-Za-z0-9_]*)",
-        r"|(?<float>(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)[fFhH]?)",
-        r"|(?<integer>(?:0[xX][0-9a-fA-F]+|[0-9]+)[uUlL]*)",
-        r"|(?<symbol><<=?|>>=?|\+\+|--|&&|\|\||[-+*/%&|^<>=!]=?|[~?:;,(){}\[\]]))",
-    ))
-    .expect("the token pattern is valid")
-});
-
-pub fn tokenize(mut text: &str) -> Result<Vec<Token<'_>>, Unsupported> {
-    let mut tokens = Vec::new();
-    while let Some(first) = text.chars().next() {
-        let found = TOKEN.captures(text).ok_or_else(|| format!("it does not read `{first}`"))?;
-        let (word, rest) = text.split_at(found[0].len());
-        if found.name("name").is_some() {
-            tokens.push(Token::Name(word));
-        } else if found.name("symbol").is_some() {
-            tokens.push(Token::Symbol(word));
-        } else if found.name("blank").is_none() {
-            let number = if found.name("float").is_some() { float(word) } else { integer(word) };
-            tokens.push(Token::Number(number.ok_or_else(|| format!("`{word}` is no number"))?));
-        }
-        text = rest;
-    }
-    Ok(tokens)
+#[derive(Clone, Copy, Debug)]
+pub struct Token<'a> {
+    pub kind: Kind,
+    pub text: &'a str,
 }
 
-fn float(word: &str) -> Option<Value> {
-    let digits = word.trim_end_matches(['f', 'F', 'h', 'H']);
-    Some(match &word[digits.len()..] {
-        "f" | "F" => Value::float(Scalar::Float, digits.parse::<f32>().ok()?.into()),
-        "h" | "H" => Value::float(Scalar::Half, digits.parse().ok()?),
-        _ => Value::float(Scalar::Double, digits.parse().ok()?),
-    })
+pub fn tokenize(text: &str) -> impl Iterator<Item = Token<'_>> {
+    let spanned = Kind::lexer(text).spanned();
+    spanned.map(|(kind, span)| Token { kind: kind.unwrap_or(Kind::Other), text: &text[span] })
 }
 
-/// C gives a literal the first type that holds it; a decimal one is never made unsigned.
-fn integer(word: &str) -> Option<Value> {
-    let word = word.to_lowercase();
-    let digits = word.trim_end_matches(['u', 'l']);
-    let (radix, digits) = match digits.strip_prefix("0x") {
-        Some(hexadecimal) => (16, hexadecimal),
-        None => (if digits.starts_with('0') { 8 } else { 10 }, digits),
-    };
-    let number = i128::from(u64::from_str_radix(digits, radix).ok()?);
-    let (unsigned, long) = (word.contains('u'), word.contains('l'));
-    [Scalar::Int, Scalar::Uint, Scalar::Long, Scalar::Ulong]
-        .into_iter()
-        .filter(|ty| if ty.is_signed() { !unsigned } else { unsigned || radix != 10 })
-        .find(|ty| (!long || ty.bits() == 64) && number <= ty.limits().1)
-        .map(|ty| Value::integer(ty, number))
+/// The tokens that a compiler would see: all but blanks and comments.
+pub fn code_tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
+    tokenize(text).filter(|token| !matches!(token.kind, Kind::Blank | Kind::Comment))
+}
+
+fn line_comment(lexer: &mut Lexer<'_, Kind>) {
+    let rest = lexer.remainder();
+    lexer.bump(rest.find('\n').unwrap_or(rest.len()));
+}
+
+fn block_comment(lexer: &mut Lexer<'_, Kind>) -> bool {
+    let length = lexer.remainder().find("*/").map(|end| end + "*/".len());
+    take_until_closed(lexer, length)
+}
+
+fn string(lexer: &mut Lexer<'_, Kind>) -> bool {
+    let mut is_escaped = false;
+    let end = lexer.remainder().bytes().position(|byte| {
+        let is_end = byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        is_end
+    });
+    take_until_closed(lexer, end.map(|end| end + 1))
+}
+
+/// A token that is never closed takes the rest of the text, so that no text is searched twice.
+fn take_until_closed(lexer: &mut Lexer<'_, Kind>, length: Option<usize>) -> bool {
+    lexer.bump(length.unwrap_or(lexer.remainder().len()));
+    length.is_some()
 }

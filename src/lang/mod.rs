@@ -1,27 +1,37 @@
-//! The part of OpenCL C that the host can evaluate, one lane at a time.
+//! The part of OpenCL C that the host can read and evaluate, one vector lane at a time.
 //!
-//! A value is not a number but all that a conforming device may compute: an interval for a float,
-//! and the low bits that are certain for an integer.
+//! Any text can be split into tokens, even inline assembly. Only the supported part of the language
+//! can be parsed into a `SyntaxTree` and run on a `Machine`.
+//!
+//! OpenCL lets devices differ in some results, so a `Value` stands for every result that a
+//! conforming device may compute. For a float that is an interval. For an integer it is the low bits
+//! on which all devices agree.
 
+mod arithmetic;
 mod builtins;
 mod dataflow;
 mod eval;
 mod float;
 mod integer;
 mod lexer;
-mod operators;
+mod literal;
+mod operator;
 mod parser;
 mod scalar;
+mod scan;
+mod scope;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod unsupported;
 mod value;
+mod widening;
 
-pub use eval::{Buffer, Machine};
-pub use operators::binary;
+pub use arithmetic::binary;
+pub use eval::{Buffer, Machine, evaluate_size};
+pub use operator::Binary;
 pub use scalar::Scalar;
-pub use syntax::{Binary, Program};
+pub use scan::{Tokens, without_comments};
+pub use syntax::SyntaxTree;
+pub use unsupported::Unsupported;
 pub use value::Value;
-
-/// Why the host cannot evaluate something, in words for the user.
-pub type Unsupported = String;

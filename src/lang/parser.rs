@@ -1,16 +1,22 @@
-//! Tokens to a program.
+//! Parses tokens into a syntax tree, by recursive descent.
 
 use super::builtins::Builtin;
-use super::lexer::{Token, tokenize};
-use super::syntax::{Binary, Expression, Program, Slot, Statement, Type, Unary};
-use super::{Unsupported, Value};
-use crate::lang::Scalar;
+use super::lexer::{Kind, code_tokens};
+use super::literal;
+use super::operator::{Binary, Unary};
+use super::scalar::Scalar;
+use super::scope::Scope;
+use super::syntax::{Expression, Slot, Statement, SyntaxTree, Type};
+use super::unsupported::Unsupported;
+use super::value::Value;
+use std::collections::HashMap;
 
 /// Bounds the height of the tree, and with it the stack that parsing and evaluating need.
 const MAX_DEPTH: usize = 200;
 
-impl Program {
-    /// `variables` take the first slots; `T` stands for `main_type`.
+impl SyntaxTree {
+    /// `variables` take the first slots, in order. The text may index `buffers` by name, and the
+    /// type `T` in it stands for `main_type`.
     pub fn parse(
         text: &str,
         main_type: Scalar,
@@ -18,20 +24,45 @@ impl Program {
         buffers: &[&str],
     ) -> Result<Self, Unsupported> {
         let mut parser = Parser {
-            tokens: tokenize(text)?,
+            tokens: read_tokens(text)?,
             position: 0,
             depth: 0,
             main_type,
-            scope: variables.iter().copied().zip(0..).collect(),
-            slots: variables.len(),
-            buffers,
+            scope: Scope::default(),
+            buffers: buffers.iter().copied().zip(0..).collect(),
         };
+        for name in variables {
+            parser.scope.declare(name);
+        }
         let mut body = Vec::new();
         while parser.peek(0).is_some() {
             parser.statement(&mut body)?;
         }
-        Ok(Self { body, slots: parser.slots })
+        Ok(Self { body, slots: parser.scope.slots() })
     }
+}
+
+/// A token of the kinds that the parser reads.
+enum Token<'a> {
+    Name(&'a str),
+    Number(Value),
+    Symbol(&'a str),
+}
+
+fn read_tokens(text: &str) -> Parsed<Vec<Token<'_>>> {
+    let tokens = code_tokens(text).map(|token| {
+        let word = token.text;
+        let number = match token.kind {
+            Kind::Name => return Ok(Token::Name(word)),
+            Kind::Symbol => return Ok(Token::Symbol(word)),
+            Kind::Float => literal::float(word),
+            Kind::Integer => literal::integer(word),
+            _ if word.starts_with("/*") => return Err("a comment in it is never closed".into()),
+            _ => return Err(format!("it does not read `{word:.1}`")),
+        };
+        number.map(Token::Number).ok_or_else(|| format!("`{word}` is no number"))
+    });
+    tokens.collect()
 }
 
 struct Parser<'a> {
@@ -39,9 +70,8 @@ struct Parser<'a> {
     position: usize,
     depth: usize,
     main_type: Scalar,
-    scope: Vec<(&'a str, Slot)>,
-    slots: usize,
-    buffers: &'a [&'a str],
+    scope: Scope<'a>,
+    buffers: HashMap<&'a str, usize>,
 }
 
 type Parsed<T> = Result<T, Unsupported>;
@@ -51,7 +81,8 @@ impl<'a> Parser<'a> {
         self.tokens.get(self.position + ahead)
     }
 
-    /// The name or symbol `ahead` tokens on, or "".
+    /// The name or symbol that is `ahead` tokens past the current one. It is empty for a number and
+    /// at the end of the text.
     fn word(&self, ahead: usize) -> &'a str {
         match self.peek(ahead) {
             Some(Token::Name(word) | Token::Symbol(word)) => word,
@@ -100,13 +131,12 @@ impl<'a> Parser<'a> {
         if name == "T" {
             return Some(Type { scalar: self.main_type, follows_width: true });
         }
-        let scalar = Scalar::from_name(name.strip_suffix('N').unwrap_or(name))?;
+        let scalar = name.strip_suffix('N').unwrap_or(name).parse().ok()?;
         Some(Type { scalar, follows_width: name.ends_with('N') })
     }
 
     fn slot(&self, name: &str) -> Parsed<Slot> {
-        let found = self.scope.iter().rev().find(|(known, _)| *known == name);
-        found.map(|&(_, slot)| slot).ok_or_else(|| format!("it does not know `{name}`"))
+        self.scope.find(name).ok_or_else(|| format!("it does not know `{name}`"))
     }
 
     fn statement(&mut self, into: &mut Vec<Statement>) -> Parsed<()> {
@@ -140,7 +170,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// A keyword and the expression in brackets after it.
+    /// Skips a keyword, and parses the expression in brackets after it.
     fn condition(&mut self) -> Parsed<Expression> {
         self.position += 1;
         self.expect("(")?;
@@ -151,7 +181,7 @@ impl<'a> Parser<'a> {
 
     fn body(&mut self) -> Parsed<Vec<Statement>> {
         self.nested(|parser| {
-            let (mut body, outer_names) = (Vec::new(), parser.scope.len());
+            let (mut body, block) = (Vec::new(), parser.scope.open_block());
             if parser.eat("{") {
                 while !parser.eat("}") {
                     parser.statement(&mut body)?;
@@ -159,13 +189,13 @@ impl<'a> Parser<'a> {
             } else {
                 parser.statement(&mut body)?;
             }
-            parser.scope.truncate(outer_names);
+            parser.scope.close_block(block);
             Ok(body)
         })
     }
 
     fn for_loop(&mut self, into: &mut Vec<Statement>) -> Parsed<()> {
-        let outer_names = self.scope.len();
+        let block = self.scope.open_block();
         self.position += 1;
         self.expect("(")?;
         self.statement(into)?;
@@ -177,7 +207,7 @@ impl<'a> Parser<'a> {
         let mut body = self.body()?;
         body.extend(advance);
         into.push(Statement::While(condition, body));
-        self.scope.truncate(outer_names);
+        self.scope.close_block(block);
         Ok(())
     }
 
@@ -186,16 +216,15 @@ impl<'a> Parser<'a> {
         loop {
             let name = self.name()?;
             let start = if self.eat("=") { Some(self.expression()?) } else { None };
-            into.push(Statement::Declare(self.slots, ty, start));
-            self.scope.push((name, self.slots));
-            self.slots += 1;
+            into.push(Statement::Declare(self.scope.declare(name), ty, start));
             if !self.eat(",") {
                 return Ok(());
             }
         }
     }
 
-    /// `++` and `--` are read only here, where their value is not used.
+    /// Parses expressions separated by commas. Their values are not used, so this is the one place
+    /// where `++` and `--` are accepted.
     fn expressions(&mut self, into: &mut Vec<Statement>) -> Parsed<()> {
         loop {
             let expression = match (self.word(0), self.word(1)) {
@@ -279,7 +308,7 @@ impl<'a> Parser<'a> {
         if self.eat("(") {
             return self.call(name);
         }
-        if let Some(buffer) = self.buffers.iter().position(|known| *known == name) {
+        if let Some(&buffer) = self.buffers.get(name) {
             self.expect("[")?;
             let index = self.expression()?;
             self.expect("]")?;

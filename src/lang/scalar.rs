@@ -3,9 +3,23 @@
 use half::f16;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{EnumIter, EnumString, IntoStaticStr};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    EnumIter,
+    EnumString,
+    IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Scalar {
     Char,
     Uchar,
@@ -23,27 +37,8 @@ pub enum Scalar {
 use Scalar::*;
 
 impl Scalar {
-    pub const ALL: [Self; 11] =
-        [Char, Uchar, Short, Ushort, Int, Uint, Long, Ulong, Half, Float, Double];
-
     pub fn name(self) -> &'static str {
-        match self {
-            Char => "char",
-            Uchar => "uchar",
-            Short => "short",
-            Ushort => "ushort",
-            Int => "int",
-            Uint => "uint",
-            Long => "long",
-            Ulong => "ulong",
-            Half => "half",
-            Float => "float",
-            Double => "double",
-        }
-    }
-
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|scalar| scalar.name() == name)
+        self.into()
     }
 
     /// `uint` at width 1, `uint4` at width 4.
@@ -96,6 +91,12 @@ impl Scalar {
     pub fn limits(self) -> (i128, i128) {
         let size = 1i128 << self.bits();
         if self.is_signed() { (-size / 2, size / 2 - 1) } else { (0, size - 1) }
+    }
+
+    /// Whether an integer type can represent the number.
+    pub fn holds(self, number: i128) -> bool {
+        let (least, greatest) = self.limits();
+        (least..=greatest).contains(&number)
     }
 
     /// The extension that a device needs for arithmetic on this type.

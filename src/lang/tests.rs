@@ -3,7 +3,7 @@ use crate::lang::Scalar::{self, *};
 
 fn run(ty: Scalar, width: u32, start: [f64; 2], text: &str) -> Result<Value, Unsupported> {
     let value = |number: f64| Value::float(Double, number).convert(ty).vector(width > 1);
-    let program = Program::parse(text, ty, &["x", "y"], &[])?;
+    let program = SyntaxTree::parse(text, ty, &["x", "y"], &[])?;
     let mut machine = Machine::new(start.map(value).to_vec(), &[], width);
     machine.run(&program)?;
     Ok(machine.variables[0])
@@ -89,7 +89,63 @@ fn what_cannot_be_evaluated_is_an_error() {
 
 #[test]
 fn only_a_dependent_step_is_serial() {
-    let is_serial = |text: &str| Program::parse(text, Uint, &["x", "y"], &[]).unwrap().is_serial(1);
+    let is_serial =
+        |text: &str| SyntaxTree::parse(text, Uint, &["x", "y"], &[]).unwrap().is_serial(1);
     assert!(is_serial("x += y; guard(x); y += x;"));
     assert!(!is_serial("x *= x; y *= y;"));
+}
+
+#[test]
+fn an_inner_declaration_hides_a_variable_until_its_block_ends() {
+    assert_eq!(
+        exact(Uint, 1, [7.0, 3.0], "{ T y = 1; { T y = 10; x += y; } x += y; } x += y;"),
+        21.0
+    );
+    assert!(run(Uint, 1, [7.0, 3.0], "{ T t = 1; } x = t;").is_err());
+}
+
+#[test]
+fn an_arm_that_is_not_taken_changes_nothing() {
+    let text = "x = x > y ? 1 : (y = (y += 2) + (x < y ? (y = 8) : (x = 9))); x += y;";
+    assert_eq!(exact(Uint, 1, [7.0, 3.0], text), 4.0);
+}
+
+#[test]
+fn sizes_are_computed_in_64_bits() {
+    let size = |text: &str| evaluate_size(text, &[("N", 65537)]);
+    for (text, expected) in [
+        ("N * N", 65537.0 * 65537.0),
+        ("1 << 35", 2f64.powi(35)),
+        ("4294967295u + 2", 4294967297.0),
+        ("-(-2147483647 - 1)", 2147483648.0),
+        ("max(3, N * N) / N", 65537.0),
+        ("31 - clz(N - 1)", 16.0),
+        ("N / 2 * 0.5", 16384.0),
+        ("N < 64 ? 1 << N : 5", 5.0),
+    ] {
+        assert_eq!(size(text), Ok(Some(expected)), "{text}");
+    }
+    for text in ["N * N * N * N", "N * N * N * N / N / N / N", "1 << 64", "1ul << 63 << 1"] {
+        assert_eq!(size(text), Err("it overflows 64 bits".into()), "{text}");
+    }
+    assert_eq!(size("N / 0"), Ok(None));
+}
+
+/// With this many statements, a method that passes over the step once for each of them needs about
+/// 10^11 operations, and the test would not end in any useful time.
+#[test]
+fn a_very_long_step_is_parsed_analysed_and_run() {
+    const LINES: usize = 300_000;
+    let line = |index: usize| format!("T t{index} = y < 0 ? (y = 0) : y; /* unused */\n");
+    let text: String = (0..LINES).map(line).chain(["x += t0;".to_owned()]).collect();
+    assert_eq!(Tokens::new(&text).assigned_names().last(), Some("x"));
+    let tree = SyntaxTree::parse(&text, Int, &["x", "y"], &[]).unwrap();
+    assert_eq!(tree.dead_variable(2), None);
+    let mut machine = Machine::new(vec![Value::literal(7), Value::literal(3)], &[], 1);
+    machine.run(&tree).unwrap();
+    assert_eq!(machine.variables[0].exact_number(), Some(10.0));
+    for never_closed in ["/* ", "\\\" "] {
+        let text = never_closed.repeat(4 * LINES);
+        assert!(without_comments(&text) == text);
+    }
 }

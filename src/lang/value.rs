@@ -2,7 +2,7 @@
 
 use super::float::Interval;
 use super::integer::Bits;
-use crate::lang::Scalar;
+use super::scalar::Scalar;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Value {
@@ -21,6 +21,12 @@ pub(super) enum Content {
 impl Value {
     pub fn integer(ty: Scalar, number: i128) -> Self {
         Self { ty, is_vector: false, content: Content::Integer(Bits::exact(ty, number)) }
+    }
+
+    /// A number with the type that C gives it when it is written in decimal, as `-D` values are.
+    pub fn literal(number: i64) -> Self {
+        let ty = if i32::try_from(number).is_ok() { Scalar::Int } else { Scalar::Long };
+        Self::integer(ty, number.into())
     }
 
     pub fn float(ty: Scalar, number: f64) -> Self {
@@ -50,6 +56,13 @@ impl Value {
         match self.content {
             Content::Integer(bits) => bits.number(self.ty).map(|_| bits.pattern),
             Content::Float(range) => range.as_point().map(|number| self.ty.encode(number)),
+        }
+    }
+
+    pub(super) fn exact_integer(self) -> Option<i128> {
+        match self.content {
+            Content::Integer(bits) => bits.number(self.ty),
+            Content::Float(_) => None,
         }
     }
 
@@ -98,7 +111,7 @@ impl Value {
         }
     }
 
-    /// Whether no output could pass for both values.
+    /// Whether the two values are so far apart that no output of a device could match both.
     pub fn differs_from(self, other: Self, tolerance: f64) -> bool {
         match (self.content, other.content) {
             (Content::Integer(a), Content::Integer(b)) => !a.agrees_with(b),
@@ -118,7 +131,8 @@ impl Value {
         }
     }
 
-    /// The kind of float that would make a benchmark meaningless, if this certainly is one.
+    /// Names the kind of float that this value certainly is, if it is a kind that makes a benchmark
+    /// meaningless: infinity, NaN or a denormal number.
     pub fn hazard(self) -> Option<&'static str> {
         let Content::Float(range) = self.content else { return None };
         if range.low.is_nan() || range.low == f64::INFINITY || range.high == f64::NEG_INFINITY {

@@ -4,7 +4,7 @@ use super::Options;
 use super::geometry::{Demands, fit, one_group};
 use crate::device::Geometry;
 use crate::hardware::{Dialect, Target};
-use crate::kernel::{self, Frame, Layout, Variant};
+use crate::kernel::{Frame, Layout, Variant};
 use crate::result::Params;
 use crate::suite::{Axis, Benchmark, Form, Step};
 
@@ -150,7 +150,7 @@ fn kernels(form: &Form, target: &Target, options: &Options) -> Result<Vec<Kernel
     };
     let mut kernels = Vec::new();
     for defines in form.sweep.define_combinations() {
-        let ops = kernel::count(&form.ops, &defines)?;
+        let ops = form.ops.evaluate(&defines)?;
         for &(width, ilp) in &shapes {
             let variant = Variant { defines: defines.clone(), width, ilp };
             let layout = form
@@ -193,12 +193,12 @@ fn values(axis: &Option<Axis>) -> Option<Vec<u32>> {
 
 /// The pairs of vector width and chains to compile.
 fn shapes(form: &Form, step: &Step, target: &Target, options: &Options) -> Vec<(u32, u32)> {
-    let fixed = kernel::unlinked_chains(step).map(|count| vec![count]);
+    let fixed = step.unlinked_chains().map(|count| vec![count]);
     let chains = fixed.or(values(&options.ilp)).or(values(&form.sweep.ilp));
     let widths = if step.packed { Some(vec![2]) } else { values(&form.sweep.width) };
     let native =
         if target.is_cpu { (target.vector_bytes / step.ty.bytes() as u32).min(16) } else { 1 };
-    let filling = (CPU_VALUES / kernel::chain_variables(step).len() as u32).max(1);
+    let filling = (CPU_VALUES / step.variables().len() as u32).max(1);
     let usual_chains = match (options.quick, target.is_cpu) {
         (true, true) => vec![filling],
         (true, false) => vec![4],
@@ -213,10 +213,9 @@ fn shapes(form: &Form, step: &Step, target: &Target, options: &Options) -> Vec<(
         // Some operations have no vector instruction, and are faster as scalars.
         shapes.push((
             1,
-            chains.map_or(
-                (CPU_SCALARS / kernel::chain_variables(step).len() as u32).max(1),
-                |given| given[given.len() - 1],
-            ),
+            chains.map_or((CPU_SCALARS / step.variables().len() as u32).max(1), |given| {
+                given[given.len() - 1]
+            }),
         ));
     }
     shapes.sort_by_key(|&(width, ilp)| (target.is_cpu && width == 1, width, ilp));

@@ -62,8 +62,8 @@ impl<'a> Programs<'a> {
         let variant = &kernel.variant;
         match &self.plan.form.code {
             Code::Kernel(whole) => kernel::whole_program(whole, &self.benchmark.options, variant),
-            Code::Workload(code) => {
-                kernel::workload_program(code, &self.benchmark.options, variant, self.frame)
+            Code::Algorithm(code) => {
+                kernel::algorithm_program(code, &self.benchmark.options, variant, self.frame)
             }
             Code::Step(step) => {
                 let layouts: Vec<Layout> = (self.plan.kernels.iter())
@@ -86,7 +86,7 @@ impl<'a> Programs<'a> {
         log: &str,
         log_of: impl FnOnce(&ProgramText) -> Option<String>,
     ) -> (String, Mistake) {
-        let suite = &self.benchmark.suite_file;
+        let suite: &TextFile = &self.benchmark.suite_file;
         let in_file = |source: &'a TextFile, named_at: usize| match Complaint::new(log, SOURCE_FILE)
         {
             complaint if complaint.line.is_some() => (complaint, source, 1),
@@ -105,7 +105,7 @@ impl<'a> Programs<'a> {
                 )
             }
             Code::Kernel(whole) => in_file(&whole.source, whole.name.line),
-            Code::Workload(code) => in_file(&code.source, code.line),
+            Code::Algorithm(code) => in_file(&code.source, code.line),
         };
         let line = complaint.line.unwrap_or(usual_line).min(file.text.lines().count());
         let headline = format!("{} does not compile: {}", self.benchmark.id, complaint.message);

@@ -3,13 +3,14 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::str::FromStr;
+use std::sync::Arc;
 
 const MAX_VALUE: i64 = 4096;
 
-/// Positive, ascending and never empty.
+/// The values of a sweep axis. There is at least one, and they are positive and kept in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Written")]
-pub struct Axis(Vec<u32>);
+pub struct Axis(Arc<[u32]>);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(
@@ -41,7 +42,7 @@ impl Axis {
         if values.is_empty() {
             Err("an axis needs at least one value".into())
         } else {
-            Ok(Self(values))
+            Ok(Self(values.into()))
         }
     }
 

@@ -1,11 +1,13 @@
 //! The instructions that one operation should compile to.
 
-use super::Step;
-use globset::Glob;
+use super::step::Step;
+use globset::{Glob, GlobMatcher};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::sync::{Arc, OnceLock};
 
-/// Written as a list of globs, each due once for each operation. A last `"..."` allows others too.
+/// A list of globs. Each must match one instruction for every operation. If the last item is
+/// `"..."`, other instructions are allowed too.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]
 pub struct Expectation {
@@ -13,30 +15,45 @@ pub struct Expectation {
     pub allows_more: bool,
 }
 
+/// A glob for the names of instructions. Clones share it.
 #[derive(Clone, Debug)]
-pub struct OpcodePattern(globset::GlobMatcher);
+pub struct OpcodePattern(Arc<LazyGlob>);
+
+/// A compiled glob takes kilobytes and only an audit needs it, so it is compiled on first use.
+#[derive(Debug)]
+struct LazyGlob {
+    text: String,
+    matcher: OnceLock<Box<GlobMatcher>>,
+}
 
 const MORE: &str = "...";
 
 impl OpcodePattern {
+    fn new(text: String) -> Result<Self, String> {
+        Glob::new(&text).map_err(|error| error.to_string())?;
+        Ok(Self(Arc::new(LazyGlob { text, matcher: OnceLock::new() })))
+    }
+
     pub fn matches(&self, opcode: &str) -> bool {
-        self.0.is_match(opcode)
+        let LazyGlob { text, matcher } = &*self.0;
+        let compile = || Box::new(Glob::new(text).expect("`new` checked it").compile_matcher());
+        matcher.get_or_init(compile).is_match(opcode)
     }
 }
 
 impl std::fmt::Display for OpcodePattern {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.glob().fmt(formatter)
+        self.0.text.fmt(formatter)
     }
 }
 
 impl Expectation {
-    /// A step of nothing but `mul24` or `mad24` is there to reach AMD's 24-bit multiplier, whether
-    /// or not its suite says so.
+    /// If every operation of a step is a call of `mul24` or `mad24`, the step is meant to measure
+    /// AMD's 24-bit multiplier. That instruction is then expected even if the suite does not say so.
     pub fn implied_by(step: &Step, ops_per_step: f64) -> Option<Self> {
-        let calls = ["mul24", "mad24"].map(|name| step.text.text.matches(name).count());
         let pattern = vec!["v_{mul,mad}_{u32_u24,i32_i24}".to_owned(), MORE.to_owned()];
-        Self::try_from(pattern).ok().filter(|_| calls.iter().sum::<usize>() as f64 >= ops_per_step)
+        let is_implied = step.calls_of_24_bit_multiplies() as f64 >= ops_per_step;
+        is_implied.then(|| Self::try_from(pattern).expect("the glob is valid"))
     }
 }
 
@@ -48,13 +65,7 @@ impl TryFrom<Vec<String>> for Expectation {
         if words.is_empty() {
             return Err("name at least one instruction".into());
         }
-        let pattern =
-            |word: &String| Glob::new(word).map(|glob| OpcodePattern(glob.compile_matcher()));
-        let opcodes = words
-            .iter()
-            .map(pattern)
-            .collect::<Result<_, _>>()
-            .map_err(|error| error.to_string())?;
+        let opcodes = words.into_iter().map(OpcodePattern::new).collect::<Result<_, _>>()?;
         Ok(Self { opcodes, allows_more })
     }
 }

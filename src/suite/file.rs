@@ -1,6 +1,15 @@
-//! A suite file as it is written, with the place of each value that validation may point at.
+//! A suite's TOML exactly as it is written. Values keep their position in the file, so that a
+//! mistake can be shown at its line.
+//!
+//! The tables are flat because the format is. `validate::keys` sorts them into typed groups.
 
-use super::{Axis, Count, Expectation, Fill, Finding, Groups, Number};
+use super::axis::Axis;
+use super::benchmark::Finding;
+use super::count::Count;
+use super::expectation::Expectation;
+use super::number::Number;
+use super::sweep::Groups;
+use super::whole::Fill;
 use crate::input::Spanned;
 use crate::lang::Scalar;
 use schemars::JsonSchema;
@@ -25,13 +34,13 @@ pub struct SuiteFile {
     #[serde(default)]
     pub defines: Table<Vec<i64>>,
     #[serde(default)]
-    pub benchmark: Vec<Entry>,
+    pub benchmark: Vec<BenchmarkTable>,
 }
 
-/// A `[[benchmark]]`, or a `[[benchmark.form]]` within one.
+/// A `[[benchmark]]` table, or a `[[benchmark.form]]` table within one.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Entry {
+pub struct BenchmarkTable {
     pub name: Spanned<String>,
     pub ops: Key<Count>,
     #[serde(default)]
@@ -58,7 +67,7 @@ pub struct Entry {
     pub quick: Key<Table<Vec<i64>>>,
     pub workload: Key<String>,
     #[serde(default)]
-    pub form: Vec<Entry>,
+    pub form: Vec<BenchmarkTable>,
 
     // For a step.
     pub step: Key<String>,
@@ -80,13 +89,13 @@ pub struct Entry {
     // For a whole kernel.
     pub source: Key<String>,
     pub kernel: Key<String>,
-    pub arguments: Key<Vec<ArgumentEntry>>,
+    pub arguments: Key<Vec<ArgumentTable>>,
     pub expected: Key<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct ArgumentEntry {
+pub struct ArgumentTable {
     pub name: Spanned<String>,
     #[serde(rename = "type")]
     pub ty: Option<Scalar>,
@@ -95,68 +104,4 @@ pub struct ArgumentEntry {
     pub elements: Option<u32>,
     pub fill: Option<Fill>,
     pub local_bytes: Option<u32>,
-}
-
-/// The names and places of those of the listed keys that an entry has.
-macro_rules! present {
-    ($entry:expr, $($key:ident),+) => {
-        [$((if stringify!($key) == "ty" { "type" } else { stringify!($key) }, $entry.$key.as_ref().map(Spanned::span))),+]
-            .into_iter()
-            .filter_map(|(name, span)| Some((name, span?)))
-            .collect()
-    };
-}
-
-pub type Places = Vec<(&'static str, std::ops::Range<usize>)>;
-
-impl Entry {
-    pub fn benchmark_keys(&self) -> Places {
-        present!(
-            self,
-            description,
-            row,
-            options,
-            tolerance,
-            drift,
-            defines,
-            problem,
-            headline,
-            quick,
-            workload,
-            groups,
-            warps_per_scheduler,
-            derive,
-            floor
-        )
-    }
-
-    pub fn step_keys(&self) -> Places {
-        present!(
-            self,
-            step,
-            other_type,
-            packed,
-            reference,
-            preamble,
-            ring,
-            unroll,
-            weight,
-            loop_length,
-            local_bytes,
-            reqd_work_group_size,
-            registers,
-            ranges,
-            ilp
-        )
-    }
-
-    pub fn kernel_keys(&self) -> Places {
-        present!(self, source, kernel, arguments, expected)
-    }
-
-    /// Those that a workload decides for itself.
-    pub fn keys_outside_workloads(&self) -> Places {
-        let own: Places = present!(self, ops, ty, width, kernel, arguments, expected, tolerance);
-        [self.step_keys(), own].concat()
-    }
 }

@@ -1,45 +1,63 @@
-//! Writes a kernel's `#include` lines out, so that a header is read as any other file is: in any
-//! encoding, under any path, and for a workload from the built-in kernels too.
+//! Replaces a kernel's `#include` lines with the files that they name.
+//!
+//! gpubench does this itself so that a header is read like any other file, in any encoding and under
+//! any path, and so that an algorithm's kernels can include the built-in ones.
 
-use super::locate::Origin;
+use super::folder::SuiteFolder;
 use crate::embedded;
 use crate::input::TextFile;
-use crate::kernel::SOURCE_FILE;
-use regex::Regex;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+
+/// The file name under which a compiler reports the lines of a kernel's file.
+pub const SOURCE_FILE: &str = "gb_source";
 
 const MAX_DEPTH: usize = 32;
 const MAX_BYTES: usize = 16 << 20;
 
+/// Where an included file is looked for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Search {
+    /// Beside the file that includes it.
+    Beside,
+    /// There, and then among the built-in kernels.
+    BesideThenBuiltIn,
+}
+
 /// The file that a line such as `#include "scan.cl"` names.
 pub fn included_by(line: &str) -> Option<&str> {
-    static INCLUDE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"^\s*#\s*include\s*"([^"]+)""#).expect("valid"));
-    Some(INCLUDE.captures(line)?.get(1)?.as_str())
+    let directive = line.trim_start().strip_prefix('#')?.trim_start();
+    let quoted = directive.strip_prefix("include")?.trim_start().strip_prefix('"')?;
+    quoted.split_once('"').map(|(name, _)| name).filter(|name| !name.is_empty())
 }
 
 struct Expander<'a> {
-    origin: &'a Origin,
-    sees_built_ins: bool,
-    /// The files that are being written, and those that were and ask for it only once.
+    folder: &'a SuiteFolder,
+    search: Search,
+    /// The files that are being expanded, outermost first. Including one again adds nothing.
     open: Vec<PathBuf>,
-    once: Vec<PathBuf>,
+    /// The files seen so far that have `#pragma once`.
+    once: HashSet<PathBuf>,
+    /// Whether `text` ends inside a block comment. A `/*` in a string sets this wrongly, which does
+    /// little harm: the next `#include` is then left to the compiler.
+    is_in_comment: bool,
     text: String,
 }
 
-/// `path` is that of `source`, from the suite. A file that is not found is left to the compiler.
+/// `path` is where `source` lies, relative to the suite. An `#include` of a file that is not found
+/// is left for the compiler.
 pub fn expand(
-    origin: &Origin,
+    folder: &SuiteFolder,
     path: &str,
     source: &TextFile,
-    sees_built_ins: bool,
+    search: Search,
 ) -> anyhow::Result<String> {
     let mut expander = Expander {
-        origin,
-        sees_built_ins,
+        folder,
+        search,
         open: Vec::new(),
-        once: Vec::new(),
+        once: HashSet::new(),
+        is_in_comment: false,
         text: String::new(),
     };
     expander.add(Path::new(path), SOURCE_FILE, &source.text)?;
@@ -57,35 +75,38 @@ impl Expander<'_> {
         self.once.extend(text.contains("#pragma once").then(|| embedded::normalise(path)));
         for (index, line) in text.split_inclusive('\n').enumerate() {
             let Some((name, (path, file))) = included_by(line)
-                .filter(|_| !self.is_in_comment())
+                .filter(|_| !self.is_in_comment)
                 .and_then(|name| Some((name, self.find(path, name)?)))
             else {
-                self.text += line;
+                self.write(line);
                 continue;
             };
             if !self.open.contains(&path) && !self.once.contains(&path) {
-                self.text += &format!("#line 1 \"{}\"\n", name.replace('\\', "/"));
+                self.write(&format!("#line 1 \"{}\"\n", name.replace('\\', "/")));
                 self.add(&path, &name.replace('\\', "/"), &file.text)?;
             }
-            self.text += &format!("\n#line {} \"{shown_as}\"\n", index + 2);
+            self.write(&format!("\n#line {} \"{shown_as}\"\n", index + 2));
         }
         self.open.pop();
         Ok(())
     }
 
-    /// A wrong yes only leaves the line to the compiler.
-    fn is_in_comment(&self) -> bool {
-        self.text.rfind("/*") > self.text.rfind("*/")
+    fn write(&mut self, lines: &str) {
+        let (opening, closing) = (lines.rfind("/*"), lines.rfind("*/"));
+        if opening != closing {
+            self.is_in_comment = opening > closing;
+        }
+        self.text += lines;
     }
 
-    /// Beside the file that names it, and then among the built-in kernels.
+    /// Reads the file that an `#include` in the file `from` names.
     fn find(&self, from: &Path, name: &str) -> Option<(PathBuf, TextFile)> {
         let path = from.with_file_name(name);
-        let beside = self.origin.read_beside(&path.to_string_lossy()).ok().map(|(file, _)| file);
+        let beside = self.folder.read_beside(&path.to_string_lossy()).ok().map(|(file, _)| file);
         let built_in = || Some(TextFile::new(name, embedded::file(&Path::new("cl").join(name))?));
         Some((
             embedded::normalise(&path),
-            beside.or_else(|| built_in().filter(|_| self.sees_built_ins))?,
+            beside.or_else(|| built_in().filter(|_| self.search == Search::BesideThenBuiltIn))?,
         ))
     }
 }

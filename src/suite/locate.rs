@@ -1,6 +1,8 @@
-//! Finds suites, on disk or built in, and the files that they name.
+//! Finds a suite by its name or path, on disk or among the built-in ones, and loads it.
 
-use super::{Benchmark, Suite, validate};
+use super::benchmark::{Benchmark, Suite};
+use super::folder::SuiteFolder;
+use super::validate;
 use crate::embedded;
 use crate::input::{TextFile, suggestion};
 use anyhow::{Context, Result, bail};
@@ -20,30 +22,6 @@ const FIRST_SUITES: [&str; 11] = [
     "matmul",
     "search",
 ];
-
-pub enum Origin {
-    BuiltIn,
-    Folder(PathBuf),
-}
-
-impl Origin {
-    /// A file named relative to the suite, and the folder on disk that holds it.
-    pub fn read_beside(&self, relative: &str) -> Result<(TextFile, Option<String>)> {
-        match self {
-            Self::BuiltIn => {
-                let path = embedded::normalise(&Path::new("suites").join(relative));
-                let text = embedded::file(&path).context("no such file is built in")?;
-                Ok((TextFile::new(path.display().to_string(), text), None))
-            }
-            Self::Folder(folder) => {
-                let path = folder.join(relative);
-                let parent =
-                    std::path::absolute(&path)?.parent().map(|dir| dir.display().to_string());
-                Ok((TextFile::read(&path)?, parent))
-            }
-        }
-    }
-}
 
 /// Loads each named suite, or every built-in one when none is named.
 pub fn load_all(names: &[String]) -> Result<Vec<Suite>> {
@@ -83,13 +61,16 @@ fn advice(name: &str) -> String {
 fn load(name: &str) -> Result<Suite> {
     let path = Path::new(name);
     let by_name = PathBuf::from(format!("suites/{name}.toml"));
-    let (file, origin) = if let Some(text) = embedded::file(&by_name) {
-        (TextFile::new(by_name.display().to_string(), text), Origin::BuiltIn)
+    let (file, folder) = if let Some(text) = embedded::file(&by_name) {
+        (TextFile::new(by_name.display().to_string(), text), SuiteFolder::BuiltIn)
     } else if path.exists() {
-        (TextFile::read(path)?, Origin::Folder(path.parent().unwrap_or(Path::new("")).to_owned()))
+        (
+            TextFile::read(path)?,
+            SuiteFolder::OnDisk(path.parent().unwrap_or(Path::new("")).to_owned()),
+        )
     } else if let Some(text) = embedded::file(path).filter(|_| name.contains("suites")) {
         say!("note: there is no file {name}, so the built-in suite of that name is used");
-        (TextFile::new(name, text), Origin::BuiltIn)
+        (TextFile::new(name, text), SuiteFolder::BuiltIn)
     } else if let Some((suite, _)) =
         name.split_once('/').filter(|(suite, _)| built_in_text(suite).is_ok())
     {
@@ -99,12 +80,12 @@ fn load(name: &str) -> Result<Suite> {
     } else {
         bail!("`{name}` is neither a file nor a built-in suite {}", advice(name));
     };
-    Ok(validate::suite(&file, &origin)?)
+    Ok(validate::suite(file, &folder)?)
 }
 
-/// The chain by which the timer and the clock of a CPU or a GPU are judged.
+/// The small benchmark that is run first on a device, to judge its timer and its clock.
 pub fn probe(is_cpu: bool) -> Benchmark {
     let file = TextFile::new("cl/probe.toml", include_str!("../../cl/probe.toml"));
-    let suite = validate::suite(&file, &Origin::BuiltIn).expect("every run loads this suite");
+    let suite = validate::suite(file, &SuiteFolder::BuiltIn).expect("every run loads this suite");
     suite.benchmarks[usize::from(is_cpu)].clone()
 }

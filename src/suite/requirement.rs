@@ -4,17 +4,18 @@ use crate::hardware::{self, Dialect, Target};
 use crate::input::suggestion;
 use serde::{Deserialize, Serialize};
 
-/// Holds when any of its alternatives does. A suite writes them as `"amdgcn|x86"`.
+/// A requirement is met when any one of its alternatives is. A suite writes them as
+/// `"amdgcn|x86"`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Requirement(Vec<Feature>);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Feature {
     Extension(String),
-    /// At least this version of OpenCL C, in tenths.
+    /// At least this version of OpenCL C, in tenths: 12 means 1.2.
     Language(u32),
     Dialect(Dialect),
-    /// At least this NVIDIA compute capability, in tenths.
+    /// At least this NVIDIA compute capability, in tenths: 35 means 3.5.
     Capability(u32),
     Architecture(String),
     Gpu,
@@ -34,6 +35,7 @@ impl Requirement {
         Self(Dialect::ALL.map(Feature::Dialect).to_vec())
     }
 
+    /// Whether it asks for a particular maker's hardware, and not only for a feature of OpenCL.
     pub fn names_hardware(&self) -> bool {
         !self.0.iter().all(|feature| {
             matches!(

@@ -1,91 +1,151 @@
-//! The keys of a form that is a step.
+//! A step: a few statements that gpubench repeats to fill a timed loop.
 
-use super::file::Entry;
-use super::validate::{Validator, entries, value};
-use super::{Step, arguments};
-use crate::input::{Mistake, Spanned};
-use crate::kernel::{self};
-use crate::lang::Scalar;
+use super::number::Number;
+use super::requirement::Requirement;
+use super::snippet::Snippet;
+use crate::lang::{Scalar, Tokens};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use strum::IntoEnumIterator;
 
-const MAX_STEP_BYTES: usize = 64 << 10;
+/// The variables that carry a chain from one step to the next.
+const CHAIN_NAMES: [&str; 6] = ["x", "y", "z", "w", "u", "v"];
+/// The run-time constants. A generated kernel takes all four, whichever of them the step uses.
+pub const CONSTANT_NAMES: [&str; 4] = ["c", "d", "e", "f"];
 
-impl Validator<'_> {
-    pub(super) fn step(
-        &self,
-        text: &Spanned<String>,
-        ty: Scalar,
-        entry: &Entry,
-        benchmark: &Entry,
-    ) -> Result<Step, Mistake> {
-        self.refuse(entry.kernel_keys(), "belongs to a kernel from a `source`, not to a `step`")?;
-        for (key, most) in [
-            (&entry.ring, 256),
-            (&entry.unroll, 4096),
-            (&entry.weight, 4096),
-            (&entry.loop_length, 4096),
-            (&entry.local_bytes, 1 << 20),
-            (&entry.reqd_work_group_size, 4096),
-            (&entry.registers, 256),
-        ] {
-            if let Some(number) = key {
-                let message = format!("this is a number from 1 to {most}");
-                self.require((1..=most).contains(number.get_ref()), number, &message)?;
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Step {
+    pub ty: Scalar,
+    pub other_type: Option<Scalar>,
+    /// Whether each variable is a `uint` that holds two halves. This serves devices that have
+    /// instructions for `half` but whose compiler lacks the type.
+    pub packed: bool,
+    pub text: Snippet,
+    /// What the host evaluates in place of `text`, which may be assembly.
+    pub reference: Option<String>,
+    pub preamble: Option<Snippet>,
+    /// The number of values to keep. The step is applied to each of them in turn.
+    pub ring: Option<u32>,
+    pub unroll: Option<u32>,
+    /// The loop's length is divided by this, for an operation that is slow or long.
+    pub weight: u32,
+    pub loop_length: Option<u32>,
+    /// Local memory that each group holds and does not use.
+    pub local_bytes: Option<u32>,
+    pub reqd_work_group_size: Option<u32>,
+    /// Registers to fill, with values that lie idle during the loop.
+    pub registers: Option<u32>,
+    /// The least and greatest starting value of a variable or a constant.
+    pub ranges: BTreeMap<String, [Number; 2]>,
+    pub(super) usage: Usage,
+}
+
+/// What a step's code uses. It is found once, from the tokens, so that it is also known for a step
+/// that the host cannot parse.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Usage {
+    /// For each of `CHAIN_NAMES`, whether the step or its reference mentions it.
+    chain_names: [bool; CHAIN_NAMES.len()],
+    /// The chain names that are assigned, each once, from the last assignment to the first.
+    latest_assignments: Vec<String>,
+    reads_previous: bool,
+    is_guarded: bool,
+    calls_of_24_bit_multiplies: usize,
+    width_macros: Vec<(String, Scalar)>,
+}
+
+impl Usage {
+    pub(super) fn new(text: &str, reference: Option<&str>, preamble: Option<&str>) -> Self {
+        let (text, reference) = (Tokens::new(text), reference.map(Tokens::new));
+        let mentions = |tokens: &Tokens<'_>, name: &str| tokens.words().any(|word| word == name);
+        let is_used = |name| reference.iter().chain([&text]).any(|tokens| mentions(tokens, name));
+        let mut latest_assignments: Vec<String> = Vec::new();
+        for name in reference.as_ref().unwrap_or(&text).assigned_names() {
+            if CHAIN_NAMES.contains(&name) {
+                latest_assignments.retain(|earlier| earlier != name);
+                latest_assignments.insert(0, name.to_owned());
             }
         }
-        if let Some(packed) = &entry.packed {
-            self.require(ty == Scalar::Half || !packed.get_ref(), packed, "only `half` is packed")?;
+        let preamble = Tokens::new(preamble.unwrap_or(""));
+        Self {
+            chain_names: CHAIN_NAMES.map(is_used),
+            latest_assignments,
+            reads_previous: mentions(&text, "p"),
+            is_guarded: mentions(&text, "guard"),
+            calls_of_24_bit_multiplies: (text.calls())
+                .filter(|name| matches!(*name, "mul24" | "mad24"))
+                .count(),
+            width_macros: width_macros(text.words().chain(preamble.words())),
         }
-        let other_type = entry.other_type.as_ref().or(benchmark.other_type.as_ref());
-        if let Some(other) = other_type {
-            let is_alike =
-                other.get_ref().bits() == ty.bits() && value(&entry.packed) != Some(true);
-            self.require(
-                is_alike,
-                other,
-                "`other_type` must be as large as `type`, and not packed",
-            )?;
+    }
+}
+
+/// A macro counts as used when a word ends with its name, so `as_uintN` also brings in `uintN` and
+/// `intN`. The spare macros are harmless, and the hashes of kernels in stored results include them.
+fn width_macros<'a>(words: impl Iterator<Item = &'a str>) -> Vec<(String, Scalar)> {
+    let stems: BTreeSet<&str> = words.filter_map(|word| word.strip_suffix('N')).collect();
+    let all = Scalar::iter().flat_map(|ty| ["", "as_", "convert_"].map(|prefix| (prefix, ty)));
+    let used = all.filter(|(prefix, ty)| {
+        let mut starts = stems.iter().filter_map(|stem| stem.strip_suffix(ty.name()));
+        starts.any(|start| start.ends_with(prefix))
+    });
+    used.map(|(prefix, ty)| (prefix.to_owned(), ty)).collect()
+}
+
+impl Step {
+    /// The type of a chain variable or a constant, if the step can have one of this name.
+    pub fn variable_type(&self, name: &str) -> Option<Scalar> {
+        match name {
+            "x" | "y" | "z" | "w" | "c" | "d" => Some(self.ty),
+            "u" | "v" | "e" | "f" => self.other_type,
+            _ => None,
         }
-        let mut step = Step {
-            ty,
-            other_type: other_type.map(|other| *other.get_ref()),
-            packed: value(&entry.packed).unwrap_or(false),
-            text: self.snippet(text),
-            reference: value(&entry.reference),
-            preamble: entry.preamble.as_ref().map(|text| self.snippet(text)),
-            ring: value(&entry.ring),
-            unroll: value(&entry.unroll),
-            weight: value(&entry.weight).or(value(&benchmark.weight)).unwrap_or(1),
-            loop_length: value(&entry.loop_length).or(value(&benchmark.loop_length)),
-            local_bytes: value(&entry.local_bytes).or(value(&benchmark.local_bytes)),
-            reqd_work_group_size: value(&entry.reqd_work_group_size)
-                .or(value(&benchmark.reqd_work_group_size)),
-            registers: value(&entry.registers),
-            ranges: Default::default(),
-        };
-        let has_directive = step.text.text.lines().any(|line| line.trim_start().starts_with('#'));
-        self.require(!has_directive, text, "a step holds no `#` lines; put them in `preamble`")?;
-        self.require(
-            step.text.text.len() <= MAX_STEP_BYTES,
-            &entry.name,
-            "a step is at most 64 KiB",
-        )?;
-        let has_chain = !kernel::chain_variables(&step).is_empty();
-        self.require(has_chain, text, "a step works on at least one of `x`, `y`, `z` and `w`")?;
-        for (name, &[low, high]) in
-            entries(if entry.ranges.is_some() { &entry.ranges } else { &benchmark.ranges })
-        {
-            let ty = kernel::variable_type(&step, name.get_ref()).ok_or_else(|| {
-                self.file.mistake(name.span(), "a range is for one of x, y, z, w, c and d")
-            })?;
-            let is_valid = low.as_f64() <= high.as_f64()
-                && [low, high].iter().all(|end| arguments::fits(*end, ty));
-            self.require(
-                is_valid,
-                name,
-                &format!("a range is [least, greatest] of type {}", ty.name()),
-            )?;
-            step.ranges.insert(name.get_ref().clone(), [low, high]);
-        }
-        Ok(step)
+    }
+
+    /// The chain variables that the step uses.
+    pub fn variables(&self) -> Vec<(&'static str, Scalar)> {
+        let used = CHAIN_NAMES.into_iter().zip(self.usage.chain_names).filter(|(_, used)| *used);
+        used.filter_map(|(name, _)| Some((name, self.variable_type(name)?))).collect()
+    }
+
+    /// The index in `variables` of the one that is assigned last. If no assignment is visible, as
+    /// in assembly without a reference, it is the first variable.
+    pub fn last_assigned(&self) -> usize {
+        let variables = self.variables();
+        let index = |name: &String| variables.iter().position(|(own, _)| own == name);
+        self.usage.latest_assignments.iter().find_map(index).unwrap_or(0)
+    }
+
+    /// The number of chains in a ring whose step does not read `p`. Nothing links the sets of
+    /// variables in such a ring, so each set is a chain of its own.
+    pub fn unlinked_chains(&self) -> Option<u32> {
+        let ring = self.ring.filter(|_| !self.usage.reads_previous)?;
+        Some((ring / self.variables().len() as u32).max(1))
+    }
+
+    /// Whether the step uses `guard` to hide a value from the optimiser.
+    pub fn is_guarded(&self) -> bool {
+        self.usage.is_guarded
+    }
+
+    /// The prefix and type of each macro, such as `as_uintN`, that must be defined for the width.
+    pub fn width_macros(&self) -> &[(String, Scalar)] {
+        &self.usage.width_macros
+    }
+
+    /// The OpenCL extensions that its types need.
+    pub fn extensions(&self) -> impl Iterator<Item = &'static str> {
+        let types = [Some(self.ty).filter(|_| !self.packed), self.other_type];
+        types.into_iter().flatten().filter_map(Scalar::extension)
+    }
+
+    pub(super) fn calls_of_24_bit_multiplies(&self) -> usize {
+        self.usage.calls_of_24_bit_multiplies
+    }
+
+    /// What the step needs from a device, even if its suite does not say so.
+    pub(super) fn implied_requirements(&self) -> impl Iterator<Item = Requirement> {
+        let guard = self.is_guarded().then(Requirement::inline_assembly);
+        self.extensions().map(Requirement::extension).chain(guard)
     }
 }

@@ -1,108 +1,79 @@
-//! The axes of one form, from its own keys, its benchmark's and its suite's.
+//! The axes along which a form is measured.
 
-use super::file::{Entry, Key};
-use super::validate::{Validator, entries, value};
-use super::workload::{add_defaults, check_axis, is_macro};
-use super::{Axis, Finding, Sweep};
-use crate::input::Mistake;
-use crate::kernel;
-use crate::workload::Workload;
+use super::axis::Axis;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
-const MAX_DEFINE_COMBINATIONS: usize = 256;
+/// The vector widths that a suite may ask for.
+pub const WIDTHS: [u32; 5] = [1, 2, 4, 8, 16];
+/// The largest value of the axis `ilp`.
+pub const MAX_CHAINS: u32 = 64;
 
-impl Validator<'_> {
-    pub(super) fn sweep(
-        &self,
-        entry: &Entry,
-        benchmark: &Entry,
-        workload: Option<&Workload>,
-    ) -> Result<Sweep, Mistake> {
-        let nearest = |keys: [&Key<Axis>; 3]| keys.into_iter().find_map(Clone::clone);
-        let ilp = nearest([&entry.ilp, &benchmark.ilp, &self.suite.ilp]);
-        let width = nearest([&entry.width, &benchmark.width, &self.suite.width]);
-        let group_size =
-            nearest([&entry.group_size, &benchmark.group_size, &self.suite.group_size]);
-        if let Some(ilp) = &ilp {
-            let limited = ilp.get_ref().clone().at_most(kernel::MAX_CHAINS);
-            limited.map_err(|why| self.file.mistake(ilp.span(), why))?;
+/// Values for the compiler's `-D` option.
+pub type Defines = BTreeMap<String, i64>;
+
+/// The axes that a suite sets. The planner chooses those that it leaves out.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Sweep {
+    pub warps: Option<Axis>,
+    pub ilp: Option<Axis>,
+    pub width: Option<Axis>,
+    pub group_size: Option<Axis>,
+    pub groups: Groups,
+    /// Whether to measure every number of warps that can be resident, and not only the usual few.
+    pub is_dense: bool,
+    pub warps_per_scheduler: Option<Axis>,
+    /// The named axes, from both `defines` and `problem`.
+    pub defines: BTreeMap<String, Vec<i64>>,
+    /// For each problem axis, the value at which the peak is taken.
+    pub headline: Defines,
+    /// For an algorithm, the values of each axis that `--quick` measures besides the headline.
+    pub quick: BTreeMap<String, Vec<i64>>,
+}
+
+impl Sweep {
+    pub fn check_size(&self) -> Result<(), String> {
+        const MAX_POINTS: usize = 100_000;
+        let axes =
+            [&self.warps, &self.warps_per_scheduler, &self.ilp, &self.width, &self.group_size];
+        let lengths = axes
+            .into_iter()
+            .flatten()
+            .map(|axis| axis.values().len())
+            .chain(self.defines.values().map(Vec::len));
+        match lengths.fold(1, usize::saturating_mul) {
+            ..=MAX_POINTS => Ok(()),
+            points => Err(format!("the axes give {points} points, and the limit is {MAX_POINTS}")),
         }
-        if let Some(width) = &width {
-            let is_valid =
-                width.get_ref().values().iter().all(|lanes| kernel::WIDTHS.contains(lanes));
-            self.require(is_valid, width, "a width is 1, 2, 4, 8 or 16")?;
-        }
-        if let Some(sizes) = group_size.as_ref().filter(|_| workload.is_some()) {
-            let is_valid = sizes.get_ref().values().iter().all(|size| size.is_power_of_two());
-            self.require(is_valid, sizes, "a workload's group size is a power of two")?;
-        }
-        let mut sweep = Sweep {
-            warps: value(&nearest([&entry.warps, &benchmark.warps, &self.suite.warps])),
-            group_size: value(&group_size),
-            groups: value(&benchmark.groups).unwrap_or_default(),
-            is_dense: value(&benchmark.derive).is_some_and(|wanted| {
-                wanted.iter().any(|one| matches!(one, Finding::Schedulers | Finding::MostWarps))
-            }),
-            warps_per_scheduler: value(&benchmark.warps_per_scheduler),
-            ilp: value(&ilp),
-            width: value(&width),
-            ..Sweep::default()
-        };
-        self.add_named_axes(benchmark, workload, &mut sweep)?;
-        workload.into_iter().for_each(|workload| add_defaults(workload, &mut sweep));
-        sweep.check_size().map_err(|why| self.file.mistake(entry.name.span(), why))?;
-        Ok(sweep)
     }
 
-    fn add_named_axes(
-        &self,
-        benchmark: &Entry,
-        workload: Option<&Workload>,
-        sweep: &mut Sweep,
-    ) -> Result<(), Mistake> {
-        let tuning =
-            self.suite.defines.iter().chain(entries(&benchmark.defines)).map(|axis| (axis, false));
-        for ((name, values), is_problem) in
-            tuning.chain(entries(&benchmark.problem).map(|axis| (axis, true)))
-        {
-            let text = name.get_ref();
-            self.require(
-                is_macro(text) || (is_problem && workload.is_some()),
-                name,
-                "a `-D` axis is named in capitals, and not T or WIDTH",
-            )?;
-            self.require(!values.is_empty(), name, "an axis needs at least one value")?;
-            if let Some(workload) = workload {
-                check_axis(workload, text, values)
-                    .map_err(|why| self.file.mistake(name.span(), why))?;
-                let is_free = is_problem || workload.parameter(text).is_none();
-                self.require(is_free, name, "a workload's parameter belongs under `problem`")?;
-            }
-            sweep.defines.insert(text.clone(), values.clone());
-            let combinations: usize = sweep.defines.values().map(Vec::len).product();
-            let message =
-                format!("the axes give more than {MAX_DEFINE_COMBINATIONS} programs or problems");
-            self.require(combinations <= MAX_DEFINE_COMBINATIONS, name, &message)?;
-            if is_problem {
-                sweep.headline.insert(text.clone(), values[0]);
-            }
-        }
-        for (name, chosen) in entries(&benchmark.headline) {
-            let is_problem = entries(&benchmark.problem)
-                .any(|(axis, values)| axis == name && values.contains(chosen));
-            self.require(is_problem, name, "a headline is one of the values of a `problem` axis")?;
-            sweep.headline.insert(name.get_ref().clone(), *chosen);
-        }
-        for (name, kept) in entries(&benchmark.quick) {
-            let all = sweep.defines.get(name.get_ref());
-            let is_listed = !kept.is_empty()
-                && all.is_some_and(|all| kept.iter().all(|value| all.contains(value)));
-            self.require(
-                is_listed,
-                name,
-                "`quick` picks among the values of a `problem` or `defines` axis",
-            )?;
-            sweep.quick.insert(name.get_ref().clone(), kept.clone());
-        }
-        Ok(())
+    pub fn define_combinations(&self) -> Vec<Defines> {
+        self.defines.iter().fold(vec![Defines::new()], |partial, (name, values)| {
+            let with = |defines: &Defines, value: i64| -> Defines {
+                defines.clone().into_iter().chain([(name.clone(), value)]).collect()
+            };
+            partial
+                .iter()
+                .flat_map(|known| values.iter().map(|value| with(known, *value)))
+                .collect()
+        })
     }
+}
+
+/// How many work-groups hold a CU's warps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Groups {
+    #[default]
+    Fewest,
+    One,
+    Several,
+}
+
+/// Whether an axis of this name is passed to the compiler with `-D`.
+pub fn is_macro(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_uppercase())
+        && name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+        && !["T", "WIDTH"].contains(&name)
 }

@@ -1,11 +1,12 @@
-use super::locate::Origin;
+use super::folder::SuiteFolder;
 use super::*;
+use crate::input::TextFile;
 
 const START: &str = "name = 'mine'\n[[benchmark]]\nname = 'b'\n";
 
 fn parse(keys: &str) -> Result<Suite, String> {
     let file = TextFile::new("mine.toml", &format!("{START}{keys}"));
-    validate::suite(&file, &Origin::BuiltIn).map_err(|mistake| mistake.to_string())
+    validate::suite(file, &SuiteFolder::BuiltIn).map_err(|mistake| mistake.to_string())
 }
 
 /// The benchmark `mine/b` with these keys.
@@ -76,4 +77,80 @@ fn a_workloads_mistakes_are_shown_at_their_line() {
         let message = parse(&format!("{keys}\nsource = '../cl/reduce.cl'")).unwrap_err();
         assert!(message.contains("mine.toml:4:") && message.contains(words), "{message}");
     }
+}
+
+fn step(keys: &str) -> Step {
+    benchmark(&format!("type = 'uint'\nops = 1\n{keys}")).forms[0].step().unwrap().clone()
+}
+
+#[test]
+fn a_steps_variables_come_from_its_code_and_not_its_comments() {
+    let commented = step("ring = 8\nstep = 'z += x; x <<= z <= 1; /* y = p; guard(y); */'");
+    assert_eq!(commented.variables().iter().map(|one| one.0).collect::<Vec<_>>(), ["x", "z"]);
+    assert_eq!((commented.last_assigned(), commented.unlinked_chains()), (0, Some(4)));
+    assert!(!commented.is_guarded());
+
+    let assembly = step("step = 'ADD(y.s0, x); // y += x'\nreference = 'y += x;'");
+    assert_eq!((assembly.variables().len(), assembly.last_assigned()), (2, 1));
+}
+
+#[test]
+fn only_real_calls_imply_the_24_bit_multiplier() {
+    let is_implied =
+        |code| Expectation::implied_by(&step(&format!("step = '{code}'")), 1.0).is_some();
+    assert!(is_implied("x = mul24 (x, y);"));
+    assert!(!is_implied("x *= y; // slower than mul24(x, y)"));
+    assert!(!is_implied("x = not_mul24(x, y);"));
+}
+
+#[test]
+fn ops_do_not_wrap() {
+    let keys = |ops| {
+        format!("type = 'uint'\nstep = 'x *= x;'\nops = '{ops}'\nproblem = {{ N = [65537] }}")
+    };
+    let form = &benchmark(&keys("N * N")).forms[0];
+    assert_eq!(form.ops.evaluate(&form.sweep.headline), Ok(65537.0 * 65537.0));
+    for (ops, words) in [("N * N * N", "at most 1e12"), ("N * N * N * N", "overflows 64 bits")] {
+        let message = parse(&keys(ops)).unwrap_err();
+        assert!(message.contains("mine.toml:6:") && message.contains(words), "{message}");
+    }
+}
+
+#[test]
+fn a_floor_is_refused_or_warned_of_unless_it_can_apply() {
+    let with = |floor: &str| parse(&format!("type = 'uint'\nstep = 'x *= x;'\nops = 1\n{floor}"));
+    for floor in ["floor = { gnc = 0.5 }", "floor.gnc = 0.5", "[benchmark.floor]\nunroll = 4"] {
+        assert!(with(floor).unwrap_err().contains("no known architecture"), "{floor}");
+    }
+    for (floor, words) in [
+        ("ptx = 0.5", "`ptx` is not a core"),
+        ("sm_35_geforce = 0.5", "`sm_35_geforce` is not a core"),
+        ("gcn = -0.5", "not a positive share"),
+        ("gcn = nan", "not a positive share"),
+        ("mali = 0.5", "no `baseline` comes before"),
+    ] {
+        let [warning] = &with(&format!("floor.{floor}")).unwrap().warnings[..] else {
+            panic!("{floor}")
+        };
+        assert!(warning.contains("mine.toml:7:") && warning.contains(words), "{warning}");
+    }
+    assert!(with("floor = { gcn = 0.5, kepler = 0.5, sm_90 = 1 }").unwrap().warnings.is_empty());
+
+    let step = "type = 'uint'\nstep = 'x *= x;'\nops = 1";
+    let text = format!(
+        "baseline = 'b'\n{START}{step}\n[[benchmark]]\nname = 'c'\n{step}\nfloor.mali = 0.5"
+    );
+    let after_baseline = validate::suite(TextFile::new("mine.toml", &text), &SuiteFolder::BuiltIn);
+    assert!(after_baseline.unwrap().warnings.is_empty());
+    assert!(load_all(&[]).unwrap().iter().all(|suite| suite.warnings.is_empty()));
+}
+
+#[test]
+fn a_serialised_benchmark_has_its_code_but_not_its_suites_text() {
+    let original = benchmark("workload = 'sum'\nsource = '../cl/reduce.cl' # a remark");
+    let json = serde_json::to_string(&original).unwrap();
+    assert!(!json.contains("a remark"));
+    let copy: Benchmark = serde_json::from_str(&json).unwrap();
+    let Code::Algorithm(code) = &copy.forms[0].code else { panic!() };
+    assert!(code.text.contains("sum_tiles") && code.source.text.is_empty());
 }

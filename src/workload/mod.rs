@@ -19,12 +19,11 @@ mod transfer;
 pub use launcher::{Launcher, Pass};
 pub use rig::{Filler, Rig};
 
+pub use crate::suite::{Parameter, SIZE};
+
 use crate::measure::Fault;
 use crate::result::Metric;
 use rayon::prelude::*;
-
-/// The parameter that the time and the memory grow with.
-pub const SIZE: &str = "size";
 
 type Outcome<T = ()> = Result<T, Fault>;
 type Made = Outcome<Box<dyn Problem>>;
@@ -54,59 +53,6 @@ pub enum Pace {
     Batch { power: i32 },
     /// A fixed amount of copying, which has no kernel.
     Copy,
-}
-
-/// An axis that the host reads. One in capitals is a `-D` axis as well.
-pub struct Parameter {
-    pub name: &'static str,
-    pub default: i64,
-    pub least: i64,
-    pub most: i64,
-    pub spacing: Spacing,
-}
-
-#[derive(Clone, Copy)]
-pub enum Spacing {
-    MultipleOf(i64),
-    PowerOfTwo,
-}
-
-impl Parameter {
-    const fn new(name: &'static str, default: i64, [least, most]: [i64; 2]) -> Self {
-        Self { name, default, least, most, spacing: Spacing::MultipleOf(1) }
-    }
-
-    const fn multiple_of(self, step: i64) -> Self {
-        Self { spacing: Spacing::MultipleOf(step), ..self }
-    }
-
-    const fn power_of_two(self) -> Self {
-        Self { spacing: Spacing::PowerOfTwo, ..self }
-    }
-
-    pub fn check(&self, value: i64) -> Result<(), String> {
-        let (is_spaced, kind) = match self.spacing {
-            Spacing::MultipleOf(1) => (true, "a number".to_owned()),
-            Spacing::MultipleOf(step) => (value % step == 0, format!("a multiple of {step}")),
-            Spacing::PowerOfTwo => (value.count_ones() == 1, "a power of two".to_owned()),
-        };
-        if is_spaced && (self.least..=self.most).contains(&value) {
-            return Ok(());
-        }
-        Err(format!(
-            "`{}` is {kind} from {} to {}, and not {value}",
-            self.name, self.least, self.most
-        ))
-    }
-
-    /// The largest allowed value up to `limit`, or the least of all.
-    pub fn at_most(&self, limit: i64) -> i64 {
-        let limit = limit.clamp(self.least, self.most);
-        match self.spacing {
-            Spacing::MultipleOf(step) => limit / step * step,
-            Spacing::PowerOfTwo => 1 << limit.ilog2(),
-        }
-    }
 }
 
 /// The work in one run, or for a loop in one iteration of one work-item.
@@ -185,6 +131,26 @@ impl Workload {
     pub fn parameter(&self, name: &str) -> Option<&Parameter> {
         self.parameters.iter().find(|parameter| parameter.name == name)
     }
+}
+
+impl crate::suite::AlgorithmCode {
+    pub fn workload(&self) -> &'static Workload {
+        Workload::named(self.algorithm().name).expect("every algorithm has a workload")
+    }
+}
+
+impl crate::suite::Form {
+    pub fn workload(&self) -> Option<&'static Workload> {
+        Workload::named(self.algorithm()?.name)
+    }
+}
+
+#[test]
+fn the_algorithms_of_suites_are_the_workloads() {
+    let ours = Workload::all().map(|one| (one.name, one.parameters, one.pace != Pace::Copy));
+    let theirs =
+        crate::suite::Algorithm::all().map(|one| (one.name, one.parameters, one.has_kernel));
+    assert_eq!(ours.collect::<Vec<_>>(), theirs.collect::<Vec<_>>());
 }
 
 fn wrong(what: impl std::fmt::Display) -> Fault {

@@ -13,6 +13,7 @@ mod occupancy;
 mod own_benchmarks;
 mod released;
 mod report;
+mod scale;
 mod statuses;
 mod support;
 mod usage;

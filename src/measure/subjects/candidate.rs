@@ -25,7 +25,7 @@ impl DeviceCandidate<'_> {
         let Programs { benchmark, plan, frame } = self.programs;
         let text = self.programs.of(kernel);
         let program = self.programs.build(self.compiler, kernel)?;
-        let ops = kernel::count(&plan.form.ops, &kernel.variant.defines).map_err(Fault::failed)?;
+        let ops = plan.form.ops.evaluate(&kernel.variant.defines).map_err(Fault::failed)?;
         let built = Built {
             queue: self.compiler.queue.clone(),
             program,

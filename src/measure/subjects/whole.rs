@@ -74,7 +74,7 @@ impl WholeSubject {
         };
         let facts = Facts {
             ops_per_iteration: ops * f64::from(variant.width),
-            operand_bytes: kernel::out_type(declared).map_or(4, Scalar::bytes).min(4),
+            operand_bytes: declared.out_type().map_or(4, Scalar::bytes).min(4),
             demands: Demands {
                 max_group_size: kernel.max_group_size,
                 group_size: kernel.required_group_size,

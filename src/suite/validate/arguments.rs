@@ -1,15 +1,19 @@
-//! The arguments that a whole kernel declares.
+//! Validates the arguments that a whole kernel declares.
 
-use super::file::{ArgumentEntry, Key};
-use super::{Argument, ArgumentKind, Fill, Number};
+use super::keys::Given;
 use crate::input::{Mistake, TextFile};
 use crate::lang::Scalar;
+use crate::suite::file::ArgumentTable;
+use crate::suite::whole::{Argument, ArgumentKind, Fill};
+use std::collections::HashSet;
 
 const MAX_BUFFER_BYTES: usize = 256 << 20;
 
+/// If the suite declares no arguments, the kernel has the default signature, whose buffer `out` has
+/// elements of `out_type`.
 pub fn validate(
     file: &TextFile,
-    declared: &Key<Vec<ArgumentEntry>>,
+    declared: Given<'_, Vec<ArgumentTable>>,
     out_type: Scalar,
 ) -> Result<Vec<Argument>, Mistake> {
     let argument = |name: &str, kind: ArgumentKind| Argument { name: name.to_owned(), kind };
@@ -24,14 +28,15 @@ pub fn validate(
         ]);
     };
     let mut arguments: Vec<Argument> = Vec::new();
-    for entry in declared.get_ref() {
-        let name = entry.name.get_ref();
-        if arguments.iter().any(|earlier| earlier.name == *name) {
+    let mut names = HashSet::new();
+    for table in declared.get_ref() {
+        let name = table.name.get_ref();
+        if !names.insert(name) {
             return Err(
-                file.mistake(entry.name.span(), format!("two arguments are named `{name}`"))
+                file.mistake(table.name.span(), format!("two arguments are named `{name}`"))
             );
         }
-        let kind = kind(entry).map_err(|message| file.mistake(entry.name.span(), message))?;
+        let kind = kind(table).map_err(|message| file.mistake(table.name.span(), message))?;
         arguments.push(argument(name, kind));
     }
     if !arguments.iter().any(|argument| matches!(argument.kind, ArgumentKind::Iterations)) {
@@ -42,27 +47,27 @@ pub fn validate(
     Ok(arguments)
 }
 
-fn kind(entry: &ArgumentEntry) -> Result<ArgumentKind, String> {
-    if entry.buffer.is_none() && (entry.elements.is_some() || entry.fill.is_some()) {
+fn kind(table: &ArgumentTable) -> Result<ArgumentKind, String> {
+    if table.buffer.is_none() && (table.elements.is_some() || table.fill.is_some()) {
         return Err("`elements` and `fill` belong to a `buffer`".into());
     }
-    match (entry.name.get_ref().as_str(), entry.buffer, entry.ty, entry.value, entry.local_bytes) {
+    match (table.name.get_ref().as_str(), table.buffer, table.ty, table.value, table.local_bytes) {
         ("iterations", None, None, None, None) => Ok(ArgumentKind::Iterations),
         ("seed", None, None, None, None) => Ok(ArgumentKind::Seed),
-        ("out", Some(_), ..) if entry.elements.is_some() => {
+        ("out", Some(_), ..) if table.elements.is_some() => {
             Err("`out` has one element for each work-item, so it takes no `elements`".into())
         }
-        (_, Some(ty), None, None, None) => match entry.elements {
+        (_, Some(ty), None, None, None) => match table.elements {
             Some(elements)
                 if !(1..=MAX_BUFFER_BYTES).contains(&(elements as usize * ty.bytes())) =>
             {
                 Err(format!("a buffer holds from one element to {} MiB", MAX_BUFFER_BYTES >> 20))
             }
             elements => {
-                Ok(ArgumentKind::Buffer { ty, elements, fill: entry.fill.unwrap_or(Fill::Random) })
+                Ok(ArgumentKind::Buffer { ty, elements, fill: table.fill.unwrap_or(Fill::Random) })
             }
         },
-        (_, None, Some(ty), Some(value), None) if fits(value, ty) => {
+        (_, None, Some(ty), Some(value), None) if value.fits(ty) => {
             Ok(ArgumentKind::Value(ty, value))
         }
         (_, None, Some(ty), Some(_), None) => Err(format!("the value is not a {}", ty.name())),
@@ -70,13 +75,5 @@ fn kind(entry: &ArgumentEntry) -> Result<ArgumentKind, String> {
         _ => Err("an argument is `iterations`, `seed`, a `buffer`, a `type` with a `value`, \
                   or `local_bytes`"
             .into()),
-    }
-}
-
-pub fn fits(number: Number, ty: Scalar) -> bool {
-    match number {
-        _ if ty.is_float() => ty.round(number.as_f64()).is_finite(),
-        Number::Integer(whole) => (ty.limits().0..=ty.limits().1).contains(&whole.into()),
-        Number::Float(_) => false,
     }
 }

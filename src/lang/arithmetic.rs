@@ -1,11 +1,11 @@
-//! C's operators and implicit conversions, as OpenCL applies them.
+//! What C's operators and implicit conversions do to values, by OpenCL's rules.
 
-use super::Unsupported;
 use super::float::Interval;
 use super::integer;
-use super::syntax::{Binary, Unary};
+use super::operator::{Binary, Unary};
+use super::scalar::Scalar;
+use super::unsupported::Unsupported;
 use super::value::{Content, Value};
-use crate::lang::Scalar;
 use std::cmp::Ordering;
 
 /// OpenCL allows a division this error in single precision.

@@ -1,0 +1,79 @@
+//! What the tokens alone tell about a text. Unlike the parser, this works on any OpenCL C,
+//! including inline assembly, macros and swizzles.
+
+use super::lexer::{Kind, Token, code_tokens, tokenize};
+use super::operator::Binary;
+
+/// The tokens of a text, without its blanks and comments.
+pub struct Tokens<'a>(Vec<Token<'a>>);
+
+impl<'a> Tokens<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self(code_tokens(text).collect())
+    }
+
+    /// Every identifier, and every word inside a string, since a string may hold assembly.
+    pub fn words(&self) -> impl Iterator<Item = &'a str> {
+        let is_separator = |letter: char| !letter.is_ascii_alphanumeric() && letter != '_';
+        (self.0.iter())
+            .filter(|token| matches!(token.kind, Kind::Name | Kind::String))
+            .flat_map(move |token| token.text.split(is_separator))
+            .filter(|word| !word.is_empty())
+    }
+
+    /// The name in each call of a function or a macro, in order.
+    pub fn calls(&self) -> impl Iterator<Item = &'a str> {
+        self.names_before(|symbol| symbol == "(")
+    }
+
+    /// The name on the left of each assignment, such as `x =` or `x <<=`, in order.
+    pub fn assigned_names(&self) -> impl Iterator<Item = &'a str> {
+        self.names_before(|symbol| symbol.ends_with('=') && Binary::from_symbol(symbol).is_none())
+    }
+
+    fn names_before(&self, is_wanted: fn(&str) -> bool) -> impl Iterator<Item = &'a str> {
+        (self.0.windows(2))
+            .filter(|pair| (pair[0].kind, pair[1].kind) == (Kind::Name, Kind::Symbol))
+            .filter(move |pair| is_wanted(pair[1].text))
+            .map(|pair| pair[0].text)
+    }
+}
+
+/// The text with a space in place of each comment, and a space after each string. A compiler
+/// ignores the second kind, but results identify a kernel by a hash of its exact text.
+pub fn without_comments(text: &str) -> String {
+    let pieces = tokenize(text).flat_map(|token| match token.kind {
+        Kind::Comment => ["", " "],
+        Kind::String => [token.text, " "],
+        _ => [token.text, ""],
+    });
+    pieces.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_that_the_parser_refuses_is_still_scanned() {
+        let tokens = Tokens::new(
+            "y.s0 = F(x); /* z = 1; */ asm(\"add p; // \\\"\" : \"+r\"(x)); w <<= x <= 2; // u = 1",
+        );
+        let words: Vec<&str> = tokens.words().collect();
+        assert_eq!(words, ["y", "s0", "F", "x", "asm", "add", "p", "r", "x", "w", "x"]);
+        assert_eq!(tokens.calls().collect::<Vec<_>>(), ["F", "asm"]);
+        assert_eq!(tokens.assigned_names().collect::<Vec<_>>(), ["s0", "w"]);
+    }
+
+    #[test]
+    fn only_comments_are_removed() {
+        for (text, expected) in [
+            ("a/* b\n */c // d\ne", "a c  \ne"),
+            ("f(\"//\") // g", "f(\"//\" )  "),
+            ("x += '\"'; // é", "x += '\"';  "),
+            ("é \\\n 1e 0x 'ab' /* open", "é \\\n 1e 0x 'ab' /* open"),
+        ] {
+            assert_eq!(without_comments(text), expected);
+        }
+    }
+}

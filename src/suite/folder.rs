@@ -1,0 +1,31 @@
+//! The folder that holds a suite, against which the paths in the suite are resolved.
+
+use crate::embedded;
+use crate::input::TextFile;
+use anyhow::{Context, Result};
+use std::path::{Path, PathBuf};
+
+pub enum SuiteFolder {
+    BuiltIn,
+    OnDisk(PathBuf),
+}
+
+impl SuiteFolder {
+    /// Reads a file whose path is relative to the suite. For a file on disk, it also gives the
+    /// absolute path of the folder that holds the file.
+    pub fn read_beside(&self, relative: &str) -> Result<(TextFile, Option<String>)> {
+        match self {
+            Self::BuiltIn => {
+                let path = embedded::normalise(&Path::new("suites").join(relative));
+                let text = embedded::file(&path).context("no such file is built in")?;
+                Ok((TextFile::new(path.display().to_string(), text), None))
+            }
+            Self::OnDisk(folder) => {
+                let path = folder.join(relative);
+                let parent =
+                    std::path::absolute(&path)?.parent().map(|dir| dir.display().to_string());
+                Ok((TextFile::read(&path)?, parent))
+            }
+        }
+    }
+}

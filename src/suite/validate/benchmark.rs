@@ -1,0 +1,126 @@
+//! Validates one benchmark and its forms.
+
+use super::keys::{BenchmarkKeys, CodeKeys, FormKeys, pairs, value};
+use super::text::SuiteText;
+use super::{algorithm, architectures, step, sweep, whole};
+use crate::embedded;
+use crate::input::{Mistake, Spanned};
+use crate::lang::Scalar;
+use crate::suite::benchmark::{Benchmark, Code, Form};
+use crate::suite::count::Count;
+use crate::suite::file::SuiteFile;
+use crate::suite::folder::SuiteFolder;
+use crate::suite::kernel_files::KernelFiles;
+use crate::suite::requirement::Requirement;
+use crate::suite::sweep::Sweep;
+
+/// What the benchmarks of one suite share while they are validated.
+pub struct Validator<'a> {
+    text: &'a SuiteText,
+    suite: &'a SuiteFile,
+    folder: &'a SuiteFolder,
+    kernel_files: KernelFiles<'a>,
+    /// Whether the file has the name and the text of a built-in suite.
+    is_copy_of_built_in: bool,
+}
+
+impl<'a> Validator<'a> {
+    pub fn new(text: &'a SuiteText, suite: &'a SuiteFile, folder: &'a SuiteFolder) -> Self {
+        let is_copy_of_built_in = embedded::file(text.file.name.as_ref()) == Some(&text.file.text);
+        Self { text, suite, folder, kernel_files: KernelFiles::new(folder), is_copy_of_built_in }
+    }
+
+    pub fn benchmark(&mut self, keys: &BenchmarkKeys<'_>) -> Result<Benchmark, Mistake> {
+        let (text, suite) = (self.text, self.suite);
+        if let Some(tolerance) = keys.tolerance {
+            let message = "the tolerance is a relative error from 0 to 0.1";
+            text.require((0.0..=0.1).contains(tolerance.get_ref()), tolerance, message)?;
+        }
+        if let Some(drift) = keys.drift {
+            let message = "the drift is a fraction from 0 to 1";
+            text.require((0.0..=1.0).contains(drift.get_ref()), drift, message)?;
+        }
+        let forms: Vec<Form> =
+            keys.forms.iter().map(|form| self.form(form, keys)).collect::<Result<_, _>>()?;
+        let id = |name: &Spanned<String>| format!("{}/{}", suite.name.get_ref(), name.get_ref());
+        let options = [suite.options.clone(), value(keys.options)];
+        Ok(Benchmark {
+            id: id(keys.name),
+            description: value(keys.description),
+            row: value(keys.row),
+            baseline: suite.baseline.as_ref().map(id),
+            options: options.into_iter().flatten().collect::<Vec<_>>().join(" "),
+            tolerance: value(keys.tolerance).unwrap_or(0.0),
+            drift: value(keys.drift),
+            derive: keys.derive.to_vec(),
+            floors: architectures::validate(text, pairs(keys.floor))?,
+            is_built_in: self.is_built_in(&forms),
+            forms,
+            suite_file: text.file.clone(),
+        })
+    }
+
+    /// In a checkout of gpubench, `suites/int.toml` is read from disk. Its benchmarks still count as
+    /// built in, until the suite or their kernels are edited.
+    fn is_built_in(&self, forms: &[Form]) -> bool {
+        let is_unedited = |form: &Form| match &form.code {
+            Code::Step(_) => true,
+            Code::Kernel(_) => false,
+            Code::Algorithm(code) => code.is_built_in(),
+        };
+        matches!(self.folder, SuiteFolder::BuiltIn)
+            || (self.is_copy_of_built_in && forms.iter().all(is_unedited))
+    }
+
+    fn form(
+        &mut self,
+        form: &FormKeys<'_>,
+        benchmark: &BenchmarkKeys<'_>,
+    ) -> Result<Form, Mistake> {
+        let text = self.text;
+        let sweep_for = |algorithm| sweep::validate(text, form, benchmark, algorithm);
+        let (code, ops, sweep, implied_requirements) = match &form.code {
+            CodeKeys::Step(keys) => {
+                let step = step::validate(text, keys, form.table_name)?;
+                let sweep = sweep_for(None)?;
+                let implied = step.implied_requirements().collect();
+                (Code::Step(step), ops(text, keys.ops, &sweep)?, sweep, implied)
+            }
+            CodeKeys::Kernel(keys) => {
+                let kernel = whole::validate(text, keys, &mut self.kernel_files)?;
+                let sweep = sweep_for(None)?;
+                let ops = ops(text, keys.ops, &sweep)?;
+                whole::check_against_sweep(text, &kernel, &sweep)?;
+                let implied = keys.ty.and_then(Scalar::extension).map(Requirement::extension);
+                (Code::Kernel(kernel), ops, sweep, Vec::from_iter(implied))
+            }
+            CodeKeys::Algorithm(keys) => {
+                let code =
+                    algorithm::validate(text, keys, form.table_name, &mut self.kernel_files)?;
+                let sweep = sweep_for(Some(code.algorithm()))?;
+                (Code::Algorithm(code), Count::Number(1.0), sweep, Vec::new())
+            }
+        };
+        let written_requirements = form.requires.iter().map(|written| {
+            Requirement::parse(written.get_ref()).map_err(|why| text.mistake(written, why))
+        });
+        let requires = written_requirements.chain(implied_requirements.into_iter().map(Ok));
+        let instructions = form.instructions.into_iter().flat_map(pairs);
+        Ok(Form {
+            name: form.name.to_owned(),
+            requires: requires.collect::<Result<_, _>>()?,
+            instructions: architectures::validate(text, instructions)?,
+            ops,
+            sweep,
+            code,
+        })
+    }
+}
+
+/// `ops` must have a valid value for every combination of the named axes.
+fn ops(text: &SuiteText, ops: &Spanned<Count>, sweep: &Sweep) -> Result<Count, Mistake> {
+    for defines in sweep.define_combinations() {
+        ops.get_ref().evaluate(&defines).map_err(|why| text.mistake(ops, why))?;
+    }
+    Ok(ops.get_ref().clone())
+}

@@ -1,0 +1,294 @@
+//! Sorts the flat keys of a `[[benchmark]]` table into typed groups.
+//!
+//! This decides what kind of code each form has, refuses keys that belong to another kind, and fills
+//! in the keys that a form inherits. The values themselves are checked later.
+
+use super::text::SuiteText;
+use crate::input::{Mistake, Spanned};
+use crate::lang::Scalar;
+use crate::suite::axis::Axis;
+use crate::suite::benchmark::{Finding, PORTABLE_FORM};
+use crate::suite::count::Count;
+use crate::suite::expectation::Expectation;
+use crate::suite::file::{ArgumentTable, BenchmarkTable, Key, SuiteFile, Table};
+use crate::suite::number::Number;
+use crate::suite::sweep::Groups;
+use std::ops::Range;
+
+/// The value of an optional key, with its position in the file.
+pub type Given<'a, T> = Option<&'a Spanned<T>>;
+
+pub fn value<T: Clone>(given: Given<'_, T>) -> Option<T> {
+    given.map(|spanned| spanned.get_ref().clone())
+}
+
+/// The keys and values of a table. A table that is not given has none.
+pub fn pairs<T>(table: Given<'_, Table<T>>) -> impl Iterator<Item = (&Spanned<String>, &T)> {
+    table.into_iter().flat_map(Spanned::get_ref)
+}
+
+pub struct BenchmarkKeys<'a> {
+    pub name: &'a Spanned<String>,
+    pub description: Given<'a, String>,
+    pub row: Given<'a, String>,
+    pub options: Given<'a, String>,
+    pub tolerance: Given<'a, f64>,
+    pub drift: Given<'a, f64>,
+    pub floor: Given<'a, Table<f64>>,
+    pub derive: &'a [Finding],
+    pub axes: BenchmarkAxes<'a>,
+    /// The portable form is first.
+    pub forms: Vec<FormKeys<'a>>,
+}
+
+/// The axes that all forms of a benchmark share.
+pub struct BenchmarkAxes<'a> {
+    pub groups: Given<'a, Groups>,
+    pub warps_per_scheduler: Given<'a, Axis>,
+    pub suite_defines: &'a Table<Vec<i64>>,
+    pub defines: Given<'a, Table<Vec<i64>>>,
+    pub problem: Given<'a, Table<Vec<i64>>>,
+    pub headline: Given<'a, Table<i64>>,
+    pub quick: Given<'a, Table<Vec<i64>>>,
+}
+
+pub struct FormKeys<'a> {
+    pub name: &'a str,
+    /// The `name` of the table that holds the form. For the portable form that is the benchmark.
+    pub table_name: &'a Spanned<String>,
+    pub requires: &'a [Spanned<String>],
+    /// The benchmark's table, and then the form's own.
+    pub instructions: [Given<'a, Table<Expectation>>; 2],
+    pub axes: FormAxes<'a>,
+    pub code: CodeKeys<'a>,
+}
+
+/// Each is the form's own axis, or else its benchmark's, or else its suite's.
+pub struct FormAxes<'a> {
+    pub warps: Given<'a, Axis>,
+    pub ilp: Given<'a, Axis>,
+    pub width: Given<'a, Axis>,
+    pub group_size: Given<'a, Axis>,
+}
+
+pub enum CodeKeys<'a> {
+    Step(StepKeys<'a>),
+    Kernel(KernelKeys<'a>),
+    Algorithm(AlgorithmKeys<'a>),
+}
+
+pub struct StepKeys<'a> {
+    pub text: &'a Spanned<String>,
+    pub ops: &'a Spanned<Count>,
+    pub ty: Scalar,
+    pub other_type: Given<'a, Scalar>,
+    pub packed: Given<'a, bool>,
+    pub reference: Given<'a, String>,
+    pub preamble: Given<'a, String>,
+    pub ranges: Given<'a, Table<[Number; 2]>>,
+    pub shape: ShapeKeys<'a>,
+}
+
+/// The shape of the kernel that is generated around a step: its loop and the resources it holds.
+pub struct ShapeKeys<'a> {
+    pub ring: Given<'a, u32>,
+    pub unroll: Given<'a, u32>,
+    pub weight: Given<'a, u32>,
+    pub loop_length: Given<'a, u32>,
+    pub local_bytes: Given<'a, u32>,
+    pub reqd_work_group_size: Given<'a, u32>,
+    pub registers: Given<'a, u32>,
+}
+
+pub struct KernelKeys<'a> {
+    pub source: &'a Spanned<String>,
+    pub ops: &'a Spanned<Count>,
+    pub kernel_name: &'a Spanned<String>,
+    pub ty: Option<Scalar>,
+    pub arguments: Given<'a, Vec<ArgumentTable>>,
+    pub expected: Given<'a, String>,
+}
+
+pub struct AlgorithmKeys<'a> {
+    pub name: &'a Spanned<String>,
+    pub source: Given<'a, String>,
+}
+
+impl<'a> BenchmarkKeys<'a> {
+    pub fn new(
+        text: &SuiteText,
+        suite: &'a SuiteFile,
+        table: &'a BenchmarkTable,
+    ) -> Result<Self, Mistake> {
+        let form_keys = |name, form| FormTables { text, suite, benchmark: table, form }.keys(name);
+        let mut forms = vec![form_keys(PORTABLE_FORM, table)?];
+        text.check_names(table.form.iter().map(|form| &form.name))?;
+        for form in &table.form {
+            let name = form.name.get_ref();
+            let message = "this is the name of the benchmark's own form";
+            text.require(name != PORTABLE_FORM, &form.name, message)?;
+            text.require(form.form.is_empty(), &form.name, "a form has no forms of its own")?;
+            refuse(text, benchmark_key(form), "belongs to the benchmark: move it above the forms")?;
+            forms.push(form_keys(name, form)?);
+        }
+        if let (Some(quick), None) = (&table.quick, &table.workload) {
+            return Err(text.mistake(quick, "`quick` belongs to a `workload`"));
+        }
+        Ok(Self {
+            name: &table.name,
+            description: table.description.as_ref(),
+            row: table.row.as_ref(),
+            options: table.options.as_ref(),
+            tolerance: table.tolerance.as_ref(),
+            drift: table.drift.as_ref(),
+            floor: table.floor.as_ref(),
+            derive: table.derive.as_ref().map_or(&[], |findings| findings.get_ref()),
+            axes: BenchmarkAxes {
+                groups: table.groups.as_ref(),
+                warps_per_scheduler: table.warps_per_scheduler.as_ref(),
+                suite_defines: &suite.defines,
+                defines: table.defines.as_ref(),
+                problem: table.problem.as_ref(),
+                headline: table.headline.as_ref(),
+                quick: table.quick.as_ref(),
+            },
+            forms,
+        })
+    }
+}
+
+/// A form's table and those that it inherits from. For the portable form, `form` and `benchmark`
+/// are the same table.
+struct FormTables<'t, 'a> {
+    text: &'t SuiteText,
+    suite: &'a SuiteFile,
+    benchmark: &'a BenchmarkTable,
+    form: &'a BenchmarkTable,
+}
+
+impl<'a> FormTables<'_, 'a> {
+    fn keys(&self, name: &'a str) -> Result<FormKeys<'a>, Mistake> {
+        let Self { suite, benchmark, form, .. } = *self;
+        let code = match (&benchmark.workload, &form.source, &form.step) {
+            (Some(name), ..) => CodeKeys::Algorithm(self.algorithm(name)?),
+            (None, Some(source), _) => CodeKeys::Kernel(self.kernel(source)?),
+            (None, None, Some(step)) => CodeKeys::Step(self.step(step)?),
+            (None, None, None) => {
+                return Err(self.missing("a `step`, the `source` of a kernel, or a `workload`"));
+            }
+        };
+        Ok(FormKeys {
+            name,
+            table_name: &form.name,
+            requires: &form.requires,
+            instructions: [benchmark.instructions.as_ref(), form.instructions.as_ref()],
+            axes: FormAxes {
+                warps: self.inherited(|table| &table.warps).or(suite.warps.as_ref()),
+                ilp: self.inherited(|table| &table.ilp).or(suite.ilp.as_ref()),
+                width: self.inherited(|table| &table.width).or(suite.width.as_ref()),
+                group_size: self.inherited(|table| &table.group_size).or(suite.group_size.as_ref()),
+            },
+            code,
+        })
+    }
+
+    fn step(&self, text: &'a Spanned<String>) -> Result<StepKeys<'a>, Mistake> {
+        let form = self.form;
+        let ty = value(self.inherited(|table| &table.ty))
+            .ok_or_else(|| self.missing("a `type`, such as \"uint\" or \"float\""))?;
+        refuse(
+            self.text,
+            kernel_key(form),
+            "belongs to a kernel from a `source`, not to a `step`",
+        )?;
+        Ok(StepKeys {
+            text,
+            ops: self.ops()?,
+            ty,
+            other_type: self.inherited(|table| &table.other_type),
+            packed: form.packed.as_ref(),
+            reference: form.reference.as_ref(),
+            preamble: form.preamble.as_ref(),
+            ranges: self.inherited(|table| &table.ranges),
+            shape: ShapeKeys {
+                ring: form.ring.as_ref(),
+                unroll: form.unroll.as_ref(),
+                weight: self.inherited(|table| &table.weight),
+                loop_length: self.inherited(|table| &table.loop_length),
+                local_bytes: self.inherited(|table| &table.local_bytes),
+                reqd_work_group_size: self.inherited(|table| &table.reqd_work_group_size),
+                registers: form.registers.as_ref(),
+            },
+        })
+    }
+
+    fn kernel(&self, source: &'a Spanned<String>) -> Result<KernelKeys<'a>, Mistake> {
+        let form = self.form;
+        refuse(self.text, step_key(form), "belongs to a `step`, not to a kernel from a `source`")?;
+        Ok(KernelKeys {
+            source,
+            ops: self.ops()?,
+            kernel_name: form.kernel.as_ref().unwrap_or(&form.name),
+            ty: value(self.inherited(|table| &table.ty)),
+            arguments: form.arguments.as_ref(),
+            expected: form.expected.as_ref(),
+        })
+    }
+
+    fn algorithm(&self, name: &'a Spanned<String>) -> Result<AlgorithmKeys<'a>, Mistake> {
+        refuse(self.text, key_foreign_to_algorithms(self.form), "does not apply to a `workload`")?;
+        Ok(AlgorithmKeys { name, source: self.form.source.as_ref() })
+    }
+
+    fn ops(&self) -> Result<&'a Spanned<Count>, Mistake> {
+        self.inherited(|table| &table.ops)
+            .ok_or_else(|| self.missing("`ops`, the operations in one step or iteration"))
+    }
+
+    /// The form's own value of a key, or else its benchmark's.
+    fn inherited<T>(&self, key: fn(&BenchmarkTable) -> &Key<T>) -> Given<'a, T> {
+        key(self.form).as_ref().or(key(self.benchmark).as_ref())
+    }
+
+    fn missing(&self, what: &str) -> Mistake {
+        let name = &self.form.name;
+        self.text.mistake(name, format!("`{}` needs {what}", name.get_ref()))
+    }
+}
+
+/// A key that a table has: its name, and the position of its value.
+type FoundKey = (&'static str, Range<usize>);
+
+/// The first of the listed keys that a table has.
+macro_rules! first_of {
+    ($table:expr, $($key:ident),+) => {
+        None$(.or_else(|| Some((stringify!($key), $table.$key.as_ref()?.span()))))+
+    };
+}
+
+fn refuse(text: &SuiteText, found: Option<FoundKey>, why: &str) -> Result<(), Mistake> {
+    found.map_or(Ok(()), |(key, span)| Err(text.file.mistake(span, format!("`{key}` {why}"))))
+}
+
+fn benchmark_key(table: &BenchmarkTable) -> Option<FoundKey> {
+    first_of!(table, description, row, options, tolerance, drift, defines, problem, headline)
+        .or(first_of!(table, quick, workload, groups, warps_per_scheduler, derive, floor))
+}
+
+fn step_key(table: &BenchmarkTable) -> Option<FoundKey> {
+    first_of!(table, step, other_type, packed, reference, preamble, ring, unroll, weight).or(
+        first_of!(table, loop_length, local_bytes, reqd_work_group_size, registers, ranges, ilp),
+    )
+}
+
+fn kernel_key(table: &BenchmarkTable) -> Option<FoundKey> {
+    first_of!(table, source, kernel, arguments, expected)
+}
+
+/// A key for something that an algorithm decides for itself.
+fn key_foreign_to_algorithms(table: &BenchmarkTable) -> Option<FoundKey> {
+    step_key(table)
+        .or(first_of!(table, ops))
+        .or(table.ty.as_ref().map(|ty| ("type", ty.span())))
+        .or(first_of!(table, width, kernel, arguments, expected, tolerance))
+}

@@ -1,0 +1,14 @@
+//! Turns a suite's file into a `Suite`, or reports the first mistake in it.
+
+mod algorithm;
+mod architectures;
+mod arguments;
+mod benchmark;
+mod keys;
+mod step;
+mod suite;
+mod sweep;
+mod text;
+mod whole;
+
+pub use suite::suite;

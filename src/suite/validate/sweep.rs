@@ -1,0 +1,108 @@
+//! Validates the axes of one form.
+
+use super::keys::{BenchmarkAxes, BenchmarkKeys, FormAxes, FormKeys, pairs, value};
+use super::text::SuiteText;
+use crate::input::Mistake;
+use crate::suite::algorithms::Algorithm;
+use crate::suite::benchmark::Finding;
+use crate::suite::sweep::{MAX_CHAINS, Sweep, WIDTHS, is_macro};
+
+const MAX_DEFINE_COMBINATIONS: usize = 256;
+
+pub fn validate(
+    text: &SuiteText,
+    form: &FormKeys<'_>,
+    benchmark: &BenchmarkKeys<'_>,
+    algorithm: Option<&Algorithm>,
+) -> Result<Sweep, Mistake> {
+    let FormAxes { warps, ilp, width, group_size } = form.axes;
+    if let Some(ilp) = ilp {
+        ilp.get_ref().clone().at_most(MAX_CHAINS).map_err(|why| text.mistake(ilp, why))?;
+    }
+    if let Some(width) = width {
+        let is_valid = width.get_ref().values().iter().all(|lanes| WIDTHS.contains(lanes));
+        text.require(is_valid, width, "a width is 1, 2, 4, 8 or 16")?;
+    }
+    if let Some(sizes) = group_size.filter(|_| algorithm.is_some()) {
+        let is_valid = sizes.get_ref().values().iter().all(|size| size.is_power_of_two());
+        text.require(is_valid, sizes, "a workload's group size is a power of two")?;
+    }
+    let needs_every_warp_count =
+        |finding: &Finding| matches!(finding, Finding::Schedulers | Finding::MostWarps);
+    let mut sweep = Sweep {
+        warps: value(warps),
+        ilp: value(ilp),
+        width: value(width),
+        group_size: value(group_size),
+        groups: value(benchmark.axes.groups).unwrap_or_default(),
+        is_dense: benchmark.derive.iter().any(needs_every_warp_count),
+        warps_per_scheduler: value(benchmark.axes.warps_per_scheduler),
+        ..Sweep::default()
+    };
+    add_named_axes(text, &benchmark.axes, algorithm, &mut sweep)?;
+    if let Some(algorithm) = algorithm {
+        add_defaults(algorithm, &mut sweep);
+    }
+    sweep.check_size().map_err(|why| text.mistake(form.table_name, why))?;
+    Ok(sweep)
+}
+
+/// Adds the axes under `defines` and `problem`, and the choices that `headline` and `quick` make
+/// among their values.
+fn add_named_axes(
+    text: &SuiteText,
+    axes: &BenchmarkAxes<'_>,
+    algorithm: Option<&Algorithm>,
+    sweep: &mut Sweep,
+) -> Result<(), Mistake> {
+    let tuning = axes.suite_defines.iter().chain(pairs(axes.defines)).map(|axis| (axis, false));
+    for ((name, values), is_problem) in tuning.chain(pairs(axes.problem).map(|axis| (axis, true))) {
+        text.require(
+            is_macro(name.get_ref()) || (is_problem && algorithm.is_some()),
+            name,
+            "a `-D` axis is named in capitals, and not T or WIDTH",
+        )?;
+        text.require(!values.is_empty(), name, "an axis needs at least one value")?;
+        if let Some(algorithm) = algorithm {
+            algorithm.check_axis(name.get_ref(), values).map_err(|why| text.mistake(name, why))?;
+            let is_free = is_problem || algorithm.parameter(name.get_ref()).is_none();
+            text.require(is_free, name, "a workload's parameter belongs under `problem`")?;
+        }
+        sweep.defines.insert(name.get_ref().clone(), values.clone());
+        let combinations: usize = sweep.defines.values().map(Vec::len).product();
+        let message =
+            format!("the axes give more than {MAX_DEFINE_COMBINATIONS} programs or problems");
+        text.require(combinations <= MAX_DEFINE_COMBINATIONS, name, &message)?;
+        if is_problem {
+            sweep.headline.insert(name.get_ref().clone(), values[0]);
+        }
+    }
+    for (name, chosen) in pairs(axes.headline) {
+        let is_problem =
+            pairs(axes.problem).any(|(axis, values)| axis == name && values.contains(chosen));
+        text.require(is_problem, name, "a headline is one of the values of a `problem` axis")?;
+        sweep.headline.insert(name.get_ref().clone(), *chosen);
+    }
+    for (name, kept) in pairs(axes.quick) {
+        let all = sweep.defines.get(name.get_ref());
+        let is_listed =
+            !kept.is_empty() && all.is_some_and(|all| kept.iter().all(|value| all.contains(value)));
+        text.require(
+            is_listed,
+            name,
+            "`quick` picks among the values of a `problem` or `defines` axis",
+        )?;
+        sweep.quick.insert(name.get_ref().clone(), kept.clone());
+    }
+    Ok(())
+}
+
+/// Gives each parameter that the suite leaves out its default value.
+fn add_defaults(algorithm: &Algorithm, sweep: &mut Sweep) {
+    for parameter in algorithm.parameters {
+        if !sweep.defines.contains_key(parameter.name) {
+            sweep.defines.insert(parameter.name.to_owned(), vec![parameter.default]);
+            sweep.headline.insert(parameter.name.to_owned(), parameter.default);
+        }
+    }
+}
