@@ -5,7 +5,7 @@ use super::listing::{Compiled, count_opcodes};
 use super::opcodes::INSTRUCTION_SETS;
 use super::verdict::{Loop, Verdict, not_checkable};
 use crate::hardware::Target;
-use crate::kernel::{self, Layout};
+use crate::kernel::Layout;
 use crate::result::significant;
 use crate::suite::{Expectation, Form};
 use serde::{Deserialize, Serialize};
@@ -100,8 +100,7 @@ pub fn judge_step(
 
     let width = layout.variant.width;
     let lanes = if target.core.takes_pairs(step.ty.name()) { width.div_ceil(2) } else { width };
-    let per_step =
-        kernel::count(&form.ops, &layout.variant.defines).unwrap_or(1.0) * f64::from(lanes);
+    let per_step = form.ops.evaluate(&layout.variant.defines).unwrap_or(1.0) * f64::from(lanes);
     let ops = per_step * f64::from(layout.steps());
     let timed = Loop { opcodes: &audit.instructions, ops, set };
     let expected = tags.iter().find_map(|tag| form.expects(tag));

@@ -10,7 +10,7 @@ mod target;
 #[cfg(test)]
 pub mod tests;
 
-pub use catalogue::{architectures, tags};
+pub use catalogue::{architectures, cores, tags};
 pub use device_info::DeviceInfo;
 pub use identify::{PossibleChip, identify};
 pub use limits::{Core, Dialect};

@@ -67,7 +67,7 @@ impl Toolchain {
         let programs = Programs::new(benchmark, plan, &self.target);
         let name_of = |layout: Option<&Layout>| match (&plan.form.code, layout) {
             (Code::Kernel(whole), _) => Some(whole.name.text.clone()),
-            (Code::Workload(code), _) => Some(code.workload().kernel.to_owned()),
+            (Code::Algorithm(code), _) => Some(code.workload().kernel.to_owned()),
             (_, layout) => layout.map(|layout| kernel::kernel_name(benchmark, plan.form, layout)),
         };
         let names_of = |kernel: &KernelPlan| {
