@@ -6,6 +6,7 @@ mod output;
 
 mod analysis;
 mod audit;
+mod build;
 mod cli;
 mod device;
 mod embedded;
@@ -16,10 +17,12 @@ mod inspect;
 mod kernel;
 mod lang;
 mod measure;
+mod process;
 #[cfg(test)]
 mod properties;
 mod render;
 mod result;
+mod run;
 mod suite;
 mod worker;
 mod workload;

@@ -1,10 +1,11 @@
 //! Finds and runs the optional programs that an audit needs.
 
+use crate::process::run_within;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// Some steps take clang for ever.
 const TIME_LIMIT: Duration = Duration::from_secs(120);
@@ -55,16 +56,7 @@ pub fn run(
             .current_dir(folder)
             .stdout(File::create(&out)?)
             .stderr(File::create(&err)?);
-        let (mut child, deadline) = (command.spawn()?, Instant::now() + TIME_LIMIT);
-        while child.try_wait()?.is_none() && Instant::now() < deadline {
-            std::thread::sleep(Duration::from_millis(2));
-        }
-        let status = child.try_wait()?;
-        if status.is_none() {
-            child.kill()?;
-            child.wait()?;
-        }
-        Ok(status)
+        run_within(&mut command, TIME_LIMIT)
     };
     let text = |path: &Path| {
         String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned()

@@ -3,7 +3,7 @@
 use super::{FormatOption, Outcome, select};
 use crate::hardware::DeviceInfo;
 use crate::render::{Column, Table, or_blank, show};
-use crate::worker::Supervisor;
+use crate::worker::list_devices;
 use anyhow::Result;
 use clap::Args;
 
@@ -13,8 +13,8 @@ pub struct Arguments {
     output: FormatOption,
 }
 
-pub fn run(arguments: &Arguments, supervisor: &Supervisor) -> Result<Outcome> {
-    let listed = supervisor.devices(None)?;
+pub fn run(arguments: &Arguments, is_verbose: bool) -> Result<Outcome> {
+    let listed = list_devices(None, is_verbose)?;
     let devices: Vec<DeviceInfo> =
         listed.iter().map(|device| DeviceInfo::new(&device.reported)).collect();
     let mut table = Table::new([

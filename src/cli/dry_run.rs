@@ -1,9 +1,10 @@
 //! `gpubench run --dry-run`
 
-use crate::hardware::{DeviceInfo, Reported, Target};
-use crate::measure::{FormPlan, Options, plan};
+use crate::hardware::{Reported, Target};
 use crate::render::{Column, Format, Table, device_heading, show, warp_word};
-use crate::suite::{Axis, Benchmark};
+use crate::run::{RunRequest, describe_device};
+use crate::suite::Axis;
+use crate::workload::{FormPlan, plan};
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
@@ -25,30 +26,30 @@ fn distinct(values: impl Iterator<Item = u32>) -> Vec<u32> {
 }
 
 fn row<'a>(id: &'a str, plan: &FormPlan<'a>, target: &Target) -> Row<'a> {
-    let places = || plan.kernels.iter().flat_map(|kernel| &kernel.places);
-    let fitting = || places().filter(|place| place.geometry(target).is_ok());
+    let occupancies = || plan.kernels.iter().flat_map(|kernel| &kernel.occupancies);
+    let fitting = || occupancies().filter(|occupancy| occupancy.geometry(target).is_ok());
     Row {
         id,
         form: plan.obstacle.is_none().then_some(&plan.form.name),
-        warps: distinct(fitting().filter_map(|place| place.warps())),
+        warps: distinct(fitting().filter_map(|occupancy| occupancy.warps)),
         ilp: distinct(plan.kernels.iter().map(|kernel| kernel.variant.ilp)),
         width: distinct(plan.kernels.iter().map(|kernel| kernel.variant.width)),
         points: fitting().count(),
-        reason: plan.obstacle.clone().or(places().find_map(|place| place.geometry(target).err())),
+        reason: plan
+            .obstacle
+            .clone()
+            .or(occupancies().find_map(|occupancy| occupancy.geometry(target).err())),
     }
 }
 
-pub fn show_plan(
-    benchmarks: &[Benchmark],
-    reported: &Reported,
-    device: &DeviceInfo,
-    options: &Options,
-    format: Format,
-) -> Result<()> {
-    let target = Target::new(reported, options.compute_units);
+pub fn show_plan(request: &RunRequest, reported: &Reported, format: Format) -> Result<()> {
+    let (target, device) = (
+        Target::new(reported, request.settings.compute_units),
+        &describe_device(reported, request),
+    );
     let mut rows = Vec::new();
-    for benchmark in benchmarks {
-        let plans = plan(benchmark, &target, options);
+    for benchmark in &request.benchmarks {
+        let plans = plan(benchmark, &target, &request.settings.overrides);
         rows.extend(FormPlan::tried_first(&plans).map(|plan| row(&benchmark.id, plan, &target)));
     }
     let word = warp_word(device);
@@ -62,7 +63,8 @@ pub fn show_plan(
     ]);
     table.headings.push(device_heading(device));
     let warps = distinct(rows.iter().flat_map(|row| row.warps.clone()));
-    if let (Some(least), Some(most), false) = (warps.first(), warps.last(), target.is_cpu) {
+    if let (Some(least), Some(most), true) = (warps.first(), warps.last(), target.profile.has_warps)
+    {
         let (size, unit) = (target.warp_size, device.unit_name());
         table.headings.push(format!("Plan: {least} to {most} {word} of {size} per {unit}"));
     }

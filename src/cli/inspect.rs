@@ -4,7 +4,7 @@ use super::{FormatOption, Outcome, error_text, select};
 use crate::inspect::{Row, Toolchain};
 use crate::render::{self, Format, inspect_table};
 use crate::suite::Benchmark;
-use crate::worker::{Listed, Supervisor};
+use crate::worker::{Listed, list_devices};
 use anyhow::Result;
 use clap::Args;
 use clap::builder::PossibleValuesParser;
@@ -34,25 +34,20 @@ pub struct Arguments {
 
 fn toolchains(
     arguments: &Arguments,
-    supervisor: &Supervisor,
+    is_verbose: bool,
     benchmarks: &[Benchmark],
 ) -> Result<Vec<Toolchain>> {
     if !arguments.target.is_empty() {
         return Ok(arguments.target.iter().map(|name| Toolchain::offline(name)).collect());
     }
-    let devices = supervisor.devices(None)?;
-    let for_device = |device: &Listed| {
-        Toolchain::for_device(&device.reported, benchmarks, |programs, saves_listings| {
-            say!("The driver is building {} programs.", programs.len());
-            supervisor.build(device, programs, saves_listings)
-        })
-    };
+    let devices = list_devices(None, is_verbose)?;
+    let for_device = |device: &Listed| Toolchain::for_device(device, benchmarks, is_verbose);
     select::devices(&devices, arguments.device.as_deref())?.into_iter().map(for_device).collect()
 }
 
-pub fn run(arguments: &Arguments, supervisor: &Supervisor) -> Result<Outcome> {
+pub fn run(arguments: &Arguments, is_verbose: bool) -> Result<Outcome> {
     let benchmarks = arguments.benchmarks.load()?;
-    let toolchains = toolchains(arguments, supervisor, &benchmarks)?;
+    let toolchains = toolchains(arguments, is_verbose, &benchmarks)?;
     let bar = indicatif::ProgressBar::new((toolchains.len() * benchmarks.len()) as u64);
     let audit_all = |toolchain: &Toolchain| -> Vec<Row> {
         let rows =

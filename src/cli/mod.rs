@@ -17,7 +17,7 @@ mod sources;
 mod values;
 
 use crate::render::Format;
-use crate::worker::{self, Supervisor};
+use crate::{build, worker};
 use clap::{Args, Parser, Subcommand};
 use std::process::ExitCode;
 
@@ -94,21 +94,22 @@ fn error_text(error: &dyn std::fmt::Display) -> String {
 }
 
 pub fn main() -> ExitCode {
-    // It is no subcommand, so that completions and suggestions do not offer it.
-    if std::env::args_os().nth(1).is_some_and(|first| first == worker::COMMAND) {
-        worker::serve();
+    // These are not subcommands, so that completions and suggestions do not offer them.
+    match std::env::args_os().nth(1) {
+        Some(role) if role == worker::ROLE => worker::serve(),
+        Some(role) if role == build::ROLE => build::serve(),
+        _ => {}
     }
     let cli = Cli::parse();
-    let supervisor = Supervisor { is_verbose: cli.verbose };
     let outcome = match cli.command {
-        Command::Devices(arguments) => devices::run(&arguments, &supervisor),
+        Command::Devices(arguments) => devices::run(&arguments, cli.verbose),
         Command::List(arguments) => list::run(&arguments),
-        Command::Run(arguments) => run::run(&arguments, &supervisor),
+        Command::Run(arguments) => run::run(&arguments, cli.verbose),
         Command::Check(arguments) => check::run(&arguments),
         Command::Compare(arguments) => compare::run(&arguments),
         Command::Report(arguments) => report::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),
-        Command::Inspect(arguments) => inspect::run(&arguments, &supervisor),
+        Command::Inspect(arguments) => inspect::run(&arguments, cli.verbose),
         Command::Export(arguments) => export::run(&arguments),
         Command::Schema { kind } => describe::schema(kind),
         Command::Completions { shell } => describe::completions(shell),

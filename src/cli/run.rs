@@ -1,17 +1,18 @@
 //! `gpubench run`
 
-use super::progress::Recorder;
+use super::progress::Progress;
 use super::values::{clock, compute_units};
 use super::{FormatOption, Outcome, dry_run, error_text, select};
 use crate::analysis::{Checker, DEFAULT_TOLERANCE_PERCENT};
-use crate::hardware::{DeviceInfo, Reported, Tables};
-use crate::measure::{DRIFTING_RUNS, LaunchLimit, Options};
+use crate::hardware::Tables;
+use crate::measure::{DEFAULT_MAX_LAUNCH_MS, Settings};
 use crate::render::{self, Format};
-use crate::result::{Destination, Origin, ResultFile};
-use crate::suite::MAX_CHAINS;
-use crate::suite::{Axis, Benchmark};
-use crate::worker::{Listed, Supervisor};
-use anyhow::{Context, Result};
+use crate::result::{Destination, ResultFile};
+use crate::run::{self, Finished, RunRequest};
+use crate::suite::{Axis, MAX_CHAINS};
+use crate::worker::{Listed, list_devices};
+use crate::workload::Overrides;
+use anyhow::Result;
 use clap::Args;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -66,7 +67,7 @@ pub struct Arguments {
     timeout: Duration,
 
     /// Skip what would need a longer launch; a desktop freezes for the length of one
-    #[arg(long, value_name = "MS", default_value_t = LaunchLimit::default().milliseconds, value_parser = clap::value_parser!(u32).range(10..=600_000))]
+    #[arg(long, value_name = "MS", default_value_t = DEFAULT_MAX_LAUNCH_MS, value_parser = clap::value_parser!(u32).range(10..=600_000))]
     max_launch_ms: u32,
 
     /// Text to keep in the result
@@ -97,105 +98,69 @@ fn seconds(text: &str) -> Result<Duration, String> {
 }
 
 impl Arguments {
-    fn options(&self) -> Options {
-        Options {
-            warps: self.warps.clone(),
-            ilp: self.ilp.clone(),
-            quick: self.quick,
-            launch_limit: LaunchLimit {
-                milliseconds: self.max_launch_ms,
-                ..LaunchLimit::default()
+    fn request(&self, is_verbose: bool) -> Result<RunRequest> {
+        let mut benchmarks = self.benchmarks.load()?;
+        select::ProblemAxis::apply_all(&self.problem, &mut benchmarks)?;
+        let settings = Settings {
+            overrides: Overrides {
+                warps: self.warps.clone(),
+                ilp: self.ilp.clone(),
+                quick: self.quick,
             },
+            max_launch_ms: self.max_launch_ms,
             clock_mhz: self.clock_mhz,
             compute_units: self.compute_units,
             save_kernels: self.save_kernels.clone(),
-            ..Options::default()
-        }
-    }
-
-    fn runs_of(&self, benchmark: &Benchmark) -> u32 {
-        let drifts = benchmark.drift.is_some_and(|drift| drift > 0.0) && !self.quick;
-        self.runs.unwrap_or(if drifts { DRIFTING_RUNS } else { 1 })
-    }
-
-    fn describe(&self, reported: &Reported) -> DeviceInfo {
-        let mut device = DeviceInfo::new(reported).with_compute_units(self.compute_units);
-        let threads =
-            std::thread::available_parallelism().map_or(u32::MAX, |count| count.get() as u32);
-        if let Some(units) =
-            reported.compute_units.filter(|units| reported.is_cpu() && *units > threads)
-        {
-            device.notes.push(format!("the driver's {units} units share {threads} threads, so the clock is only the share that each gets"));
-        }
-        device
+            ..Settings::default()
+        };
+        Ok(RunRequest {
+            benchmarks,
+            settings,
+            runs: self.runs,
+            timeout: self.timeout,
+            label: self.label.clone(),
+            is_verbose,
+        })
     }
 }
 
-pub fn run(arguments: &Arguments, supervisor: &Supervisor) -> Result<Outcome> {
-    let mut benchmarks = arguments.benchmarks.load()?;
-    select::ProblemAxis::apply_all(&arguments.problem, &mut benchmarks)?;
-    let devices = supervisor.devices(Some(arguments.timeout))?;
+pub fn run(arguments: &Arguments, is_verbose: bool) -> Result<Outcome> {
+    let request = arguments.request(is_verbose)?;
+    let devices = list_devices(Some(arguments.timeout), is_verbose)?;
     let chosen = select::devices(&devices, arguments.device.as_deref())?;
     let destination = Destination::new(arguments.output.as_deref(), chosen.len())?;
     let mut outcome = Outcome::Fine;
-    for listed in &chosen {
-        let (reported, device) = (&listed.reported, arguments.describe(&listed.reported));
+    for device in &chosen {
         if arguments.dry_run {
             let is_stdout = matches!(destination, Destination::Stdout { .. });
             let format = if is_stdout { Format::Json } else { arguments.table.format };
-            dry_run::show_plan(&benchmarks, reported, &device, &arguments.options(), format)?;
+            dry_run::show_plan(&request, &device.reported, format)?;
             continue;
         }
-        outcome = outcome.max(
-            match measure(arguments, supervisor, &benchmarks, listed, device, &destination) {
-                Err(error) if chosen.len() > 1 => {
-                    say!("{}", error_text(&error));
-                    Outcome::BadInput
-                }
-                other => other?,
-            },
-        );
+        outcome = outcome.max(match run_on(arguments, &request, device, &destination) {
+            Err(error) if chosen.len() > 1 => {
+                say!("{}", error_text(&error));
+                Outcome::BadInput
+            }
+            other => other?,
+        });
     }
     Ok(outcome)
 }
 
-fn measure(
+fn run_on(
     arguments: &Arguments,
-    supervisor: &Supervisor,
-    benchmarks: &[Benchmark],
-    listed: &Listed,
-    device: DeviceInfo,
+    request: &RunRequest,
+    device: &Listed,
     destination: &Destination,
 ) -> Result<Outcome> {
-    if let Some(folder) = &arguments.save_kernels {
-        std::fs::create_dir_all(folder)
-            .with_context(|| format!("cannot create {}", folder.display()))?;
-    }
-    let mut result = ResultFile {
-        time: Some(jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()),
-        os: Some(format!("{} {}", std::env::consts::OS, std::env::consts::ARCH)),
-        label: arguments.label.clone(),
-        quick: arguments.quick,
-        ..ResultFile::new(Origin::Run, device)
-    };
-    let mut sink = destination.open(&result)?;
-    let runs: Vec<u32> = benchmarks.iter().map(|benchmark| arguments.runs_of(benchmark)).collect();
-    let mut recorder = Recorder::new(&mut result, &mut sink, benchmarks, &runs);
-    let measured = (1..=runs.iter().copied().max().unwrap_or(1)).try_for_each(|run| {
-        let (wanted, peaks) = recorder.begin_run(run);
-        let mut options = Options { peaks, earlier_runs: run - 1, ..arguments.options() };
-        options.save_kernels.take_if(|_| run > 1);
-        supervisor.measure(listed, &wanted, &options, arguments.timeout, &mut recorder)
-    });
-    let has_mistake = recorder.has_mistake;
-    drop(recorder);
-    result.complete = measured.is_ok();
-    let saved = measured.and_then(|()| sink.save(&result));
+    let Finished { result, path, has_mistake, ending } =
+        run::run(request, device, destination, &mut Progress::new(request))?;
     // What was measured is shown even if it could not be kept.
     if !result.benchmarks.is_empty() {
-        show(arguments, &result, sink.path())?;
+        show(arguments, &result, path.as_deref())?;
     }
-    saved?;
+    ending?;
     let has_finding = result.benchmarks.iter().any(|benchmark| benchmark.status.is_finding());
     Ok(if has_mistake { Outcome::BadInput } else { Outcome::finding_if(has_finding) })
 }

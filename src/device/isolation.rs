@@ -1,9 +1,26 @@
-//! Keeps a driver's habits from reaching past the worker.
+//! Keeps a driver's habits from reaching past the process that loaded it.
 
+use crate::process::Parent;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use std::fs::File;
 
+/// The first call of a process that is going to load a driver.
+pub fn become_child<Request: DeserializeOwned + Send + 'static, Reply: Serialize>()
+-> Parent<Request, Reply> {
+    // `ocl` panics on an error code that it does not know, and again when it then drops a handle.
+    std::panic::set_hook(Box::new(|panic| {
+        let payload = panic.payload();
+        let message = (payload.downcast_ref::<String>().map(String::as_str))
+            .or(payload.downcast_ref::<&str>().copied());
+        say!("{}", message.unwrap_or("a panic").split_whitespace().collect::<Vec<_>>().join(" "));
+        exit_at_once(101)
+    }));
+    Parent::connect(take_stdout().expect("standard output is open"), exit_at_once)
+}
+
 /// Gives the real standard output, and sends to standard error whatever is printed from now on.
-pub fn take_stdout() -> std::io::Result<File> {
+fn take_stdout() -> std::io::Result<File> {
     #[cfg(unix)]
     let own = std::os::fd::AsFd::as_fd(&std::io::stdout()).try_clone_to_owned()?;
     #[cfg(windows)]
@@ -14,7 +31,7 @@ pub fn take_stdout() -> std::io::Result<File> {
 }
 
 /// A driver's exit handlers could wait for a kernel that never ends, so they are not run.
-pub fn exit_at_once(code: i32) -> ! {
+fn exit_at_once(code: i32) -> ! {
     #[cfg(windows)]
     {
         unsafe extern "system" {

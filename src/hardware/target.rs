@@ -1,11 +1,12 @@
 //! A device as the planner sees it, with a working assumption for all that is unknown.
 
+use super::profile::{self, Profile};
 use super::{Core, Dialect, Reported, identify, version_in_tenths};
 
 #[derive(Clone, Debug)]
 pub struct Target {
     pub core: Core,
-    pub is_cpu: bool,
+    pub profile: &'static Profile,
     pub compute_units: u32,
     pub clock_mhz: Option<u32>,
     pub warp_size: u32,
@@ -36,8 +37,8 @@ pub struct Memory {
 
 impl Memory {
     /// The rest is left to the desktop, and where memory is shared to the whole system.
-    fn new(reported: &Reported, is_cpu: bool) -> Self {
-        let is_shared = is_cpu || reported.shares_host_memory == Some(true);
+    fn new(reported: &Reported, profile: &Profile) -> Self {
+        let is_shared = profile.shares_host_cores || reported.shares_host_memory == Some(true);
         let all = reported.global_mem_bytes.unwrap_or(256 << 20);
         let total_bytes = if is_shared { (all / 4).min(1 << 30) } else { all / 2 };
         Self { total_bytes, buffer_bytes: reported.max_alloc_bytes.unwrap_or(all / 4), is_shared }
@@ -47,7 +48,8 @@ impl Memory {
 impl Target {
     pub fn new(reported: &Reported, compute_units: Option<u32>) -> Self {
         let identity = identify(reported);
-        let (core, is_cpu) = (identity.core, identity.is_cpu);
+        let core = identity.core;
+        let profile = if identity.is_cpu { &profile::CPU } else { &profile::GPU };
         let max_group_size = reported.max_work_group_size.unwrap_or(256).clamp(1, 1 << 16) as u32;
         let platform = reported.platform_name.as_deref().unwrap_or("");
         // Other drivers for the same cards go through SPIR-V, and may crash on assembly.
@@ -57,14 +59,14 @@ impl Target {
         };
         let version = reported.opencl_c_version.as_ref().or(reported.device_version.as_ref());
         Self {
-            is_cpu,
+            profile,
             compute_units: compute_units.or(identity.compute_units).unwrap_or(1),
             clock_mhz: identity.clock_mhz,
-            warp_size: core.warp_size.unwrap_or(if is_cpu { 1 } else { 32 }).min(max_group_size),
-            max_warps: core.max_warps.unwrap_or(if is_cpu { 1 } else { 64 }),
+            warp_size: core.warp_size.unwrap_or(profile.warp_size).min(max_group_size),
+            max_warps: core.max_warps.unwrap_or(profile.max_warps),
             max_group_size,
             local_bytes: reported.local_mem_bytes,
-            memory: Memory::new(reported, is_cpu),
+            memory: Memory::new(reported, profile),
             has_images: reported.has_images == Some(true),
             vector_bytes: 4 * reported.native_float_width.unwrap_or(4).clamp(4, 16),
             dialect: core.dialect.filter(takes_assembly),

@@ -1,13 +1,15 @@
 //! The ways from OpenCL C to one target's code: clang, or the device's own driver.
 
 use crate::audit::{Compiled, amd, nvidia, tools};
+use crate::build::{BuildError, Pool, PoolSettings};
+use crate::device::Source;
 use crate::hardware::{Dialect, Reported, Target, identify};
-use crate::kernel::ProgramText;
-use crate::measure::{Options, Programs, plan};
 use crate::suite::Benchmark;
-use crate::worker::Binary;
-use std::collections::{HashMap, HashSet};
+use crate::worker::Listed;
+use crate::workload::{FormPlan, Overrides, plan};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
 
 const OFFLINE_EXTENSIONS: [&str; 7] = [
     "cl_khr_fp64",
@@ -19,10 +21,12 @@ const OFFLINE_EXTENSIONS: [&str; 7] = [
     "cl_khr_int64_extended_atomics",
 ];
 
-enum Source {
+/// For opening the device, and for each build.
+const DRIVER_LIMIT: Duration = Duration::from_secs(60);
+
+enum Compiler {
     Clang(tools::Clang),
-    /// What the driver built, or its log, for each program.
-    Driver(HashMap<ProgramText, Result<Binary, String>>),
+    Driver(Pool),
     Unavailable(String),
 }
 
@@ -31,9 +35,9 @@ pub struct Toolchain {
     pub(super) target: Target,
     /// The target's names in a suite's `instructions`, the narrowest first.
     pub(super) tags: Vec<String>,
-    source: Source,
+    compiler: Compiler,
     /// Workloads share their programs.
-    compiled: Mutex<HashMap<ProgramText, Slot>>,
+    compiled: Mutex<HashMap<Arc<Source>, Slot>>,
 }
 
 type Slot = Arc<OnceLock<Result<Compiled, Obstacle>>>;
@@ -45,13 +49,13 @@ pub(super) enum Obstacle {
 }
 
 impl Toolchain {
-    fn new(name: &str, reported: &Reported, source: Source) -> Self {
+    fn new(name: &str, reported: &Reported, compiler: Compiler) -> Self {
         let tags = identify(reported).candidates().swap_remove(0).tags;
         Self {
             name: name.to_owned(),
             target: Target::new(reported, None),
             tags,
-            source,
+            compiler,
             compiled: Mutex::default(),
         }
     }
@@ -84,41 +88,51 @@ impl Toolchain {
             .find(|(known, _)| *known == name)
             .map_or(name, |(_, library)| library);
         let clang = capability.map_or_else(|| amd::clang(name, library), nvidia::clang);
-        Self::new(name, &reported, clang.map_or_else(Source::Unavailable, Source::Clang))
+        Self::new(name, &reported, clang.map_or_else(Compiler::Unavailable, Compiler::Clang))
     }
 
-    /// `build` has the device's driver compile the programs.
+    /// Has the device's own driver build the benchmarks' programs.
     pub fn for_device(
-        reported: &Reported,
+        device: &Listed,
         benchmarks: &[Benchmark],
-        build: impl FnOnce(&[ProgramText], bool) -> anyhow::Result<Vec<Result<Binary, String>>>,
+        is_verbose: bool,
     ) -> anyhow::Result<Self> {
         let reason =
             "only NVIDIA's and AMD's own machine code is read; --target audits theirs with no card";
-        let mut toolchain =
-            Self::new(&reported.device_name, reported, Source::Unavailable(reason.into()));
+        let mut toolchain = Self::new(
+            &device.reported.device_name,
+            &device.reported,
+            Compiler::Unavailable(reason.into()),
+        );
         let target = &toolchain.target;
-        if let Some(dialect @ (Dialect::Ptx | Dialect::Amdgcn)) = target.dialect {
-            let mut texts = Vec::new();
-            for benchmark in benchmarks {
-                let plans = plan(benchmark, target, &Options::default());
-                texts.extend(
-                    plans.iter().flat_map(|plan| Programs::new(benchmark, plan, target).all()),
-                );
-            }
-            let mut seen = HashSet::new();
-            texts.retain(|text| seen.insert(text.clone()));
-            let binaries = build(&texts, dialect == Dialect::Amdgcn)?;
-            if dialect == Dialect::Ptx {
-                toolchain.name = target.core.id.clone();
-            }
-            toolchain.source = Source::Driver(texts.into_iter().zip(binaries).collect());
+        let Some(dialect @ (Dialect::Ptx | Dialect::Amdgcn)) = target.dialect else {
+            return Ok(toolchain);
+        };
+        let pool = Pool::new(PoolSettings {
+            saves_listings: dialect == Dialect::Amdgcn,
+            ..PoolSettings::new(&device.address, &device.reported, DRIVER_LIMIT, is_verbose)
+        });
+        let sources_of = |benchmark: &Benchmark| {
+            Vec::from_iter(
+                plan(benchmark, target, &Overrides::default()).iter().flat_map(FormPlan::sources),
+            )
+        };
+        let sources: Vec<Arc<Source>> = benchmarks.iter().flat_map(sources_of).collect();
+        pool.submit(sources.iter().cloned());
+        if let Some(Err(BuildError::NoCompiler(why))) =
+            sources.first().and_then(|first| pool.get(first, None))
+        {
+            anyhow::bail!("device {} is not usable: {why}", device.number);
         }
+        if dialect == Dialect::Ptx {
+            toolchain.name = target.core.id.clone();
+        }
+        toolchain.compiler = Compiler::Driver(pool);
         Ok(toolchain)
     }
 
     /// Whichever thread needs a program first compiles it.
-    pub(super) fn slot(&self, text: &ProgramText) -> Slot {
+    pub(super) fn slot(&self, text: &Arc<Source>) -> Slot {
         self.compiled
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
@@ -129,25 +143,30 @@ impl Toolchain {
 
     pub(super) fn compile(
         &self,
-        text: &ProgramText,
+        text: &Arc<Source>,
         names: &[String],
     ) -> Result<Compiled, Obstacle> {
-        match (&self.source, self.target.core.capability()) {
-            (Source::Unavailable(why), _) => Err(why.clone()),
-            (Source::Clang(clang), capability) => {
+        match (&self.compiler, self.target.core.capability()) {
+            (Compiler::Unavailable(why), _) => Err(why.clone()),
+            (Compiler::Clang(clang), capability) => {
                 let assembly = compile_with(clang, text).map_err(Obstacle::Log)?;
                 match capability {
                     Some(capability) => nvidia::from_ptx(&assembly, capability),
                     None => Ok(amd::from_assembly(&assembly, &self.name, names)),
                 }
             }
-            (Source::Driver(binaries), capability) => {
-                let binary = binaries[text].as_ref().map_err(|log| Obstacle::Log(log.clone()))?;
+            (Compiler::Driver(pool), capability) => {
+                let binary = pool.get(text, None).expect("there is no deadline").map_err(
+                    |error| match error {
+                        BuildError::Refused(log) => Obstacle::Log(log),
+                        other => Obstacle::Tool(other.to_string()),
+                    },
+                )?;
                 match capability {
                     Some(capability) => {
-                        nvidia::from_ptx(&String::from_utf8_lossy(&binary.bytes), capability)
+                        nvidia::from_ptx(&String::from_utf8_lossy(&binary.from_driver), capability)
                     }
-                    None => amd::from_driver(&binary.bytes, &binary.saved, names),
+                    None => amd::from_driver(&binary.from_driver, &binary.listings, names),
                 }
             }
         }
@@ -155,17 +174,20 @@ impl Toolchain {
     }
 
     /// The compiler's complaints about one more program, where it can still be asked.
-    pub(super) fn log_of(&self, text: &ProgramText) -> Option<String> {
-        match &self.source {
-            Source::Clang(clang) => compile_with(clang, text).err(),
-            _ => None,
+    pub(super) fn log_of(&self, text: Source) -> Option<String> {
+        match &self.compiler {
+            Compiler::Clang(clang) => compile_with(clang, &text).err(),
+            Compiler::Driver(pool) => {
+                pool.get(&Arc::new(text), None)?.err().map(|error| error.to_string())
+            }
+            Compiler::Unavailable(_) => None,
         }
     }
 }
 
-fn compile_with(clang: &tools::Clang, text: &ProgramText) -> Result<String, String> {
+fn compile_with(clang: &tools::Clang, text: &Source) -> Result<String, String> {
     let include = text.include_folder.iter().flat_map(|folder| ["-I", folder]);
     // A vendor's own options mean nothing to clang.
     let options = text.options.split_whitespace().filter(|option| !option.starts_with("-cl-nv-"));
-    clang.compile(&text.source, &options.chain(include).collect::<Vec<_>>())
+    clang.compile(&text.text, &options.chain(include).collect::<Vec<_>>())
 }

@@ -13,6 +13,6 @@ pub use inputs::{Inputs, ROWS, SEED, random};
 pub use layout::{Layout, Variant};
 pub use reference::{Output, Reference};
 pub use source::{
-    Frame, ProgramText, SUITE_FILE, algorithm_program, diagnostic_program, kernel_name,
-    step_program, whole_program,
+    Frame, SUITE_FILE, algorithm_program, diagnostic_program, kernel_name, step_program,
+    whole_program,
 };

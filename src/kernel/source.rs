@@ -3,49 +3,18 @@
 use super::inputs::ROWS;
 use super::layout::{Layout, Variant};
 use super::reference::DIGEST_FACTOR;
+use crate::device::Source;
 use crate::hardware::Dialect;
 use crate::lang::{Scalar, without_comments};
 use crate::suite::{
     AlgorithmCode, Benchmark, CONSTANT_NAMES, Form, SOURCE_FILE, Snippet, Step, WholeKernel,
     is_macro,
 };
-use sha2::{Digest, Sha256};
 
 /// The file name under which a compiler reports the lines of a suite.
 pub const SUITE_FILE: &str = "gb_suite";
 /// Roughly how many registers a generated kernel needs on GCN, besides those of its chains.
 const OWN_REGISTERS: u32 = 7;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-pub struct ProgramText {
-    pub source: String,
-    pub options: String,
-    /// Kept apart from the options, so that the hash does not depend on where a suite lies.
-    pub include_folder: Option<String>,
-    /// Whether it defines only names of its own, and so can follow another in one program.
-    pub is_joinable: bool,
-}
-
-impl ProgramText {
-    pub fn plain(source: &str) -> Self {
-        Self {
-            source: source.to_owned(),
-            options: "-w".into(),
-            include_folder: None,
-            is_joinable: false,
-        }
-    }
-
-    pub fn can_join(&self, other: &Self) -> bool {
-        self.is_joinable && other.is_joinable && self.options == other.options
-    }
-
-    pub fn hash(&self) -> String {
-        let digest =
-            Sha256::new().chain_update(&self.source).chain_update(&self.options).finalize();
-        digest[..8].iter().map(|byte| format!("{byte:02x}")).collect()
-    }
-}
 
 /// What the generated code takes from the device.
 #[derive(Clone, Copy, Debug)]
@@ -61,12 +30,11 @@ fn options(own: &str, variant: &Variant) -> String {
     format!("-w{} {own}", defines.collect::<String>()).trim_end().to_owned()
 }
 
-pub fn whole_program(kernel: &WholeKernel, own_options: &str, variant: &Variant) -> ProgramText {
-    ProgramText {
-        source: format!("#line 1 \"{SOURCE_FILE}\"\n{}\n", kernel.text),
+pub fn whole_program(kernel: &WholeKernel, own_options: &str, variant: &Variant) -> Source {
+    Source {
+        text: format!("#line 1 \"{SOURCE_FILE}\"\n{}\n", kernel.text),
         options: format!("-DWIDTH={} {}", variant.width, options(own_options, variant)),
         include_folder: kernel.folder.clone().filter(|_| kernel.text.contains("#include")),
-        is_joinable: false,
     }
 }
 
@@ -75,12 +43,12 @@ pub fn algorithm_program(
     own_options: &str,
     variant: &Variant,
     frame: Frame,
-) -> ProgramText {
+) -> Source {
     let preludes =
         concat!(include_str!("../../cl/prelude.cl"), include_str!("../../cl/workload.cl"));
     let source =
         format!("{}{preludes}#line 1 \"{SOURCE_FILE}\"\n{}", counter_definitions(frame), code.text);
-    ProgramText { options: options(own_options, variant), ..ProgramText::plain(&source) }
+    Source { options: options(own_options, variant), ..Source::plain(&source) }
 }
 
 fn counter_definitions(frame: Frame) -> String {
@@ -106,7 +74,7 @@ pub fn step_program(
     step: &Step,
     layouts: &[Layout],
     frame: Frame,
-) -> ProgramText {
+) -> Source {
     let first = &layouts[0];
     let mut source = definitions(step, first.variant.width, frame);
     source.extend(step.preamble.iter().map(|preamble| format!("{}\n", preamble.text)));
@@ -119,7 +87,7 @@ pub fn step_program(
         layouts.iter().map(|layout| kernel(&kernel_name(benchmark, form, layout), step, layout)),
     );
     let options = options(&benchmark.options, &first.variant);
-    ProgramText { source, options, include_folder: None, is_joinable: step.preamble.is_none() }
+    Source { text: source, options, include_folder: None }
 }
 
 /// Defines a macro. It is undefined first, since an earlier step in the same program may have
@@ -130,12 +98,7 @@ fn define(name: &str, value: &str) -> String {
 
 /// A program that holds the step once and outside any macro, so that the compiler reports an error
 /// in the step at its line in the suite.
-pub fn diagnostic_program(
-    step: &Step,
-    own_options: &str,
-    layout: &Layout,
-    frame: Frame,
-) -> ProgramText {
+pub fn diagnostic_program(step: &Step, own_options: &str, layout: &Layout, frame: Frame) -> Source {
     let placed = |snippet: &Snippet| {
         format!("#line {} \"{SUITE_FILE}\"\n{}", snippet.line, snippet.text.trim_end())
     };
@@ -151,12 +114,7 @@ pub fn diagnostic_program(
         source += &format!("    const {} {name} = 1;\n", register_type(step, ty, width));
     }
     source += &format!("    {{\n{}\n;}}}}\n", placed(&step.text));
-    ProgramText {
-        source,
-        options: options(own_options, &layout.variant),
-        include_folder: None,
-        is_joinable: false,
-    }
+    Source { text: source, options: options(own_options, &layout.variant), include_folder: None }
 }
 
 fn constants(step: &Step) -> impl Iterator<Item = (&'static str, Scalar)> {

@@ -1,15 +1,18 @@
 //! The device's clock, read beside each sample.
 
-use super::Fault;
-use super::sampling::{Pace, calibrate};
-use super::subjects::Subject;
+use super::calibration::{Calibration, calibrate};
+use super::limit::Stopwatch;
 use crate::device::Geometry;
 use crate::hardware::is_believable_clock;
-use crate::result::{ClockSource, Timer};
+use crate::result::ClockSource;
+use crate::workload::{Fault, Launchable};
 
 const TRIAL_SECONDS: f64 = 2e-3;
 /// A reading under this share of the usual one is throttling, or a disturbed probe.
 const LOW_SHARE: f64 = 0.8;
+/// A probe that counts its cycles takes this share of a sample's time, but no less than the least.
+const COUNTED_SHARE: f64 = 0.25;
+const LEAST_COUNTED_SECONDS: f64 = 0.5e-3;
 const TRIES: usize = 3;
 
 pub enum Clock {
@@ -20,9 +23,9 @@ pub enum Clock {
 
 /// A dependent chain whose length in cycles is counted or known.
 pub struct Probe {
-    subject: Box<dyn Subject>,
+    chain: Box<dyn Launchable>,
     geometry: Geometry,
-    pace: Pace,
+    calibration: Calibration,
     /// Used when the kernel reads no counter.
     cycles_per_iteration: Option<f64>,
     source: ClockSource,
@@ -33,22 +36,22 @@ pub struct Probe {
 impl Clock {
     /// `None` when the probe gives no believable clock.
     pub fn probed(
-        mut subject: Box<dyn Subject>,
+        mut chain: Box<dyn Launchable>,
         geometry: Geometry,
         cycles_per_iteration: Option<f64>,
         source: ClockSource,
-        timer: Timer,
+        stopwatch: Stopwatch,
     ) -> Option<Self> {
-        let pace = calibrate(&mut *subject, geometry, timer, TRIAL_SECONDS).ok()?;
+        let calibration = calibrate(&mut *chain, geometry, stopwatch, TRIAL_SECONDS).ok()?;
         let mut clock = Self::Probed(Probe {
-            subject,
+            chain,
             geometry,
-            pace,
+            calibration,
             cycles_per_iteration,
             source,
             readings: Vec::new(),
         });
-        (0..3).any(|_| matches!(clock.read(timer, TRIAL_SECONDS), Ok(Some(_)))).then_some(clock)
+        (0..3).any(|_| matches!(clock.read(TRIAL_SECONDS), Ok(Some(_)))).then_some(clock)
     }
 
     pub fn source(&self) -> Option<ClockSource> {
@@ -58,17 +61,20 @@ impl Clock {
         }
     }
 
-    /// In MHz. A probe lasts about `seconds`: as long as the sample, so that what is left of the
-    /// cost of a launch weighs the same in both.
-    pub fn read(&mut self, timer: Timer, seconds: f64) -> Result<Option<f64>, Fault> {
+    /// In MHz, beside a sample of this length. A probe with no counter lasts as long as the sample,
+    /// so that what is left of the cost of a launch weighs the same in both.
+    pub fn read(&mut self, seconds: f64) -> Result<Option<f64>, Fault> {
         let probe = match self {
             Self::Unknown => return Ok(None),
             Self::Fixed(mhz, _) => return Ok(Some(*mhz)),
             Self::Probed(probe) => probe,
         };
+        let is_counted = probe.cycles_per_iteration.is_none() && probe.calibration.uses_events();
+        let seconds =
+            if is_counted { (COUNTED_SHARE * seconds).max(LEAST_COUNTED_SECONDS) } else { seconds };
         let mut best = None;
         for _ in 0..TRIES {
-            best = probe.read(timer, seconds)?.into_iter().chain(best).reduce(f64::max);
+            best = probe.read(seconds)?.into_iter().chain(best).reduce(f64::max);
             if best.is_none_or(|mhz| !probe.is_far_under_usual(mhz)) {
                 break;
             }
@@ -84,13 +90,13 @@ impl Clock {
 }
 
 impl Probe {
-    fn read(&mut self, timer: Timer, seconds: f64) -> Result<Option<f64>, Fault> {
-        let iterations = self.pace.iterations_for(seconds);
-        let run = self.subject.launch(self.geometry, iterations)?;
-        self.subject.confirm_iterations(self.geometry, iterations)?;
+    fn read(&mut self, seconds: f64) -> Result<Option<f64>, Fault> {
+        let iterations = self.calibration.iterations_for(seconds);
+        let launch = self.chain.launch(self.geometry, iterations)?;
+        self.chain.check_last_launch(self.geometry, iterations)?;
         let known = self.cycles_per_iteration.map(|cycles| cycles * f64::from(iterations - 1));
-        let cycles = self.pace.net_cycles(&run).or(known);
-        let seconds = self.pace.net_seconds(timer, &run);
+        let cycles = self.calibration.net_cycles(&launch).or(known);
+        let seconds = self.calibration.net_seconds(&launch);
         let mhz =
             cycles.map(|cycles| cycles / seconds / 1e6).filter(|mhz| is_believable_clock(*mhz));
         if let Some(mhz) = mhz {

@@ -1,8 +1,7 @@
-//! What is read off a workload's curve over its problems.
+//! What is read off an algorithm's curve over its problems.
 
 use super::stats::median;
-use crate::result::{BenchmarkResult, CacheLevel, Metric, ResultFile, significant};
-use crate::workload::SIZE;
+use crate::result::{BenchmarkResult, CacheLevel, Metric, SIZE, significant};
 use std::ops::Range;
 
 /// The latencies of one plateau lie within this factor of its first.
@@ -82,17 +81,6 @@ pub fn slowdown(measured: &BenchmarkResult) -> Option<f64> {
         scores.iter().copied().reduce(pick).filter(|_| scores.len() > 1)
     };
     Some(significant(extreme(f64::max)? / extreme(f64::min)?))
-}
-
-/// For a workload, whose table has no column for its baseline.
-pub fn add_shares_of_baselines(result: &mut ResultFile) {
-    let share = |measured: &BenchmarkResult| -> Option<f64> {
-        result.ratio_to_baseline(measured).filter(|_| measured.workload.is_some()).map(significant)
-    };
-    let shares: Vec<Option<f64>> = result.benchmarks.iter().map(share).collect();
-    for (measured, share) in result.benchmarks.iter_mut().zip(shares) {
-        measured.derived.share_of_baseline = share;
-    }
 }
 
 #[cfg(test)]

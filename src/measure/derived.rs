@@ -1,67 +1,14 @@
-//! A series to a point, and a sweep's points to what is read off them.
+//! What is read off a sweep's points.
 
 use super::curves;
-use super::point::Timed;
-use super::sampling::Series;
-use crate::device::Geometry;
 use crate::hardware::Target;
-use crate::result::{
-    BenchmarkResult, ClockSource, Derived, LaunchRecord, Metric, Params, Point, Residency, Status,
-    significant,
-};
-use crate::suite::{Benchmark, Code, Finding};
-use crate::workload::Amount;
-
+use crate::result::{BenchmarkResult, Derived, Metric, Point, Residency, Status, significant};
+use crate::suite::{Code, Finding};
+use crate::workload::FormPlan;
 use std::collections::BTreeMap;
 
 const SATURATION: f64 = 0.95;
 const DIP: f64 = 0.96;
-
-/// `each` is the work of one work-item in one iteration.
-pub fn point(
-    params: Params,
-    series: &Series,
-    geometry: Geometry,
-    each: Amount,
-    target: &Target,
-    clock_source: Option<ClockSource>,
-    metric: Metric,
-) -> Point {
-    let (units, iterations) = (target.compute_units as usize, f64::from(series.iterations - 1));
-    let total =
-        |count: Option<f64>| count.map(|count| count * geometry.work_items() as f64 * iterations);
-    let amount = Amount {
-        ops: total(each.ops),
-        bytes: total(each.bytes),
-        items: total(each.items),
-        steps: each.steps.map(|steps| steps * iterations),
-    };
-    let timed = Timed {
-        samples: &series.samples,
-        amount,
-        compute_units: target.compute_units,
-        clock_source,
-    };
-    let warps = geometry.work_items() / target.warp_size as usize / units;
-    let residency = match series.counted {
-        _ if each.steps.is_some() => Residency::Requested,
-        None => Residency::Requested,
-        Some(counted) if (counted.units, counted.resident_warps) == (units, warps) => {
-            Residency::Observed
-        }
-        Some(_) => Residency::Refuted,
-    };
-    let launch = LaunchRecord {
-        groups: geometry.groups,
-        group_size: geometry.group_size,
-        iterations: series.iterations,
-        ops_per_iteration: each.ops.or(each.steps).unwrap_or(0.0),
-        timer: series.timer,
-        residency,
-        launches: None,
-    };
-    Point { launch: Some(launch), ..timed.point(params, metric) }
-}
 
 fn may_be_resident(point: &&Point) -> bool {
     point.launch.as_ref().is_some_and(|launch| launch.residency != Residency::Refuted)
@@ -107,12 +54,11 @@ pub fn latency(point: &Point, shortened: Option<&Point>, target: &Target) -> Opt
 }
 
 /// Reads off the curve what the benchmark's `derive` asks for.
-pub fn add_findings(benchmark: &Benchmark, measured: &mut BenchmarkResult) {
+pub fn add_findings(plan: &FormPlan<'_>, measured: &mut BenchmarkResult) {
     let Some(peak) = measured.peak.as_ref().filter(|_| measured.status == Status::Ok) else {
         return;
     };
-    let form = benchmark.forms.iter().find(|form| Some(&form.name) == measured.form.as_ref());
-    if let Some(Code::Kernel(whole)) = form.map(|form| &form.code)
+    if let Code::Kernel(whole) = &plan.form.code
         && let Some(width) =
             peak.param("width").filter(|width| *width > 1 && !whole.may_read_width())
     {
@@ -124,7 +70,7 @@ pub fn add_findings(benchmark: &Benchmark, measured: &mut BenchmarkResult) {
         .filter(|point| point.param("ilp") == peak.param("ilp"))
         .filter_map(|point| point.param("warps").zip(point.value(measured.metric)))
         .collect();
-    for finding in &benchmark.derive {
+    for finding in &plan.benchmark.derive {
         match finding {
             Finding::Schedulers => measured.derived.schedulers = schedulers(&curve),
             Finding::CacheLevels => measured.derived.cache_levels = curves::cache_levels(measured),

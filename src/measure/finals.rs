@@ -1,6 +1,6 @@
 //! Picks the peak among a sweep's points.
 
-use super::Fault;
+use crate::workload::Fault;
 
 /// Has the leader measured afresh until a fresh score leads, so that luck does not win, and gives
 /// that one. No more than `limit` are measured again.

@@ -1,58 +1,77 @@
 //! Tests at the peak that the time is that of the operations which were counted.
 
-use super::Fault;
-use super::subjects::Subject;
+use super::limit::Stopwatch;
+use super::measurement::Measurement;
 use crate::device::Geometry;
 use crate::hardware::Target;
-use crate::result::{BenchmarkResult, ClockSource, Point, ResultFile, Status, Timer};
-use crate::suite::Benchmark;
+use crate::result::{ClockSource, Metric};
+use crate::workload::{Fault, Launchable, Outcome};
 
-/// A busy machine only ever adds time, so each test keeps its shortest launches and tries again.
-const ROUNDS: usize = 20;
+/// A test passes as soon as its launches so far do, since a busy machine only ever adds time.
+const MAX_ROUNDS: usize = 20;
 const LAUNCHES_PER_ROUND: usize = 2;
 /// The share of the expected growth that a longer loop must show. The loop's own instructions
 /// weigh more in the shorter one: a sound step on a CPU may show only 0.55, and a folded one 0.
 const LEAST_GROWTH: f64 = 0.35;
 
-/// The shortest launches so far, of one iteration and of many.
-struct Best {
-    iterations: u32,
-    fixed: f64,
-    whole: f64,
-}
-
-impl Best {
-    fn new(iterations: u32) -> Self {
-        Self { iterations, fixed: f64::INFINITY, whole: f64::INFINITY }
-    }
-
-    /// Launches again, and gives the time of one iteration.
-    fn improve(
-        &mut self,
-        subject: &mut dyn Subject,
-        geometry: Geometry,
-        timer: Timer,
-    ) -> Result<f64, Fault> {
-        for _ in 0..LAUNCHES_PER_ROUND {
-            self.fixed = self.fixed.min(timer.seconds(&subject.launch(geometry, 1)?.timing));
-            self.whole =
-                self.whole.min(timer.seconds(&subject.launch(geometry, self.iterations)?.timing));
-        }
-        Ok((self.whole - self.fixed) / f64::from(self.iterations - 1))
-    }
-}
-
-pub fn time_follows_iterations(
-    subject: &mut dyn Subject,
+/// The times of one kernel's launches so far, of one iteration and of many.
+struct IterationTimer {
     geometry: Geometry,
     iterations: u32,
-    timer: Timer,
-) -> Result<(), Fault> {
-    let mut many = Best::new(iterations);
-    let mut few = Best::new((iterations / 3).max(2));
+    stopwatch: Stopwatch,
+    fixed: Vec<f64>,
+    whole: Vec<f64>,
+}
+
+/// The time of an undisturbed launch. The very shortest would not do: on a shared CPU a rare launch
+/// is far faster than all the others, and it would decide every later round.
+fn lower_quartile(times: &mut [f64]) -> f64 {
+    *times.select_nth_unstable_by(times.len() / 4, f64::total_cmp).1
+}
+
+impl IterationTimer {
+    fn new(geometry: Geometry, iterations: u32, stopwatch: Stopwatch) -> Self {
+        Self { geometry, iterations, stopwatch, fixed: Vec::new(), whole: Vec::new() }
+    }
+
+    /// The time of one iteration, once this many rounds have been launched.
+    fn after(&mut self, rounds: usize, kernel: &mut dyn Launchable) -> Outcome<f64> {
+        while self.whole.len() < rounds * LAUNCHES_PER_ROUND {
+            self.fixed.push(self.stopwatch.seconds(&kernel.launch(self.geometry, 1)?.timing));
+            self.whole.push(
+                self.stopwatch.seconds(&kernel.launch(self.geometry, self.iterations)?.timing),
+            );
+        }
+        Ok((lower_quartile(&mut self.whole) - lower_quartile(&mut self.fixed))
+            / f64::from(self.iterations - 1))
+    }
+}
+
+/// Tests that the time grows with the steps in the loop, if the kernel has a twin with fewer, and
+/// with the iterations.
+pub fn time_follows_work(
+    kernel: &mut dyn Launchable,
+    shortened: Option<&mut (dyn Launchable + '_)>,
+    geometry: Geometry,
+    iterations: u32,
+    stopwatch: Stopwatch,
+) -> Outcome {
+    let mut full = IterationTimer::new(geometry, iterations, stopwatch);
+    if let Some(shortened) = shortened {
+        time_follows_unrolling(kernel, &mut full, shortened)?;
+    }
+    // Launches from long ago would not have met the same load as those they are set against.
+    if full.whole.len() > LAUNCHES_PER_ROUND {
+        full = IterationTimer::new(geometry, iterations, stopwatch);
+    }
+    time_follows_iterations(kernel, &mut full)
+}
+
+fn time_follows_iterations(kernel: &mut dyn Launchable, many: &mut IterationTimer) -> Outcome {
+    let mut few = IterationTimer::new(many.geometry, (many.iterations / 3).max(2), many.stopwatch);
     let mut ratio = 1.0;
-    for _ in 0..ROUNDS {
-        ratio = many.improve(subject, geometry, timer)? / few.improve(subject, geometry, timer)?;
+    for rounds in 1..=MAX_ROUNDS {
+        ratio = many.after(rounds, kernel)? / few.after(rounds, kernel)?;
         // A long launch meets more interference than a short one, so the upper bound is the wider.
         if (0.8..=2.5).contains(&ratio) {
             return Ok(());
@@ -65,19 +84,17 @@ pub fn time_follows_iterations(
     )))
 }
 
-pub fn time_follows_unrolling(
-    full: &mut dyn Subject,
-    shortened: &mut dyn Subject,
-    geometry: Geometry,
-    iterations: u32,
-    timer: Timer,
-) -> Result<(), Fault> {
-    let expected = full.facts().ops_per_iteration / shortened.facts().ops_per_iteration;
-    let mut long = Best::new(iterations);
-    let mut short = Best::new(iterations);
+fn time_follows_unrolling(
+    full: &mut dyn Launchable,
+    long: &mut IterationTimer,
+    shortened: &mut dyn Launchable,
+) -> Outcome {
+    let ops = |kernel: &dyn Launchable| kernel.properties().work.ops.unwrap_or(1.0);
+    let expected = ops(full) / ops(shortened);
+    let mut short = IterationTimer::new(long.geometry, long.iterations, long.stopwatch);
     let mut ratio = 1.0;
-    for _ in 0..ROUNDS {
-        ratio = long.improve(full, geometry, timer)? / short.improve(shortened, geometry, timer)?;
+    for rounds in 1..=MAX_ROUNDS {
+        ratio = long.after(rounds, full)? / short.after(rounds, shortened)?;
         if ratio >= 1.0 + LEAST_GROWTH * (expected - 1.0) {
             return Ok(());
         }
@@ -88,8 +105,9 @@ pub fn time_follows_unrolling(
     )))
 }
 
-pub fn is_within_ceiling(peak: &Point, target: &Target, operand_bytes: usize) -> Result<(), Fault> {
-    let (Some(rate), Some(ceiling)) = (peak.ops_per_clock_per_cu, target.ceiling(operand_bytes))
+pub fn is_within_ceiling(peak: &Measurement, target: &Target, operand_bytes: usize) -> Outcome {
+    let (Some(rate), Some(ceiling)) =
+        (peak.figure(Metric::PerClock), target.ceiling(operand_bytes))
     else {
         return Ok(());
     };
@@ -106,38 +124,4 @@ pub fn is_within_ceiling(peak: &Point, target: &Target, operand_bytes: usize) ->
         "{rate:.1} operations per clock is more than the {ceiling} that this device can issue, so \
          some were folded or fused; make each depend on the last and check `ops`{advice}"
     )))
-}
-
-/// An audit speaks only for the compiler that it read, so a suite may also give the least share
-/// of its baseline's rate that the right instruction reaches.
-pub fn hold_to_floor(benchmark: &Benchmark, measured: &mut BenchmarkResult, earlier: &ResultFile) {
-    let core = earlier.device.identity().core;
-    let names = [Some(&core.id), core.architecture.as_ref(), core.family.as_ref()];
-    let Some(floor) = names.into_iter().flatten().find_map(|name| benchmark.floors.get(name))
-    else {
-        return;
-    };
-    let baseline = benchmark
-        .baseline
-        .as_ref()
-        .and_then(|id| earlier.find(id))
-        .filter(|row| row.status == Status::Ok);
-    let (share, of) = match baseline {
-        Some(row) => (measured.rate().zip(row.rate()), row.id.as_str()),
-        None => {
-            let per_clock = measured.peak.as_ref().and_then(|peak| peak.ops_per_clock_per_cu);
-            (per_clock.zip(core.issue_lanes.map(f64::from)), "the device's issue rate")
-        }
-    };
-    if let Some(share) = share
-        .map(|(own, other)| own / other)
-        .filter(|share| share < floor && measured.status == Status::Ok)
-    {
-        measured.status = Status::Suspect;
-        measured.reason = Some(format!(
-            "it runs at {share:.2} of {of}, and the right instruction reaches at least {floor}, so the \
-             compiler has probably used a slower one; see `gpubench inspect --filter {}`",
-            measured.id
-        ));
-    }
 }

@@ -12,12 +12,14 @@ fn is_possible(timing: &Timing) -> bool {
 }
 
 impl Timer {
-    /// Judges the event timer by some launches of several milliseconds.
-    pub(super) fn from_trials(trials: &[Timing]) -> Self {
+    /// Judges the event timer by some launches of several milliseconds. `None` while every
+    /// event is possible but none covers its launch, which a busy host can also cause.
+    pub(super) fn from_trials(trials: &[Timing]) -> Option<Self> {
         let agrees = |timing: &Timing| {
             timing.event.is_some_and(|event| event >= LEAST_COVERED * timing.wall)
         };
-        if trials.iter().any(agrees) { Self::Event.for_all(trials) } else { Self::Wall }
+        Some(Self::Event.for_all(trials))
+            .filter(|timer| *timer == Self::Wall || trials.iter().any(agrees))
     }
 
     /// The one timer by which these launches can be compared.

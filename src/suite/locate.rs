@@ -84,8 +84,9 @@ fn load(name: &str) -> Result<Suite> {
 }
 
 /// The small benchmark that is run first on a device, to judge its timer and its clock.
-pub fn probe(is_cpu: bool) -> Benchmark {
+pub fn probe(name: &str) -> Benchmark {
     let file = TextFile::new("cl/probe.toml", include_str!("../../cl/probe.toml"));
     let suite = validate::suite(file, &SuiteFolder::BuiltIn).expect("every run loads this suite");
-    suite.benchmarks[usize::from(is_cpu)].clone()
+    let probe = suite.benchmarks.into_iter().find(|probe| probe.id == format!("probe/{name}"));
+    probe.expect("each profile names one of them")
 }

@@ -26,8 +26,11 @@ mod validate;
 mod whole;
 
 pub use algorithm_code::AlgorithmCode;
+#[cfg(test)]
+pub use algorithms::Algorithm;
 pub use axis::Axis;
 pub use benchmark::{Benchmark, Code, Finding, Form, Suite};
+pub use count::Count;
 pub use expectation::Expectation;
 pub use file::SuiteFile;
 pub use includes::{SOURCE_FILE, included_by};
@@ -38,11 +41,3 @@ pub use snippet::Snippet;
 pub use step::{CONSTANT_NAMES, Step};
 pub use sweep::{Defines, Groups, MAX_CHAINS, is_macro};
 pub use whole::{Argument, ArgumentKind, Fill, WholeKernel};
-#[allow(
-    unused_imports,
-    reason = "they are part of the types above, whether or not they are named"
-)]
-pub use {
-    algorithms::Algorithm, benchmark::PORTABLE_FORM, count::Count, requirement::Requirement,
-    sweep::Sweep,
-};

@@ -48,7 +48,7 @@ impl Requirement {
     pub fn is_met_by(&self, target: &Target) -> bool {
         self.0.iter().any(|feature| match feature {
             Feature::Extension(name) => target.has_extension(name),
-            Feature::Gpu => !target.is_cpu,
+            Feature::Gpu => target.profile.has_warps,
             Feature::Images => target.has_images,
             Feature::Language(least) => target.language >= *least,
             Feature::Dialect(dialect) => target.dialect == Some(*dialect),

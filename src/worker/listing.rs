@@ -1,12 +1,14 @@
 //! Lists the devices, so that one bad driver does not hide the others'.
 
-use super::drivers::Driver;
-use super::process::{Loss, Worker};
-use super::{Event, Request};
+use super::messages::{ROLE, Reply, Request};
+use crate::device::{Address, Driver, child_command, without_paths};
 use crate::hardware::Reported;
+use crate::process::{Child, Loss};
 use anyhow::{Result, bail};
 use std::time::{Duration, Instant};
 
+const LEAST_PATIENCE: Duration = Duration::from_secs(5);
+const MOST_PATIENCE: Duration = Duration::from_secs(20);
 const DRIVER_ADVICE: &str = if cfg!(windows) {
     "install your GPU's driver from AMD, Intel or NVIDIA, which brings OpenCL with it"
 } else if cfg!(target_os = "macos") {
@@ -16,15 +18,12 @@ const DRIVER_ADVICE: &str = if cfg!(windows) {
      (AMD; set RUSTICL_ENABLE=radeonsi) or intel-opencl-icd, and pocl-opencl-icd measures the CPU"
 };
 
-/// A device, and how a worker finds it again.
+/// A device as `gpubench devices` lists it.
 pub struct Listed {
     pub reported: Reported,
     /// The number that the user sees.
     pub number: usize,
-    /// Set when the drivers cannot be loaded together.
-    pub(super) driver: Option<Driver>,
-    /// Among the devices that such a worker sees.
-    pub(super) index: usize,
+    pub address: Address,
 }
 
 /// The inner error says what the drivers did instead of answering.
@@ -33,18 +32,23 @@ fn ask(
     patience: Duration,
     is_verbose: bool,
 ) -> Result<Result<Vec<Reported>, String>> {
-    let mut worker = Worker::start(&Request::ListDevices, driver, is_verbose)?;
-    Ok(match worker.next(Instant::now() + patience) {
-        Ok(Event::Devices { devices, warnings }) => {
+    let mut worker = Child::start(child_command(ROLE, driver)?, is_verbose)?;
+    worker.send(Request::ListDevices);
+    Ok(match worker.receive(Instant::now() + patience) {
+        Ok(Reply::Devices { devices, warnings }) => {
             warnings.iter().for_each(|warning| say!("warning: {warning}"));
             Ok(devices)
         }
-        Err(Loss::Crashed(how)) => Err(format!("crashed while listing devices ({how})")),
+        Err(Loss::Crashed(how)) => {
+            Err(format!("crashed while listing devices ({})", without_paths(&how)))
+        }
         _ => Err(format!("did not list its devices within {} s", patience.as_secs())),
     })
 }
 
-pub fn list(patience: Duration, is_verbose: bool) -> Result<Vec<Listed>> {
+/// `timeout` can only shorten the wait for a driver that hangs.
+pub fn list_devices(timeout: Option<Duration>, is_verbose: bool) -> Result<Vec<Listed>> {
+    let patience = timeout.unwrap_or(MOST_PATIENCE).clamp(LEAST_PATIENCE, MOST_PATIENCE);
     let mut answers: Vec<(Option<Driver>, Vec<Reported>)> = Vec::new();
     match ask(None, patience, is_verbose)? {
         Ok(devices) => answers.push((None, devices)),
@@ -67,7 +71,11 @@ pub fn list(patience: Duration, is_verbose: bool) -> Result<Vec<Listed>> {
     let mut listed = Vec::new();
     for (driver, devices) in answers {
         for (index, reported) in devices.into_iter().enumerate() {
-            listed.push(Listed { reported, number: listed.len(), driver: driver.clone(), index });
+            listed.push(Listed {
+                reported,
+                number: listed.len(),
+                address: Address { driver: driver.clone(), index },
+            });
         }
     }
     if listed.is_empty() {

@@ -1,0 +1,56 @@
+//! What comes of a build.
+
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+pub type Built = Result<Arc<Binary>, BuildError>;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Binary {
+    /// As OpenCL gives it: PTX on NVIDIA, an ELF file on AMD. Empty if the driver gives none.
+    #[serde(with = "base64_text")]
+    pub from_driver: Vec<u8>,
+    /// The machine code that NVIDIA's driver made of that PTX. Empty on other devices.
+    #[serde(with = "base64_text")]
+    pub cubin: Vec<u8>,
+    /// The names and texts of the listings that AMD's `-save-temps` left, if they were asked for.
+    pub listings: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum BuildError {
+    /// With the compiler's log.
+    Refused(String),
+    /// With the process's exit status and last words.
+    Crashed(String),
+    TimedOut {
+        seconds: f64,
+    },
+    /// No process of the pool could open the device.
+    NoCompiler(String),
+}
+
+impl std::fmt::Display for BuildError {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Refused(text) | Self::NoCompiler(text) => formatter.write_str(text),
+            Self::Crashed(how) => write!(formatter, "the driver's compiler crashed: {how}"),
+            Self::TimedOut { seconds } => {
+                write!(formatter, "the driver's compiler did not end within {seconds} s")
+            }
+        }
+    }
+}
+
+mod base64_text {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&BASE64_STANDARD.encode(bytes))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+        BASE64_STANDARD.decode(String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}

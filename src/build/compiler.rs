@@ -1,0 +1,85 @@
+//! One process of the pool. It opens the device, and then builds each program that it is sent.
+
+use super::binary::Binary;
+use super::cubin;
+use crate::device::{Device, Source, become_child, discover};
+use crate::process::Parent;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// The hidden command that starts such a process.
+pub const ROLE: &str = "internal-compiler";
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    Open { index: usize, saves_listings: bool, cache: Option<PathBuf> },
+    Build(Arc<Source>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    Opened(Result<(), String>),
+    /// The error is the compiler's log.
+    Built(Result<Binary, String>),
+}
+
+struct Compiler {
+    device: Rc<dyn Device>,
+    /// The cache of an NVIDIA driver, which no other process uses.
+    cache: Option<PathBuf>,
+    saves_listings: bool,
+}
+
+pub fn serve() -> ! {
+    let parent: Parent<Request, Reply> = become_child();
+    let mut compiler = Err("the device is not open".to_owned());
+    loop {
+        parent.send(&match parent.receive() {
+            Request::Open { index, saves_listings, cache } => {
+                compiler = Compiler::open(index, saves_listings, cache);
+                Reply::Opened(compiler.as_ref().map(drop).map_err(Clone::clone))
+            }
+            Request::Build(source) => Reply::Built(
+                compiler.as_ref().map_err(Clone::clone).and_then(|open| open.build(&source)),
+            ),
+        });
+    }
+}
+
+impl Compiler {
+    fn open(index: usize, saves_listings: bool, cache: Option<PathBuf>) -> Result<Self, String> {
+        let (found, _) = discover();
+        let found = found.get(index).ok_or("it is no longer listed")?;
+        let device = found.open().map_err(|error| error.to_string())?;
+        Ok(Self { device, cache, saves_listings })
+    }
+
+    fn build(&self, source: &Source) -> Result<Binary, String> {
+        let folder = self.saves_listings.then(|| tempfile::tempdir().ok()).flatten();
+        let saving = |folder: &tempfile::TempDir| {
+            let options = format!("{} -save-temps={}/k", source.options, folder.path().display());
+            self.device.build(&Source { options, ..source.clone() }).ok()
+        };
+        // Mesa refuses that option.
+        let program =
+            folder.as_ref().and_then(saving).map_or_else(|| self.device.build(source), Ok);
+        // Standard error is shown under --verbose.
+        let from_driver =
+            program.inspect_err(|log| say!("{}", log.trim_end()))?.binary().unwrap_or_default();
+        let cubin = self
+            .cache
+            .as_ref()
+            .and_then(|cache| cubin::take_from_cache(cache, &from_driver))
+            .unwrap_or_default();
+
+        let files =
+            folder.iter().flat_map(|folder| std::fs::read_dir(folder.path())).flatten().flatten();
+        let listings = files
+            .map(|file| (file.file_name().to_string_lossy().into_owned(), file.path()))
+            .filter(|(name, _)| name.ends_with(".isa") || name.ends_with(".s"))
+            .filter_map(|(name, path)| Some((name, std::fs::read_to_string(path).ok()?)));
+        Ok(Binary { from_driver, cubin, listings: listings.collect() })
+    }
+}

@@ -1,0 +1,16 @@
+//! OpenCL C to a binary. A pool of processes compiles, and the measuring process only loads.
+
+mod binary;
+mod compiler;
+mod cubin;
+mod loader;
+mod log;
+mod pool;
+
+#[cfg(test)]
+pub use binary::Binary;
+pub use binary::{BuildError, Built};
+pub use compiler::{ROLE, serve};
+pub use loader::Loader;
+pub use log::Diagnostic;
+pub use pool::{Pool, PoolSettings};

@@ -1,0 +1,278 @@
+//! Builds each program once, in several processes at a time. Threads would not do, since NVIDIA's
+//! compiler takes a lock, and since a compiler that crashes or hangs must cost only its own program.
+
+use super::binary::{BuildError, Built};
+use super::compiler::{ROLE, Reply, Request};
+use super::cubin;
+use crate::device::{Address, Source, child_command, without_paths};
+use crate::hardware::{Reported, Target};
+use crate::process::{Child, Killer, Loss};
+use parking_lot::{Condvar, Mutex, MutexGuard};
+use std::collections::{HashMap, VecDeque};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// A driver opens a device for one process at a time, so more would only delay the start.
+const MAX_PROCESSES: usize = 8;
+/// A process holds a context on the device, which takes under a tenth of this on a small card.
+const DEVICE_BYTES_PER_PROCESS: u64 = 1 << 30;
+
+type Compiler = Child<Request, Reply>;
+
+pub struct PoolSettings {
+    pub address: Address,
+    pub is_nvidia: bool,
+    pub max_processes: usize,
+    pub opening_limit: Duration,
+    pub build_limit: Duration,
+    /// Asks AMD's compiler for its listings.
+    pub saves_listings: bool,
+    pub is_verbose: bool,
+}
+
+impl PoolSettings {
+    /// One limit serves for opening the device and for each build.
+    pub fn new(address: &Address, reported: &Reported, limit: Duration, is_verbose: bool) -> Self {
+        Self {
+            address: address.clone(),
+            is_nvidia: reported.nv_compute_capability.is_some(),
+            max_processes: Self::processes_for(reported),
+            opening_limit: limit,
+            build_limit: limit,
+            saves_listings: false,
+            is_verbose,
+        }
+    }
+
+    /// As many processes as the host's cores and the device's memory have room for.
+    fn processes_for(reported: &Reported) -> usize {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        if Target::new(reported, None).profile.shares_host_cores {
+            return cores.min(MAX_PROCESSES);
+        }
+        let by_memory = reported.global_mem_bytes.unwrap_or(0) / DEVICE_BYTES_PER_PROCESS;
+        // One core is left to the process that measures meanwhile.
+        (cores - 1).min(by_memory as usize).clamp(1, MAX_PROCESSES)
+    }
+}
+
+/// Dropping it kills its processes.
+pub struct Pool {
+    shared: Arc<Shared>,
+    _caches: Option<tempfile::TempDir>,
+}
+
+struct Shared {
+    settings: PoolSettings,
+    /// On NVIDIA, holds a cache folder for each process.
+    caches: Option<PathBuf>,
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    programs: HashMap<Arc<Source>, Stage>,
+    queue: VecDeque<Arc<Source>>,
+    /// Each process has a thread here. Some of those are opening the device, and some are building.
+    threads: usize,
+    opening: usize,
+    building: usize,
+    /// Set once a process could not open the device. No more are started then.
+    failure: Option<String>,
+    is_retiring: bool,
+}
+
+enum Stage {
+    Queued,
+    Building(Killer),
+    Done(Built),
+}
+
+impl Pool {
+    /// Processes start when there is work for them.
+    pub fn new(settings: PoolSettings) -> Self {
+        let folder = settings
+            .is_nvidia
+            .then(|| tempfile::Builder::new().prefix("gpubench-").tempdir().ok())
+            .flatten();
+        let caches = folder.as_ref().map(|folder| folder.path().to_owned());
+        Self {
+            shared: Arc::new(Shared {
+                settings,
+                caches,
+                state: Mutex::default(),
+                changed: Condvar::new(),
+            }),
+            _caches: folder,
+        }
+    }
+
+    /// Queues those that the pool has not seen.
+    pub fn submit(&self, sources: impl IntoIterator<Item = Arc<Source>>) {
+        let mut state = self.shared.state.lock();
+        for source in sources {
+            if !state.programs.contains_key(&source) {
+                state.programs.insert(source.clone(), Stage::Queued);
+                state.queue.push_back(source);
+            }
+        }
+        self.shared.start_processes(&mut state);
+    }
+
+    /// Moves the program to the front of the queue and waits for it. `None` once `deadline` has passed.
+    pub fn get(&self, source: &Arc<Source>, deadline: Option<Instant>) -> Option<Built> {
+        self.submit([source.clone()]);
+        let mut state = self.shared.state.lock();
+        if let Some(Stage::Queued) = state.programs.get(source) {
+            state.queue.retain(|queued| queued != source);
+            state.queue.push_front(source.clone());
+        }
+        loop {
+            match (state.programs.get(source), &state.failure, deadline) {
+                (Some(Stage::Done(built)), ..) => return Some(built.clone()),
+                (_, Some(why), _) if state.threads == 0 => {
+                    return Some(Err(BuildError::NoCompiler(why.clone())));
+                }
+                (.., None) => self.shared.changed.wait(&mut state),
+                (.., Some(deadline)) => {
+                    if self.shared.changed.wait_until(&mut state, deadline).timed_out() {
+                        return None;
+                    }
+                }
+            }
+        }
+    }
+
+    /// Waits until no process is opening the device, which runs kernels on it.
+    pub fn wait_until_open(&self) {
+        self.shared.changed.wait_while(&mut self.shared.state.lock(), |state| state.opening > 0);
+    }
+
+    /// Waits until the pool has nothing left to do, and so leaves the host's cores alone.
+    pub fn wait_until_idle(&self) {
+        self.shared.changed.wait_while(&mut self.shared.state.lock(), |state| {
+            state.threads > 0 && state.opening + state.building + state.queue.len() > 0
+        });
+    }
+
+    /// Drops these programs' binaries, and ends their builds if those are under way.
+    pub fn forget(&self, sources: &[Arc<Source>]) {
+        let mut state = self.shared.state.lock();
+        for source in sources {
+            match state.programs.remove(source) {
+                Some(Stage::Queued) => state.queue.retain(|queued| queued != source),
+                Some(Stage::Building(compiler)) => compiler.kill(),
+                Some(Stage::Done(_)) | None => {}
+            }
+        }
+    }
+
+    /// Ends the processes and waits for that. The binaries stay, and new work starts new processes.
+    pub fn retire(&self) {
+        let mut state = self.shared.cancel_all();
+        self.shared.changed.wait_while(&mut state, |state| state.threads > 0);
+        state.is_retiring = false;
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        drop(self.shared.cancel_all());
+    }
+}
+
+impl Shared {
+    fn cancel_all(&self) -> MutexGuard<'_, State> {
+        let mut state = self.state.lock();
+        state.is_retiring = true;
+        state.queue.clear();
+        state.programs.retain(|_, stage| {
+            if let Stage::Building(compiler) = stage {
+                compiler.kill();
+            }
+            matches!(stage, Stage::Done(_))
+        });
+        self.changed.notify_all();
+        state
+    }
+
+    fn start_processes(self: &Arc<Self>, state: &mut State) {
+        let wanted = (state.building + state.queue.len()).min(self.settings.max_processes);
+        while state.threads < wanted && state.failure.is_none() {
+            state.threads += 1;
+            state.opening += 1;
+            let shared = self.clone();
+            std::thread::spawn(move || shared.run_process());
+        }
+        self.changed.notify_all();
+    }
+
+    /// The life of one process. If it is lost, another takes over its share of the queue.
+    fn run_process(self: &Arc<Self>) {
+        let cache = self.caches.as_ref().and_then(|caches| tempfile::tempdir_in(caches).ok());
+        let opened = self.open(cache.as_ref().map(|folder| folder.path()));
+        let mut state = self.state.lock();
+        state.opening -= 1;
+        self.changed.notify_all();
+        match opened {
+            Ok(mut compiler) => {
+                while self.build_next(&mut compiler, &mut state) {}
+                MutexGuard::unlocked(&mut state, || compiler.stop());
+            }
+            Err(why) => state.failure = Some(why),
+        }
+        drop(cache);
+        state.threads -= 1;
+        self.start_processes(&mut state);
+    }
+
+    fn open(&self, cache: Option<&Path>) -> Result<Compiler, String> {
+        let PoolSettings { address, saves_listings, is_verbose, opening_limit, .. } =
+            &self.settings;
+        let mut command =
+            child_command(ROLE, address.driver.as_ref()).map_err(|error| error.to_string())?;
+        // NVIDIA's driver sets up a context's channels under one lock for the whole machine, and a
+        // process that launches nothing needs only one of them.
+        command.env("CUDA_DEVICE_MAX_CONNECTIONS", "1");
+        cache.into_iter().for_each(|folder| cubin::use_private_cache(&mut command, folder));
+        let mut compiler =
+            Compiler::start(command, *is_verbose).map_err(|error| format!("{error:#}"))?;
+        compiler.send(Request::Open {
+            index: address.index,
+            saves_listings: *saves_listings,
+            cache: cache.map(Into::into),
+        });
+        match compiler.receive(Instant::now() + *opening_limit) {
+            Ok(Reply::Opened(opened)) => opened.map(|()| compiler),
+            Err(Loss::Crashed(how)) => Err(format!("its driver crashed ({})", without_paths(&how))),
+            Err(Loss::TimedOut) | Ok(Reply::Built(_)) => Err("its driver does not answer".into()),
+        }
+    }
+
+    /// Waits for a program and builds it. Gives whether the process can go on to another.
+    fn build_next(&self, compiler: &mut Compiler, state: &mut MutexGuard<'_, State>) -> bool {
+        self.changed.wait_while(state, |state| state.queue.is_empty() && !state.is_retiring);
+        let Some(source) = state.queue.pop_front() else { return false };
+        state.programs.insert(source.clone(), Stage::Building(compiler.killer()));
+        state.building += 1;
+        let limit = self.settings.build_limit;
+        compiler.send(Request::Build(source.clone()));
+        let reply = MutexGuard::unlocked(state, || compiler.receive(Instant::now() + limit));
+        state.building -= 1;
+        self.changed.notify_all();
+
+        // A program that was forgotten meanwhile has had its process killed.
+        let is_own = |stage: &&mut Stage| matches!(stage, Stage::Building(killer) if *killer == compiler.killer());
+        let Some(stage) = state.programs.get_mut(&source).filter(is_own) else { return false };
+        let is_alive = reply.is_ok();
+        *stage = Stage::Done(match reply {
+            Ok(Reply::Built(built)) => built.map(Arc::new).map_err(BuildError::Refused),
+            Ok(Reply::Opened(_)) => unreachable!("a process opens the device once"),
+            Err(Loss::Crashed(how)) => Err(BuildError::Crashed(without_paths(&how))),
+            Err(Loss::TimedOut) => Err(BuildError::TimedOut { seconds: limit.as_secs_f64() }),
+        });
+        is_alive
+    }
+}

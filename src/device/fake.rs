@@ -1,0 +1,230 @@
+//! A device for tests. It keeps real buffers and an exact clock, and a `Model` plays its kernels.
+
+use super::interface::{
+    Access, Arg, Buffer, Device, Event, Geometry, Kernel, KernelLimits, Mapping, Outcome, Program,
+};
+use super::source::Source;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+/// What the host spends on a launch, beyond what its event shows.
+const CALL_SECONDS: f64 = 30e-6;
+const COPY_BYTES_PER_SECOND: f64 = 1e10;
+
+type Memory = RefCell<Vec<u8>>;
+
+pub trait Model {
+    /// How many the kernel takes.
+    fn arguments(&self, kernel: &str) -> usize;
+    /// Writes the kernel's output, and gives how long it took.
+    fn run(&self, launch: &FakeLaunch<'_>) -> f64;
+    /// What the driver's event makes of the true time.
+    fn event(&self, seconds: f64) -> Option<f64>;
+    fn loads_binaries(&self) -> bool;
+}
+
+pub struct FakeLaunch<'a> {
+    pub source: &'a Source,
+    pub kernel: &'a str,
+    pub geometry: Geometry,
+    arguments: &'a BTreeMap<usize, Argument>,
+}
+
+enum Argument {
+    Buffer(Buffer),
+    Value(Vec<u8>),
+}
+
+impl FakeLaunch<'_> {
+    pub fn word(&self, index: usize) -> u32 {
+        let Argument::Value(bytes) = &self.arguments[&index] else {
+            panic!("argument {index} is a buffer")
+        };
+        bytemuck::pod_read_unaligned(bytes)
+    }
+
+    /// Writes to the buffer that is argument `index`. It panics past the buffer's end.
+    pub fn write<T: bytemuck::Pod>(&self, index: usize, first_element: usize, elements: &[T]) {
+        let Argument::Buffer(buffer) = &self.arguments[&index] else {
+            panic!("argument {index} is a value")
+        };
+        let bytes: &[u8] = bytemuck::cast_slice(elements);
+        buffer.handle::<Memory>().borrow_mut()[first_element * size_of::<T>()..][..bytes.len()]
+            .copy_from_slice(bytes);
+    }
+}
+
+#[derive(Clone)]
+pub struct FakeDevice {
+    model: Rc<dyn Model>,
+    clock: Rc<Cell<f64>>,
+    /// How many programs have been built from source.
+    pub builds: Rc<Cell<usize>>,
+}
+
+impl FakeDevice {
+    pub fn new(model: Rc<dyn Model>) -> Self {
+        Self { model, clock: Rc::default(), builds: Rc::default() }
+    }
+
+    fn spend(&self, seconds: f64) {
+        self.clock.set(self.clock.get() + seconds);
+    }
+}
+
+impl Device for FakeDevice {
+    fn build(&self, source: &Source) -> Result<Rc<dyn Program>, String> {
+        self.builds.set(self.builds.get() + 1);
+        Ok(Rc::new(FakeProgram { device: self.clone(), source: Rc::new(source.clone()) }))
+    }
+
+    fn load(&self, source: &Source, _: &[u8]) -> Result<Rc<dyn Program>, String> {
+        match self.model.loads_binaries() {
+            true => {
+                Ok(Rc::new(FakeProgram { device: self.clone(), source: Rc::new(source.clone()) }))
+            }
+            false => Err("the binary is not valid".into()),
+        }
+    }
+
+    fn buffer(&self, bytes: usize) -> Outcome<Buffer> {
+        Ok(Buffer::new(Memory::new(vec![0; bytes]), bytes))
+    }
+
+    fn image_row(&self, texels: &[[u32; 4]]) -> Outcome<Buffer> {
+        Ok(Buffer::new(Memory::new(bytemuck::cast_slice(texels).to_vec()), size_of_val(texels)))
+    }
+
+    fn pinned(&self, words: usize) -> Outcome<Box<dyn Mapping>> {
+        Ok(Box::new(FakeMapping { words: vec![0; words], written_to: None }))
+    }
+
+    fn map(&self, buffer: &Buffer, words: usize, access: Access) -> Outcome<Box<dyn Mapping>> {
+        let mut words = vec![0; words];
+        self.read(buffer, 0, bytemuck::cast_slice_mut(&mut words))?;
+        Ok(Box::new(FakeMapping {
+            words,
+            written_to: matches!(access, Access::Write).then(|| buffer.clone()),
+        }))
+    }
+
+    fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> Outcome {
+        self.spend(data.len() as f64 / COPY_BYTES_PER_SECOND);
+        buffer.handle::<Memory>().borrow_mut()[offset..][..data.len()].copy_from_slice(data);
+        Ok(())
+    }
+
+    fn read(&self, buffer: &Buffer, offset: usize, data: &mut [u8]) -> Outcome {
+        self.spend(data.len() as f64 / COPY_BYTES_PER_SECOND);
+        data.copy_from_slice(&buffer.handle::<Memory>().borrow()[offset..][..data.len()]);
+        Ok(())
+    }
+
+    fn copy(&self, from: &Buffer, to: &Buffer) -> Outcome {
+        self.write(to, 0, &from.handle::<Memory>().borrow())
+    }
+
+    fn finish(&self) -> Outcome {
+        Ok(())
+    }
+
+    fn host_seconds(&self) -> f64 {
+        self.clock.get()
+    }
+}
+
+struct FakeMapping {
+    words: Vec<u32>,
+    written_to: Option<Buffer>,
+}
+
+impl Mapping for FakeMapping {
+    fn words(&mut self) -> &mut [u32] {
+        &mut self.words
+    }
+}
+
+impl Drop for FakeMapping {
+    fn drop(&mut self) {
+        if let Some(buffer) = &self.written_to {
+            let bytes: &[u8] = bytemuck::cast_slice(&self.words);
+            buffer.handle::<Memory>().borrow_mut()[..bytes.len()].copy_from_slice(bytes);
+        }
+    }
+}
+
+struct FakeProgram {
+    device: FakeDevice,
+    source: Rc<Source>,
+}
+
+impl Program for FakeProgram {
+    fn kernel(&self, name: &str) -> Outcome<Box<dyn Kernel>> {
+        Ok(Box::new(FakeKernel {
+            device: self.device.clone(),
+            source: self.source.clone(),
+            name: name.to_owned(),
+            arguments: RefCell::default(),
+        }))
+    }
+
+    fn binary(&self) -> Option<Vec<u8>> {
+        Some(self.source.text.clone().into_bytes())
+    }
+}
+
+struct FakeKernel {
+    device: FakeDevice,
+    source: Rc<Source>,
+    name: String,
+    arguments: RefCell<BTreeMap<usize, Argument>>,
+}
+
+impl Kernel for FakeKernel {
+    fn limits(&self) -> KernelLimits {
+        KernelLimits {
+            arguments: self.device.model.arguments(&self.name),
+            ..KernelLimits::default()
+        }
+    }
+
+    fn set(&self, index: usize, argument: Arg<'_>) -> Outcome {
+        let argument = match argument {
+            Arg::Buffer(buffer) => Argument::Buffer(buffer.clone()),
+            Arg::Bytes(bytes) => Argument::Value(bytes.to_vec()),
+            Arg::Word(word) => Argument::Value(word.to_le_bytes().to_vec()),
+            Arg::Local(_) => Argument::Value(Vec::new()),
+        };
+        self.arguments.borrow_mut().insert(index, argument);
+        Ok(())
+    }
+
+    fn enqueue(&self, geometry: Geometry) -> Outcome<Box<dyn Event>> {
+        let (model, arguments) = (&self.device.model, &self.arguments.borrow());
+        let seconds = model.run(&FakeLaunch {
+            source: &self.source,
+            kernel: &self.name,
+            geometry,
+            arguments,
+        });
+        self.device.spend(seconds + CALL_SECONDS);
+        Ok(Box::new(FakeEvent(model.event(seconds))))
+    }
+
+    fn enqueue_untimed(&self, geometry: Geometry) -> Outcome {
+        self.enqueue(geometry).map(drop)
+    }
+}
+
+struct FakeEvent(Option<f64>);
+
+impl Event for FakeEvent {
+    fn wait(&self) -> Outcome {
+        Ok(())
+    }
+
+    fn seconds(&self) -> Option<f64> {
+        self.0
+    }
+}

@@ -1,0 +1,148 @@
+//! What the engine asks of a device.
+
+use super::error::DeviceError;
+use super::source::Source;
+use std::any::Any;
+use std::rc::Rc;
+
+pub type Outcome<T = ()> = Result<T, DeviceError>;
+
+/// An open device with one queue, which runs its commands in order.
+pub trait Device {
+    /// The error is the compiler's log.
+    fn build(&self, source: &Source) -> Result<Rc<dyn Program>, String>;
+    /// `binary` is what a build of `source` gave, in this process or in another.
+    fn load(&self, source: &Source, binary: &[u8]) -> Result<Rc<dyn Program>, String>;
+
+    fn buffer(&self, bytes: usize) -> Outcome<Buffer>;
+    /// A read-only image of one row.
+    fn image_row(&self, texels: &[[u32; 4]]) -> Outcome<Buffer>;
+    /// Host memory from the driver, which every vendor pins.
+    fn pinned(&self, words: usize) -> Outcome<Box<dyn Mapping>>;
+    fn map(&self, buffer: &Buffer, words: usize, access: Access) -> Outcome<Box<dyn Mapping>>;
+    fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> Outcome;
+    fn read(&self, buffer: &Buffer, offset: usize, data: &mut [u8]) -> Outcome;
+    /// Copies all of `from`, and waits for the end of that.
+    fn copy(&self, from: &Buffer, to: &Buffer) -> Outcome;
+
+    /// Waits until the queue is empty.
+    fn finish(&self) -> Outcome;
+    /// The host's clock, in seconds. It is read through the device so that a fake can set it.
+    fn host_seconds(&self) -> f64;
+
+    /// Runs a kernel to its end.
+    fn launch(&self, kernel: &dyn Kernel, geometry: Geometry) -> Outcome<Timing> {
+        let start = self.host_seconds();
+        let event = kernel.enqueue(geometry)?;
+        event.wait()?;
+        let wall = self.host_seconds() - start;
+        Ok(Timing { event: event.seconds(), wall })
+    }
+}
+
+pub trait Program {
+    fn kernel(&self, name: &str) -> Outcome<Box<dyn Kernel>>;
+    /// What the driver compiled: PTX on NVIDIA, an ELF file on AMD.
+    fn binary(&self) -> Option<Vec<u8>>;
+}
+
+pub trait Kernel {
+    fn limits(&self) -> KernelLimits;
+    fn set(&self, index: usize, argument: Arg<'_>) -> Outcome;
+    fn enqueue(&self, geometry: Geometry) -> Outcome<Box<dyn Event>>;
+    /// An event has a cost of its own, which this leaves out.
+    fn enqueue_untimed(&self, geometry: Geometry) -> Outcome;
+}
+
+/// A launch that is in the queue, or has ended.
+pub trait Event {
+    fn wait(&self) -> Outcome;
+    /// Once it has ended. `None` when the driver gives no interval, an empty one or a reversed one.
+    fn seconds(&self) -> Option<f64>;
+}
+
+/// A buffer's words in the host's address space, until this is dropped.
+pub trait Mapping {
+    fn words(&mut self) -> &mut [u32];
+}
+
+#[derive(Clone)]
+pub struct Buffer {
+    handle: Rc<dyn Any>,
+    pub bytes: usize,
+}
+
+impl Buffer {
+    pub(super) fn new(handle: impl Any, bytes: usize) -> Self {
+        Self { handle: Rc::new(handle), bytes }
+    }
+
+    pub(super) fn handle<T: Any>(&self) -> &T {
+        self.handle.downcast_ref().expect("a buffer is used only on the device that made it")
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+/// What the driver says of a compiled kernel.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct KernelLimits {
+    pub arguments: usize,
+    pub max_group_size: Option<u32>,
+    /// From `reqd_work_group_size`.
+    pub required_group_size: Option<u32>,
+    pub local_bytes: u64,
+}
+
+#[derive(Clone, Copy)]
+pub enum Arg<'a> {
+    Buffer(&'a Buffer),
+    Bytes(&'a [u8]),
+    Word(u32),
+    /// This many bytes of local memory.
+    Local(usize),
+}
+
+impl<'a> From<&'a Buffer> for Arg<'a> {
+    fn from(buffer: &'a Buffer) -> Self {
+        Self::Buffer(buffer)
+    }
+}
+
+impl From<u32> for Arg<'_> {
+    fn from(word: u32) -> Self {
+        Self::Word(word)
+    }
+}
+
+/// The limits on sizes keep every count within a `uint`.
+impl From<usize> for Arg<'_> {
+    fn from(count: usize) -> Self {
+        Self::Word(count as u32)
+    }
+}
+
+/// The shape of a one-dimensional launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Geometry {
+    pub groups: usize,
+    pub group_size: usize,
+}
+
+impl Geometry {
+    pub fn work_items(self) -> usize {
+        self.groups * self.group_size
+    }
+}
+
+/// Both timers' readings for one launch, in seconds.
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// By the driver's event, if it gave a usable one.
+    pub event: Option<f64>,
+    pub wall: f64,
+}

@@ -1,0 +1,89 @@
+//! Making and mapping OpenCL's buffers.
+
+use super::status::failure;
+use crate::device::error::{DeviceError, ErrorKind};
+use crate::device::interface::{Buffer, Mapping, Outcome};
+use ocl::core::{self, CommandQueue, Context, Event, Mem, MemMap};
+use ocl::ffi;
+
+pub const NO_WAIT: Option<Event> = None;
+
+pub fn allocate(context: &Context, bytes: usize, flags: core::MemFlags) -> Outcome<Buffer> {
+    // SAFETY: no host memory is passed, so the buffer refers to none.
+    unsafe { core::create_buffer::<_, u8>(context, flags, bytes.max(1), None) }
+        .map(|handle| Buffer::new(handle, bytes))
+        .map_err(failure(&format!("allocating {bytes} bytes")))
+}
+
+/// `ocl` has only the call of OpenCL 1.2, which old drivers lack.
+pub fn image_row(context: &Context, texels: &[[u32; 4]]) -> Outcome<Buffer> {
+    let mut format = ffi::cl_image_format {
+        image_channel_order: ffi::CL_RGBA,
+        image_channel_data_type: ffi::CL_UNSIGNED_INT32,
+    };
+    let (flags, mut status) = (ffi::CL_MEM_READ_ONLY | ffi::CL_MEM_COPY_HOST_PTR, 0);
+    let data = texels.as_ptr().cast_mut().cast();
+    // SAFETY: the driver only reads `texels`, which fill the image, before it returns. The
+    // handle is new, so `Mem` may own it.
+    unsafe {
+        let image = ffi::clCreateImage2D(
+            context.as_ptr(),
+            flags,
+            &mut format,
+            texels.len(),
+            1,
+            0,
+            data,
+            &mut status,
+        );
+        if status != 0 || image.is_null() {
+            return Err(DeviceError {
+                kind: ErrorKind::Other,
+                text: format!("making an image failed ({status})"),
+            });
+        }
+        Ok(Buffer::new(Mem::from_raw_create_ptr(image), size_of_val(texels)))
+    }
+}
+
+struct Mapped {
+    queue: CommandQueue,
+    buffer: Mem,
+    map: MemMap<u32>,
+    words: usize,
+}
+
+pub fn map(
+    queue: &CommandQueue,
+    buffer: &Buffer,
+    words: usize,
+    flags: core::MapFlags,
+) -> Outcome<Box<dyn Mapping>> {
+    let buffer: &Mem = buffer.handle();
+    // SAFETY: the call blocks, the driver checks the length, and `Mapped` owns the pointer.
+    let map = unsafe {
+        core::enqueue_map_buffer(queue, buffer, true, flags, 0, words, NO_WAIT, None::<&mut Event>)
+    }
+    .map_err(failure("mapping a buffer"))?;
+    Ok(Box::new(Mapped { queue: queue.clone(), buffer: buffer.clone(), map, words }))
+}
+
+impl Mapping for Mapped {
+    fn words(&mut self) -> &mut [u32] {
+        // SAFETY: the driver mapped this many words, and they stay mapped while `self` lives.
+        unsafe { self.map.as_slice_mut(self.words) }
+    }
+}
+
+impl Drop for Mapped {
+    fn drop(&mut self) {
+        // A failure here shows as wrong output, or in the next call.
+        let _ = core::enqueue_unmap_mem_object(
+            &self.queue,
+            &self.buffer,
+            &self.map,
+            NO_WAIT,
+            None::<&mut Event>,
+        );
+    }
+}

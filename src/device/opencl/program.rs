@@ -1,0 +1,156 @@
+//! OpenCL's programs, their kernels, and the events of their launches.
+
+use super::memory::NO_WAIT;
+use super::status::failure;
+use crate::device::interface::{Arg, Event, Geometry, Kernel, KernelLimits, Outcome, Program};
+use crate::device::source::Source;
+use ocl::core::{
+    self, ArgVal, CommandQueue, DeviceId, KernelInfo, KernelInfoResult, KernelWorkGroupInfo,
+    KernelWorkGroupInfoResult, ProfilingInfo, ProgramBuildInfo, ProgramBuildInfoResult,
+    ProgramBuildStatus, ProgramInfo, ProgramInfoResult,
+};
+use std::ffi::CString;
+use std::rc::Rc;
+
+pub struct ClProgram {
+    pub device: DeviceId,
+    pub queue: CommandQueue,
+    pub handle: core::Program,
+}
+
+struct ClKernel {
+    queue: CommandQueue,
+    handle: core::Kernel,
+    limits: KernelLimits,
+}
+
+pub fn c_string(text: String) -> Result<CString, String> {
+    CString::new(text).map_err(|_| "error: the text holds a NUL".to_owned())
+}
+
+pub fn build_failure(error: core::Error) -> String {
+    failure("the build")(error).to_string()
+}
+
+impl ClProgram {
+    /// The error is the compiler's log.
+    pub fn build(self, source: &Source) -> Result<Rc<dyn Program>, String> {
+        let include = source.include_folder.iter().map(|folder| match folder.contains(' ') {
+            true => format!(" -I \"{folder}\""),
+            false => format!(" -I {folder}"),
+        });
+        let options = c_string(source.options.clone() + &include.collect::<String>())?;
+        let built = core::build_program(&self.handle, Some(&[self.device]), &options, None, None);
+        let ask = |query| core::get_program_build_info(&self.handle, self.device, query).ok();
+        // `ocl` calls a failed build a success when its log is empty.
+        match (built, ask(ProgramBuildInfo::BuildStatus)) {
+            (Ok(()), Some(ProgramBuildInfoResult::BuildStatus(ProgramBuildStatus::Success))) => {
+                Ok(Rc::new(self))
+            }
+            (built, _) => Err(match ask(ProgramBuildInfo::BuildLog) {
+                Some(ProgramBuildInfoResult::BuildLog(log)) if !log.trim().is_empty() => log,
+                _ => built.map_or_else(build_failure, |()| "the compiler gave no reason".into()),
+            }),
+        }
+    }
+}
+
+impl Program for ClProgram {
+    fn kernel(&self, name: &str) -> Outcome<Box<dyn Kernel>> {
+        use KernelWorkGroupInfoResult::{CompileWorkGroupSize, LocalMemSize, WorkGroupSize};
+        let handle =
+            core::create_kernel(&self.handle, name).map_err(failure("finding the kernel"))?;
+        let ask = |query| core::get_kernel_work_group_info(&handle, self.device, query).ok();
+        let limits = KernelLimits {
+            arguments: match core::get_kernel_info(&handle, KernelInfo::NumArgs) {
+                Ok(KernelInfoResult::NumArgs(count)) => count as usize,
+                _ => 0,
+            },
+            max_group_size: match ask(KernelWorkGroupInfo::WorkGroupSize) {
+                Some(WorkGroupSize(size @ 1..)) => u32::try_from(size).ok(),
+                _ => None,
+            },
+            required_group_size: match ask(KernelWorkGroupInfo::CompileWorkGroupSize) {
+                Some(CompileWorkGroupSize([size @ (1..), ..])) => u32::try_from(size).ok(),
+                _ => None,
+            },
+            local_bytes: match ask(KernelWorkGroupInfo::LocalMemSize) {
+                Some(LocalMemSize(bytes)) => bytes,
+                _ => 0,
+            },
+        };
+        Ok(Box::new(ClKernel { queue: self.queue.clone(), handle, limits }))
+    }
+
+    fn binary(&self) -> Option<Vec<u8>> {
+        match core::get_program_info(&self.handle, ProgramInfo::Binaries) {
+            Ok(ProgramInfoResult::Binaries(binaries)) => {
+                binaries.into_iter().find(|binary| !binary.is_empty())
+            }
+            _ => None,
+        }
+    }
+}
+
+impl ClKernel {
+    fn submit(&self, geometry: Geometry, event: Option<&mut core::Event>) -> Outcome {
+        let (global, local) = ([geometry.work_items(), 1, 1], [geometry.group_size, 1, 1]);
+        // SAFETY: none for a user's kernel, which may write anywhere on a CPU device. That is why
+        // this runs in a child process.
+        unsafe {
+            core::enqueue_kernel(
+                &self.queue,
+                &self.handle,
+                1,
+                None,
+                &global,
+                Some(local),
+                NO_WAIT,
+                event,
+            )
+        }
+        .map_err(failure("the launch"))
+    }
+}
+
+impl Kernel for ClKernel {
+    fn limits(&self) -> KernelLimits {
+        self.limits
+    }
+
+    fn set(&self, index: usize, argument: Arg<'_>) -> Outcome {
+        let value = match &argument {
+            Arg::Buffer(buffer) => ArgVal::mem(buffer.handle()),
+            Arg::Word(word) => ArgVal::scalar(word),
+            Arg::Local(bytes) => ArgVal::local::<u8>(bytes),
+            // SAFETY: the driver copies the bytes before the call below returns.
+            Arg::Bytes(bytes) => unsafe {
+                ArgVal::from_raw(bytes.len(), bytes.as_ptr().cast(), false)
+            },
+        };
+        core::set_kernel_arg(&self.handle, index as u32, value)
+            .map_err(|error| failure(&format!("setting argument {}", index + 1))(error))
+    }
+
+    fn enqueue(&self, geometry: Geometry) -> Outcome<Box<dyn Event>> {
+        let mut event = core::Event::null();
+        self.submit(geometry, Some(&mut event))?;
+        Ok(Box::new(event))
+    }
+
+    fn enqueue_untimed(&self, geometry: Geometry) -> Outcome {
+        self.submit(geometry, None)
+    }
+}
+
+impl Event for core::Event {
+    fn wait(&self) -> Outcome {
+        core::wait_for_event(self).map_err(failure("the launch"))
+    }
+
+    fn seconds(&self) -> Option<f64> {
+        let stamp = |query| core::get_event_profiling_info(self, query).ok()?.time().ok();
+        let nanoseconds = stamp(ProfilingInfo::End)?.checked_sub(stamp(ProfilingInfo::Start)?)?;
+        (nanoseconds > 0).then_some(nanoseconds as f64 * 1e-9)
+    }
+}

@@ -1,0 +1,143 @@
+//! An open OpenCL device: its context and its one command queue.
+
+use super::discover::Found;
+use super::memory::{self, NO_WAIT};
+use super::program::{ClProgram, build_failure, c_string};
+use super::status::failure;
+use crate::device::interface::{Access, Buffer, Device, Mapping, Outcome, Program};
+use crate::device::source::Source;
+use crate::hardware::version_in_tenths;
+use ocl::core::{self, ContextProperties, DeviceId, Event, Mem};
+use std::rc::Rc;
+use std::time::Instant;
+
+struct Queue {
+    device: DeviceId,
+    context: core::Context,
+    queue: core::CommandQueue,
+    /// Whether a buffer can be mapped without its contents, as it can from OpenCL 1.2 on.
+    can_discard: bool,
+    opened: Instant,
+}
+
+impl Found {
+    pub fn open(&self) -> Outcome<Rc<dyn Device>> {
+        let (device, failed) = (self.device, failure("opening the device"));
+        let properties = ContextProperties::new().platform(self.platform);
+        let context =
+            core::create_context(Some(&properties), &[device], None, None).map_err(&failed)?;
+        let queue =
+            core::create_command_queue(&context, device, Some(core::QUEUE_PROFILING_ENABLE))
+                .or_else(|_| core::create_command_queue(&context, device, None))
+                .map_err(&failed)?;
+        let version = self.reported.device_version.as_deref().and_then(version_in_tenths);
+        Ok(Rc::new(Queue {
+            device,
+            context,
+            queue,
+            can_discard: version >= Some(12),
+            opened: Instant::now(),
+        }))
+    }
+}
+
+impl Queue {
+    fn program(&self, created: core::Result<core::Program>) -> Result<ClProgram, String> {
+        Ok(ClProgram {
+            device: self.device,
+            queue: self.queue.clone(),
+            handle: created.map_err(build_failure)?,
+        })
+    }
+}
+
+impl Device for Queue {
+    fn build(&self, source: &Source) -> Result<Rc<dyn Program>, String> {
+        let text = c_string(source.text.clone())?;
+        self.program(core::create_program_with_source(&self.context, &[text]))?.build(source)
+    }
+
+    fn load(&self, source: &Source, binary: &[u8]) -> Result<Rc<dyn Program>, String> {
+        self.program(core::create_program_with_binary(&self.context, &[self.device], &[binary]))?
+            .build(source)
+    }
+
+    fn buffer(&self, bytes: usize) -> Outcome<Buffer> {
+        memory::allocate(&self.context, bytes, core::MEM_READ_WRITE)
+    }
+
+    fn image_row(&self, texels: &[[u32; 4]]) -> Outcome<Buffer> {
+        memory::image_row(&self.context, texels)
+    }
+
+    fn pinned(&self, words: usize) -> Outcome<Box<dyn Mapping>> {
+        let flags = core::MEM_READ_WRITE | core::MEM_ALLOC_HOST_PTR;
+        let buffer = memory::allocate(&self.context, 4 * words, flags)?;
+        memory::map(&self.queue, &buffer, words, core::MAP_READ | core::MAP_WRITE)
+    }
+
+    fn map(&self, buffer: &Buffer, words: usize, access: Access) -> Outcome<Box<dyn Mapping>> {
+        let flags = match access {
+            Access::Read => core::MAP_READ,
+            Access::Write if self.can_discard => core::MAP_WRITE_INVALIDATE_REGION,
+            Access::Write => core::MAP_WRITE,
+        };
+        memory::map(&self.queue, buffer, words, flags)
+    }
+
+    fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> Outcome {
+        // SAFETY: the call blocks, so `data` outlives it, and the driver checks the length.
+        unsafe {
+            core::enqueue_write_buffer(
+                &self.queue,
+                buffer.handle::<Mem>(),
+                true,
+                offset,
+                data,
+                NO_WAIT,
+                None::<&mut Event>,
+            )
+        }
+        .map_err(failure("writing a buffer"))
+    }
+
+    fn read(&self, buffer: &Buffer, offset: usize, data: &mut [u8]) -> Outcome {
+        // SAFETY: the call blocks, so `data` outlives it, and the driver checks the length.
+        unsafe {
+            core::enqueue_read_buffer(
+                &self.queue,
+                buffer.handle::<Mem>(),
+                true,
+                offset,
+                data,
+                NO_WAIT,
+                None::<&mut Event>,
+            )
+        }
+        .map_err(failure("reading a buffer"))
+    }
+
+    fn copy(&self, from: &Buffer, to: &Buffer) -> Outcome {
+        let (source, target) = (from.handle::<Mem>(), to.handle::<Mem>());
+        core::enqueue_copy_buffer::<u8, _, _, _>(
+            &self.queue,
+            source,
+            target,
+            0,
+            0,
+            from.bytes,
+            NO_WAIT,
+            None::<&mut Event>,
+        )
+        .map_err(failure("copying a buffer"))?;
+        self.finish()
+    }
+
+    fn finish(&self) -> Outcome {
+        core::finish(&self.queue).map_err(failure("the launch"))
+    }
+
+    fn host_seconds(&self) -> f64 {
+        self.opened.elapsed().as_secs_f64()
+    }
+}

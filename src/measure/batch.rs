@@ -1,0 +1,101 @@
+//! Samples a fixed amount of work, run by run.
+
+use super::instruments::{Effort, Instruments};
+use super::limit::Stopwatch;
+use super::measurement::{BatchTimes, Measurement};
+use super::stats::{StoppingRule, median};
+use crate::device::Geometry;
+use crate::result::{LaunchRecord, Residency, Sample};
+use crate::workload::{Launch, Launchable, Outcome};
+
+/// Launches of the longest allowed length that may wait in the queue, since a system's watchdog
+/// counts their wait too.
+const QUEUED_LIMITS: f64 = 4.0;
+const CLOCK_PROBE_SECONDS: f64 = 1e-3;
+
+/// The times of a run that is not a sample.
+#[derive(Clone, Copy)]
+pub struct Rehearsal {
+    pub longest_kernel: f64,
+    pub whole_run: f64,
+}
+
+/// Runs with a wait after each kernel, to learn how many may safely be queued at once.
+pub fn rehearse(
+    batch: &mut dyn Launchable,
+    geometry: Geometry,
+    stopwatch: Stopwatch,
+) -> Outcome<Rehearsal> {
+    batch.allow_queued(1);
+    let mut run = || {
+        batch
+            .launch(geometry, 1)
+            .map(|run| [run.longest, run.timing].map(|timing| stopwatch.seconds(&timing)))
+    };
+    let [mut longest_kernel, mut whole_run] = run()?;
+    // A first launch may compile the kernel.
+    if longest_kernel > stopwatch.limit_seconds() / 16.0 {
+        let again = run()?;
+        (longest_kernel, whole_run) = (longest_kernel.min(again[0]), whole_run.min(again[1]));
+    }
+    batch.allow_queued(
+        ((QUEUED_LIMITS * stopwatch.limit_seconds() / longest_kernel) as usize).max(1),
+    );
+    Ok(Rehearsal { longest_kernel, whole_run })
+}
+
+/// The batch has just been rehearsed.
+pub fn sample(
+    instruments: &mut Instruments,
+    batch: &mut dyn Launchable,
+    geometry: Geometry,
+    effort: Effort,
+) -> Outcome<Measurement> {
+    let target = &instruments.context.target;
+    let (min_samples, max_samples, seconds) =
+        if effort == Effort::Survey { (3, 7, 0.02) } else { (7, 31, 0.1) };
+    let rule =
+        StoppingRule { min_samples, max_samples, noise: target.profile.batch_noise, seconds };
+
+    let (mut runs, mut walls) = (Vec::<Launch>::new(), Vec::new());
+    let before = instruments.clock.read(CLOCK_PROBE_SECONDS)?;
+    while !rule.is_met(&walls, walls.iter().sum()) {
+        let run = batch.launch(geometry, 1)?;
+        walls.push(run.timing.wall);
+        runs.push(run);
+    }
+    // What only the host times has nothing to do with the device's clock.
+    let clock_mhz = match runs[0].kernels {
+        0 => None,
+        _ => {
+            before.into_iter().chain(instruments.clock.read(CLOCK_PROBE_SECONDS)?).reduce(f64::max)
+        }
+    };
+    batch.check_last_launch(geometry, 1)?;
+
+    let timer = instruments.stopwatch.timer.for_all(runs.iter().map(|run| &run.timing));
+    let properties = batch.properties();
+    let launch = runs[0].largest.map(|largest| LaunchRecord {
+        groups: largest.groups,
+        group_size: largest.group_size,
+        iterations: 1,
+        ops_per_iteration: properties.work.ops.unwrap_or(0.0) / largest.work_items() as f64,
+        timer,
+        residency: Residency::Requested,
+        launches: Some(runs[0].kernels),
+    });
+    Ok(Measurement {
+        samples: runs
+            .iter()
+            .map(|run| Sample { seconds: timer.seconds(&run.timing), clock_mhz })
+            .collect(),
+        work: properties.work,
+        compute_units: target.compute_units,
+        clock_source: instruments.clock.source(),
+        launch,
+        batch: Some(BatchTimes {
+            wall_seconds: median(walls),
+            host_seconds: properties.host_seconds,
+        }),
+    })
+}

@@ -1,0 +1,161 @@
+//! Samples a kernel that has a timed loop. A launch of one iteration is subtracted from each sample.
+
+use super::calibration::{Calibration, calibrate, does_not_grow};
+use super::instruments::{Effort, Instruments};
+use super::measurement::Measurement;
+use super::stats::{StoppingRule, median};
+use crate::device::Geometry;
+use crate::hardware::{Profile, Target};
+use crate::result::{ClockSource, LaunchRecord, Residency, Sample, Timer};
+use crate::workload::{Launchable, Outcome, Residents, Work};
+
+/// A busy machine may mislead the calibration, which is then made again.
+const CALIBRATIONS: usize = 4;
+
+struct Series {
+    iterations: u32,
+    timer: Timer,
+    samples: Vec<Sample>,
+    /// Of the last launch.
+    residents: Option<Residents>,
+}
+
+/// The length of a launch, and when there are enough. Cycle counts are exact, so they need less.
+fn budget(profile: &Profile, effort: Effort, counts_cycles: bool) -> (f64, StoppingRule) {
+    let (launch_seconds, min_samples, max_samples) = match (effort, counts_cycles) {
+        (Effort::Survey, true) => (0.4e-3, 3, 3),
+        (Effort::Survey, false) => {
+            (profile.survey_seconds, profile.survey_samples, profile.survey_samples)
+        }
+        (_, true) => (4e-3, 7, 31),
+        (_, false) => (6e-3, 9, 31),
+    };
+    let (share, seconds) =
+        if effort == Effort::BriefFinal { (profile.quick_launch_share, 0.06) } else { (1.0, 0.12) };
+    (
+        launch_seconds * share,
+        StoppingRule { min_samples, max_samples, noise: profile.loop_noise, seconds },
+    )
+}
+
+pub fn sample(
+    instruments: &mut Instruments,
+    kernel: &mut dyn Launchable,
+    geometry: Geometry,
+    effort: Effort,
+) -> Outcome<Measurement> {
+    let context = instruments.context.clone();
+    let (wanted, rule) = budget(context.target.profile, effort, kernel.properties().counts_cycles);
+    for _ in 0..CALIBRATIONS {
+        let calibration = calibrate(kernel, geometry, instruments.stopwatch, wanted)?;
+        let goal = calibration.goal(wanted);
+        let series = series(instruments, kernel, geometry, &calibration, goal, rule)?;
+        let is_as_planned = series.samples.len() >= rule.min_samples
+            && median(series.samples.iter().map(|sample| sample.seconds)) >= goal / 4.0;
+        if is_as_planned {
+            return Ok(series.into_measurement(
+                kernel.properties().work,
+                geometry,
+                &context.target,
+                instruments.clock.source(),
+            ));
+        }
+    }
+    Err(does_not_grow())
+}
+
+fn series(
+    instruments: &mut Instruments,
+    kernel: &mut dyn Launchable,
+    geometry: Geometry,
+    calibration: &Calibration,
+    goal: f64,
+    rule: StoppingRule,
+) -> Outcome<Series> {
+    let iterations = calibration.iterations_for(goal);
+    let mut series = Series {
+        iterations,
+        timer: instruments.stopwatch.timer,
+        samples: Vec::new(),
+        residents: None,
+    };
+    let clock = &mut instruments.clock;
+    let counts_itself =
+        calibration.counts_cycles() && clock.source() == Some(ClockSource::Measured);
+    let mut read_clock = || if counts_itself { Ok(None) } else { clock.read(goal) };
+    let (mut before, mut spent, mut rates) = (read_clock()?, 0.0, Vec::new());
+    for _ in 0..rule.max_samples + 2 {
+        let launch = kernel.launch(geometry, iterations)?;
+        let after = read_clock()?;
+        let seconds = calibration.net_seconds(&launch);
+        let sample = match (launch.cycles, calibration.net_cycles(&launch)) {
+            // The count begins inside the kernel, so it holds no cost of the launch to take out.
+            (Some(cycles), Some(net_cycles)) if counts_itself => {
+                let hertz = net_cycles / seconds;
+                let share = f64::from(iterations - 1) / f64::from(iterations);
+                Sample { seconds: cycles * share / hertz, clock_mhz: Some(hertz / 1e6) }
+            }
+            // Interference only ever slows a probe, and a slow probe would flatter the rate.
+            _ => Sample { seconds, clock_mhz: before.into_iter().chain(after).reduce(f64::max) },
+        };
+        before = after;
+        spent += launch.timing.wall;
+        if seconds > 0.0 && sample.seconds.is_normal() && sample.seconds > 0.0 {
+            rates.push(1.0 / (sample.seconds * sample.clock_mhz.unwrap_or(1.0)));
+            series.samples.push(sample);
+            series.timer = series.timer.max(calibration.timer_for(&launch));
+        }
+        if rule.is_met(&rates, spent) {
+            break;
+        }
+    }
+    instruments.mark_busy();
+    series.residents = kernel.residents(geometry)?;
+    kernel.check_last_launch(geometry, iterations)?;
+    Ok(series)
+}
+
+impl Series {
+    /// `each` is the work of one work-item in one iteration.
+    fn into_measurement(
+        self,
+        each: Work,
+        geometry: Geometry,
+        target: &Target,
+        clock_source: Option<ClockSource>,
+    ) -> Measurement {
+        let (units, iterations) = (target.compute_units as usize, f64::from(self.iterations - 1));
+        let total = |count: Option<f64>| {
+            count.map(|count| count * geometry.work_items() as f64 * iterations)
+        };
+        let work = Work {
+            ops: total(each.ops),
+            bytes: total(each.bytes),
+            items: total(each.items),
+            steps: each.steps.map(|steps| steps * iterations),
+        };
+        let warps = geometry.work_items() / target.warp_size as usize / units;
+        let residency = match self.residents.filter(|_| each.steps.is_none()) {
+            None => Residency::Requested,
+            Some(residents) if residents == Residents { units, warps } => Residency::Observed,
+            Some(_) => Residency::Refuted,
+        };
+        let launch = LaunchRecord {
+            groups: geometry.groups,
+            group_size: geometry.group_size,
+            iterations: self.iterations,
+            ops_per_iteration: each.ops.or(each.steps).unwrap_or(0.0),
+            timer: self.timer,
+            residency,
+            launches: None,
+        };
+        Measurement {
+            samples: self.samples,
+            work,
+            compute_units: target.compute_units,
+            clock_source,
+            launch: Some(launch),
+            batch: None,
+        }
+    }
+}

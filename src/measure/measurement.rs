@@ -1,0 +1,111 @@
+//! Timed samples of a known amount of work, and the point of a result that they make.
+
+use super::stats::{median, median_interval};
+use crate::result::{ClockSource, LaunchRecord, Metric, Params, Point, Sample, significant};
+use crate::workload::{Outcome, Work};
+
+#[derive(Clone)]
+pub struct Measurement {
+    /// Never empty.
+    pub samples: Vec<Sample>,
+    /// Of one sample, on the whole device.
+    pub work: Work,
+    pub compute_units: u32,
+    pub clock_source: Option<ClockSource>,
+    /// A copy launches nothing.
+    pub launch: Option<LaunchRecord>,
+    pub batch: Option<BatchTimes>,
+}
+
+#[derive(Clone, Copy)]
+pub struct BatchTimes {
+    /// The host's wait for one run.
+    pub wall_seconds: f64,
+    /// The host's own time for the same job, where it does that job.
+    pub host_seconds: Option<f64>,
+}
+
+fn middle(values: Vec<f64>) -> Option<f64> {
+    (!values.is_empty()).then(|| significant(median(values)))
+}
+
+impl Measurement {
+    /// Each sample's figure, where it has one.
+    fn figures(&self, metric: Metric) -> Vec<f64> {
+        let Work { ops, bytes, items, steps } = self.work;
+        let figure = |sample: &Sample| -> Option<f64> {
+            let clocks = sample.clock_mhz.map(|mhz| sample.seconds * mhz * 1e6);
+            let unit_clocks = clocks.map(|clocks| clocks * f64::from(self.compute_units));
+            Some(match metric {
+                Metric::PerClock => ops? / unit_clocks?,
+                Metric::PerSecond => ops? / sample.seconds,
+                Metric::BytesPerClock => bytes? / unit_clocks?,
+                Metric::BytesPerSecond => bytes? / sample.seconds,
+                Metric::ItemsPerSecond => items? / sample.seconds,
+                Metric::LatencyClocks => clocks? / steps?,
+                Metric::LatencySeconds => sample.seconds / steps?,
+                Metric::Seconds => sample.seconds,
+            })
+        };
+        self.samples.iter().filter_map(figure).collect()
+    }
+
+    pub fn figure(&self, metric: Metric) -> Option<f64> {
+        middle(self.figures(metric))
+    }
+
+    /// The figure, turned so that more is better.
+    pub fn score(&self, metric: Metric) -> Option<f64> {
+        self.figure(metric)
+            .map(|figure| if metric.is_less_better() { 1.0 / figure } else { figure })
+    }
+
+    pub fn to_point(&self, params: Params, metric: Metric) -> Point {
+        let clock_mhz = middle(self.samples.iter().filter_map(|sample| sample.clock_mhz).collect());
+        let rounded = |sample: &Sample| Sample {
+            seconds: significant(sample.seconds),
+            clock_mhz: sample.clock_mhz.map(significant),
+        };
+        let has_seconds =
+            if self.batch.is_some() { self.launch.is_some() } else { self.work.items.is_some() };
+        Point {
+            params,
+            ops_per_clock_per_cu: self.figure(Metric::PerClock),
+            ops_per_second: self.figure(Metric::PerSecond),
+            bytes_per_clock_per_cu: self.figure(Metric::BytesPerClock),
+            bytes_per_second: self.figure(Metric::BytesPerSecond),
+            items_per_second: self.figure(Metric::ItemsPerSecond),
+            latency_clocks: self.figure(Metric::LatencyClocks),
+            latency_seconds: self.figure(Metric::LatencySeconds),
+            seconds: self.figure(Metric::Seconds).filter(|_| has_seconds),
+            wall_seconds: self.batch.map(|batch| significant(batch.wall_seconds)),
+            host_seconds: self.batch.and_then(|batch| batch.host_seconds).map(significant),
+            clock_mhz,
+            clock_source: self.clock_source.filter(|_| clock_mhz.is_some()),
+            interval_95: median_interval(&self.figures(metric)).map(|ends| ends.map(significant)),
+            launch: self.launch.clone(),
+            samples: self.samples.iter().map(rounded).collect(),
+            reason: None,
+        }
+    }
+}
+
+/// One tuning of one problem. It is measured, or it has the reason why not.
+pub struct Trial {
+    pub params: Params,
+    pub outcome: Outcome<Measurement>,
+}
+
+impl Trial {
+    pub fn score(&self, metric: Metric) -> Option<f64> {
+        self.outcome.as_ref().ok()?.score(metric)
+    }
+
+    pub fn to_point(&self, metric: Metric) -> Point {
+        let params = self.params.clone();
+        match &self.outcome {
+            Ok(measurement) => measurement.to_point(params, metric),
+            Err(fault) => Point { params, reason: Some(fault.reason.clone()), ..Point::default() },
+        }
+    }
+}

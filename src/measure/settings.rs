@@ -1,0 +1,43 @@
+//! What a measuring process is told, and what it tells while it works.
+
+use crate::result::Point;
+use crate::workload::Overrides;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+/// Short, so that a desktop stays usable.
+pub const DEFAULT_MAX_LAUNCH_MS: u32 = 50;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settings {
+    pub overrides: Overrides,
+    pub max_launch_ms: u32,
+    pub clock_mhz: Option<f64>,
+    pub compute_units: Option<u32>,
+    pub save_kernels: Option<PathBuf>,
+    /// How many processes have measured these benchmarks before this one.
+    pub earlier_runs: u32,
+    /// Set after a driver has crashed on the first inline assembly.
+    pub avoids_assembly: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            overrides: Overrides::default(),
+            max_launch_ms: DEFAULT_MAX_LAUNCH_MS,
+            clock_mhz: None,
+            compute_units: None,
+            save_kernels: None,
+            earlier_runs: 0,
+            avoids_assembly: false,
+        }
+    }
+}
+
+/// What a sweep is about to do, or has just done.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Progress {
+    Activity(String),
+    Point(Box<Point>),
+}

@@ -1,0 +1,249 @@
+//! A card for the fake device: warp schedulers with a latency, and faults on request.
+
+use crate::build::{Binary, Loader};
+use crate::device::fake::{FakeDevice, FakeLaunch, Model};
+use crate::hardware::Target;
+use crate::hardware::tests::gtx_770;
+use crate::kernel::{Layout, ROWS, Reference};
+use crate::measure::{FormResult, Session, Settings};
+use crate::result::{BenchmarkResult, Status};
+use crate::suite::{self, Benchmark, Step};
+use crate::workload::{Overrides, plan};
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub const STEP: &str = "type = 'uint'\nstep = 'x = x * x + c;'\nops = 1\n";
+
+/// A kernel that is not a step: its name, how many arguments it takes, and what plays it.
+type OtherKernel = (&'static str, usize, fn(&FakeLaunch<'_>) -> f64);
+
+#[derive(Clone)]
+pub struct Card {
+    pub target: Target,
+    pub settings: Settings,
+    /// The clock at which it really runs.
+    pub mhz: f64,
+    /// Operations per clock per CU when nothing waits.
+    pub lanes: f64,
+    pub latency: f64,
+    /// Clocks that a warp spends on the loop itself, in each iteration.
+    pub loop_clocks: f64,
+    pub launch_seconds: f64,
+    /// How much longer the last CU takes than the others.
+    pub slowest_unit: f64,
+    /// What the event timer makes of the true time.
+    pub event: fn(f64) -> Option<f64>,
+    /// What the compiler leaves of a loop's operations.
+    pub kept_ops: fn(f64) -> f64,
+    /// How many iterations' time a loop takes.
+    pub timed_iterations: fn(f64) -> f64,
+    /// Multiplies a launch's time, by the activity in hand and the number of the launch within it.
+    pub luck: fn(&str, usize) -> f64,
+    pub loads_binaries: bool,
+    pub other_kernels: &'static [OtherKernel],
+    pub longest_launch: Rc<Cell<f64>>,
+    pub builds: Rc<Cell<usize>>,
+}
+
+impl Default for Card {
+    fn default() -> Self {
+        Self {
+            target: gtx_770(),
+            settings: Settings::default(),
+            mhz: 1100.0,
+            lanes: 128.0,
+            latency: 8.0,
+            loop_clocks: 0.0,
+            launch_seconds: 200e-6,
+            slowest_unit: 1.0,
+            event: Some,
+            kept_ops: |ops| ops,
+            timed_iterations: |iterations| iterations,
+            luck: |_, _| 1.0,
+            loads_binaries: true,
+            other_kernels: &[],
+            longest_launch: Rc::default(),
+            builds: Rc::default(),
+        }
+    }
+}
+
+struct StepKernel {
+    step: Step,
+    layout: Layout,
+    ops: f64,
+    /// Each row's words, after one iteration and after two.
+    outputs: [std::cell::OnceCell<Vec<u32>>; 2],
+}
+
+struct Running {
+    card: Card,
+    steps: HashMap<String, StepKernel>,
+    activity: RefCell<(String, usize)>,
+}
+
+impl Card {
+    /// One that has no cycle counter, and whose clock is given.
+    pub fn without_counter() -> Self {
+        let card = Self::default();
+        Self {
+            settings: Settings {
+                avoids_assembly: true,
+                clock_mhz: Some(card.mhz),
+                ..Settings::default()
+            },
+            ..card
+        }
+    }
+
+    pub fn measure_form(&self, benchmark: &Benchmark, form: usize) -> FormResult {
+        let running = Rc::new(Running {
+            card: self.clone(),
+            steps: self.step_kernels(benchmark),
+            activity: RefCell::default(),
+        });
+        let device = Rc::new(FakeDevice::new(running.clone()));
+        let pool =
+            Rc::new(|_: &_| Ok(Arc::new(Binary { from_driver: vec![1], ..Binary::default() })));
+        let loader = Loader::new(device.clone(), Some(pool));
+        let mut session =
+            Session::open(device.clone(), loader, self.target.clone(), self.settings.clone())
+                .unwrap();
+        let result = session.measure(benchmark, form, None, &|progress| {
+            if let crate::measure::Progress::Activity(activity) = progress {
+                running.activity.replace((activity, 0));
+            }
+        });
+        self.builds.set(device.builds.get());
+        result
+    }
+
+    /// The benchmark with these keys.
+    pub fn measure(&self, keys: &str) -> BenchmarkResult {
+        self.measure_form(&suite::tests::benchmark(keys), 0).row
+    }
+
+    fn step_kernels(&self, benchmark: &Benchmark) -> HashMap<String, StepKernel> {
+        let (probe, mut kernels) = (suite::probe(self.target.profile.probe), HashMap::new());
+        let probes = plan(&probe, &self.target, &Overrides::default());
+        for plan in probes.iter().chain(&plan(benchmark, &self.target, &self.settings.overrides)) {
+            for kernel in plan
+                .kernels
+                .iter()
+                .flat_map(|kernel| kernel.shortened().into_iter().chain([kernel.clone()]))
+            {
+                let (Some(step), Some(layout)) = (plan.form.step(), &kernel.layout) else {
+                    continue;
+                };
+                let ops = plan.form.ops.evaluate(&kernel.variant.defines).unwrap()
+                    * f64::from(layout.steps());
+                let played = StepKernel {
+                    step: step.clone(),
+                    layout: layout.clone(),
+                    ops,
+                    outputs: Default::default(),
+                };
+                kernels.insert(plan.workload.kernel_name(&kernel), played);
+            }
+        }
+        kernels
+    }
+}
+
+impl StepKernel {
+    /// Only the first two iterations are ever compared with the host's.
+    fn rows(&self, iterations: u32) -> &[u32] {
+        let iterations = iterations.min(2);
+        self.outputs[iterations as usize - 1].get_or_init(|| {
+            let reference = Reference::new(&self.step, &self.layout).unwrap();
+            let (inputs, _) = reference.safe_inputs().unwrap();
+            let outputs = (0..ROWS).map(|row| reference.run(&inputs, row, 0, iterations).unwrap());
+            let values =
+                outputs.flat_map(|output| [output.first_step].into_iter().chain(output.digests));
+            values.map(|value| value.exact_bits().unwrap() as u32).collect()
+        })
+    }
+}
+
+impl Running {
+    fn run_step(&self, kernel: &StepKernel, launch: &FakeLaunch<'_>) -> f64 {
+        let (items, iterations) = (launch.geometry.work_items(), launch.word(4));
+        let rows = kernel.rows(iterations);
+        launch.write(0, 0, &rows.repeat(items.div_ceil(ROWS))[..items * rows.len() / ROWS]);
+        launch.write(1, 0, &vec![iterations; items]);
+
+        // The faults are the benchmark's, and leave the probe alone.
+        let sound = || Card {
+            target: self.card.target.clone(),
+            latency: self.card.latency,
+            ..Card::default()
+        };
+        let card = &if launch.kernel.contains("probe") { sound() } else { self.card.clone() };
+        let Target { compute_units, warp_size, core, .. } = &card.target;
+        let (units, schedulers) = (*compute_units as usize, core.schedulers.unwrap() as usize);
+        let warps = items.div_ceil(*warp_size as usize);
+        let busiest = warps.div_ceil(units).div_ceil(schedulers);
+        let ops = (card.kept_ops)(kernel.ops);
+        let issuing = ops * (busiest * schedulers) as f64 * f64::from(*warp_size) / card.lanes;
+        let waiting = ops * card.latency / f64::from(kernel.layout.variant.ilp) + card.loop_clocks;
+        let (activity, count) = &mut *self.activity.borrow_mut();
+        *count += 1;
+        let clocks = issuing.max(waiting)
+            * (card.timed_iterations)(iterations.into())
+            * (card.luck)(activity, *count);
+
+        if launch.source.text.contains("#define GB_COUNTER_") {
+            let stamp = |warp: usize| {
+                let unit = warp * *warp_size as usize / launch.geometry.group_size % units;
+                // Each CU's counter starts somewhere else.
+                let start = (unit as u64 + 1) << 40;
+                [
+                    start,
+                    start
+                        + (clocks * if unit + 1 == units { card.slowest_unit } else { 1.0 }).round()
+                            as u64,
+                    unit as u64,
+                ]
+            };
+            launch.write(2, 0, &Vec::from_iter((0..warps).map(stamp)));
+        }
+        clocks * card.slowest_unit / (self.card.mhz * 1e6)
+    }
+}
+
+impl Model for Running {
+    fn arguments(&self, kernel: &str) -> usize {
+        self.card.other_kernels.iter().find(|other| other.0 == kernel).map_or(10, |other| other.1)
+    }
+
+    fn run(&self, launch: &FakeLaunch<'_>) -> f64 {
+        let seconds = self.card.launch_seconds
+            + match self.card.other_kernels.iter().find(|other| other.0 == launch.kernel) {
+                Some((_, _, run)) => run(launch),
+                None => self.run_step(&self.steps[launch.kernel], launch),
+            };
+        self.card.longest_launch.set(self.card.longest_launch.get().max(seconds));
+        seconds
+    }
+
+    fn event(&self, seconds: f64) -> Option<f64> {
+        (self.card.event)(seconds)
+    }
+
+    fn loads_binaries(&self) -> bool {
+        self.card.loads_binaries
+    }
+}
+
+#[track_caller]
+pub fn assert_near(found: Option<f64>, expected: f64) {
+    assert!((found.unwrap() / expected - 1.0).abs() < 1e-5, "{found:?} is not {expected}");
+}
+
+#[track_caller]
+pub fn assert_status(row: &BenchmarkResult, status: Status, words: &str) {
+    assert_eq!(row.status, status, "{:?}", row.reason);
+    assert!(row.reason.as_deref().unwrap_or("").contains(words), "{:?}", row.reason);
+}

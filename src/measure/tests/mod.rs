@@ -1,0 +1,6 @@
+//! The whole engine on the fake device, whose true rates and times are known.
+
+pub mod card;
+mod kinds;
+mod steps;
+mod timing;

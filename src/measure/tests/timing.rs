@@ -1,0 +1,96 @@
+//! Timers, clocks and cycle counters, and the tests that the time is that of the work.
+
+use super::card::{Card, STEP, assert_near, assert_status};
+use crate::hardware::tests::tahiti;
+use crate::measure::Settings;
+use crate::result::{ClockSource, Metric, Status, Timer};
+
+fn at_peak(card: &Card) -> crate::result::BenchmarkResult {
+    card.measure(&format!("{STEP}ilp = 8\nwarps = 16"))
+}
+
+#[test]
+fn counted_cycles_give_the_rate_and_the_clock() {
+    // The driver reports 1000 MHz, and a launch costs as much as a twentieth of a sample.
+    let peak = at_peak(&Card { mhz: 1234.0, ..Card::default() }).peak.unwrap();
+    assert_near(peak.ops_per_clock_per_cu, 128.0);
+    assert_near(peak.clock_mhz, 1234.0);
+    assert_near(peak.ops_per_second, 128.0 * 8.0 * 1234e6);
+    assert_eq!(peak.clock_source, Some(ClockSource::Measured));
+}
+
+#[test]
+fn a_counted_rate_depends_on_no_timer() {
+    let peak =
+        at_peak(&Card { event: |seconds| Some(0.96 * seconds), ..Card::default() }).peak.unwrap();
+    assert_eq!(peak.launch.unwrap().timer, Timer::Event);
+    assert_near(peak.ops_per_clock_per_cu, 128.0);
+    assert_near(peak.clock_mhz, 1100.0 / 0.96);
+}
+
+#[test]
+fn the_slowest_unit_sets_a_counted_rate() {
+    let peak = at_peak(&Card { slowest_unit: 1.25, ..Card::default() }).peak.unwrap();
+    assert_near(peak.ops_per_clock_per_cu, 128.0 / 1.25);
+    assert_near(peak.clock_mhz, 1100.0);
+}
+
+#[test]
+fn a_broken_event_timer_gives_way_to_the_wall_clock() {
+    let timers: [fn(f64) -> Option<f64>; 5] = [
+        |time| Some(time * 42.0),
+        |time| Some(time / 42.0),
+        |time| Some(time * 0.9),
+        |_| Some(1e-9),
+        |_| None,
+    ];
+    for event in timers {
+        let row = at_peak(&Card { event, ..Card::without_counter() });
+        assert_near(row.rate(), 128.0);
+        assert_eq!(row.peak.unwrap().launch.unwrap().timer, Timer::Wall);
+    }
+    assert_eq!(at_peak(&Card::without_counter()).peak.unwrap().launch.unwrap().timer, Timer::Event);
+}
+
+#[test]
+fn without_a_clock_the_metric_is_per_second() {
+    let mut card = Card::without_counter();
+    (card.settings.clock_mhz, card.target.clock_mhz) = (None, None);
+    let row = at_peak(&card);
+    assert_eq!(row.metric, Metric::PerSecond);
+    assert_near(row.rate(), 128.0 * 8.0 * 1100e6);
+    assert!(row.points.iter().all(|point| point.ops_per_clock_per_cu.is_none()));
+}
+
+#[test]
+fn the_clock_is_inferred_from_a_chain_of_known_latency() {
+    let settings = Settings { avoids_assembly: true, ..Settings::default() };
+    let peak =
+        at_peak(&Card { target: tahiti(), settings, lanes: 64.0, latency: 4.0, ..Card::default() })
+            .peak
+            .unwrap();
+    assert_near(peak.clock_mhz, 1100.0);
+    assert_near(peak.ops_per_clock_per_cu, 64.0);
+    assert_eq!(peak.clock_source, Some(ClockSource::Inferred));
+}
+
+#[test]
+fn a_time_that_does_not_follow_the_iterations_is_suspect() {
+    let with = |timed_iterations| at_peak(&Card { timed_iterations, ..Card::without_counter() });
+    assert_status(&with(|_| 1.0), Status::Suspect, "does not grow with");
+    assert_status(&with(|count| count.powf(0.7)), Status::Suspect, "does not grow");
+}
+
+#[test]
+fn a_lucky_launch_does_not_make_a_sound_step_suspect() {
+    // On a shared CPU one launch can be several times as fast as the rest. It is tried in each place.
+    macro_rules! lucky_at {
+        ($($launch:literal)+) => {
+            [$(|activity: &str, launch: usize| if activity == "checking the peak" && launch == $launch { 0.2 } else { 1.0 }),+]
+        };
+    }
+    let lucks: [fn(&str, usize) -> f64; 12] = lucky_at!(4 5 6 7 8 9 10 11 12 13 14 15);
+    for luck in lucks {
+        assert_status(&at_peak(&Card { luck, ..Card::without_counter() }), Status::Ok, "");
+    }
+}

@@ -1,0 +1,134 @@
+//! A copy of this program, as its parent sees it. They exchange messages as lines of JSON.
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use shared_child::SharedChild;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::time::{Duration, Instant};
+
+/// A process that is stuck inside a driver may never end, even when it is killed.
+const EXIT_LIMIT: Duration = Duration::from_secs(2);
+
+/// Dropping it kills the process, and does not wait for its end.
+pub struct Child<Request, Reply> {
+    process: Arc<SharedChild>,
+    requests: Sender<Request>,
+    replies: Receiver<Reply>,
+    /// What it printed, unless that went to the terminal.
+    log: Option<File>,
+}
+
+/// Why no reply came.
+#[derive(Clone, Debug)]
+pub enum Loss {
+    TimedOut,
+    /// With its exit status and the last line that it printed.
+    Crashed(String),
+}
+
+/// Lets another thread end a child.
+pub struct Killer(Arc<SharedChild>);
+
+impl PartialEq for Killer {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Killer {
+    pub fn kill(&self) {
+        // It may have ended already.
+        let _ = self.0.kill();
+    }
+}
+
+impl<Request, Reply> Child<Request, Reply>
+where
+    Request: Serialize + Send + 'static,
+    Reply: DeserializeOwned + Send + 'static,
+{
+    /// Unless `is_verbose`, what the child prints is kept only to explain a crash.
+    pub fn start(mut command: Command, is_verbose: bool) -> Result<Self> {
+        let log = if is_verbose { None } else { tempfile::tempfile().ok() };
+        let stderr = log.as_ref().map(File::try_clone).transpose()?;
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.stderr(stderr.map_or_else(Stdio::inherit, Stdio::from));
+        let process =
+            Arc::new(SharedChild::spawn(&mut command).context("cannot start a worker process")?);
+        let (mut input, output) =
+            process.take_stdin().zip(process.take_stdout()).expect("both are piped");
+
+        // Each pipe has a thread, since a child that hangs could block either for ever.
+        let (requests, outgoing) = channel::<Request>();
+        std::thread::spawn(move || {
+            outgoing.iter().try_for_each(|request| {
+                input.write_all((serde_json::to_string(&request)? + "\n").as_bytes())
+            })
+        });
+        let (incoming, replies) = channel();
+        let reaped = process.clone();
+        std::thread::spawn(move || {
+            let lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
+            // A line that is no message was printed by a driver.
+            let mut replies = lines.filter_map(|line| serde_json::from_slice(&line).ok());
+            let _ = replies.try_for_each(|reply| incoming.send(reply));
+            drop(incoming);
+            let _ = reaped.wait();
+        });
+        Ok(Self { process, requests, replies, log })
+    }
+
+    pub fn send(&self, request: Request) {
+        // If the child has gone, `receive` says so.
+        let _ = self.requests.send(request);
+    }
+
+    pub fn receive(&mut self, deadline: Instant) -> Result<Reply, Loss> {
+        let left = deadline.checked_duration_since(Instant::now()).ok_or(Loss::TimedOut)?;
+        self.replies.recv_timeout(left).map_err(|error| match error {
+            RecvTimeoutError::Timeout => Loss::TimedOut,
+            RecvTimeoutError::Disconnected => Loss::Crashed(self.describe_crash()),
+        })
+    }
+
+    pub fn killer(&self) -> Killer {
+        Killer(self.process.clone())
+    }
+
+    /// Kills it and waits, so that the driver has freed what it held.
+    pub fn stop(self) {
+        self.killer().kill();
+        let _ = self.process.wait_timeout(EXIT_LIMIT);
+    }
+
+    fn describe_crash(&mut self) -> String {
+        let status = self.process.wait_timeout(EXIT_LIMIT).ok().flatten();
+        let status =
+            status.map_or_else(|| "it stopped answering".into(), |status| status.to_string());
+        let mut tail = Vec::new();
+        if let Some(file) = &mut self.log {
+            let _ = file.seek(SeekFrom::End(-2048)).or_else(|_| file.seek(SeekFrom::Start(0)));
+            let _ = file.read_to_end(&mut tail);
+        }
+        let tail = String::from_utf8_lossy(&tail);
+        match tail
+            .lines()
+            .map(str::trim)
+            .rfind(|line| !line.is_empty() && !line.starts_with("note:"))
+        {
+            Some(line) => format!("{status}; it last printed \"{line}\""),
+            None => status,
+        }
+    }
+}
+
+impl<Request, Reply> Drop for Child<Request, Reply> {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+    }
+}

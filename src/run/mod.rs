@@ -1,0 +1,13 @@
+//! One run, from suites to a result file: the order, the retries and the repeats.
+
+mod baseline;
+mod builds;
+mod forms;
+mod repeats;
+mod request;
+mod runner;
+mod saver;
+mod supervisor;
+
+pub use request::{Observer, RunRequest};
+pub use runner::{Finished, describe_device, run};

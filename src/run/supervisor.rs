@@ -1,0 +1,235 @@
+//! Keeps a worker open, holds it to its deadlines, and replaces one that is lost.
+
+use super::builds::Builds;
+use super::request::{Observer, RunRequest};
+use crate::build::{Pool, PoolSettings};
+use crate::device::without_paths;
+use crate::hardware::Target;
+use crate::measure::{FormResult, Progress, Settings, blank_row, probe_source};
+use crate::process::Loss;
+use crate::result::{BenchmarkResult, Params, Status};
+use crate::worker::{Job, Listed, OpenFailure, Opened, Worker};
+use crate::workload::FormPlan;
+use anyhow::{Result, bail};
+use std::time::{Duration, Instant};
+
+/// However short `--timeout` is, a driver gets this long to open a device or to build its probe.
+const LEAST_PATIENCE: Duration = Duration::from_secs(5);
+/// However long it is, a first try at opening is given up after this.
+const FIRST_TRY_PATIENCE: Duration = Duration::from_secs(30);
+
+pub struct Supervisor<'a> {
+    request: &'a RunRequest,
+    device: &'a Listed,
+    builds: Builds<'a>,
+    settings: Settings,
+    /// With the dialect that the driver turned out to take.
+    target: Target,
+    uses_pool: bool,
+    worker: Option<Worker>,
+    /// Whether the worker has launched other forms' kernels, which may have damaged it.
+    is_used: bool,
+}
+
+impl<'a> Supervisor<'a> {
+    pub fn new(request: &'a RunRequest, device: &'a Listed) -> Self {
+        let patience = request.timeout.max(LEAST_PATIENCE);
+        let pool = Pool::new(PoolSettings {
+            opening_limit: patience.min(FIRST_TRY_PATIENCE),
+            ..PoolSettings::new(&device.address, &device.reported, patience, request.is_verbose)
+        });
+        let target = Target::new(&device.reported, request.settings.compute_units);
+        let mut builds = Builds::new(pool, request);
+        // The pool and the worker then open the device side by side.
+        builds.pool.submit([probe_source(&target)]);
+        if !target.profile.shares_host_cores {
+            builds.submit_from(0, &target);
+        }
+        Self {
+            request,
+            device,
+            builds,
+            settings: request.settings.clone(),
+            target,
+            uses_pool: true,
+            worker: None,
+            is_used: false,
+        }
+    }
+
+    /// Readies the first run of the benchmark with this index, and gives the device to plan it for.
+    pub fn prepare(&mut self, index: usize, observer: &mut dyn Observer) -> Result<Target> {
+        self.open(observer)?;
+        if self.uses_pool {
+            self.builds.submit_from(index, &self.target);
+        }
+        Ok(self.target.clone())
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    pub fn release(&self, index: usize) {
+        self.builds.release(&self.request.benchmarks[index], &self.target);
+    }
+
+    /// Each run has a process of its own. It loads the binaries of the first.
+    pub fn begin_later_run(&mut self, earlier_runs: u32) {
+        self.stop_worker();
+        self.builds.pool.retire();
+        (self.settings.earlier_runs, self.settings.save_kernels) = (earlier_runs, None);
+    }
+
+    /// A form that crashes or hangs gives a failed row. The error is for a device that cannot be opened.
+    pub fn measure(
+        &mut self,
+        index: usize,
+        form: usize,
+        only: Option<Vec<Params>>,
+        observer: &mut dyn Observer,
+    ) -> Result<FormResult> {
+        let job = Job { benchmark: self.request.benchmarks[index].clone(), form, only };
+        loop {
+            let opened = self.open(observer)?;
+            let was_used = std::mem::replace(&mut self.is_used, true);
+            let (mut activity, mut points) = ("building".to_owned(), Vec::new());
+            let outcome = self.try_once(&job, opened, &mut |progress| match progress {
+                Progress::Activity(text) => {
+                    observer.activity(&text);
+                    activity = text;
+                }
+                Progress::Point(point) => points.push(*point),
+            });
+            // A failure may have left the context lost, or the worker's memory damaged.
+            if !outcome.as_ref().is_ok_and(|result| result.row.status != Status::Failed) {
+                self.stop_worker();
+            }
+            let reason = match outcome {
+                Ok(result) => return Ok(result),
+                Err(Loss::Crashed(_)) if was_used => continue,
+                Err(loss) => explain(&loss, &activity, self.request.timeout),
+            };
+            let form = Some(job.benchmark.forms[form].name.clone());
+            let row = BenchmarkResult {
+                status: Status::Failed,
+                reason: Some(reason),
+                form,
+                points,
+                ..blank_row(&job.benchmark)
+            };
+            return Ok(FormResult { row, source_error: None });
+        }
+    }
+
+    fn try_once(
+        &mut self,
+        job: &Job,
+        opened: Opened,
+        report: &mut dyn FnMut(Progress),
+    ) -> Result<FormResult, Loss> {
+        let mut plan = FormPlan::new(
+            &job.benchmark,
+            &job.benchmark.forms[job.form],
+            &self.target,
+            &self.settings.overrides,
+        );
+        job.only.iter().for_each(|tunings| plan.narrow_to(tunings));
+        let timeout = self.request.timeout;
+        let time_left = match self.uses_pool {
+            true => self.builds.make_way(&plan, opened.timer, Instant::now() + timeout),
+            false => Some(timeout),
+        };
+        let worker = self.worker.as_mut().expect("it has just been opened");
+        let outcome = time_left.ok_or(Loss::TimedOut).and_then(|left| {
+            worker.measure(job.clone(), &self.builds.pool, Instant::now() + left, report)
+        });
+        if let Err(Loss::TimedOut) = outcome {
+            self.builds.pool.forget(&plan.sources());
+        }
+        outcome
+    }
+
+    fn stop_worker(&mut self) {
+        self.worker.take().into_iter().for_each(Worker::stop);
+    }
+
+    /// After a hang it tries once more. After a crash or a refusal it tries with no pool, whose
+    /// processes may hold a device that admits only one, and after another crash with no assembly.
+    fn open(&mut self, observer: &mut dyn Observer) -> Result<Opened> {
+        let (patience, mut has_hung) = (self.request.timeout.max(LEAST_PATIENCE), false);
+        loop {
+            if let Some(worker) = &self.worker {
+                return Ok(worker.opened);
+            }
+            observer.activity("opening the device");
+            let deadline =
+                Instant::now() + if has_hung { patience } else { patience.min(FIRST_TRY_PATIENCE) };
+            let Self { device, settings, builds, uses_pool, request, .. } = &*self;
+            let why = match Worker::open(
+                &device.address,
+                settings,
+                &builds.pool,
+                *uses_pool,
+                deadline,
+                request.is_verbose,
+            ) {
+                Ok(worker) => {
+                    self.adopt(worker);
+                    continue;
+                }
+                Err(OpenFailure::Lost(Loss::TimedOut))
+                    if !std::mem::replace(&mut has_hung, true) =>
+                {
+                    continue;
+                }
+                Err(OpenFailure::Lost(Loss::TimedOut)) => "its driver does not answer".to_owned(),
+                Err(_) if self.uses_pool => {
+                    self.leave_pool();
+                    continue;
+                }
+                Err(OpenFailure::Lost(Loss::Crashed(_)))
+                    if !std::mem::replace(&mut self.settings.avoids_assembly, true) =>
+                {
+                    continue;
+                }
+                Err(OpenFailure::Lost(Loss::Crashed(how))) => {
+                    format!("its driver crashed ({})", without_paths(&how))
+                }
+                Err(OpenFailure::Refused(why)) => why,
+            };
+            bail!("device {} is not usable: {why}", self.device.number);
+        }
+    }
+
+    fn adopt(&mut self, worker: Worker) {
+        if worker.opened.dialect != self.target.dialect {
+            self.builds.withdraw(&self.target);
+            self.target.dialect = worker.opened.dialect;
+            self.settings.avoids_assembly = true;
+        }
+        if !worker.opened.uses_pool {
+            self.leave_pool();
+        }
+        (self.worker, self.is_used) = (Some(worker), false);
+    }
+
+    fn leave_pool(&mut self) {
+        self.uses_pool = false;
+        self.builds.pool.retire();
+    }
+}
+
+fn explain(loss: &Loss, activity: &str, timeout: Duration) -> String {
+    let place = if activity.is_empty() { String::new() } else { format!(" (at: {activity})") };
+    match loss {
+        Loss::TimedOut => format!(
+            "it did not end within {} s{place}; look for an endless loop, or raise --timeout",
+            timeout.as_secs_f64()
+        ),
+        Loss::Crashed(how) => format!(
+            "the driver crashed{place}: {}; look for an access out of bounds, or run again with --verbose",
+            without_paths(how)
+        ),
+    }
+}

@@ -1,0 +1,247 @@
+//! Atomic operations in a loop, and the counters that they must leave in any order.
+
+use super::compare::expect_equal;
+use super::implementation::{Created, Implementation, Instance};
+use super::launcher::{Launcher, arguments};
+use super::pattern::Pattern;
+use super::workspace::Workspace;
+use crate::device::{Arg, Buffer};
+use crate::result::Metric;
+use crate::workload::fault::Outcome;
+use crate::workload::interface::{LaunchKind, Work};
+use std::ops::Range;
+
+/// Operations in one iteration of `cl/atomics.cl`.
+const REPEATS: u64 = 16;
+
+/// Work-items on each address. 0 is all that can reach it.
+const CONTENTION: &str = "contention";
+const USED: &str = "USED";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Operation {
+    Add,
+    Min,
+    Max,
+    Exchange,
+    CompareExchange,
+    FloatAdd,
+}
+
+/// Each operation in global and in local memory, with the words in one of its counters.
+macro_rules! in_both_memories {
+    ($($name:literal: $operation:ident, $words:literal;)+) => {
+        &[
+            $(in_both_memories!("global", $name, $operation, $words, false),)+
+            $(in_both_memories!("local", $name, $operation, $words, true),)+
+            chain("global_atomic_chain", "global_add_chain"),
+            chain("local_atomic_chain", "local_add_chain"),
+        ]
+    };
+    ($space:literal, $name:literal, $operation:ident, $words:literal, $is_local:literal) => {
+        looping(
+            concat!($space, "_atomic_", $name),
+            concat!($space, "_", $name),
+            Operation::$operation,
+            |workspace| Atomics::create(workspace, Operation::$operation, $words, $is_local),
+        )
+    };
+}
+
+pub const ALL: &[Implementation] = in_both_memories! {
+    "add": Add, 1;
+    "min": Min, 1;
+    "max": Max, 1;
+    "exchange": Exchange, 1;
+    "compare_exchange": CompareExchange, 1;
+    "float_add": FloatAdd, 1;
+    "add64": Add, 2;
+    "max64": Max, 2;
+    "exchange64": Exchange, 2;
+    "compare_exchange64": CompareExchange, 2;
+};
+
+const fn looping(
+    name: &'static str,
+    kernel: &'static str,
+    operation: Operation,
+    create: fn(&mut Workspace) -> Created,
+) -> Implementation {
+    let retries = matches!(operation, Operation::FloatAdd);
+    let kind = if retries { LaunchKind::RetryingLoop } else { LaunchKind::Loop };
+    Implementation { kind, ..Implementation::new(name, kernel, Metric::PerClock, create) }
+}
+
+const fn chain(name: &'static str, kernel: &'static str) -> Implementation {
+    Implementation {
+        name,
+        kernel,
+        metric: Metric::LatencyClocks,
+        kind: LaunchKind::Chain,
+        takes_lone_items: true,
+        create: |workspace| {
+            Ok(Box::new(Chain { returns: workspace.output(1)?, counter: workspace.buffer(1)? }))
+        },
+    }
+}
+
+struct Atomics {
+    operation: Operation,
+    /// In each counter.
+    words: usize,
+    is_local: bool,
+    is_used: bool,
+    contention: usize,
+    spacing: usize,
+    counters: Buffer,
+    returns: Buffer,
+}
+
+impl Atomics {
+    fn create(
+        workspace: &mut Workspace,
+        operation: Operation,
+        words: usize,
+        is_local: bool,
+    ) -> Created {
+        let spacing = if is_local { 1 } else { workspace.target().profile.counter_spacing };
+        Ok(Box::new(Self {
+            operation,
+            words,
+            is_local,
+            is_used: workspace.parameter(USED) == 1,
+            contention: Some(workspace.parameter(CONTENTION))
+                .filter(|count| *count > 0)
+                .unwrap_or(1 << 30),
+            spacing,
+            counters: workspace.buffer(workspace.work_items * spacing * words)?,
+            returns: workspace.output(workspace.work_items * words)?,
+        }))
+    }
+
+    fn repeats(&self) -> u64 {
+        if self.operation == Operation::FloatAdd { 1 } else { REPEATS }
+    }
+
+    /// The counter after `sharers` work-items made `each` operations, and the sum of what those
+    /// returned where it does not depend on their order. Both wrap at 64 bits.
+    fn expected(&self, first_sharer: usize, sharers: u64, each: u64) -> (u64, Option<u64>) {
+        let below = |count: u64| (u128::from(count) * u128::from(count - 1) / 2) as u64;
+        let (unit, all) = (0x1_0000_0001u64, sharers * each);
+        let last = unit.wrapping_mul(each);
+        let alone = (sharers == 1).then(|| unit.wrapping_mul(below(each)));
+        match self.operation {
+            Operation::Add => {
+                let amount = (2 * first_sharer as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+                (amount.wrapping_mul(all), Some(amount.wrapping_mul(below(all))))
+            }
+            Operation::Min => (!last, alone.map(|sum| sum.wrapping_add(each).wrapping_neg())),
+            Operation::Max | Operation::CompareExchange => (last, alone),
+            Operation::Exchange => {
+                let written = unit.wrapping_mul(below(each + 1)).wrapping_mul(sharers);
+                (last, Some(written.wrapping_sub(last)))
+            }
+            // A float stops growing by ones at 2^24.
+            Operation::FloatAdd => ((all.min(1 << 24) as f32).to_bits().into(), None),
+        }
+    }
+
+    /// The counter or sum at `index` of a buffer's words.
+    fn value(&self, words: &[u32], index: usize) -> u64 {
+        let halves = &words[index * self.words..][..self.words];
+        halves.iter().rfold(0, |high, low| high << 32 | u64::from(*low))
+    }
+
+    /// Hands `check` each counter's index, the work-items that share it, and what they must have left.
+    fn each_counter(
+        &self,
+        launcher: &Launcher,
+        check: impl Fn(usize, Range<usize>, (u64, Option<u64>)) -> Outcome,
+    ) -> Outcome {
+        let items = launcher.geometry.work_items();
+        let reach = if self.is_local { launcher.group_size() } else { items };
+        let each = u64::from(launcher.iterations) * self.repeats();
+        for start in (0..items).step_by(reach) {
+            for (counter, first) in (start..start + reach).step_by(self.contention).enumerate() {
+                let sharers = first..(first + self.contention).min(start + reach);
+                let expected = self.expected(first, sharers.len() as u64, each);
+                check(
+                    if self.is_local { first } else { counter * self.spacing },
+                    sharers,
+                    expected,
+                )?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Instance for Atomics {
+    fn work(&self) -> Work {
+        let count = Some(self.repeats() as f64);
+        Work { ops: count, items: count, ..Work::default() }
+    }
+
+    fn restore(&self, workspace: &Workspace) -> Outcome {
+        workspace.fill(
+            &self.counters,
+            Pattern::constant(if self.operation == Operation::Min { !0 } else { 0 }),
+        )
+    }
+
+    fn run(&self, launcher: &mut Launcher) -> Outcome {
+        let last = match self.is_local {
+            true => Arg::Local(4 * self.words * launcher.group_size()),
+            false => self.spacing.into(),
+        };
+        launcher.launch_loop(arguments![&self.returns, &self.counters, self.contention, last])
+    }
+
+    fn verify(&self, launcher: &Launcher) -> Outcome {
+        let (workspace, words) = (&launcher.workspace, launcher.geometry.work_items() * self.words);
+        let mask = u64::MAX >> (64 - 32 * self.words);
+        workspace.check(&self.counters, words * self.spacing, |counters| {
+            self.each_counter(launcher, |index, _, (counter, _)| {
+                expect_equal("a counter", self.value(counters, index), counter & mask)
+            })
+        })?;
+        if !self.is_used {
+            return Ok(());
+        }
+        workspace.check(&self.returns, words, |returns| {
+            self.each_counter(launcher, |_, sharers, (_, returned)| {
+                let sum = sharers.fold(0u64, |sum, id| sum.wrapping_add(self.value(returns, id)));
+                returned.map_or(Ok(()), |returned| {
+                    expect_equal("the sum of the returned values", sum & mask, returned & mask)
+                })
+            })
+        })
+    }
+}
+
+struct Chain {
+    returns: Buffer,
+    counter: Buffer,
+}
+
+impl Instance for Chain {
+    fn work(&self) -> Work {
+        Work { steps: Some(REPEATS as f64), ..Work::default() }
+    }
+
+    fn restore(&self, workspace: &Workspace) -> Outcome {
+        workspace.write(&self.counter, &[0])
+    }
+
+    fn run(&self, launcher: &mut Launcher) -> Outcome {
+        launcher.launch_loop(arguments![&self.returns, &self.counter])
+    }
+
+    fn verify(&self, launcher: &Launcher) -> Outcome {
+        let adds = 0..u64::from(launcher.iterations) * REPEATS;
+        let (counter, last) =
+            adds.fold((0u32, 1), |(counter, last), _| (counter.wrapping_add(last), counter));
+        expect_equal("the counter", launcher.workspace.read(&self.counter, 1)?[0], counter)?;
+        expect_equal("the last returned value", launcher.workspace.read(&self.returns, 1)?[0], last)
+    }
+}

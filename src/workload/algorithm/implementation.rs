@@ -1,0 +1,72 @@
+//! What each algorithm has to provide.
+
+use super::launcher::Launcher;
+use super::workspace::Workspace;
+use crate::result::Metric;
+use crate::workload::fault::Outcome;
+use crate::workload::interface::{LaunchKind, Work};
+
+pub type Created = Outcome<Box<dyn Instance>>;
+
+/// The code of the `suite::Algorithm` that has the same name.
+pub struct Implementation {
+    pub name: &'static str,
+    /// The kernel that does most of the work, which `inspect` shows.
+    pub kernel: &'static str,
+    pub metric: Metric,
+    pub kind: LaunchKind,
+    /// Whether its kernels work in groups of one work-item, which a CPU prefers.
+    pub takes_lone_items: bool,
+    /// Makes the input on the device, and the reference on the host.
+    pub create: fn(&mut Workspace) -> Created,
+}
+
+impl Implementation {
+    /// The commonest kind: a batch whose time follows its size, in groups of any size.
+    pub const fn new(
+        name: &'static str,
+        kernel: &'static str,
+        metric: Metric,
+        create: fn(&mut Workspace) -> Created,
+    ) -> Self {
+        Self {
+            name,
+            kernel,
+            metric,
+            kind: LaunchKind::Batch { power: 1 },
+            takes_lone_items: true,
+            create,
+        }
+    }
+}
+
+/// An algorithm with one input, on the device.
+pub trait Instance {
+    /// Of one run, or for a loop of one iteration of one work-item.
+    fn work(&self) -> Work;
+
+    /// Undoes the last run. It is not timed.
+    fn restore(&self, _: &Workspace) -> Outcome {
+        Ok(())
+    }
+
+    fn run(&self, launcher: &mut Launcher) -> Outcome;
+
+    /// Checks the output of the run that `launcher` has just made.
+    fn verify(&self, launcher: &Launcher) -> Outcome;
+
+    /// Whether `verify` covers only some of the work-items of a long loop.
+    fn samples_long_loops(&self) -> bool {
+        false
+    }
+
+    /// Whether a chain's kernel takes a whole group, to warm the caches for its first work-item.
+    fn warms_with_a_group(&self) -> bool {
+        false
+    }
+
+    /// The time that one thread of the host took for the same job.
+    fn host_seconds(&self) -> Option<f64> {
+        None
+    }
+}

@@ -1,0 +1,143 @@
+//! Reads of local memory, constants and images, and barriers: what a CU does without leaving itself.
+
+use super::compare::{expect_equal, expect_words};
+use super::implementation::{Created, Implementation, Instance};
+use super::launcher::{Launcher, arguments};
+use super::pattern::Pattern;
+use super::workspace::Workspace;
+use crate::device::{Arg, Buffer};
+use crate::result::Metric;
+use crate::workload::fault::{Fault, Outcome};
+use crate::workload::interface::{LaunchKind, Work};
+
+// As in `cl/on_chip.cl`.
+const TABLE_WORDS: usize = 1216;
+const READ_WORDS: usize = 64;
+const PHASES: usize = 4;
+const PHASE_STEP: usize = 16;
+const BARRIERS: f64 = 64.0;
+
+/// Work-items of a warp that meet in each bank.
+const WAYS: &str = "ways";
+
+pub const ALL: &[Implementation] = &[
+    reading("local_read", "read_local", |workspace| Reads::from_buffer(workspace, 1)),
+    reading("bank_conflicts", "read_local", |workspace| {
+        Reads::from_buffer(workspace, workspace.parameter(WAYS))
+    }),
+    reading("constant_read", "read_constant", |workspace| Reads::from_buffer(workspace, 0)),
+    reading("image_read", "read_image", Reads::from_image),
+    Implementation {
+        metric: Metric::PerClock,
+        ..reading("barrier", "pass_round", |workspace| {
+            Ok(Box::new(Barriers { out: workspace.output(workspace.work_items)? }))
+        })
+    },
+];
+
+const fn reading(
+    name: &'static str,
+    kernel: &'static str,
+    create: fn(&mut Workspace) -> Created,
+) -> Implementation {
+    Implementation {
+        kind: LaunchKind::Loop,
+        ..Implementation::new(name, kernel, Metric::BytesPerClock, create)
+    }
+}
+
+struct Reads {
+    spread: usize,
+    is_image: bool,
+    table: Buffer,
+    sums: Buffer,
+}
+
+impl Reads {
+    fn from_buffer(workspace: &mut Workspace, spread: usize) -> Created {
+        let table = workspace.input(TABLE_WORDS, Pattern::RANDOM)?;
+        Ok(Box::new(Self {
+            spread,
+            is_image: false,
+            table,
+            sums: workspace.output(workspace.work_items)?,
+        }))
+    }
+
+    fn from_image(workspace: &mut Workspace) -> Created {
+        let words: Vec<u32> = (0..TABLE_WORDS).map(|index| Pattern::RANDOM.word(index)).collect();
+        let table = workspace.device().image_row(words.as_chunks().0)?;
+        Ok(Box::new(Self {
+            spread: 1,
+            is_image: true,
+            table,
+            sums: workspace.output(workspace.work_items)?,
+        }))
+    }
+
+    /// In each read.
+    fn words(&self, launcher: &Launcher) -> usize {
+        if self.is_image {
+            4
+        } else {
+            launcher.tuning.get("WORDS").map_or(1, |words| *words as usize)
+        }
+    }
+
+    fn expected(&self, lane: usize, words: usize, iterations: usize) -> u32 {
+        let in_phase = |phase: usize| {
+            let first = lane * self.spread % 1024 + phase * PHASE_STEP;
+            let sum = Pattern::RANDOM.sum_of(
+                (0..READ_WORDS).map(|read| (first + 2 * (read / words)) * words + read % words),
+            );
+            sum.wrapping_mul(((iterations + PHASES - 1 - phase) / PHASES) as u32)
+        };
+        (0..PHASES).map(in_phase).fold(0, u32::wrapping_add)
+    }
+}
+
+impl Instance for Reads {
+    fn work(&self) -> Work {
+        Work { bytes: Some(4.0 * READ_WORDS as f64), ..Work::default() }
+    }
+
+    fn run(&self, launcher: &mut Launcher) -> Outcome {
+        if self.spread > 1 && self.words(launcher) > 1 {
+            return Err(Fault::skipped("bank conflicts are measured with WORDS = 1"));
+        }
+        launcher.launch_loop(arguments![&self.sums, self.spread, PHASE_STEP, &self.table])
+    }
+
+    fn verify(&self, launcher: &Launcher) -> Outcome {
+        let expected: Vec<u32> = (0..64)
+            .map(|lane| self.expected(lane, self.words(launcher), launcher.iterations as usize))
+            .collect();
+        launcher.workspace.check(&self.sums, launcher.geometry.work_items(), |sums| {
+            let groups = sums.chunks(launcher.group_size());
+            let mut pairs = groups.flat_map(|group| group.iter().zip(expected.iter().cycle()));
+            pairs.try_for_each(|(sum, expected)| expect_equal("a work-item's sum", sum, expected))
+        })
+    }
+}
+
+struct Barriers {
+    out: Buffer,
+}
+
+impl Instance for Barriers {
+    fn work(&self) -> Work {
+        Work { ops: Some(BARRIERS), ..Work::default() }
+    }
+
+    fn run(&self, launcher: &mut Launcher) -> Outcome {
+        launcher.launch_loop(arguments![&self.out, Arg::Local(4 * launcher.group_size())])
+    }
+
+    fn verify(&self, launcher: &Launcher) -> Outcome {
+        let (size, passes) = (launcher.group_size(), launcher.iterations as usize);
+        let expected = |id: usize| (id - id % size + (id + passes) % size + passes) as u32;
+        launcher.workspace.check(&self.out, launcher.geometry.work_items(), |values| {
+            expect_words(0, values, expected)
+        })
+    }
+}

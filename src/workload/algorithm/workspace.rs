@@ -1,0 +1,174 @@
+//! The memory of one problem: its buffers, their contents, and a limit on them all.
+
+use super::pattern::{Pattern, compute_into};
+use crate::device::{Arg, Buffer, Device, Geometry, Kernel, Source};
+use crate::hardware::Target;
+use crate::result::Params;
+use crate::suite::SIZE;
+use crate::workload::context::Context;
+use crate::workload::fault::{Fault, Outcome};
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// Long operations on a buffer go in pieces of this many words.
+const PIECE_WORDS: usize = 1 << 23;
+const POISON: Pattern = Pattern::constant(0xa5a5_a5a5);
+
+pub fn fill_source() -> Source {
+    Source::plain(include_str!("../../../cl/fill.cl"))
+}
+
+pub struct Workspace {
+    pub context: Rc<Context>,
+    /// The most that any launch of a loop will have.
+    pub work_items: usize,
+    problem: Params,
+    fill_kernel: Box<dyn Kernel>,
+    used_bytes: u64,
+    outputs: Vec<Buffer>,
+}
+
+impl Workspace {
+    pub fn new(context: Rc<Context>, problem: Params, work_items: usize) -> Outcome<Self> {
+        let program = (context.loader.program(&Arc::new(fill_source()))).map_err(|_| {
+            Fault::failed("the driver cannot compile the kernel that makes the input")
+        })?;
+        let fill_kernel = program.kernel("fill")?;
+        Ok(Self { context, work_items, problem, fill_kernel, used_bytes: 0, outputs: Vec::new() })
+    }
+
+    pub fn device(&self) -> &dyn Device {
+        &*self.context.device
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.context.target
+    }
+
+    /// Validation has given each of the workload's parameters a value.
+    pub fn parameter(&self, name: &str) -> usize {
+        self.problem[name] as usize
+    }
+
+    pub fn size(&self) -> usize {
+        self.parameter(SIZE)
+    }
+
+    fn claim(&mut self, bytes: usize) -> Outcome {
+        self.used_bytes += bytes as u64;
+        let limit = self.target().memory.total_bytes;
+        if self.used_bytes <= limit {
+            return Ok(());
+        }
+        Err(Fault::skipped(format!(
+            "it needs more than the {} MiB of memory that a benchmark may use on this device",
+            limit >> 20
+        )))
+    }
+
+    /// Counts a copy on the host, where that takes the device's memory too.
+    pub fn claim_on_host(&mut self, words: usize) -> Outcome {
+        if self.target().memory.is_shared { self.claim(4 * words) } else { Ok(()) }
+    }
+
+    /// It is rounded up to whole vectors of four words.
+    pub fn buffer(&mut self, words: usize) -> Outcome<Buffer> {
+        let bytes = 4 * words.max(1).next_multiple_of(4);
+        let limit = self.target().memory.buffer_bytes;
+        if bytes as u64 > limit {
+            return Err(Fault::skipped(format!(
+                "it needs a buffer of {} MiB, and the device's memory allows {} MiB in one",
+                bytes >> 20,
+                limit >> 20
+            )));
+        }
+        self.claim(bytes)?;
+        Ok(self.device().buffer(bytes)?)
+    }
+
+    /// A buffer that `poison_outputs` spoils, so that no kernel gets credit for another's work.
+    pub fn output(&mut self, words: usize) -> Outcome<Buffer> {
+        let buffer = self.buffer(words)?;
+        self.outputs.push(buffer.clone());
+        Ok(buffer)
+    }
+
+    pub fn input(&mut self, words: usize, pattern: Pattern) -> Outcome<Buffer> {
+        let buffer = self.buffer(words)?;
+        self.fill(&buffer, pattern)?;
+        Ok(buffer)
+    }
+
+    pub fn poison_outputs(&self) -> Outcome {
+        self.outputs.iter().try_for_each(|buffer| self.fill(buffer, POISON))
+    }
+
+    pub fn fill(&self, buffer: &Buffer, pattern: Pattern) -> Outcome {
+        let (kernel, target) = (&*self.fill_kernel, self.target());
+        let largest =
+            kernel.limits().max_group_size.unwrap_or(256).min(target.max_group_size).min(256);
+        let group_size = if target.profile.prefers_lone_items { 1 } else { largest as usize };
+        let (words, tile) = (buffer.bytes / 4, 4096);
+        kernel.set(0, Arg::Buffer(buffer))?;
+        for first in (0..words).step_by(PIECE_WORDS) {
+            let end = words.min(first + PIECE_WORDS);
+            let Pattern { base, mask, seed, ramp_shift } = pattern;
+            let values = [first as u32, end as u32, tile as u32, base, mask, seed, ramp_shift];
+            for (index, value) in values.into_iter().enumerate() {
+                kernel.set(index + 1, Arg::Word(value))?;
+            }
+            kernel
+                .enqueue_untimed(Geometry { groups: (end - first).div_ceil(tile), group_size })?;
+            self.device().finish()?;
+        }
+        Ok(())
+    }
+
+    pub fn write(&self, buffer: &Buffer, words: &[u32]) -> Outcome {
+        Ok(self.device().write(buffer, 0, bytemuck::cast_slice(words))?)
+    }
+
+    /// Sets a buffer's first `count` words by their indices, with no copy of them all on the host.
+    pub fn write_each(
+        &self,
+        buffer: &Buffer,
+        count: usize,
+        word: impl Fn(usize) -> u32 + Sync,
+    ) -> Outcome {
+        (0..count).step_by(PIECE_WORDS).try_for_each(|first| {
+            let bytes = 4 * PIECE_WORDS.min(count - first);
+            self.context.write(buffer, 4 * first, bytes, |piece| {
+                compute_into(first, bytemuck::cast_slice_mut(piece), &word)
+            })
+        })
+    }
+
+    /// For a few words.
+    pub fn read(&self, buffer: &Buffer, count: usize) -> Outcome<Vec<u32>> {
+        self.context.read(buffer, 0, 4 * count, |bytes| Ok(bytemuck::cast_slice(bytes).to_vec()))
+    }
+
+    /// Hands `check` a buffer's first `count` words.
+    pub fn check(
+        &self,
+        buffer: &Buffer,
+        count: usize,
+        check: impl FnOnce(&[u32]) -> Outcome,
+    ) -> Outcome {
+        self.context.read(buffer, 0, 4 * count, |bytes| check(bytemuck::cast_slice(bytes)))
+    }
+
+    /// Hands `check` each piece of a large buffer, with the index of its first word.
+    pub fn check_pieces(
+        &self,
+        buffer: &Buffer,
+        count: usize,
+        mut check: impl FnMut(usize, &[u32]) -> Outcome,
+    ) -> Outcome {
+        (0..count).step_by(PIECE_WORDS).try_for_each(|first| {
+            let bytes = 4 * PIECE_WORDS.min(count - first);
+            self.context
+                .read(buffer, 4 * first, bytes, |piece| check(first, bytemuck::cast_slice(piece)))
+        })
+    }
+}

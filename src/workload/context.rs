@@ -1,0 +1,117 @@
+//! The open device as workloads use it, and the host memory through which they fill and check buffers.
+
+use super::fault::Outcome;
+use crate::build::Loader;
+use crate::device::{Buffer, Device, Mapping};
+use crate::hardware::Target;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+/// Pinning is slow, so the first block is large enough for most uses.
+const LEAST_PINNED_WORDS: usize = 1 << 22;
+
+type Spare = Rc<RefCell<Option<Box<dyn Mapping>>>>;
+
+pub struct Context {
+    pub device: Rc<dyn Device>,
+    pub target: Target,
+    pub loader: Rc<Loader>,
+    /// Pinned memory that is not in use. Fresh memory costs more in page faults than most checks do.
+    spare: Spare,
+}
+
+/// Words on the host, whose first contents are arbitrary.
+pub struct HostMemory {
+    words: usize,
+    block: Block,
+}
+
+enum Block {
+    Pageable(Vec<u32>),
+    /// With the place to which it returns when it is dropped, if there is one.
+    Pinned(Option<Box<dyn Mapping>>, Option<Spare>),
+}
+
+impl HostMemory {
+    pub fn pageable(words: usize) -> Self {
+        Self { words, block: Block::Pageable(vec![0; words]) }
+    }
+
+    pub fn words(&mut self) -> &mut [u32] {
+        match &mut self.block {
+            Block::Pageable(words) => words,
+            Block::Pinned(mapping, _) => {
+                &mut mapping.as_mut().expect("only `drop` takes it").words()[..self.words]
+            }
+        }
+    }
+}
+
+impl Drop for HostMemory {
+    fn drop(&mut self) {
+        let Block::Pinned(mapping, Some(spare)) = &mut self.block else { return };
+        let length = |mapping: &mut Option<Box<dyn Mapping>>| {
+            mapping.as_mut().map(|mapping| mapping.words().len())
+        };
+        let mut spare = spare.borrow_mut();
+        if length(mapping) > length(&mut spare) {
+            *spare = mapping.take();
+        }
+    }
+}
+
+impl Context {
+    pub fn new(device: Rc<dyn Device>, target: Target, loader: Rc<Loader>) -> Rc<Self> {
+        Rc::new(Self { device, target, loader, spare: Spare::default() })
+    }
+
+    pub fn pinned(&self, words: usize) -> Outcome<HostMemory> {
+        // Where the device shares the host's memory, a spare block would take from the next benchmark's.
+        if self.target.memory.is_shared {
+            return Ok(HostMemory {
+                words,
+                block: Block::Pinned(Some(self.device.pinned(words)?), None),
+            });
+        }
+        let spare =
+            self.spare.take().and_then(|mut spare| (spare.words().len() >= words).then_some(spare));
+        let mapping =
+            spare.map_or_else(|| self.device.pinned(words.max(LEAST_PINNED_WORDS)), Ok)?;
+        Ok(HostMemory { words, block: Block::Pinned(Some(mapping), Some(self.spare.clone())) })
+    }
+
+    /// The memory that the device reaches fastest.
+    fn staging(&self, bytes: usize) -> HostMemory {
+        let words = bytes.div_ceil(4);
+        let pinned = (!self.target.memory.is_shared).then(|| self.pinned(words).ok()).flatten();
+        pinned.unwrap_or_else(|| HostMemory::pageable(words))
+    }
+
+    /// Reads `bytes` from `offset` on, and hands them to `inspect`. They are aligned as words are.
+    pub fn read<T>(
+        &self,
+        buffer: &Buffer,
+        offset: usize,
+        bytes: usize,
+        inspect: impl FnOnce(&[u8]) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let mut staging = self.staging(bytes);
+        let data = &mut bytemuck::cast_slice_mut(staging.words())[..bytes];
+        self.device.read(buffer, offset, data)?;
+        inspect(data)
+    }
+
+    /// Writes the `bytes` that `make` sets, from `offset` on. They are aligned as words are.
+    pub fn write(
+        &self,
+        buffer: &Buffer,
+        offset: usize,
+        bytes: usize,
+        make: impl FnOnce(&mut [u8]),
+    ) -> Outcome {
+        let mut staging = self.staging(bytes);
+        let data = &mut bytemuck::cast_slice_mut(staging.words())[..bytes];
+        make(data);
+        Ok(self.device.write(buffer, offset, data)?)
+    }
+}

@@ -1,0 +1,84 @@
+//! Why a point, or a whole form, has no figure to trust.
+
+use crate::device::{DeviceError, ErrorKind};
+use crate::input::Mistake;
+use crate::result::Status;
+use crate::suite::{Benchmark, Code, Form};
+use serde::{Deserialize, Serialize};
+
+pub type Outcome<T = ()> = Result<T, Fault>;
+
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub status: Status,
+    pub reason: String,
+    /// Set when the cause lies in the benchmark's own files.
+    pub source_error: Option<SourceError>,
+}
+
+/// An error at a line of a benchmark's files. Only the parent process has their text.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SourceError {
+    pub file: SourceFile,
+    pub line: usize,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum SourceFile {
+    Suite,
+    /// The file that the form's `source` names.
+    Kernel,
+}
+
+impl Fault {
+    pub fn skipped(reason: impl Into<String>) -> Self {
+        Self { status: Status::Skipped, reason: reason.into(), source_error: None }
+    }
+
+    pub fn suspect(reason: impl Into<String>) -> Self {
+        Self { status: Status::Suspect, ..Self::skipped(reason) }
+    }
+
+    pub fn failed(reason: impl Into<String>) -> Self {
+        Self { status: Status::Failed, ..Self::skipped(reason) }
+    }
+}
+
+impl From<DeviceError> for Fault {
+    fn from(error: DeviceError) -> Self {
+        let cause = match error.kind {
+            ErrorKind::OutOfMemory => {
+                return Self::skipped(format!("the device is out of memory: {error}"));
+            }
+            ErrorKind::OutOfResources => {
+                ", which can mean an access out of bounds, or that the system reset the device"
+            }
+            ErrorKind::Other => "",
+        };
+        Self::failed(format!(
+            "{error}{cause}; run again with --verbose to see what the driver prints"
+        ))
+    }
+}
+
+impl SourceError {
+    /// The error with its line, ready to print.
+    pub fn show(&self, benchmark: &Benchmark, form: &Form) -> Mistake {
+        let file = match (self.file, &form.code) {
+            (SourceFile::Kernel, Code::Kernel(whole)) => &whole.source,
+            (SourceFile::Kernel, Code::Algorithm(code)) => &code.source,
+            _ => &benchmark.suite_file,
+        };
+        file.mistake_at_line(self.line.min(file.text.lines().count()), &self.message)
+    }
+
+    /// The first error in the log of a kernel file, or else at the suite's line that names the file.
+    pub fn in_kernel_file(log: &str, named_at: usize) -> Self {
+        let diagnostic = crate::build::Diagnostic::new(log, crate::kernel::SOURCE_FILE);
+        let (file, line) = diagnostic
+            .line
+            .map_or((SourceFile::Suite, named_at), |line| (SourceFile::Kernel, line));
+        Self { file, line, message: diagnostic.message }
+    }
+}

@@ -1,0 +1,175 @@
+//! A benchmark's forms as workloads, each with its tunings for one device. Planning launches nothing.
+
+use super::algorithm::AlgorithmWorkload;
+use super::context::Context;
+use super::fault::{Fault, Outcome, SourceError};
+use super::interface::{Launchable, Problem, Workload};
+use super::step::StepWorkload;
+use super::tuning::{KernelPlan, Overrides, Role};
+use super::whole::WholeWorkload;
+use crate::build::BuildError;
+use crate::device::{Program, Source};
+use crate::hardware::{Dialect, Target};
+use crate::kernel::Frame;
+use crate::result::{Metric, Params};
+use crate::suite::{Benchmark, Code, Form};
+use std::collections::HashSet;
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub struct FormPlan<'a> {
+    pub benchmark: &'a Benchmark,
+    pub form: &'a Form,
+    pub target: &'a Target,
+    pub workload: Box<dyn Workload + 'a>,
+    pub frame: Frame,
+    /// Empty when the form cannot run on the device.
+    pub kernels: Vec<KernelPlan>,
+    /// Why it cannot.
+    pub obstacle: Option<String>,
+}
+
+fn workload<'a>(benchmark: &'a Benchmark, form: &'a Form) -> Box<dyn Workload + 'a> {
+    match &form.code {
+        Code::Step(step) => Box::new(StepWorkload { benchmark, form, step }),
+        Code::Kernel(whole) => Box::new(WholeWorkload { benchmark, form, whole }),
+        Code::Algorithm(code) => Box::new(AlgorithmWorkload::new(benchmark, form, code)),
+    }
+}
+
+/// What a benchmark's points are ranked by, on a device whose clock is known.
+pub fn metric_of(benchmark: &Benchmark) -> Metric {
+    workload(benchmark, &benchmark.forms[0]).metric()
+}
+
+/// The forms in the order in which they are tried: first those written for this hardware, then
+/// the portable ones, and last those that cannot run.
+pub fn plan<'a>(
+    benchmark: &'a Benchmark,
+    target: &'a Target,
+    overrides: &Overrides,
+) -> Vec<FormPlan<'a>> {
+    let mut plans: Vec<FormPlan<'a>> = benchmark
+        .forms
+        .iter()
+        .map(|form| FormPlan::new(benchmark, form, target, overrides))
+        .collect();
+    plans.sort_by_key(|plan| {
+        (plan.obstacle.is_some(), plan.obstacle.is_none() && !plan.form.is_specific())
+    });
+    plans
+}
+
+impl<'a> FormPlan<'a> {
+    pub fn new(
+        benchmark: &'a Benchmark,
+        form: &'a Form,
+        target: &'a Target,
+        overrides: &Overrides,
+    ) -> Self {
+        let workload = workload(benchmark, form);
+        let planned =
+            if let Some(missing) = form.requires.iter().find(|needed| !needed.is_met_by(target)) {
+                Err(format!("it needs {missing}, which this device or its driver lacks"))
+            } else if form.sweep.warps_per_scheduler.is_some() && target.core.schedulers.is_none() {
+                Err("this device's number of schedulers is not known".into())
+            } else {
+                workload.kernels(target, overrides)
+            };
+        // Only NVIDIA says which CU a warp ran on, and counting a whole launch's cycles needs that.
+        let reads_counter = target.core.has_counter && target.dialect == Some(Dialect::Ptx);
+        let frame = Frame { dialect: target.dialect, reads_counter, warp_size: target.warp_size };
+        let obstacle = planned.as_ref().err().cloned();
+        Self {
+            benchmark,
+            form,
+            target,
+            workload,
+            frame,
+            kernels: planned.unwrap_or_default(),
+            obstacle,
+        }
+    }
+
+    /// Of the plans that `plan` gives, those that run if all goes well. When none can run, the one that says why.
+    pub fn tried_first(plans: &[Self]) -> impl Iterator<Item = &Self> {
+        let is_peer = |plan: &&Self| {
+            plan.obstacle.is_none() && plan.form.is_specific() == plans[0].form.is_specific()
+        };
+        plans.iter().take(1).chain(plans.iter().skip(1).filter(is_peer))
+    }
+
+    /// Leaves only these tunings to measure. Every kernel stays, so that the programs do not change.
+    pub fn narrow_to(&mut self, tunings: &[Params]) {
+        for kernel in &mut self.kernels {
+            let mut kept = std::mem::take(&mut kernel.occupancies);
+            kept.retain(|occupancy| tunings.contains(&kernel.params(occupancy)));
+            (kernel.occupancies, kernel.role) = (kept, Role::OnlyForPeak);
+        }
+    }
+
+    pub fn source(&self, kernel: &KernelPlan) -> Arc<Source> {
+        let make =
+            || Arc::new(self.workload.source(kernel, &self.kernels, self.target, self.frame));
+        kernel.source.get_or_init(make).clone()
+    }
+
+    /// The timed programs that will be needed if all goes well, each once.
+    pub fn sources(&self) -> Vec<Arc<Source>> {
+        let mut seen = HashSet::new();
+        let fitting = self
+            .kernels
+            .iter()
+            .filter(|kernel| kernel.role != Role::IfNoOtherRuns && kernel.fits(self.target));
+        fitting
+            .map(|kernel| self.source(kernel))
+            .filter(|source| seen.insert(source.clone()))
+            .collect()
+    }
+
+    /// A program that the compiler refuses skips its points, since the form's others may build.
+    pub fn program(&self, context: &Context, kernel: &KernelPlan) -> Outcome<Rc<dyn Program>> {
+        let log_of = |source: Source| match context.loader.program(&Arc::new(source)) {
+            Err(BuildError::Refused(log)) => Some(log),
+            _ => None,
+        };
+        context.loader.program(&self.source(kernel)).map_err(|error| match error {
+            BuildError::Refused(log) => {
+                let (message, source_error) = self.explain_refusal(kernel, &log, &log_of);
+                let reason = format!(
+                    "the driver cannot compile it: {message}; --verbose shows the whole log"
+                );
+                Fault { source_error: Some(source_error), ..Fault::skipped(reason) }
+            }
+            BuildError::TimedOut { .. } => {
+                Fault::failed(format!("{error}; raise --timeout to allow it"))
+            }
+            _ => Fault::failed(error.to_string()),
+        })
+    }
+
+    /// The compiler's first complaint, alone and at its line. `log_of` compiles one more program.
+    pub fn explain_refusal(
+        &self,
+        kernel: &KernelPlan,
+        log: &str,
+        log_of: &dyn Fn(Source) -> Option<String>,
+    ) -> (String, SourceError) {
+        let error = self.workload.locate_error(kernel, log, self.frame, log_of);
+        let message = format!("{} does not compile: {}", self.benchmark.id, error.message);
+        (error.message.clone(), SourceError { message, ..error })
+    }
+
+    pub fn bind(
+        &self,
+        context: &Context,
+        problem: &Rc<dyn Problem>,
+        kernel: &KernelPlan,
+    ) -> Outcome<Box<dyn Launchable>> {
+        problem.clone().bind(
+            self.program(context, kernel)?,
+            &self.workload.kernel_name(kernel),
+            kernel,
+        )
+    }
+}

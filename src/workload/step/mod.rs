@@ -1,0 +1,125 @@
+//! A step: a few statements that gpubench repeats in a kernel of its own making.
+
+mod check;
+mod launch;
+mod shapes;
+
+use super::context::Context;
+use super::fault::{Outcome, SourceError, SourceFile};
+use super::interface::{Problem, Workload};
+use super::occupancy::GroupNeeds;
+use super::tuning::{KernelPlan, Overrides, Role, sweep_warps};
+use crate::build::Diagnostic;
+use crate::device::Source;
+use crate::hardware::Target;
+use crate::kernel::{self, Frame, Layout, SUITE_FILE, Variant};
+use crate::result::Params;
+use crate::suite::{Benchmark, Form, Step};
+use launch::StepProblem;
+use std::rc::Rc;
+
+/// Registers that a kernel needs beside its chains, at the least.
+const SPARE_REGISTERS: u32 = 4;
+
+pub struct StepWorkload<'a> {
+    pub benchmark: &'a Benchmark,
+    pub form: &'a Form,
+    pub step: &'a Step,
+}
+
+impl Workload for StepWorkload<'_> {
+    fn kernels(&self, target: &Target, overrides: &Overrides) -> Result<Vec<KernelPlan>, String> {
+        let Self { form, step, .. } = self;
+        let shapes = shapes::widths_and_chains(form, step, target, overrides);
+        let loop_ops = shapes::loop_ops(step, target, overrides);
+        let chooses_width = target.profile.vector_registers.is_some() && form.sweep.width.is_none();
+        let mut kernels = Vec::new();
+        for defines in form.sweep.define_combinations() {
+            let ops = form.ops.evaluate(&defines)?;
+            for &(width, ilp) in &shapes {
+                let layout = Layout::new(
+                    step,
+                    ops,
+                    &Variant { defines: defines.clone(), width, ilp },
+                    loop_ops,
+                );
+                let needs = GroupNeeds {
+                    registers: step.registers.max(Some(layout.live_registers() + SPARE_REGISTERS)),
+                    group_size: step.reqd_work_group_size,
+                    local_bytes: step.local_bytes.unwrap_or(0).into(),
+                    ..GroupNeeds::default()
+                };
+                let role =
+                    if chooses_width && width == 1 { Role::IfVectorsAreSlow } else { Role::Always };
+                let mut kernel = KernelPlan::new(
+                    defines.clone(),
+                    sweep_warps(form, target, overrides, needs),
+                    role,
+                )
+                .with_shape(width, ilp);
+                kernel.layout = Some(layout);
+                kernels.push(kernel);
+            }
+        }
+        Ok(kernels)
+    }
+
+    fn source(
+        &self,
+        kernel: &KernelPlan,
+        all: &[KernelPlan],
+        target: &Target,
+        frame: Frame,
+    ) -> Source {
+        let own = &kernel.variant;
+        let shares_program = |other: &&KernelPlan| {
+            (other.variant.width, &other.variant.defines) == (own.width, &own.defines)
+                && (other.variant.ilp == own.ilp || target.profile.builds_chains_together)
+        };
+        let layouts: Vec<Layout> = (all.iter().filter(shares_program).map(launch::layout_of))
+            .flat_map(|layout| layout.shortened().into_iter().chain([layout.clone()]))
+            .collect();
+        kernel::step_program(self.benchmark, self.form, self.step, &layouts, frame)
+    }
+
+    fn kernel_name(&self, kernel: &KernelPlan) -> String {
+        kernel::kernel_name(self.benchmark, self.form, launch::layout_of(kernel))
+    }
+
+    /// In the timed kernel the step is a macro, so it is compiled once more by itself.
+    fn locate_error(
+        &self,
+        kernel: &KernelPlan,
+        log: &str,
+        frame: Frame,
+        log_of: &dyn Fn(Source) -> Option<String>,
+    ) -> SourceError {
+        let alone = kernel::diagnostic_program(
+            self.step,
+            &self.benchmark.options,
+            launch::layout_of(kernel),
+            frame,
+        );
+        let Diagnostic { line, message } =
+            Diagnostic::new(log_of(alone).as_deref().unwrap_or(log), SUITE_FILE);
+        SourceError { file: SourceFile::Suite, line: line.unwrap_or(self.step.text.line), message }
+    }
+
+    fn load(
+        &self,
+        context: &Rc<Context>,
+        _: &Params,
+        work_items: usize,
+        frame: Frame,
+    ) -> Outcome<Rc<dyn Problem>> {
+        Ok(Rc::new(StepProblem {
+            context: context.clone(),
+            step: self.step.clone(),
+            ops: self.form.ops.clone(),
+            tolerance: self.benchmark.tolerance,
+            frame,
+            planned_work_items: work_items,
+            outputs: Default::default(),
+        }))
+    }
+}

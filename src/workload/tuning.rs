@@ -1,0 +1,138 @@
+//! The tunings that a workload offers: kernels to compile, and the occupancies to launch each at.
+
+use super::occupancy::{GroupNeeds, Occupancy, fit};
+use crate::device::Source;
+use crate::hardware::Target;
+use crate::kernel::{Layout, Variant};
+use crate::result::Params;
+use crate::suite::{Axis, Form, SIZE};
+use serde::{Deserialize, Serialize};
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+/// Every count up to three for each scheduler, and then enough to show the dips.
+const USUAL_WARPS: [u32; 24] =
+    [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 16, 17, 20, 24, 28, 30, 32, 40, 48, 56, 64];
+
+/// What the command line changes in a plan.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Overrides {
+    pub warps: Option<Axis>,
+    pub ilp: Option<Axis>,
+    pub quick: bool,
+}
+
+/// One kernel to compile. Each of its occupancies is one tuning.
+#[derive(Clone)]
+pub struct KernelPlan {
+    pub variant: Variant,
+    /// Only a step has one.
+    pub layout: Option<Layout>,
+    pub occupancies: Vec<Occupancy>,
+    pub role: Role,
+    /// The params that all its points share.
+    own_params: Params,
+    pub(super) source: OnceCell<Arc<Source>>,
+}
+
+/// When a kernel is measured.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Always,
+    /// Scalar code on a CPU, for operations that have no vector instruction.
+    IfVectorsAreSlow,
+    /// Only if its problem is where the peak is taken, as a smaller size is when the headline does not fit.
+    OnlyForPeak,
+    /// A tuning that `--quick` leaves out, unless none of the others can run.
+    IfNoOtherRuns,
+}
+
+impl KernelPlan {
+    /// For a kernel that has only `-D` values and problem axes.
+    pub fn new(defines: Params, occupancies: Vec<Occupancy>, role: Role) -> Self {
+        let variant = Variant { defines: defines.clone(), width: 1, ilp: 1 };
+        Self {
+            variant,
+            layout: None,
+            occupancies,
+            role,
+            own_params: defines,
+            source: OnceCell::new(),
+        }
+    }
+
+    /// For a kernel that also has a vector width and a number of chains.
+    pub fn with_shape(mut self, width: u32, ilp: u32) -> Self {
+        (self.variant.width, self.variant.ilp) = (width, ilp);
+        self.own_params.extend([("width".into(), width.into()), ("ilp".into(), ilp.into())]);
+        self
+    }
+
+    pub fn params(&self, occupancy: &Occupancy) -> Params {
+        let axes = [("warps", occupancy.warps), ("group_size", occupancy.needs.group_size)];
+        let given =
+            axes.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.into())));
+        given.chain(self.own_params.clone()).collect()
+    }
+
+    /// The same kernel with fewer steps in its loop, which its program also holds.
+    pub fn shortened(&self) -> Option<Self> {
+        Some(Self { layout: Some(self.layout.as_ref()?.shortened()?), ..self.clone() })
+    }
+
+    /// Whether the device has room for it, as far as is known before it is compiled.
+    pub fn fits(&self, target: &Target) -> bool {
+        self.occupancies.iter().any(|occupancy| occupancy.geometry(target).is_ok())
+    }
+}
+
+/// Whether a problem is the headline, or differs from it only by a smaller size.
+pub fn may_stand_in(problem: &Params, headline: &Params) -> bool {
+    headline.iter().all(|(axis, wanted)| {
+        if axis == SIZE { problem[axis] <= *wanted } else { problem[axis] == *wanted }
+    })
+}
+
+pub fn values(axis: &Option<Axis>) -> Option<Vec<u32>> {
+    axis.as_ref().map(|axis| axis.values().to_vec())
+}
+
+/// The counts of warps, by the group sizes, at which a loop is measured.
+pub fn sweep_warps(
+    form: &Form,
+    target: &Target,
+    overrides: &Overrides,
+    needs: GroupNeeds,
+) -> Vec<Occupancy> {
+    let sweep = &form.sweep;
+    let sizes = values(&sweep.group_size)
+        .map_or(vec![needs.group_size], |sizes| sizes.into_iter().map(Some).collect());
+    let schedulers = target.core.schedulers.unwrap_or(1);
+    let scaled = values(&sweep.warps_per_scheduler)
+        .map(|counts| counts.iter().map(|count| count * schedulers).collect());
+    let given = values(&overrides.warps).or(scaled).or(values(&sweep.warps));
+    let at_size = |group_size: Option<u32>| {
+        let needs = GroupNeeds { group_size, groups: sweep.groups, ..needs };
+        let counts = given
+            .clone()
+            .unwrap_or_else(|| usual_warps(target, needs, sweep.is_dense, overrides.quick));
+        counts.into_iter().map(move |warps| Occupancy { warps: Some(warps), needs })
+    };
+    sizes.into_iter().flat_map(at_size).collect()
+}
+
+fn usual_warps(target: &Target, needs: GroupNeeds, is_dense: bool, is_quick: bool) -> Vec<u32> {
+    let fits = |warps: &u32| fit(target, *warps, needs).is_ok();
+    // If nothing fits, one point stays to carry the reason.
+    let most = (1..=target.max_warps).rev().find(fits).unwrap_or(1);
+    let fewer = match (is_dense, is_quick) {
+        (true, _) => (1..most).collect(),
+        (false, true) => vec![most / 8 * 4],
+        (false, false) => USUAL_WARPS.to_vec(),
+    };
+    fewer
+        .into_iter()
+        .filter(|warps| (1..most).contains(warps) && fits(warps))
+        .chain([most])
+        .collect()
+}
