@@ -12,7 +12,28 @@ use std::rc::Rc;
 const CALL_SECONDS: f64 = 30e-6;
 const COPY_BYTES_PER_SECOND: f64 = 1e10;
 
-type Memory = RefCell<Vec<u8>>;
+const CLEARED_BYTES_PER_SECOND: f64 = 1e8;
+/// How much longer a kernel takes while freed memory is being cleared.
+const SLOWDOWN_BY_CLEARING: f64 = 1.15;
+
+struct Memory {
+    /// Counts the device's buffers, and stands for an address.
+    number: usize,
+    bytes: RefCell<Vec<u8>>,
+    device: FakeDevice,
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        let FakeDevice { clock, cleared_at, model, .. } = &self.device;
+        if model.clears_memory() {
+            cleared_at.set(
+                cleared_at.get().max(clock.get())
+                    + self.bytes.borrow().len() as f64 / CLEARED_BYTES_PER_SECOND,
+            );
+        }
+    }
+}
 
 pub trait Model {
     /// How many the kernel takes.
@@ -22,6 +43,7 @@ pub trait Model {
     /// What the driver's event makes of the true time.
     fn event(&self, seconds: f64) -> Option<f64>;
     fn loads_binaries(&self) -> bool;
+    fn clears_memory(&self) -> bool;
 }
 
 pub struct FakeLaunch<'a> {
@@ -46,12 +68,20 @@ impl FakeLaunch<'_> {
 
     /// Writes to the buffer that is argument `index`. It panics past the buffer's end.
     pub fn write<T: bytemuck::Pod>(&self, index: usize, first_element: usize, elements: &[T]) {
+        let bytes: &[u8] = bytemuck::cast_slice(elements);
+        self.memory(index).bytes.borrow_mut()[first_element * size_of::<T>()..][..bytes.len()]
+            .copy_from_slice(bytes);
+    }
+
+    pub fn buffer_number(&self, index: usize) -> usize {
+        self.memory(index).number
+    }
+
+    fn memory(&self, index: usize) -> &Memory {
         let Argument::Buffer(buffer) = &self.arguments[&index] else {
             panic!("argument {index} is a value")
         };
-        let bytes: &[u8] = bytemuck::cast_slice(elements);
-        buffer.handle::<Memory>().borrow_mut()[first_element * size_of::<T>()..][..bytes.len()]
-            .copy_from_slice(bytes);
+        buffer.handle()
     }
 }
 
@@ -59,13 +89,21 @@ impl FakeLaunch<'_> {
 pub struct FakeDevice {
     model: Rc<dyn Model>,
     clock: Rc<Cell<f64>>,
+    cleared_at: Rc<Cell<f64>>,
+    buffers: Rc<Cell<usize>>,
     /// How many programs have been built from source.
     pub builds: Rc<Cell<usize>>,
 }
 
 impl FakeDevice {
     pub fn new(model: Rc<dyn Model>) -> Self {
-        Self { model, clock: Rc::default(), builds: Rc::default() }
+        Self {
+            model,
+            clock: Rc::default(),
+            cleared_at: Rc::default(),
+            buffers: Rc::default(),
+            builds: Rc::default(),
+        }
     }
 
     fn spend(&self, seconds: f64) {
@@ -89,11 +127,16 @@ impl Device for FakeDevice {
     }
 
     fn buffer(&self, bytes: usize) -> Outcome<Buffer> {
-        Ok(Buffer::new(Memory::new(vec![0; bytes]), bytes))
+        let number = self.buffers.replace(self.buffers.get() + 1);
+        Ok(Buffer::new(
+            Memory { number, bytes: vec![0; bytes].into(), device: self.clone() },
+            bytes,
+        ))
     }
 
     fn image_row(&self, texels: &[[u32; 4]]) -> Outcome<Buffer> {
-        Ok(Buffer::new(Memory::new(bytemuck::cast_slice(texels).to_vec()), size_of_val(texels)))
+        let image = self.buffer(size_of_val(texels))?;
+        self.write(&image, 0, bytemuck::cast_slice(texels)).map(|()| image)
     }
 
     fn pinned(&self, words: usize) -> Outcome<Box<dyn Mapping>> {
@@ -111,22 +154,26 @@ impl Device for FakeDevice {
 
     fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> Outcome {
         self.spend(data.len() as f64 / COPY_BYTES_PER_SECOND);
-        buffer.handle::<Memory>().borrow_mut()[offset..][..data.len()].copy_from_slice(data);
+        buffer.handle::<Memory>().bytes.borrow_mut()[offset..][..data.len()].copy_from_slice(data);
         Ok(())
     }
 
     fn read(&self, buffer: &Buffer, offset: usize, data: &mut [u8]) -> Outcome {
         self.spend(data.len() as f64 / COPY_BYTES_PER_SECOND);
-        data.copy_from_slice(&buffer.handle::<Memory>().borrow()[offset..][..data.len()]);
+        data.copy_from_slice(&buffer.handle::<Memory>().bytes.borrow()[offset..][..data.len()]);
         Ok(())
     }
 
     fn copy(&self, from: &Buffer, to: &Buffer) -> Outcome {
-        self.write(to, 0, &from.handle::<Memory>().borrow())
+        self.write(to, 0, &from.handle::<Memory>().bytes.borrow())
     }
 
     fn finish(&self) -> Outcome {
         Ok(())
+    }
+
+    fn wait_for_clearing(&self) {
+        self.clock.set(self.clock.get().max(self.cleared_at.get()));
     }
 
     fn host_seconds(&self) -> f64 {
@@ -149,7 +196,7 @@ impl Drop for FakeMapping {
     fn drop(&mut self) {
         if let Some(buffer) = &self.written_to {
             let bytes: &[u8] = bytemuck::cast_slice(&self.words);
-            buffer.handle::<Memory>().borrow_mut()[..bytes.len()].copy_from_slice(bytes);
+            buffer.handle::<Memory>().bytes.borrow_mut()[..bytes.len()].copy_from_slice(bytes);
         }
     }
 }
@@ -208,6 +255,8 @@ impl Kernel for FakeKernel {
             geometry,
             arguments,
         });
+        let is_clearing = self.device.clock.get() < self.device.cleared_at.get();
+        let seconds = seconds * if is_clearing { SLOWDOWN_BY_CLEARING } else { 1.0 };
         self.device.spend(seconds + CALL_SECONDS);
         Ok(Box::new(FakeEvent(model.event(seconds))))
     }

@@ -27,6 +27,9 @@ pub trait Device {
 
     /// Waits until the queue is empty.
     fn finish(&self) -> Outcome;
+    /// Waits until the driver has cleared the memory of the buffers that were dropped. It does that
+    /// in the background, and takes an eighth of an H100's bandwidth meanwhile.
+    fn wait_for_clearing(&self);
     /// The host's clock, in seconds. It is read through the device so that a fake can set it.
     fn host_seconds(&self) -> f64;
 

@@ -10,6 +10,7 @@ mod instruments;
 mod limit;
 mod looped;
 mod measurement;
+mod peak;
 mod pilot;
 mod probe;
 mod session;
@@ -20,6 +21,7 @@ mod sweep;
 #[cfg(test)]
 pub mod tests;
 mod timer;
+mod trials;
 
 pub use probe::probe_source;
 pub use session::{FormResult, LOW_CLOCK_NOTE, Session, blank_row};

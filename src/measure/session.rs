@@ -7,7 +7,7 @@ use super::{derived, sweep};
 use crate::build::Loader;
 use crate::device::{Buffer, Device};
 use crate::hardware::{Dialect, Target};
-use crate::result::{BenchmarkResult, Params, Timer};
+use crate::result::{BenchmarkResult, Params, Status, Timer};
 use crate::suite::Benchmark;
 use crate::workload::{FormPlan, SourceError, metric_of};
 use serde::{Deserialize, Serialize};
@@ -103,6 +103,7 @@ impl Session {
             (row.status, row.reason, source_error) =
                 (fault.status, Some(fault.reason), fault.source_error);
         }
+        row.verified &= matches!(row.status, Status::Ok | Status::Suspect);
         derived::add_findings(&plan, &mut row);
 
         // A CPU that is busy throughout has no usual reading to go by.

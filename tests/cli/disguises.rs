@@ -6,7 +6,7 @@ fn plans_and_runs(scratch: &Scratch, architecture: &str, plan: &str) {
     assert!(scratch.run("run suites/int.toml --dry-run").expect(0).stdout.contains(plan));
     let ran = scratch.run("run suites/int.toml --quick -o -");
     // The CPU's timing under a GPU's plan may well be suspect, but its output must be right.
-    let result = ran.json(ran.code.min(1));
+    let result = ran.result();
     assert_eq!(
         (&result["complete"], &result["device"]["architecture"]),
         (&true.into(), &architecture.into())
@@ -32,7 +32,7 @@ fn an_unknown_gpu_with_a_placeholder_clock_gives_rates_per_second() {
     let scratch = Scratch::with_step("uint", "x *= y; y *= x;")
         .layer("ULONG_1000", "4")
         .layer("UINT_100C", "5");
-    let row = scratch.layer("TEXT_102B", "Rocket 9").layer("TEXT_102C", "Acme").row(0);
+    let row = scratch.layer("TEXT_102B", "Rocket 9").layer("TEXT_102C", "Acme").row();
     assert_eq!(row["metric"], "ops_per_second");
     assert!(
         row["peak"]["ops_per_clock_per_cu"].is_null() && row["peak"]["ops_per_second"].is_number()

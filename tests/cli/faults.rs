@@ -1,13 +1,13 @@
 //! One fault costs one benchmark.
 
-use crate::support::{POCL, Scratch, assert_status, items, library};
+use crate::support::{POCL, Scratch, assert_sound, assert_status, items, library};
 
 const NEXT: &str = "[[benchmark]]\nname = 'next'\ntype = 'uint'\nstep = 'x += y; y += x;'\nops = 2";
 
 fn first_fails_and_the_next_runs(scratch: &Scratch, options: &str, words: &str) {
-    let result = scratch.run(&format!("run mine.toml --quick -o -{options}")).json(1);
+    let result = scratch.run(&format!("run mine.toml --quick -o -{options}")).result();
     assert_status(&result["benchmarks"][0], "failed", words);
-    assert_status(&result["benchmarks"][1], "ok", "");
+    assert_sound(&result["benchmarks"][1]);
     assert_eq!(result["complete"], true);
 }
 
@@ -16,6 +16,51 @@ fn a_compiler_that_aborts() {
     let scratch =
         Scratch::with_benchmark(&format!("type = 'uint'\nstep = 'x *= x + 77;'\nops = 1\n{NEXT}"));
     first_fails_and_the_next_runs(&scratch.layer("ABORT_ON", "x + 77"), "", "crashed");
+}
+
+#[test]
+fn a_build_that_never_ends() {
+    let scratch =
+        Scratch::with_benchmark(&format!("type = 'uint'\nstep = 'x *= x + 77;'\nops = 1\n{NEXT}"));
+    first_fails_and_the_next_runs(
+        &scratch.layer("HANG_ON", "x + 77"),
+        " --timeout 10",
+        "within 10 s",
+    );
+}
+
+#[test]
+fn a_driver_that_hangs_once_while_it_opens_the_device() {
+    for role in ["internal-worker", "internal-compiler"] {
+        let scratch = Scratch::with_step("uint", "x *= y; y *= x;").layer("HANG_OPENING", role);
+        assert_sound(
+            &scratch.run("run mine.toml --quick --timeout 10 -o -").result()["benchmarks"][0],
+        );
+        assert!(scratch.path("first").exists(), "{role}");
+    }
+}
+
+#[test]
+fn a_crash_in_a_later_run_fails_the_row() {
+    let scratch = Scratch::new().layer("ON_KERNEL", "count_launch").layer("DO", "abort_later");
+    let result = scratch.run("run launch --filter */queued --runs 2 -o -").result();
+    assert_status(&result["benchmarks"][0], "failed", "in a later run, the driver crashed");
+}
+
+#[test]
+fn each_program_is_built_once_by_the_pool_or_else_by_the_worker() {
+    let builders = |scratch: Scratch| {
+        let scratch = scratch.layer("LOG_BUILDS", "builds");
+        let result = scratch.run("run launch --filter */queued --runs 3 -o -").result();
+        assert_eq!(result["benchmarks"][0]["verified"], true);
+        std::fs::read_to_string(scratch.path("builds")).unwrap()
+    };
+    // They are the probe, the benchmark's own and the one that fills buffers.
+    assert_eq!(builders(Scratch::new()), "internal-compiler\n".repeat(3));
+    assert!(
+        builders(Scratch::new().layer("NO_BINARIES", "1"))
+            .starts_with("internal-compiler\ninternal-worker\n")
+    );
 }
 
 #[test]
@@ -29,7 +74,7 @@ fn a_kernel_that_never_ends() {
 #[test]
 fn a_compiler_that_aborts_on_assembly_leaves_the_portable_form() {
     let scratch = Scratch::new().layer("ABORT_ON", "#define guard");
-    let result = scratch.run("run int --filter int/xor --quick -o -").json(0);
+    let result = scratch.run("run int --filter int/xor --quick -o -").result();
     assert_eq!(result["benchmarks"][0]["form"], "portable");
 }
 
@@ -65,7 +110,7 @@ fn a_driver_that_aborts_hangs_or_loses_its_context() {
 #[test]
 fn a_driver_that_prints_leaves_the_output_whole() {
     let scratch = Scratch::with_step("uint", "x *= y; y *= x;").layer("ON_KERNEL", "mine_b_");
-    assert_status(&scratch.layer("DO", "print").row(0), "ok", "");
+    assert_sound(&scratch.layer("DO", "print").row());
 }
 
 #[test]
@@ -93,7 +138,7 @@ fn a_driver_that_crashes_or_hangs_when_listed_does_not_hide_the_others() {
     for words in ["a.icd is left out: it crashed", "a.icd is left out: it did not list"] {
         let ran = scratch.run("run int --filter int/add --quick --timeout 8 -o -");
         assert!(ran.stderr.contains(words), "{}", ran.stderr);
-        assert_status(&ran.json(0)["benchmarks"][0], "ok", "");
+        assert_sound(&ran.json(0)["benchmarks"][0]);
         scratch = scratch.env("BAD_DRIVER_HANGS", "1");
     }
 }
@@ -105,7 +150,7 @@ fn mesas_rusticl_works() {
         .env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")
         .env("RUSTICL_ENABLE", "llvmpipe");
     let ran = scratch.run("run int --filter int/{add,xor,mul32} --device llvmpipe --quick -o -");
-    for row in items(&ran.json(ran.code.min(1))["benchmarks"]) {
+    for row in items(&ran.result()["benchmarks"]) {
         assert!(row["verified"] == true && row["status"] != "failed", "{}", row["reason"]);
         assert_eq!(row["peak"]["launch"]["timer"], "wall");
     }

@@ -1,6 +1,6 @@
 //! Files as people save them, the limits on them, and formats that last.
 
-use crate::support::{ROOT, Scratch, assert_status, items};
+use crate::support::{ROOT, Scratch, assert_sound, assert_status, items};
 
 use std::process::Command;
 
@@ -40,7 +40,7 @@ fn version_1_files_open_alike_in_every_encoding_and_under_any_path() {
         write("lookup.h", &fixture("lookup.cl"));
         write("lookup.cl", "#include \"lookup.h\"\n");
         let at = |name: &str| format!("mes␣données/{name}");
-        let run = scratch.run(&format!("run {} --quick -o -", at("suite.toml"))).json(0);
+        let run = scratch.run(&format!("run {} --quick -o -", at("suite.toml"))).result();
         assert!(items(&run["benchmarks"]).iter().all(|row| row["verified"] == true));
         // This kernel has one tuning, so its hash does not depend on which was fastest.
         let hash = items(&run["benchmarks"]).iter().find(|row| row["id"] == "mine/lookup").unwrap()
@@ -138,8 +138,8 @@ fn an_exported_suite_runs_with_its_own_kernels() {
     let scratch = scratch.file("my suite/sort.cl", &sort.replace("a.x > b.x", "a.x < b.x"));
     let result = scratch
         .run("run my␣suite/binning.toml --filter */global_* --problem size=5000 --quick -o -")
-        .json(1);
-    assert_status(&result["benchmarks"][0], "ok", "");
+        .result();
+    assert_sound(&result["benchmarks"][0]);
     assert_status(&result["benchmarks"][1], "failed", "wrong output");
     scratch.run("export binning -o my␣suite").refuses("nothing was written");
     scratch.run("export binnig").refuses("did you mean `binning`");

@@ -51,11 +51,13 @@ fn an_interrupt_or_a_kill_keeps_what_had_finished_and_ends_the_worker() {
             .through(&["env", "--default-signal=INT"]);
         let _turn = take_turn();
         let mut run = under_way(&scratch);
-        let worker = succeeds("pgrep", &["-P", &run.id().to_string()]);
+        let children = succeeds("pgrep", &["-P", &run.id().to_string()]);
         succeeds("kill", &[signal, &run.id().to_string()]);
         assert!(!run.wait().unwrap().success());
-        let state = || std::fs::read_to_string(format!("/proc/{}/stat", worker.trim()));
-        wait_until(|| state().map_or(true, |state| state.contains(") Z ")));
+        for child in children.lines() {
+            let state = || std::fs::read_to_string(format!("/proc/{child}/stat"));
+            wait_until(|| state().map_or(true, |state| state.contains(") Z ")));
+        }
         assert_holds_the_first(&scratch);
     }
 }

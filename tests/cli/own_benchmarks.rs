@@ -1,6 +1,6 @@
 //! Users' steps and kernels.
 
-use crate::support::{Scratch, assert_status, items};
+use crate::support::{Scratch, assert_sound, assert_status, items};
 
 const KERNEL: &str = "kernel void b(global uint *out, uint iterations, uint seed) {
     uint x = seed + get_global_id(0);
@@ -16,7 +16,7 @@ fn with_kernel(keys: &str, source: &str) -> Scratch {
 
 #[test]
 fn the_examples_are_verified() {
-    let result = Scratch::new().run("run $ROOT/examples/mine.toml --quick -o -").json(0);
+    let result = Scratch::new().run("run $ROOT/examples/mine.toml --quick -o -").result();
     assert!(items(&result["benchmarks"]).len() > 2);
     assert!(items(&result["benchmarks"]).iter().all(|row| row["verified"] == true));
 }
@@ -31,25 +31,25 @@ fn steps_of_each_kind_of_type_are_verified() {
         ("double", "x = fma(x, x, c);"),
         ("uint", "x += (uint)(x < y) * c; y ^= x;"),
     ] {
-        let row = Scratch::with_step(ty, step).row(0);
+        let row = Scratch::with_step(ty, step).row();
         assert_eq!(row["verified"], true, "{step}: {}", row["notes"]);
     }
 }
 
 #[test]
 fn a_step_that_the_host_cannot_evaluate_still_runs() {
-    let row = Scratch::with_step("float", "x = cbrt(x + c);").row(0);
-    assert_status(&row, "ok", "");
+    let row = Scratch::with_step("float", "x = cbrt(x + c);").row();
+    assert_sound(&row);
     assert_eq!(row["verified"], false);
     assert!(row["notes"][0].as_str().unwrap().contains("`cbrt`"));
 }
 
 #[test]
 fn a_whole_kernel_is_verified_only_by_its_expected_output() {
-    assert_eq!(with_kernel("", KERNEL).row(0)["verified"], false);
-    assert_eq!(with_kernel(EXPECTED, KERNEL).row(0)["verified"], true);
+    assert_eq!(with_kernel("", KERNEL).row()["verified"], false);
+    assert_eq!(with_kernel(EXPECTED, KERNEL).row()["verified"], true);
     assert_status(
-        &with_kernel(EXPECTED, &KERNEL.replace("* 5", "* 7")).row(1),
+        &with_kernel(EXPECTED, &KERNEL.replace("* 5", "* 7")).row(),
         "failed",
         "wrong output",
     );
@@ -58,15 +58,15 @@ fn a_whole_kernel_is_verified_only_by_its_expected_output() {
 #[test]
 fn a_whole_kernel_that_stops_early_is_caught() {
     let early = KERNEL.replace("i < iterations", "i < min(iterations, 100u)");
-    assert_status(&with_kernel(EXPECTED, &early).row(1), "failed", "stops early");
-    assert_status(&with_kernel("", &early).row(1), "suspect", "does not grow");
+    assert_status(&with_kernel(EXPECTED, &early).row(), "failed", "stops early");
+    assert_status(&with_kernel("", &early).row(), "suspect", "does not grow");
 }
 
 #[test]
 fn the_peak_is_taken_at_the_headline_problem() {
     let keys =
         "type = 'uint'\nstep = 'x += y >> N; y ^= x;'\nops = '1 + N'\nproblem = { N = [1, 3] }";
-    let row = Scratch::with_benchmark(keys).row(0);
+    let row = Scratch::with_benchmark(keys).row();
     assert_eq!(row["peak"]["params"]["N"], 1);
     assert!(items(&row["points"]).iter().any(|point| point["params"]["N"] == 3));
 }
@@ -75,7 +75,7 @@ fn the_peak_is_taken_at_the_headline_problem() {
 fn a_form_that_does_not_compile_falls_back() {
     let keys = "type = 'uint'\nstep = 'x *= y; y *= x;'\nops = 2\n\
                 [[benchmark.form]]\nname = 'odd'\nstep = 'x = nonsense(x); guard(x);'";
-    let row = Scratch::with_benchmark(keys).row(0);
+    let row = Scratch::with_benchmark(keys).row();
     assert_eq!(row["form"], "portable");
     assert_eq!(row["other_forms"][0]["form"], "odd");
 }
@@ -95,6 +95,6 @@ fn mistakes_in_opencl_c_are_shown_at_their_line() {
 
 #[test]
 fn a_width_that_the_kernel_cannot_read_is_noted() {
-    let row = with_kernel("width = 2", KERNEL).row(0);
+    let row = with_kernel("width = 2", KERNEL).row();
     assert!(row["notes"].to_string().contains("never uses WIDTH"), "{row}");
 }

@@ -29,6 +29,22 @@ fn a_megabyte_of_steps_lists_in_100_mb() {
 }
 
 #[test]
+fn a_megabyte_of_steps_runs_in_little_more_than_the_driver_takes() {
+    let step = "x = y * y + x; y = x * x + y; ".repeat(30);
+    let needs = |index: usize| if index.is_multiple_of(500) { "" } else { "requires = ['kepler']" };
+    let scratch =
+        suite(|index| format!("type = 'uint'\nops = 60\nstep = '{step}'\n{}", needs(index)))
+            .env("POCL_MAX_PTHREAD_COUNT", "2")
+            .through(&["prlimit", "--data=700000000"]);
+    let result = scratch.run("run large.toml --quick -o -").result();
+    let rows = items(&result["benchmarks"]);
+    assert_eq!(
+        (rows.len(), rows.iter().filter(|row| row["verified"] == true).count()),
+        (BENCHMARKS, 2)
+    );
+}
+
+#[test]
 fn a_megabyte_of_instruction_globs_lists_in_100_mb() {
     assert_lists(&suite(|index| {
         let globs: String =

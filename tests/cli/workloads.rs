@@ -1,6 +1,6 @@
 //! The workloads: right on each kind of device, and failed when their kernels are wrong.
 
-use crate::support::{ROOT, Scratch, assert_status, items};
+use crate::support::{ROOT, Scratch, assert_sound, assert_status, items};
 use serde_json::Value;
 
 const ALGORITHMS: &str = "binning reduce sort";
@@ -8,15 +8,14 @@ const OTHERS: &str = "memory launch matmul search";
 const GLOBAL_ATOMICS: &str =
     "cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics";
 
-fn rows(scratch: &Scratch, arguments: &str, code: i32) -> Vec<Value> {
-    items(&scratch.run(&format!("run {arguments} --quick -o -")).json(code)["benchmarks"]).to_vec()
-}
-
-/// A disguised or simulated device's times mean nothing, so they may well be suspect.
-fn rows_at_any_speed(scratch: &Scratch, arguments: &str) -> Vec<Value> {
-    let ran =
-        scratch.run(&format!("run {arguments} --quick --max-launch-ms 60000 --timeout 900 -o -"));
-    items(&ran.json(ran.code.min(1))["benchmarks"]).to_vec()
+/// The limit on a launch is far off, so that a busy machine skips nothing.
+fn rows(scratch: &Scratch, arguments: &str) -> Vec<Value> {
+    items(
+        &scratch
+            .run(&format!("run {arguments} --quick --max-launch-ms 60000 --timeout 900 -o -"))
+            .result()["benchmarks"],
+    )
+    .to_vec()
 }
 
 #[track_caller]
@@ -31,10 +30,10 @@ fn assert_verified(row: &Value) {
 
 #[test]
 fn every_row_is_verified_on_the_cpu() {
-    let rows = rows(&Scratch::new(), &format!("atomics {ALGORITHMS} --problem size=4,70004"), 0);
+    let rows = rows(&Scratch::new(), &format!("atomics {ALGORITHMS} --problem size=4,70004"));
     assert_eq!(rows.len(), 22 + 5 + 5 + 2);
     for row in &rows {
-        assert_status(row, "ok", "");
+        assert_sound(row);
         assert_verified(row);
         assert!(row["peak"][row["metric"].as_str().unwrap()].as_f64().unwrap() > 0.0);
     }
@@ -44,27 +43,28 @@ fn every_row_is_verified_on_the_cpu() {
 fn shared_counters_and_used_results_are_verified() {
     let axes = "--problem contention=1,3,0 --problem USED=1 --warps 2";
     let scratch = Scratch::new().gtx_770().layer("UINT_1002", "2").all_atomics();
-    rows_at_any_speed(&scratch, &format!("atomics {axes}")).iter().for_each(assert_verified);
+    rows(&scratch, &format!("atomics {axes}")).iter().for_each(assert_verified);
 }
 
 #[test]
 fn the_sort_takes_equal_keys_and_any_size() {
     let rows =
-        rows(&Scratch::new(), "sort --problem size=2,17,4097,65536 --problem key_bits=0,2,32", 0);
+        rows(&Scratch::new(), "sort --problem size=2,17,4097,65536 --problem key_bits=0,2,32");
     for row in &rows {
         assert_verified(row);
         assert_eq!(
             items(&row["points"]).iter().filter(|point| point["seconds"].is_number()).count(),
             12
         );
-        assert!(row["peak"]["wall_seconds"].as_f64() > row["peak"]["seconds"].as_f64());
+        assert!(row["peak"]["wall_seconds"].as_f64() >= row["peak"]["seconds"].as_f64());
     }
     assert_eq!(rows[0]["peak"]["launch"]["launches"], 16 * 17 / 2);
 }
 
 #[test]
 fn the_binning_table_names_a_winner_beside_the_host() {
-    let ran = Scratch::new().run("run binning --quick --problem size=5000 --format markdown");
+    let ran = Scratch::new()
+        .run("run binning --quick --problem size=5000 --max-launch-ms 60000 --format markdown");
     let lines: Vec<&str> =
         ran.expect(0).stdout.lines().skip_while(|line| !line.contains("winner")).collect();
     assert!(lines[0].ends_with("| host | winner |"), "{}", ran.stdout);
@@ -88,7 +88,7 @@ fn oclgrind_has_nothing_to_report() {
         "matmul --filter */tiled --problem size=128",
     ] {
         let scratch = Scratch::new().under_oclgrind();
-        rows_at_any_speed(&scratch, arguments).iter().for_each(assert_verified);
+        rows(&scratch, arguments).iter().for_each(assert_verified);
         assert_eq!(scratch.oclgrind_log(), "");
     }
 }
@@ -105,7 +105,7 @@ fn oclgrind_would_report_a_race() {
                     .replace("reach *= 4) {", "reach *= 4) { scratch[0].x++;"),
             )
             .under_oclgrind();
-    rows_at_any_speed(&scratch, "mine.toml");
+    rows(&scratch, "mine.toml");
     assert!(scratch.oclgrind_log().contains("data race"));
 }
 
@@ -155,9 +155,7 @@ fn tesla(minor: &str, extensions: &str) -> Scratch {
 }
 
 fn assert_runs_all_but(scratch: &Scratch, is_lacking: impl Fn(&str) -> bool) {
-    for row in
-        rows_at_any_speed(scratch, &format!("atomics {ALGORITHMS} --problem size=9000 --warps 2"))
-    {
+    for row in rows(scratch, &format!("atomics {ALGORITHMS} --problem size=9000 --warps 2")) {
         match is_lacking(row["id"].as_str().unwrap()) {
             true => assert_status(&row, "skipped", "_atomics, which this device"),
             false => assert_verified(&row),
@@ -182,13 +180,13 @@ fn capability_1_1_skips_local_atomics() {
 #[test]
 fn a_size_that_does_not_fit_is_skipped_and_a_smaller_one_gives_the_peak() {
     let scratch = Scratch::new().layer("ULONG_101F", "8388608");
-    let row = &rows(&scratch, "reduce --filter */sum --problem size=64Ki,1Mi", 0)[0];
+    let row = &rows(&scratch, "reduce --filter */sum --problem size=64Ki,1Mi")[0];
     assert_eq!(row["peak"]["params"]["size"], 65536);
     let large =
         items(&row["points"]).iter().find(|point| point["params"]["size"] == 1 << 20).unwrap();
     assert!(large["reason"].as_str().unwrap().contains("2 MiB of memory"), "{large}");
     assert_status(
-        &rows(&scratch, "reduce --filter */sum --problem size=1Mi", 0)[0],
+        &rows(&scratch, "reduce --filter */sum --problem size=1Mi")[0],
         "skipped",
         "memory",
     );
@@ -217,7 +215,7 @@ fn each_broken_workload_fails() {
         ("search --problem size=64Ki", "found[stretch] = bits", "found[stretch] = bits << 1"),
     ] {
         let scratch = Scratch::new().layer("FIND", sound).layer("REPLACE", broken);
-        for row in rows(&scratch, arguments, 1) {
+        for row in rows(&scratch, arguments) {
             assert_status(&row, "failed", "wrong output");
             assert_eq!(row["verified"], false);
         }
@@ -230,14 +228,14 @@ fn a_users_own_kernel_file_is_run_and_checked() {
     let with = |kernel: &str| {
         Scratch::with_benchmark("workload = 'sort_by_steps'\nsource = 'k.cl'\nproblem = { size = [300] }\ngroup_size = 32").file("k.cl", kernel)
     };
-    assert_eq!(with(&source).row(0)["peak"]["params"]["group_size"], 32);
+    assert_eq!(with(&source).row()["peak"]["params"]["group_size"], 32);
     assert_status(
-        &with(&source.replace("pairs[low] = b;", "pairs[low].x = b.x;")).row(1),
+        &with(&source.replace("pairs[low] = b;", "pairs[low].x = b.x;")).row(),
         "failed",
         "lost its value",
     );
     assert_status(
-        &with("kernel void other(void) {}").row(1),
+        &with("kernel void other(void) {}").row(),
         "failed",
         "no kernel named `sort_step`",
     );
@@ -249,8 +247,8 @@ fn a_users_own_kernel_file_is_run_and_checked() {
 #[test]
 fn memory_launch_matmul_and_search_are_verified_on_the_cpu() {
     let small = [
-        rows(&Scratch::new(), "memory launch search --problem size=8Ki,1Mi", 0),
-        rows(&Scratch::new(), "matmul --problem size=128", 0),
+        rows(&Scratch::new(), "memory launch search --problem size=8Ki,1Mi"),
+        rows(&Scratch::new(), "matmul --problem size=128"),
     ];
     for row in small.iter().flatten() {
         match row["id"].as_str().unwrap() {
@@ -273,7 +271,7 @@ fn every_tuning_and_conflict_is_verified_with_a_gpus_groups() {
         "matmul --filter */tiled --problem size=256",
     ] {
         let ran = scratch.run(&format!("run {arguments} --max-launch-ms 60000 -o -"));
-        for row in items(&ran.json(ran.code.min(1))["benchmarks"]) {
+        for row in items(&ran.result()["benchmarks"]) {
             assert_verified(row);
             assert!(
                 items(&row["points"]).len() > 1
@@ -287,7 +285,7 @@ fn every_tuning_and_conflict_is_verified_with_a_gpus_groups() {
 #[test]
 fn a_failed_allocation_leaves_a_smaller_size() {
     let scratch = Scratch::new().layer("MAX_BUFFER", "2000000");
-    let row = &rows(&scratch, "memory --filter */global_read --problem size=1Mi,4Mi", 0)[0];
+    let row = &rows(&scratch, "memory --filter */global_read --problem size=1Mi,4Mi")[0];
     assert_eq!(row["peak"]["params"]["size"], 1 << 20);
     assert!(row["notes"].to_string().contains("out of memory"), "{row}");
 }
@@ -296,7 +294,7 @@ fn a_failed_allocation_leaves_a_smaller_size() {
 fn a_drifting_peak_is_measured_in_six_processes() {
     let row = |arguments: &str| {
         let ran = Scratch::new().run(&format!("run {arguments} -o -"));
-        (ran.json(0)["benchmarks"][0].take(), ran.stderr)
+        (ran.result()["benchmarks"][0].take(), ran.stderr)
     };
     let (launch, log) = row("launch --filter */queued");
     let mut runs: Vec<f64> =

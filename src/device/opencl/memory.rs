@@ -5,13 +5,48 @@ use crate::device::error::{DeviceError, ErrorKind};
 use crate::device::interface::{Buffer, Mapping, Outcome};
 use ocl::core::{self, CommandQueue, Context, Event, Mem, MemMap};
 use ocl::ffi;
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 pub const NO_WAIT: Option<Event> = None;
 
-pub fn allocate(context: &Context, bytes: usize, flags: core::MemFlags) -> Outcome<Buffer> {
+/// OpenCL cannot be asked when freed memory has been cleared. An H100 clears four times as much.
+const CLEARED_BYTES_PER_SECOND: f64 = 100e9;
+
+/// When the driver should have cleared all the memory that has been freed.
+pub type Clearing = Rc<Cell<Instant>>;
+
+struct Allocation {
+    handle: Mem,
+    /// Set for a buffer in the device's own memory, with its size.
+    clearing: Option<(Clearing, usize)>,
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        if let Some((end, bytes)) = &self.clearing {
+            let duration = Duration::from_secs_f64(*bytes as f64 / CLEARED_BYTES_PER_SECOND);
+            end.set(end.get().max(Instant::now()) + duration);
+        }
+    }
+}
+
+pub fn handle(buffer: &Buffer) -> &Mem {
+    &buffer.handle::<Allocation>().handle
+}
+
+pub fn allocate(
+    context: &Context,
+    bytes: usize,
+    flags: core::MemFlags,
+    clearing: Option<Clearing>,
+) -> Outcome<Buffer> {
     // SAFETY: no host memory is passed, so the buffer refers to none.
     unsafe { core::create_buffer::<_, u8>(context, flags, bytes.max(1), None) }
-        .map(|handle| Buffer::new(handle, bytes))
+        .map(|handle| {
+            Buffer::new(Allocation { handle, clearing: clearing.map(|end| (end, bytes)) }, bytes)
+        })
         .map_err(failure(&format!("allocating {bytes} bytes")))
 }
 
@@ -42,7 +77,10 @@ pub fn image_row(context: &Context, texels: &[[u32; 4]]) -> Outcome<Buffer> {
                 text: format!("making an image failed ({status})"),
             });
         }
-        Ok(Buffer::new(Mem::from_raw_create_ptr(image), size_of_val(texels)))
+        Ok(Buffer::new(
+            Allocation { handle: Mem::from_raw_create_ptr(image), clearing: None },
+            size_of_val(texels),
+        ))
     }
 }
 
@@ -59,7 +97,7 @@ pub fn map(
     words: usize,
     flags: core::MapFlags,
 ) -> Outcome<Box<dyn Mapping>> {
-    let buffer: &Mem = buffer.handle();
+    let buffer = handle(buffer);
     // SAFETY: the call blocks, the driver checks the length, and `Mapped` owns the pointer.
     let map = unsafe {
         core::enqueue_map_buffer(queue, buffer, true, flags, 0, words, NO_WAIT, None::<&mut Event>)

@@ -1,6 +1,6 @@
 //! OpenCL's programs, their kernels, and the events of their launches.
 
-use super::memory::NO_WAIT;
+use super::memory::{self, NO_WAIT};
 use super::status::failure;
 use crate::device::interface::{Arg, Event, Geometry, Kernel, KernelLimits, Outcome, Program};
 use crate::device::source::Source;
@@ -120,7 +120,7 @@ impl Kernel for ClKernel {
 
     fn set(&self, index: usize, argument: Arg<'_>) -> Outcome {
         let value = match &argument {
-            Arg::Buffer(buffer) => ArgVal::mem(buffer.handle()),
+            Arg::Buffer(buffer) => ArgVal::mem(memory::handle(buffer)),
             Arg::Word(word) => ArgVal::scalar(word),
             Arg::Local(bytes) => ArgVal::local::<u8>(bytes),
             // SAFETY: the driver copies the bytes before the call below returns.

@@ -1,13 +1,13 @@
 //! An open OpenCL device: its context and its one command queue.
 
 use super::discover::Found;
-use super::memory::{self, NO_WAIT};
+use super::memory::{self, Clearing, NO_WAIT};
 use super::program::{ClProgram, build_failure, c_string};
 use super::status::failure;
 use crate::device::interface::{Access, Buffer, Device, Mapping, Outcome, Program};
 use crate::device::source::Source;
 use crate::hardware::version_in_tenths;
-use ocl::core::{self, ContextProperties, DeviceId, Event, Mem};
+use ocl::core::{self, ContextProperties, DeviceId, Event};
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -18,6 +18,7 @@ struct Queue {
     /// Whether a buffer can be mapped without its contents, as it can from OpenCL 1.2 on.
     can_discard: bool,
     opened: Instant,
+    clearing: Clearing,
 }
 
 impl Found {
@@ -37,6 +38,7 @@ impl Found {
             queue,
             can_discard: version >= Some(12),
             opened: Instant::now(),
+            clearing: Rc::new(Instant::now().into()),
         }))
     }
 }
@@ -63,7 +65,7 @@ impl Device for Queue {
     }
 
     fn buffer(&self, bytes: usize) -> Outcome<Buffer> {
-        memory::allocate(&self.context, bytes, core::MEM_READ_WRITE)
+        memory::allocate(&self.context, bytes, core::MEM_READ_WRITE, Some(self.clearing.clone()))
     }
 
     fn image_row(&self, texels: &[[u32; 4]]) -> Outcome<Buffer> {
@@ -72,7 +74,7 @@ impl Device for Queue {
 
     fn pinned(&self, words: usize) -> Outcome<Box<dyn Mapping>> {
         let flags = core::MEM_READ_WRITE | core::MEM_ALLOC_HOST_PTR;
-        let buffer = memory::allocate(&self.context, 4 * words, flags)?;
+        let buffer = memory::allocate(&self.context, 4 * words, flags, None)?;
         memory::map(&self.queue, &buffer, words, core::MAP_READ | core::MAP_WRITE)
     }
 
@@ -90,7 +92,7 @@ impl Device for Queue {
         unsafe {
             core::enqueue_write_buffer(
                 &self.queue,
-                buffer.handle::<Mem>(),
+                memory::handle(buffer),
                 true,
                 offset,
                 data,
@@ -106,7 +108,7 @@ impl Device for Queue {
         unsafe {
             core::enqueue_read_buffer(
                 &self.queue,
-                buffer.handle::<Mem>(),
+                memory::handle(buffer),
                 true,
                 offset,
                 data,
@@ -118,7 +120,7 @@ impl Device for Queue {
     }
 
     fn copy(&self, from: &Buffer, to: &Buffer) -> Outcome {
-        let (source, target) = (from.handle::<Mem>(), to.handle::<Mem>());
+        let (source, target) = (memory::handle(from), memory::handle(to));
         core::enqueue_copy_buffer::<u8, _, _, _>(
             &self.queue,
             source,
@@ -135,6 +137,10 @@ impl Device for Queue {
 
     fn finish(&self) -> Outcome {
         core::finish(&self.queue).map_err(failure("the launch"))
+    }
+
+    fn wait_for_clearing(&self) {
+        std::thread::sleep(self.clearing.get().saturating_duration_since(Instant::now()));
     }
 
     fn host_seconds(&self) -> f64 {

@@ -42,6 +42,7 @@ pub struct Card {
     /// Multiplies a launch's time, by the activity in hand and the number of the launch within it.
     pub luck: fn(&str, usize) -> f64,
     pub loads_binaries: bool,
+    pub clears_memory: bool,
     pub other_kernels: &'static [OtherKernel],
     pub longest_launch: Rc<Cell<f64>>,
     pub builds: Rc<Cell<usize>>,
@@ -63,6 +64,7 @@ impl Default for Card {
             timed_iterations: |iterations| iterations,
             luck: |_, _| 1.0,
             loads_binaries: true,
+            clears_memory: false,
             other_kernels: &[],
             longest_launch: Rc::default(),
             builds: Rc::default(),
@@ -230,6 +232,10 @@ impl Model for Running {
 
     fn event(&self, seconds: f64) -> Option<f64> {
         (self.card.event)(seconds)
+    }
+
+    fn clears_memory(&self) -> bool {
+        self.card.clears_memory
     }
 
     fn loads_binaries(&self) -> bool {

@@ -51,10 +51,11 @@ fn a_whole_kernel_is_measured_and_verified() {
 }
 
 #[test]
-fn a_batch_is_measured_at_each_size() {
+fn a_batch_is_measured_at_each_size_once_the_memory_of_the_last_is_cleared() {
     let card = Card {
         other_kernels: &[("fill", 8, fill), ("write_tiles", 3, write_tiles::<2000>)],
         launch_seconds: 0.0,
+        clears_memory: true,
         ..Card::default()
     };
     let row = card.measure(WRITE);
@@ -86,6 +87,27 @@ fn retries_that_grow_with_the_square_never_make_a_long_launch() {
     assert_status(&row, Status::Ok, "");
     assert!(row.points.last().unwrap().reason.as_ref().unwrap().contains("50 ms"));
     assert!(card.longest_launch.get() < 0.05, "{:?}", card.longest_launch);
+}
+
+/// An atomic takes 500 clocks, except at one address.
+fn add_chain(launch: &FakeLaunch<'_>) -> f64 {
+    let adds = 16 * launch.word(0);
+    let (counter, last) =
+        (0..adds).fold((0u32, 1), |(counter, last), _| (counter.wrapping_add(last), counter));
+    launch.write(2, 0, &[last]);
+    launch.write(3, 0, &[counter]);
+    f64::from(adds) * if launch.buffer_number(3).is_multiple_of(5) { 300.0 } else { 500.0 } / 1100e6
+}
+
+#[test]
+fn an_atomics_latency_is_that_of_the_nearest_of_several_addresses() {
+    let card = Card {
+        other_kernels: &[("fill", 8, fill), ("global_add_chain", 4, add_chain)],
+        ..Card::default()
+    };
+    let row = card.measure("workload = 'global_atomic_chain'\nsource = '../cl/atomics.cl'");
+    assert_near(row.rate(), 300.0);
+    assert_near(row.points.iter().filter_map(|point| point.latency_clocks).reduce(f64::max), 500.0);
 }
 
 #[test]

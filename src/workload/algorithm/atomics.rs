@@ -1,7 +1,7 @@
 //! Atomic operations in a loop, and the counters that they must leave in any order.
 
 use super::compare::expect_equal;
-use super::implementation::{Created, Implementation, Instance};
+use super::implementation::{Created, Implementation, Instance, PLACEMENT};
 use super::launcher::{Launcher, arguments};
 use super::pattern::Pattern;
 use super::workspace::Workspace;
@@ -14,6 +14,10 @@ use std::ops::Range;
 /// Operations in one iteration of `cl/atomics.cl`.
 const REPEATS: u64 = 16;
 
+/// A GPU's L2 cache is in slices, and the address decides which one serves an atomic. On an H100 a
+/// far one takes two thirds longer, so the chain is tried on this many counters, this far apart.
+const PLACEMENTS: usize = 12;
+const PLACEMENT_WORDS: usize = 9 << 10;
 /// Work-items on each address. 0 is all that can reach it.
 const CONTENTION: &str = "contention";
 const USED: &str = "USED";
@@ -34,7 +38,7 @@ macro_rules! in_both_memories {
         &[
             $(in_both_memories!("global", $name, $operation, $words, false),)+
             $(in_both_memories!("local", $name, $operation, $words, true),)+
-            chain("global_atomic_chain", "global_add_chain"),
+            Implementation { placements: PLACEMENTS, ..chain("global_atomic_chain", "global_add_chain") },
             chain("local_atomic_chain", "local_add_chain"),
         ]
     };
@@ -74,14 +78,8 @@ const fn looping(
 
 const fn chain(name: &'static str, kernel: &'static str) -> Implementation {
     Implementation {
-        name,
-        kernel,
-        metric: Metric::LatencyClocks,
         kind: LaunchKind::Chain,
-        takes_lone_items: true,
-        create: |workspace| {
-            Ok(Box::new(Chain { returns: workspace.output(1)?, counter: workspace.buffer(1)? }))
-        },
+        ..Implementation::new(name, kernel, Metric::LatencyClocks, Chain::create)
     }
 }
 
@@ -182,8 +180,8 @@ impl Instance for Atomics {
         Work { ops: count, items: count, ..Work::default() }
     }
 
-    fn restore(&self, workspace: &Workspace) -> Outcome {
-        workspace.fill(
+    fn restore(&self, launcher: &Launcher) -> Outcome {
+        launcher.workspace.fill(
             &self.counters,
             Pattern::constant(if self.operation == Operation::Min { !0 } else { 0 }),
         )
@@ -221,7 +219,19 @@ impl Instance for Atomics {
 
 struct Chain {
     returns: Buffer,
-    counter: Buffer,
+    counters: Vec<Buffer>,
+}
+
+impl Chain {
+    fn create(workspace: &mut Workspace) -> Created {
+        let counters =
+            (0..PLACEMENTS).map(|_| workspace.buffer(PLACEMENT_WORDS)).collect::<Outcome<_>>()?;
+        Ok(Box::new(Self { returns: workspace.output(1)?, counters }))
+    }
+
+    fn counter(&self, launcher: &Launcher) -> &Buffer {
+        &self.counters[launcher.tuning.get(PLACEMENT).map_or(0, |placement| *placement as usize)]
+    }
 }
 
 impl Instance for Chain {
@@ -229,19 +239,23 @@ impl Instance for Chain {
         Work { steps: Some(REPEATS as f64), ..Work::default() }
     }
 
-    fn restore(&self, workspace: &Workspace) -> Outcome {
-        workspace.write(&self.counter, &[0])
+    fn restore(&self, launcher: &Launcher) -> Outcome {
+        launcher.workspace.write(self.counter(launcher), &[0])
     }
 
     fn run(&self, launcher: &mut Launcher) -> Outcome {
-        launcher.launch_loop(arguments![&self.returns, &self.counter])
+        launcher.launch_loop(arguments![&self.returns, self.counter(launcher)])
     }
 
     fn verify(&self, launcher: &Launcher) -> Outcome {
         let adds = 0..u64::from(launcher.iterations) * REPEATS;
         let (counter, last) =
             adds.fold((0u32, 1), |(counter, last), _| (counter.wrapping_add(last), counter));
-        expect_equal("the counter", launcher.workspace.read(&self.counter, 1)?[0], counter)?;
+        expect_equal(
+            "the counter",
+            launcher.workspace.read(self.counter(launcher), 1)?[0],
+            counter,
+        )?;
         expect_equal("the last returned value", launcher.workspace.read(&self.returns, 1)?[0], last)
     }
 }

@@ -25,6 +25,7 @@ pub const ALL: &[Implementation] = &[
         metric: Metric::LatencyClocks,
         kind: LaunchKind::Chain,
         takes_lone_items: true,
+        placements: 1,
         create: |workspace| {
             // A node to each cache line, and an odd count of them, as in local memory.
             let node_bytes = workspace.target().profile.cache_line_bytes;

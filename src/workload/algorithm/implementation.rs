@@ -8,6 +8,8 @@ use crate::workload::interface::{LaunchKind, Work};
 
 pub type Created = Outcome<Box<dyn Instance>>;
 
+pub const PLACEMENT: &str = "placement";
+
 /// The code of the `suite::Algorithm` that has the same name.
 pub struct Implementation {
     pub name: &'static str,
@@ -17,6 +19,8 @@ pub struct Implementation {
     pub kind: LaunchKind,
     /// Whether its kernels work in groups of one work-item, which a CPU prefers.
     pub takes_lone_items: bool,
+    /// How many addresses a GPU tries it at, as the tuning `placement`. Most have only one.
+    pub placements: usize,
     /// Makes the input on the device, and the reference on the host.
     pub create: fn(&mut Workspace) -> Created,
 }
@@ -35,6 +39,7 @@ impl Implementation {
             metric,
             kind: LaunchKind::Batch { power: 1 },
             takes_lone_items: true,
+            placements: 1,
             create,
         }
     }
@@ -46,7 +51,7 @@ pub trait Instance {
     fn work(&self) -> Work;
 
     /// Undoes the last run. It is not timed.
-    fn restore(&self, _: &Workspace) -> Outcome {
+    fn restore(&self, _: &Launcher) -> Outcome {
         Ok(())
     }
 

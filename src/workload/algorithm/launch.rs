@@ -40,9 +40,9 @@ impl Instance for Launches {
         Work { steps: Some(self.count.into()), ..Work::default() }
     }
 
-    fn restore(&self, workspace: &Workspace) -> Outcome {
-        workspace.write(&self.counter, &[0])?;
-        Ok(workspace.device().finish()?)
+    fn restore(&self, launcher: &Launcher) -> Outcome {
+        launcher.workspace.write(&self.counter, &[0])?;
+        Ok(launcher.workspace.device().finish()?)
     }
 
     fn run(&self, launcher: &mut Launcher) -> Outcome {

@@ -89,7 +89,7 @@ impl Launchable for AlgorithmLaunch {
     fn launch(&mut self, geometry: Geometry, iterations: u32) -> Outcome<Launch> {
         let AlgorithmProblem { workspace, instance, .. } = &*self.problem;
         (self.launcher.geometry, self.launcher.iterations) = (geometry, iterations);
-        instance.restore(workspace)?;
+        instance.restore(&self.launcher)?;
         let mut launch = self.launcher.time(|launcher| instance.run(launcher))?;
         if let Some(stamps) = self.stamps() {
             launch.cycles = cycles::read_cycles(&workspace.context, stamps, geometry)?;

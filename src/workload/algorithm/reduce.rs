@@ -117,8 +117,8 @@ impl Instance for Reduction {
         Work { items: Some(count), bytes: Some(4.0 * count), ..Work::default() }
     }
 
-    fn restore(&self, workspace: &Workspace) -> Outcome {
-        workspace.write(&self.counter, &[0])
+    fn restore(&self, launcher: &Launcher) -> Outcome {
+        launcher.workspace.write(&self.counter, &[0])
     }
 
     fn run(&self, launcher: &mut Launcher) -> Outcome {

@@ -102,8 +102,8 @@ impl Instance for Sort {
         Work { items: Some(self.count as f64), ..Work::default() }
     }
 
-    fn restore(&self, workspace: &Workspace) -> Outcome {
-        Ok(workspace.device().copy(&self.unsorted, &self.pairs)?)
+    fn restore(&self, launcher: &Launcher) -> Outcome {
+        Ok(launcher.workspace.device().copy(&self.unsorted, &self.pairs)?)
     }
 
     fn run(&self, launcher: &mut Launcher) -> Outcome {

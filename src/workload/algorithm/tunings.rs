@@ -1,6 +1,6 @@
 //! Which problems, group sizes and counts of warps an algorithm is measured at.
 
-use super::implementation::Implementation;
+use super::implementation::{Implementation, PLACEMENT};
 use crate::hardware::Target;
 use crate::suite::Form;
 use crate::workload::interface::LaunchKind;
@@ -35,7 +35,14 @@ pub fn kernels(
         };
         let is_headline = sweep.headline.iter().all(|(axis, value)| defines[axis] == *value);
         let occupancies = occupancies(form, implementation, target, overrides, is_headline);
-        kernels.push(KernelPlan::new(defines, occupancies, role));
+        if implementation.placements == 1 || target.profile.shares_host_cores {
+            kernels.push(KernelPlan::new(defines, occupancies, role));
+            continue;
+        }
+        kernels.extend((0..implementation.placements as i64).map(|placement| {
+            let placed = defines.clone().into_iter().chain([(PLACEMENT.to_owned(), placement)]);
+            KernelPlan::new(placed.collect(), occupancies.clone(), role)
+        }));
     }
     kernels
 }

@@ -7,6 +7,7 @@ use crate::suite::Step;
 use crate::workload::elements::element;
 use crate::workload::fault::Fault;
 use crate::workload::interface::Verification;
+use std::cell::OnceCell;
 
 /// The rows that the host evaluates. Every other work-item must agree with its own row.
 const SAMPLED_ROWS: [usize; 4] = [0, 1, 37, ROWS - 1];
@@ -15,6 +16,8 @@ pub struct StepCheck {
     pub inputs: Inputs,
     reference: Result<Reference, Unsupported>,
     hazard: Option<&'static str>,
+    /// The sampled rows' outputs after one iteration and after two, once they have been evaluated.
+    expected: [OnceCell<Result<Vec<Output>, Unsupported>>; 2],
     /// The first step's output and then the digests.
     output_types: Vec<Scalar>,
     width: usize,
@@ -43,6 +46,7 @@ impl StepCheck {
             inputs,
             reference,
             hazard,
+            expected: Default::default(),
             output_types,
             width: layout.variant.width as usize,
             tolerance,
@@ -62,7 +66,7 @@ impl StepCheck {
         element(output, self.output_types[0].bytes(), place)
     }
 
-    /// Checks the output of a launch of very few iterations.
+    /// Checks the output of a launch of one iteration or of two.
     pub fn short_launch(&self, output: &[u8], iterations: u32) -> Result<Verification, Fault> {
         let samples = || SAMPLED_ROWS.into_iter().zip([0, self.width - 1, self.width / 2, 0]);
         let evaluate = |reference: &Reference| -> Result<Vec<Output>, Unsupported> {
@@ -70,7 +74,8 @@ impl StepCheck {
                 .map(|(row, lane)| reference.run(&self.inputs, row, lane, iterations))
                 .collect()
         };
-        let expected = match self.reference.as_ref().map_err(Clone::clone).and_then(evaluate) {
+        let evaluated = || self.reference.as_ref().map_err(Clone::clone).and_then(evaluate);
+        let expected = match self.expected[iterations as usize - 1].get_or_init(evaluated) {
             Ok(expected) => expected,
             Err(why) => {
                 return Ok(Verification::Unverified(format!(
@@ -81,7 +86,7 @@ impl StepCheck {
         if let Some(hazard) = self.hazard.or(expected.iter().find_map(|output| output.hazard)) {
             return Err(hazardous(hazard));
         }
-        for ((row, lane), expected) in samples().zip(&expected) {
+        for ((row, lane), expected) in samples().zip(expected) {
             for (index, value) in
                 std::iter::once(&expected.first_step).chain(&expected.digests).enumerate()
             {
@@ -96,7 +101,7 @@ impl StepCheck {
             }
         }
         self.rows_repeat(output)?;
-        Ok(self.strength(&expected))
+        Ok(self.strength(expected))
     }
 
     /// A check says something only where different inputs must give different outputs.

@@ -4,12 +4,18 @@
 //   LAYER_TIME_SCALE     multiplies event times; a negative one makes them run backwards
 //   LAYER_FIND, LAYER_REPLACE   rewrites each program's source
 //   LAYER_ABORT_ON       aborts when a program's source holds this text
+//   LAYER_HANG_ON        hangs then
+//   LAYER_HANG_OPENING   the first process with this role hangs as it opens the device
+//   LAYER_NO_BINARIES    refuses to load any binary
+//   LAYER_LOG_BUILDS     adds a line with the process's role to this file for each build from source
 //   LAYER_MAX_BUFFER     refuses a buffer of more bytes
 //   LAYER_ON_KERNEL, LAYER_DO   at the launch of a kernel whose name holds the first: `abort`, `hang`,
-//                        `wait` for a file named go, `print` to stdout, or return this code from then on
+//                        `wait` for a file named go, `print` to stdout, `abort_later` in any process but
+//                        the first, or return this code from then on
 //   LAYER_NO_LAUNCHES    aborts at any launch
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,11 +63,48 @@ static cl_int profiling_info(cl_event event, cl_uint query, size_t room, void *v
     return status;
 }
 
+// Such as internal-worker.
+static const char *role(void) {
+    static char line[8192];
+    int file = open("/proc/self/cmdline", O_RDONLY);
+    if (read(file, line, sizeof line - 2) < 0) abort();
+    close(file);
+    return line + strlen(line) + 1;
+}
+
+// True only in the first process that asks.
+static int is_first(void) {
+    static int answer = -1;
+    if (answer < 0) answer = open("first", O_CREAT | O_EXCL, 0600) >= 0;
+    return answer;
+}
+
+static cl_context create_context(const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,
+                                 void (*notify)(const char *, const void *, size_t, void *), void *data, cl_int *status) {
+    const char *hanging = getenv("LAYER_HANG_OPENING");
+    while (hanging && !strcmp(hanging, role()) && is_first()) pause();
+    return next->clCreateContext(properties, count, devices, notify, data, status);
+}
+
+static cl_program load_binary(cl_context context, cl_uint count, const cl_device_id *devices, const size_t *lengths,
+                              const unsigned char **binaries, cl_int *statuses, cl_int *status) {
+    if (!getenv("LAYER_NO_BINARIES"))
+        return next->clCreateProgramWithBinary(context, count, devices, lengths, binaries, statuses, status);
+    *status = CL_INVALID_BINARY;
+    return NULL;
+}
+
 // gpubench passes a program as one string that ends in a NUL.
 static cl_program create_program(cl_context context, cl_uint count, const char **texts, const size_t *lengths,
                                  cl_int *status) {
     const char *fatal = getenv("LAYER_ABORT_ON"), *find = getenv("LAYER_FIND"), *rest = texts[0];
     if (fatal && strstr(rest, fatal)) abort();
+    while (getenv("LAYER_HANG_ON") && strstr(rest, getenv("LAYER_HANG_ON"))) pause();
+    if (getenv("LAYER_LOG_BUILDS")) {
+        int log = open(getenv("LAYER_LOG_BUILDS"), O_CREAT | O_WRONLY | O_APPEND, 0600);
+        dprintf(log, "%s\n", role());
+        close(log);
+    }
     if (!find) return next->clCreateProgramWithSource(context, count, texts, lengths, status);
     char *rewritten;
     size_t length;
@@ -84,7 +127,7 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
     const char *wanted = getenv("LAYER_ON_KERNEL"), *action = getenv("LAYER_DO");
     if (wanted) next->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
     if (wanted && strstr(name, wanted)) {
-        if (!strcmp(action, "abort")) abort();
+        if (!strcmp(action, "abort") || (!strcmp(action, "abort_later") && !is_first())) abort();
         if (!strcmp(action, "print")) dprintf(1, "{\xff noise");
         while (!strcmp(action, "hang") || (!strcmp(action, "wait") && access("go", F_OK))) usleep(1000);
         lasting_error = atoi(action);
@@ -114,6 +157,8 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entr
     ours.clGetPlatformInfo = platform_info;
     ours.clGetEventProfilingInfo = profiling_info;
     ours.clCreateProgramWithSource = create_program;
+    ours.clCreateContext = create_context;
+    ours.clCreateProgramWithBinary = load_binary;
     ours.clCreateBuffer = create_buffer;
     ours.clEnqueueNDRangeKernel = launch;
     *entries_out = sizeof ours / sizeof(void *);

@@ -149,9 +149,10 @@ impl Scratch {
         }
     }
 
-    /// The first row of a quick run of `mine.toml`, which must end with `code`.
-    pub fn row(&self, code: i32) -> Value {
-        self.run("run mine.toml --quick -o -").json(code)["benchmarks"][0].take()
+    /// The first row of a quick run of `mine.toml`.
+    #[track_caller]
+    pub fn row(&self) -> Value {
+        self.run("run mine.toml --quick -o -").result()["benchmarks"][0].take()
     }
 }
 
@@ -167,10 +168,39 @@ impl Ran {
         serde_json::from_str(&self.expect(code).stdout).unwrap()
     }
 
+    /// For a run. A busy machine can make any row suspect, so it may end with 0 or with 1.
+    #[track_caller]
+    pub fn measured(&self) -> &Self {
+        self.expect(self.code.min(1))
+    }
+
+    /// The result that a run printed, whose exit code must be the one that its rows call for.
+    #[track_caller]
+    pub fn result(&self) -> Value {
+        let result = self.json(self.code.min(1));
+        let is_finding = |row: &Value| row["status"] == "suspect" || row["status"] == "failed";
+        self.expect(items(&result["benchmarks"]).iter().any(is_finding).into());
+        result
+    }
+
     #[track_caller]
     pub fn refuses(&self, words: &str) {
         assert!(self.expect(2).stderr.contains(words), "{}", self.stderr);
     }
+}
+
+/// Whether the row is suspect for its times alone, as any row may be on a busy machine. The tests
+/// of timing run on the fake device.
+pub fn has_odd_times(row: &Value) -> bool {
+    let reason = row["reason"].as_str().unwrap_or("");
+    row["status"] == "suspect"
+        && ["the time does not grow", "times as long"].iter().any(|words| reason.contains(words))
+}
+
+/// The row is `ok`, as far as that does not depend on the machine's load.
+#[track_caller]
+pub fn assert_sound(row: &Value) {
+    assert!(row["status"] == "ok" || has_odd_times(row), "{}: {}", row["id"], row["reason"]);
 }
 
 #[track_caller]

@@ -1,0 +1,125 @@
+//! Picks the peak among a problem's tunings, tests that it is sound, and reads the rest off the curve.
+
+use super::instruments::Effort;
+use super::trials::{ProblemSweep, Sweep, Tuning};
+use super::{derived, finals, looped, soundness};
+use crate::device::Geometry;
+use crate::result::Point;
+use crate::workload::{Launchable, Outcome, Problem, Verification};
+
+/// Tunings that are measured again at length, at most, while one of the others still leads.
+const MAX_FINALISTS: usize = 8;
+
+impl Sweep<'_> {
+    /// `effort` is that with which the tunings were surveyed.
+    pub fn find_peak(
+        &mut self,
+        problem: &mut ProblemSweep<'_>,
+        effort: Effort,
+    ) -> Outcome<Option<Tuning>> {
+        let metric = self.row.metric;
+        let scored = problem
+            .tunings
+            .iter()
+            .filter_map(|tuning| Some((self.trials[tuning.trial].score(metric)?, *tuning)));
+        let entrants: Vec<(f64, Tuning)> = scored.collect();
+        if effort != Effort::Survey {
+            return Ok(entrants.first().map(|(_, tuning)| *tuning));
+        }
+        self.announce("measuring the peak");
+        // The other runs guard against luck, so one of several measures only its leader at length.
+        let limit = if self.settings.earlier_runs > 0 { 1 } else { MAX_FINALISTS };
+        let winner = finals::winner(entrants, limit, |tuning| {
+            let measurement = self.measure(problem, tuning, self.final_effort())?;
+            self.trials[tuning.trial].outcome = Ok(measurement);
+            Ok(self.trials[tuning.trial].score(metric))
+        })?;
+        Ok(winner.map(|(_, tuning)| tuning))
+    }
+
+    /// Records the peak, tests that it is sound, and reads the rest off the problem's points.
+    pub fn judge(
+        &mut self,
+        problem: &mut ProblemSweep<'_>,
+        peak: Tuning,
+        first_trial: usize,
+    ) -> Outcome {
+        self.announce("checking the peak");
+        let (metric, target, stopwatch) =
+            (self.row.metric, self.plan.target, self.instruments.stopwatch);
+        let (points, kernel) = (self.points(first_trial), problem.kernels[peak.kernel].plan);
+        let measurement = self.trials[peak.trial].outcome.clone()?;
+        self.row.peak = Some(points[peak.trial - first_trial].clone());
+        self.row.kernel_hash = Some(self.plan.source(kernel).digest());
+        if let Some(score) = measurement.score(metric).filter(|_| !self.settings.overrides.quick) {
+            self.row.derived = derived::saturation(points.iter(), score, metric);
+        }
+
+        let mut shortened = kernel.shortened().map(|twin| self.bind(problem, &twin)).transpose()?;
+        let launchable =
+            problem.kernels[peak.kernel].launchable.as_deref_mut().expect("the peak was measured");
+        let geometry = match (self.kind.has_iterations(), &measurement.launch) {
+            (true, _) | (_, None) => launchable.begin_point(peak.occupancy, target)?,
+            (false, Some(launch)) => {
+                Geometry { groups: launch.groups, group_size: launch.group_size }
+            }
+        };
+        let verification = launchable.verify(geometry)?;
+        if let Verification::Unverified(why) = &verification {
+            self.row.notes.push(format!("not verified: {why}"));
+        }
+        let iterations = measurement
+            .launch
+            .as_ref()
+            .map(|launch| launch.iterations)
+            .filter(|_| self.kind.has_iterations());
+        if let Some(iterations) = iterations {
+            self.row.notes.extend(launchable.check_long_launch(geometry, iterations)?);
+        }
+        self.row.verified = matches!(verification, Verification::Verified);
+        if let Some(iterations) = iterations {
+            soundness::time_follows_work(
+                launchable,
+                shortened.as_deref_mut(),
+                geometry,
+                iterations,
+                stopwatch,
+            )?;
+            self.instruments.mark_busy();
+        }
+        soundness::is_within_ceiling(&measurement, target, launchable.properties().operand_bytes)?;
+        self.row.derived.latency_clocks = self.latency(problem, &points, first_trial)?;
+        Ok(())
+    }
+
+    /// From the point with one warp and one chain, if the kernel's operations wait for each other.
+    fn latency(
+        &mut self,
+        problem: &mut ProblemSweep<'_>,
+        points: &[Point],
+        first_trial: usize,
+    ) -> Outcome<Option<f64>> {
+        let target = self.plan.target;
+        let is_lone_chain = |tuning: &&Tuning| {
+            let launchable = problem.kernels[tuning.kernel].launchable.as_ref();
+            derived::is_one_chain(&points[tuning.trial - first_trial], target)
+                && launchable.is_some_and(|kernel| kernel.properties().shows_latency)
+        };
+        let Some(&tuning) = problem.tunings.iter().find(is_lone_chain) else { return Ok(None) };
+        let point = &points[tuning.trial - first_trial];
+        // Where the loop's instructions run beside the chain, they add nothing that must be taken out.
+        let twin = problem.kernels[tuning.kernel]
+            .plan
+            .shortened()
+            .filter(|_| target.profile.short_loop_ops.is_none());
+        let mut shortened = None;
+        if let Some(twin) = twin {
+            let mut launchable = self.bind(problem, &twin)?;
+            let geometry = launchable.begin_point(tuning.occupancy, target)?;
+            let measurement =
+                looped::sample(self.instruments, &mut *launchable, geometry, Effort::Survey)?;
+            shortened = Some(measurement.to_point(point.params.clone(), self.row.metric));
+        }
+        Ok(derived::latency(point, shortened.as_ref(), target))
+    }
+}
