@@ -19,6 +19,8 @@ use std::sync::Arc;
 const TIMER_TRIAL_SECONDS: f64 = 15e-3;
 /// Other processes can hold up many calls in a row, so a timer that seems slow gets more trials.
 const TIMER_TRIALS: std::ops::Range<usize> = 5..25;
+/// No sample is planned to be longer, whatever --max-launch-ms allows.
+const MAX_LOOP_TRIAL_SECONDS: f64 = 45e-3;
 /// Within the 65,535 at which one driver ends every loop.
 const CAPPED_ITERATIONS: u32 = 65_000;
 
@@ -105,7 +107,9 @@ impl Probe {
         let tenth = EARLY_END_ITERATIONS / 10;
         for iterations in [tenth / 1000, tenth / 100, tenth / 10, tenth] {
             // The next trial is ten times as long. If that is too long, so is any loop that could end early.
-            if 10.0 * (seconds_for(iterations)? - seconds_for(1)?) > stopwatch.limit_seconds() {
+            if 10.0 * (seconds_for(iterations)? - seconds_for(1)?)
+                > MAX_LOOP_TRIAL_SECONDS.min(stopwatch.limit_seconds())
+            {
                 return Ok(false);
             }
         }
