@@ -145,6 +145,10 @@ impl Pool {
         }
     }
 
+    pub fn processes(&self) -> usize {
+        self.shared.state.lock().threads
+    }
+
     /// Waits until no process is opening the device, which runs kernels on it.
     pub fn wait_until_open(&self) {
         self.shared.changed.wait_while(&mut self.shared.state.lock(), |state| state.opening > 0);

@@ -3,6 +3,7 @@
 use super::interface::{
     Access, Arg, Buffer, Device, Event, Geometry, Kernel, KernelLimits, Mapping, Outcome, Program,
 };
+use super::sensors::Reading;
 use super::source::Source;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -42,6 +43,9 @@ pub trait Model {
     fn run(&self, launch: &FakeLaunch<'_>) -> f64;
     /// What the driver's event makes of the true time.
     fn event(&self, seconds: f64) -> Option<f64>;
+    /// For a launch that is made at `now`: how long it waits for the device, and how long it then takes.
+    fn share_device(&self, now: f64, seconds: f64) -> [f64; 2];
+    fn sensors(&self, now: f64) -> Reading;
     fn loads_binaries(&self) -> bool;
     fn clears_memory(&self) -> bool;
 }
@@ -50,6 +54,7 @@ pub struct FakeLaunch<'a> {
     pub source: &'a Source,
     pub kernel: &'a str,
     pub geometry: Geometry,
+    pub now: f64,
     arguments: &'a BTreeMap<usize, Argument>,
 }
 
@@ -176,6 +181,14 @@ impl Device for FakeDevice {
         self.clock.set(self.clock.get().max(self.cleared_at.get()));
     }
 
+    fn read_sensors(&self) -> Reading {
+        self.model.sensors(self.clock.get())
+    }
+
+    fn pause(&self, seconds: f64) {
+        self.spend(seconds);
+    }
+
     fn host_seconds(&self) -> f64 {
         self.clock.get()
     }
@@ -253,11 +266,13 @@ impl Kernel for FakeKernel {
             source: &self.source,
             kernel: &self.name,
             geometry,
+            now: self.device.clock.get(),
             arguments,
         });
         let is_clearing = self.device.clock.get() < self.device.cleared_at.get();
         let seconds = seconds * if is_clearing { SLOWDOWN_BY_CLEARING } else { 1.0 };
-        self.device.spend(seconds + CALL_SECONDS);
+        let [wait, seconds] = model.share_device(self.device.clock.get(), seconds);
+        self.device.spend(wait + seconds + CALL_SECONDS);
         Ok(Box::new(FakeEvent(model.event(seconds))))
     }
 

@@ -1,6 +1,7 @@
 //! What the engine asks of a device.
 
 use super::error::DeviceError;
+use super::sensors::Reading;
 use super::source::Source;
 use std::any::Any;
 use std::rc::Rc;
@@ -30,6 +31,10 @@ pub trait Device {
     /// Waits until the driver has cleared the memory of the buffers that were dropped. It does that
     /// in the background, and takes an eighth of an H100's bandwidth meanwhile.
     fn wait_for_clearing(&self);
+    /// Empty unless the device was opened with its sensors, and has some.
+    fn read_sensors(&self) -> Reading;
+    /// Leaves the device idle.
+    fn pause(&self, seconds: f64);
     /// The host's clock, in seconds. It is read through the device so that a fake can set it.
     fn host_seconds(&self) -> f64;
 

@@ -9,6 +9,7 @@ pub mod fake;
 mod interface;
 mod isolation;
 mod opencl;
+mod sensors;
 mod source;
 
 pub use address::{Address, child_command};
@@ -19,4 +20,5 @@ pub use interface::{
 };
 pub use isolation::become_child;
 pub use opencl::discover;
+pub use sensors::{Reading, Throttling};
 pub use source::Source;

@@ -32,6 +32,12 @@ pub struct Profile {
     /// How much of a final launch's length `--quick` keeps.
     pub quick_launch_share: f64,
 
+    /// The long launches by which other work is found: longer than the system's turns, and enough for a median.
+    pub load_probe_seconds: f64,
+    pub load_probe_launches: usize,
+    /// How many times as long as it should their median may take on a free device.
+    pub max_stretch: f64,
+
     pub cache_line_bytes: usize,
     /// Whether groups of a single work-item suit the device.
     pub prefers_lone_items: bool,
@@ -66,6 +72,9 @@ pub const GPU: Profile = Profile {
     loop_noise: 0.001,
     batch_noise: 0.002,
     quick_launch_share: 0.5,
+    load_probe_seconds: 6e-3,
+    load_probe_launches: 5,
+    max_stretch: 1.03,
     cache_line_bytes: 128,
     prefers_lone_items: false,
     least_tile: 1,
@@ -90,6 +99,9 @@ pub const CPU: Profile = Profile {
     loop_noise: 0.01,
     batch_noise: 0.01,
     quick_launch_share: 1.0,
+    load_probe_seconds: 12e-3,
+    load_probe_launches: 3,
+    max_stretch: 1.15,
     cache_line_bytes: 64,
     prefers_lone_items: true,
     least_tile: 1 << 12,

@@ -19,6 +19,11 @@ pub fn tahiti() -> Target {
     Target::new(&gpu("AMD Accelerated Parallel Processing", "Tahiti", 32, 256), None)
 }
 
+pub fn zen() -> Target {
+    let reported = gpu("Portable Computing Language", "AMD EPYC 7763", 2, 4096);
+    Target::new(&Reported { kind: Some("CPU".into()), clock_mhz: Some(2600), ..reported }, None)
+}
+
 pub fn gtx_770() -> Target {
     let reported = gpu("NVIDIA CUDA", "GeForce GTX 770", 8, 1024);
     Target::new(&Reported { nv_compute_capability: Some("3.0".into()), ..reported }, None)

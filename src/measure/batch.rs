@@ -51,7 +51,9 @@ pub fn sample(
     geometry: Geometry,
     effort: Effort,
 ) -> Outcome<Measurement> {
-    let target = &instruments.context.target;
+    instruments.glance(effort)?;
+    let context = instruments.context.clone();
+    let target = &context.target;
     let (min_samples, max_samples, seconds) =
         if effort == Effort::Survey { (3, 7, 0.02) } else { (7, 31, 0.1) };
     let rule =
@@ -64,6 +66,7 @@ pub fn sample(
         walls.push(run.timing.wall);
         runs.push(run);
     }
+    instruments.glance(effort)?;
     // What only the host times has nothing to do with the device's clock.
     let clock_mhz = match runs[0].kernels {
         0 => None,

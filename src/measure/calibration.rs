@@ -68,7 +68,7 @@ impl Calibration {
 }
 
 pub fn does_not_grow() -> Fault {
-    Fault::suspect(
+    Fault::odd_times(
         "the time does not grow with the iterations, so the loop was folded or ends early; \
          make each iteration depend on the one before, and store the result",
     )

@@ -13,6 +13,9 @@ const LOW_SHARE: f64 = 0.8;
 /// A probe that counts its cycles takes this share of a sample's time, but no less than the least.
 const COUNTED_SHARE: f64 = 0.25;
 const LEAST_COUNTED_SECONDS: f64 = 0.5e-3;
+const IMPLAUSIBLE_SHARE: f64 = 0.6;
+/// A driver may report a laptop's boost clock, which is twice what all its cores sustain.
+const IMPLAUSIBLE_NOMINAL_SHARE: f64 = 0.4;
 const TRIES: usize = 3;
 
 pub enum Clock {
@@ -80,6 +83,13 @@ impl Clock {
             }
         }
         Ok(best)
+    }
+
+    /// Whether a clock that was read is lower than boosting and heat can explain.
+    pub fn is_implausible(&self, mhz: f64, nominal: Option<f64>) -> bool {
+        let Self::Probed(probe) = self else { return false };
+        probe.is_far_under_usual(mhz * LOW_SHARE / IMPLAUSIBLE_SHARE)
+            || nominal.is_some_and(|nominal| mhz < IMPLAUSIBLE_NOMINAL_SHARE * nominal)
     }
 
     /// Whether a clock that was read is far under the usual one, or under `nominal`.

@@ -1,7 +1,7 @@
 //! Samples a kernel that has a timed loop. A launch of one iteration is subtracted from each sample.
 
 use super::calibration::{Calibration, calibrate, does_not_grow};
-use super::instruments::{Effort, Instruments};
+use super::instruments::{Effort, Instruments, LONG_LAUNCH_SECONDS};
 use super::measurement::Measurement;
 use super::stats::{StoppingRule, median};
 use crate::device::Geometry;
@@ -27,6 +27,7 @@ fn budget(profile: &Profile, effort: Effort, counts_cycles: bool) -> (f64, Stopp
         (Effort::Survey, false) => {
             (profile.survey_seconds, profile.survey_samples, profile.survey_samples)
         }
+        (Effort::Long, _) => (LONG_LAUNCH_SECONDS, 7, 7),
         (_, true) => (4e-3, 7, 31),
         (_, false) => (6e-3, 9, 31),
     };
@@ -49,7 +50,9 @@ pub fn sample(
     for _ in 0..CALIBRATIONS {
         let calibration = calibrate(kernel, geometry, instruments.stopwatch, wanted)?;
         let goal = calibration.goal(wanted);
+        instruments.glance(effort)?;
         let series = series(instruments, kernel, geometry, &calibration, goal, rule)?;
+        instruments.glance(effort)?;
         let is_as_planned = series.samples.len() >= rule.min_samples
             && median(series.samples.iter().map(|sample| sample.seconds)) >= goal / 4.0;
         if is_as_planned {

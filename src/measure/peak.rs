@@ -1,11 +1,11 @@
 //! Picks the peak among a problem's tunings, tests that it is sound, and reads the rest off the curve.
 
-use super::instruments::Effort;
+use super::instruments::{Effort, LONG_LAUNCH_SECONDS};
 use super::trials::{ProblemSweep, Sweep, Tuning};
 use super::{derived, finals, looped, soundness};
 use crate::device::Geometry;
 use crate::result::Point;
-use crate::workload::{Outcome, Verification};
+use crate::workload::{LaunchKind, Outcome, Verification};
 
 /// Tunings that are measured again at length, at most, while one of the others still leads.
 const MAX_FINALISTS: usize = 8;
@@ -24,7 +24,10 @@ impl Sweep<'_> {
             .filter_map(|tuning| Some((self.trials[tuning.trial].score(metric)?, *tuning)));
         let entrants: Vec<(f64, Tuning)> = scored.collect();
         if effort != Effort::Survey {
-            return Ok(entrants.first().map(|(_, tuning)| *tuning));
+            return entrants
+                .first()
+                .map(|(_, tuning)| self.lengthen_if_faster(problem, *tuning))
+                .transpose();
         }
         self.announce("measuring the peak");
         // The other runs guard against luck, so one of several measures only its leader at length.
@@ -34,7 +37,39 @@ impl Sweep<'_> {
             self.trials[tuning.trial].outcome = Ok(measurement);
             Ok(self.trials[tuning.trial].score(metric))
         })?;
-        Ok(winner.map(|(_, tuning)| tuning))
+        winner.map(|(_, tuning)| self.lengthen_if_faster(problem, tuning)).transpose()
+    }
+
+    /// A CPU's samples can agree closely and all be slow: its wide vector units take time to wake, and a
+    /// neighbour on the same core slows them but not the probe. If a few long launches do better, the peak is
+    /// measured again with such launches, and the faster figure stands.
+    fn lengthen_if_faster(
+        &mut self,
+        problem: &mut ProblemSweep<'_>,
+        peak: Tuning,
+    ) -> Outcome<Tuning> {
+        if !self.plan.target.profile.shares_host_cores || self.kind != LaunchKind::Loop {
+            return Ok(peak);
+        }
+        let (metric, measurement) = (self.row.metric, self.trials[peak.trial].outcome.clone()?);
+        let launchable =
+            problem.kernels[peak.kernel].launchable.as_deref_mut().expect("the peak was measured");
+        let geometry = launchable.begin_point(peak.occupancy, self.plan.target)?;
+        let launches = if self.settings.overrides.quick { 1 } else { 3 };
+        if soundness::is_faster_at_length(
+            launchable,
+            geometry,
+            &measurement,
+            self.instruments.stopwatch,
+            LONG_LAUNCH_SECONDS,
+            launches,
+        )? {
+            let longer = self.measure(problem, peak, Effort::Long)?;
+            if longer.score(metric) > measurement.score(metric) {
+                self.trials[peak.trial].outcome = Ok(longer);
+            }
+        }
+        Ok(peak)
     }
 
     /// Records the peak, tests that it is sound, and reads the rest off the problem's points.

@@ -3,8 +3,10 @@
 
 use super::calibration::{EARLY_END_ITERATIONS, RampUp, calibrate, warm_up};
 use super::clock::Clock;
+use super::disturbance::Watch;
 use super::instruments::Instruments;
 use super::limit::Stopwatch;
+use super::load::LoadProbe;
 use super::settings::Settings;
 use crate::build::Loader;
 use crate::device::{Device, Geometry, Source};
@@ -68,6 +70,14 @@ pub fn set_up_instruments(
         stopwatch.max_iterations = CAPPED_ITERATIONS;
     }
     stopwatch.timer = probe.choose_timer(stopwatch).unwrap_or(Timer::Wall);
+    let Probe { chain, geometry } =
+        Probe::load(&Context::new(device.clone(), target.clone(), loader.clone()), stopwatch)?;
+    let watch = Watch::new(
+        device.clone(),
+        target.profile,
+        LoadProbe::new(chain, geometry, stopwatch),
+        stopwatch.timer == Timer::Event,
+    );
     let clock = (settings.clock_mhz.map(|mhz| Clock::Fixed(mhz, ClockSource::Override)))
         .or_else(|| probe.into_clock(&target, stopwatch))
         .or(target.clock_mhz.map(|mhz| Clock::Fixed(mhz.into(), ClockSource::Reported)))
@@ -77,6 +87,7 @@ pub fn set_up_instruments(
         context: Context::new(device.clone(), target, loader),
         stopwatch,
         clock,
+        watch,
         last_busy: device.host_seconds(),
     })
 }

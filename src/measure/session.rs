@@ -2,6 +2,7 @@
 
 use super::instruments::Instruments;
 use super::probe::set_up_instruments;
+use super::retry::Patience;
 use super::settings::{Progress, Settings};
 use super::{derived, sweep};
 use crate::build::Loader;
@@ -9,7 +10,7 @@ use crate::device::{Buffer, Device};
 use crate::hardware::{Dialect, Target};
 use crate::result::{BenchmarkResult, Params, Status, Timer};
 use crate::suite::Benchmark;
-use crate::workload::{FormPlan, SourceError, metric_of};
+use crate::workload::{Fault, FormPlan, SourceError, metric_of};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::rc::Rc;
@@ -23,6 +24,7 @@ const PLACEMENTS: u32 = 8;
 pub struct Session {
     instruments: Instruments,
     settings: Settings,
+    patience: Patience,
     _spacers: Vec<Buffer>,
 }
 
@@ -31,6 +33,8 @@ pub struct FormResult {
     pub row: BenchmarkResult,
     /// Set when the benchmark's own files are at fault.
     pub source_error: Option<SourceError>,
+    /// Whether the row is suspect because of other work or throttling.
+    pub is_disturbed: bool,
 }
 
 /// A benchmark's row before anything is measured.
@@ -68,7 +72,12 @@ impl Session {
     ) -> Result<Self, String> {
         let instruments = set_up_instruments(&device, loader, target, &settings)
             .map_err(|fault| format!("it cannot run a simple kernel: {}", fault.reason))?;
-        Ok(Self { instruments, _spacers: spacers(&*device, settings.earlier_runs), settings })
+        Ok(Self {
+            instruments,
+            patience: Patience::default(),
+            _spacers: spacers(&*device, settings.earlier_runs),
+            settings,
+        })
     }
 
     /// The inline assembly that the driver turned out to take.
@@ -90,15 +99,22 @@ impl Session {
         benchmark: &Benchmark,
         form: usize,
         only: Option<&[Params]>,
+        own_processes: usize,
         report: &dyn Fn(Progress),
     ) -> FormResult {
         let (context, form) = (self.instruments.context.clone(), &benchmark.forms[form]);
         let mut plan = FormPlan::new(benchmark, form, &context.target, &self.settings.overrides);
         only.into_iter().for_each(|tunings| plan.narrow_to(tunings));
-        let mut row = BenchmarkResult { form: Some(form.name.clone()), ..blank_row(benchmark) };
+        let sweep = |instruments: &mut Instruments| {
+            let mut row = BenchmarkResult { form: Some(form.name.clone()), ..blank_row(benchmark) };
+            let outcome = sweep::sweep(&plan, instruments, &self.settings, report, &mut row);
+            (row, outcome)
+        };
+        let ((mut row, outcome), disturbance) =
+            self.patience.sweep_undisturbed(&mut self.instruments, own_processes, sweep);
         let mut source_error = None;
-        if let Err(fault) =
-            sweep::sweep(&plan, &mut self.instruments, &self.settings, report, &mut row)
+        if let Some(fault) =
+            disturbance.map(|cause| Fault::suspect(cause.to_string())).or(outcome.err())
         {
             (row.status, row.reason, source_error) =
                 (fault.status, Some(fault.reason), fault.source_error);
@@ -106,12 +122,7 @@ impl Session {
         row.verified &= matches!(row.status, Status::Ok | Status::Suspect);
         derived::add_findings(&plan, &mut row);
 
-        // A CPU that is busy throughout has no usual reading to go by.
-        let nominal = plan
-            .target
-            .clock_mhz
-            .filter(|_| plan.target.profile.holds_reported_clock)
-            .map(f64::from);
+        let nominal = self.instruments.nominal_clock();
         let clock_mhz = row.peak.as_ref().and_then(|peak| peak.clock_mhz);
         row.low_clock = clock_mhz.is_some_and(|mhz| self.instruments.clock.is_low(mhz, nominal));
         row.notes.extend(row.low_clock.then(|| LOW_CLOCK_NOTE.into()));
@@ -125,7 +136,7 @@ impl Session {
         if form.algorithm().is_none() {
             plan.sources().iter().for_each(|source| context.loader.forget(source));
         }
-        FormResult { row, source_error }
+        FormResult { row, source_error, is_disturbed: disturbance.is_some() }
     }
 }
 

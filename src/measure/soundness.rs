@@ -2,6 +2,7 @@
 
 use super::limit::Stopwatch;
 use super::measurement::Measurement;
+use super::stats::median;
 use crate::device::Geometry;
 use crate::hardware::Target;
 use crate::result::{ClockSource, Metric};
@@ -13,6 +14,8 @@ const LAUNCHES_PER_ROUND: usize = 2;
 /// The share of the expected growth that a longer loop must show. The loop's own instructions
 /// weigh more in the shorter one: a sound step on a CPU may show only 0.55, and a folded one 0.
 const LEAST_GROWTH: f64 = 0.35;
+
+const CLEARLY_FASTER: f64 = 1.08;
 
 /// The times of one kernel's launches so far, of one iteration and of many.
 struct IterationTimer {
@@ -77,7 +80,7 @@ fn time_follows_iterations(kernel: &mut dyn Launchable, many: &mut IterationTime
             return Ok(());
         }
     }
-    Err(Fault::suspect(format!(
+    Err(Fault::odd_times(format!(
         "the time does not grow in step with the iterations: three times as many take {:.1} times \
          as long; make every iteration do the same work, or run on an idle machine",
         3.0 * ratio
@@ -99,10 +102,34 @@ fn time_follows_unrolling(
             return Ok(());
         }
     }
-    Err(Fault::suspect(format!(
+    Err(Fault::odd_times(format!(
         "the compiler folded the step: a loop with {expected:.0} times the steps takes {ratio:.1} \
          times as long; feed each result into the next operation, as in `x += y; y += x;`, or use a `ring`"
     )))
+}
+
+/// Whether one of a few launches of `seconds` runs clearly faster than the peak's samples did.
+pub fn is_faster_at_length(
+    kernel: &mut dyn Launchable,
+    geometry: Geometry,
+    peak: &Measurement,
+    stopwatch: Stopwatch,
+    seconds: f64,
+    launches: usize,
+) -> Outcome<bool> {
+    let Some(launch) = &peak.launch else { return Ok(false) };
+    let per_iteration =
+        median(peak.samples.iter().map(|sample| sample.seconds)) / f64::from(launch.iterations - 1);
+    let iterations = ((seconds.min(stopwatch.limit_seconds()) / per_iteration) as u32)
+        .clamp(2, stopwatch.max_iterations);
+    for _ in 0..launches {
+        if stopwatch.seconds(&kernel.launch(geometry, iterations)?.timing) * CLEARLY_FASTER
+            < per_iteration * f64::from(iterations)
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 pub fn is_within_ceiling(peak: &Measurement, target: &Target, operand_bytes: usize) -> Outcome {
@@ -120,7 +147,7 @@ pub fn is_within_ceiling(peak: &Measurement, target: &Target, operand_bytes: usi
     if rate <= ceiling * slack {
         return Ok(());
     }
-    Err(Fault::suspect(format!(
+    Err(Fault::odd_times(format!(
         "{rate:.1} operations per clock is more than the {ceiling} that this device can issue, so \
          some were folded or fused; make each depend on the last and check `ops`{advice}"
     )))

@@ -127,21 +127,23 @@ impl Sweep<'_> {
         let geometry = launchable.begin_point(tuning.occupancy, self.plan.target)?;
         self.instruments.context.device.wait_for_clearing();
         let stopwatch = self.instruments.stopwatch;
-        if !self.kind.has_iterations() {
+        if self.kind.has_iterations() {
+            ramp_up.reach(launchable, geometry, stopwatch)?;
+            // A wrong kernel may take no time at all, which would hide the cause.
+            if !std::mem::replace(is_verified, true) || launchable.properties().verifies_each_point
+            {
+                self.row.verified = matches!(launchable.verify(geometry)?, Verification::Verified);
+            }
+            if self.instruments.has_idled() {
+                warm_up(launchable, geometry, stopwatch)?;
+            }
+        } else {
             let times = batch::rehearse(launchable, geometry, stopwatch)?;
             self.pilot
                 .iter_mut()
                 .for_each(|pilot| pilot.learn(&plan.params(&tuning.occupancy), times));
-            return batch::sample(self.instruments, launchable, geometry, effort);
         }
-        ramp_up.reach(launchable, geometry, stopwatch)?;
-        // A wrong kernel may take no time at all, which would hide the cause.
-        if !std::mem::replace(is_verified, true) || launchable.properties().verifies_each_point {
-            self.row.verified = matches!(launchable.verify(geometry)?, Verification::Verified);
-        }
-        if self.instruments.has_idled() {
-            warm_up(launchable, geometry, stopwatch)?;
-        }
-        looped::sample(self.instruments, launchable, geometry, effort)
+        let sample = if self.kind.has_iterations() { looped::sample } else { batch::sample };
+        sample(self.instruments, launchable, geometry, effort)
     }
 }

@@ -18,6 +18,7 @@ pub fn choose(
 ) -> Result<(BenchmarkResult, Option<Mistake>)> {
     let plans = plan(benchmark, target, overrides);
     let (mut tried, mut mistake, mut has_specific) = (Vec::new(), None, false);
+    let mut disturbance = None;
     for form in plans.iter().filter(|plan| plan.obstacle.is_none()).map(|plan| plan.form) {
         if has_specific && !form.is_specific() {
             break;
@@ -27,13 +28,14 @@ pub fn choose(
             .iter()
             .position(|own| own.name == form.name)
             .expect("it is the benchmark's");
-        let FormResult { mut row, source_error } = measure(index)?;
+        let FormResult { mut row, source_error, is_disturbed } = measure(index)?;
         // Portable code that does not compile is a failure, but a driver may well refuse assembly.
         if let Some(error) = source_error.filter(|_| !form.is_specific()) {
             row.status = Status::Failed;
             mistake = mistake.or((!benchmark.is_built_in).then(|| error.show(benchmark, form)));
         }
-        has_specific |= row.status == Status::Ok && form.is_specific();
+        has_specific |= (row.status == Status::Ok || is_disturbed) && form.is_specific();
+        disturbance = disturbance.or(row.reason.clone().filter(|_| is_disturbed));
         tried.push(row);
     }
 
@@ -47,6 +49,10 @@ pub fn choose(
         reason: plans.first().and_then(|plan| plan.obstacle.clone()),
         ..blank_row(benchmark)
     });
+    // The form that was disturbed may be the faster one.
+    if disturbance.is_some() && best.status == Status::Ok {
+        (best.status, best.reason) = (Status::Suspect, disturbance);
+    }
     for other in tried {
         let other = OtherForm {
             peak: other.rate(),
@@ -65,7 +71,7 @@ pub fn choose(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::measure::tests::card::{Card, STEP};
+    use crate::measure::tests::card::{Card, OtherWork, STEP};
     use crate::suite::tests::benchmark;
 
     fn best_of(names: &[&str]) -> BenchmarkResult {
@@ -81,6 +87,10 @@ mod tests {
         let measure = |form: usize| {
             let card = match benchmark.forms[form].name.as_str() {
                 "folded" => Card { kept_ops: |_| 1.0, ..Card::default() },
+                "busy" => Card {
+                    other_work: Some(OtherWork::TakesTurns { turn: 1e-3, from: 0.0, until: 99.0 }),
+                    ..Card::default()
+                },
                 "slow" => Card { lanes: 32.0, ..Card::default() },
                 "fast" => Card { lanes: 64.0, ..Card::default() },
                 _ => Card::default(),
@@ -88,6 +98,17 @@ mod tests {
             Ok(card.measure_form(&benchmark, form))
         };
         choose(&benchmark, &Card::default().target, &Overrides::default(), measure).unwrap().0
+    }
+
+    #[test]
+    fn a_slower_form_does_not_stand_in_for_one_that_was_disturbed() {
+        for forms in [&["busy"][..], &["slow", "busy"]] {
+            let best = best_of(forms);
+            assert!(
+                best.status == Status::Suspect && best.reason.unwrap().contains("other work"),
+                "{forms:?}"
+            );
+        }
     }
 
     #[test]

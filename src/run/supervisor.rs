@@ -89,7 +89,8 @@ impl<'a> Supervisor<'a> {
         only: Option<Vec<Params>>,
         observer: &mut dyn Observer,
     ) -> Result<FormResult> {
-        let job = Job { benchmark: self.request.benchmarks[index].clone(), form, only };
+        let job =
+            Job { benchmark: self.request.benchmarks[index].clone(), form, only, own_processes: 1 };
         loop {
             let opened = self.open(observer)?;
             let was_used = std::mem::replace(&mut self.is_used, true);
@@ -118,7 +119,7 @@ impl<'a> Supervisor<'a> {
                 points,
                 ..blank_row(&job.benchmark)
             };
-            return Ok(FormResult { row, source_error: None });
+            return Ok(FormResult { row, source_error: None, is_disturbed: false });
         }
     }
 

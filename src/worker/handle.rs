@@ -71,7 +71,8 @@ impl Worker {
         deadline: Instant,
         report: &mut dyn FnMut(Progress),
     ) -> Result<FormResult, Loss> {
-        self.child.send(Request::Measure(Box::new(job)));
+        self.child
+            .send(Request::Measure(Box::new(Job { own_processes: 1 + pool.processes(), ..job })));
         match next_reply(&mut self.child, pool, deadline, report)? {
             Reply::Measured(result) => Ok(*result),
             _ => unreachable!("a worker answers what it was asked"),

@@ -42,6 +42,8 @@ pub struct Job {
     pub form: usize,
     /// The only tunings to measure, in a later run.
     pub only: Option<Vec<Params>>,
+    /// How many processes of this run have the device open. The sensors list them with any others.
+    pub own_processes: usize,
 }
 
 /// What the worker has learnt of the driver.

@@ -39,6 +39,7 @@ pub fn serve() -> ! {
                     &job.benchmark,
                     job.form,
                     job.only.as_deref(),
+                    job.own_processes,
                     &report,
                 )))
             }
@@ -52,7 +53,7 @@ pub fn serve() -> ! {
 fn open(index: usize, settings: Settings, pool: Option<Link>) -> Result<Session, String> {
     let (found, _) = discover();
     let found = found.get(index).ok_or("it is no longer listed")?;
-    let device = found.open().map_err(|error| error.to_string())?;
+    let device = found.open_with_sensors().map_err(|error| error.to_string())?;
     let fetch = |parent: Link| Rc::new(move |source: &Arc<Source>| fetch(&parent, source)) as _;
     let loader = Loader::new(device.clone(), pool.map(fetch));
     Session::open(device, loader, Target::new(&found.reported, None), settings)

@@ -14,6 +14,8 @@ pub struct Fault {
     pub reason: String,
     /// Set when the cause lies in the benchmark's own files.
     pub source_error: Option<SourceError>,
+    /// Whether it rests on times alone, which other work on the device could explain as well.
+    pub is_from_timing: bool,
 }
 
 /// An error at a line of a benchmark's files. Only the parent process has their text.
@@ -33,11 +35,20 @@ pub enum SourceFile {
 
 impl Fault {
     pub fn skipped(reason: impl Into<String>) -> Self {
-        Self { status: Status::Skipped, reason: reason.into(), source_error: None }
+        Self {
+            status: Status::Skipped,
+            reason: reason.into(),
+            source_error: None,
+            is_from_timing: false,
+        }
     }
 
     pub fn suspect(reason: impl Into<String>) -> Self {
         Self { status: Status::Suspect, ..Self::skipped(reason) }
+    }
+
+    pub fn odd_times(reason: impl Into<String>) -> Self {
+        Self { is_from_timing: true, ..Self::suspect(reason) }
     }
 
     pub fn failed(reason: impl Into<String>) -> Self {

@@ -1,6 +1,7 @@
 //! Lists the devices of every platform, with what their drivers say of them.
 
 use super::status::failure;
+use crate::device::sensors::PciAddress;
 use crate::hardware::Reported;
 use ocl::core::{self, DeviceId, PlatformId, PlatformInfo, Status};
 use ocl::ffi;
@@ -8,6 +9,11 @@ use ocl::ffi;
 const NV_CAPABILITY_MAJOR: u32 = 0x4000;
 const NV_CAPABILITY_MINOR: u32 = 0x4001;
 const NV_WARP_SIZE: u32 = 0x4003;
+const NV_PCI_BUS: u32 = 0x4008;
+const NV_PCI_SLOT: u32 = 0x4009;
+const NV_PCI_DOMAIN: u32 = 0x400a;
+const KHR_PCI_BUS_INFO: u32 = 0x410f;
+const AMD_TOPOLOGY: u32 = 0x4037;
 const AMD_BOARD_NAME: u32 = 0x4038;
 const AMD_WAVEFRONT_WIDTH: u32 = 0x4043;
 const AMD_GFX_IP_MAJOR: u32 = 0x404a;
@@ -18,6 +24,42 @@ pub struct Found {
     pub(super) platform: PlatformId,
     pub(super) device: DeviceId,
     pub reported: Reported,
+}
+
+impl Found {
+    pub fn pci_address(&self) -> Option<PciAddress> {
+        let ask = |extension: &str, query: u32| {
+            self.reported.extensions.as_ref()?.iter().find(|own| *own == extension)?;
+            core::get_device_info_raw(self.device, query).ok()
+        };
+        let khronos = || {
+            let bytes = ask("cl_khr_pci_bus_info", KHR_PCI_BUS_INFO)?;
+            let [domain, bus, device, function] = bytemuck::try_pod_read_unaligned(&bytes).ok()?;
+            Some(PciAddress { domain, bus, device, function })
+        };
+        let nvidia = || {
+            let number = |query: u32| -> Option<u32> {
+                bytemuck::try_pod_read_unaligned(&ask("cl_nv_device_attribute_query", query)?).ok()
+            };
+            let (domain, slot) = (number(NV_PCI_DOMAIN).unwrap_or(0), number(NV_PCI_SLOT)?);
+            Some(PciAddress {
+                domain,
+                bus: number(NV_PCI_BUS)?,
+                device: slot >> 3,
+                function: slot & 7,
+            })
+        };
+        let amd = || match ask("cl_amd_device_attribute_query", AMD_TOPOLOGY)?[..] {
+            [.., bus, device, function] => Some(PciAddress {
+                domain: 0,
+                bus: bus.into(),
+                device: device.into(),
+                function: function.into(),
+            }),
+            _ => None,
+        };
+        khronos().or_else(nvidia).or_else(amd)
+    }
 }
 
 /// The devices, and a warning for each platform that could not list its own.

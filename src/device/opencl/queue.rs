@@ -5,11 +5,12 @@ use super::memory::{self, Clearing, NO_WAIT};
 use super::program::{ClProgram, build_failure, c_string};
 use super::status::failure;
 use crate::device::interface::{Access, Buffer, Device, Mapping, Outcome, Program};
+use crate::device::sensors::{Reading, Sensors};
 use crate::device::source::Source;
 use crate::hardware::version_in_tenths;
 use ocl::core::{self, ContextProperties, DeviceId, Event};
 use std::rc::Rc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 struct Queue {
     device: DeviceId,
@@ -19,10 +20,23 @@ struct Queue {
     can_discard: bool,
     opened: Instant,
     clearing: Clearing,
+    sensors: Option<Sensors>,
 }
 
 impl Found {
     pub fn open(&self) -> Outcome<Rc<dyn Device>> {
+        Ok(Rc::new(self.queue()?))
+    }
+
+    pub fn open_with_sensors(&self) -> Outcome<Rc<dyn Device>> {
+        let (card, is_nvidia) = (self.pci_address(), self.reported.nv_compute_capability.is_some());
+        // Each of the two takes the driver a while.
+        let sensors = std::thread::spawn(move || Sensors::open(card?, is_nvidia));
+        let queue = self.queue()?;
+        Ok(Rc::new(Queue { sensors: sensors.join().ok().flatten(), ..queue }))
+    }
+
+    fn queue(&self) -> Outcome<Queue> {
         let (device, failed) = (self.device, failure("opening the device"));
         let properties = ContextProperties::new().platform(self.platform);
         let context =
@@ -32,14 +46,15 @@ impl Found {
                 .or_else(|_| core::create_command_queue(&context, device, None))
                 .map_err(&failed)?;
         let version = self.reported.device_version.as_deref().and_then(version_in_tenths);
-        Ok(Rc::new(Queue {
+        Ok(Queue {
             device,
             context,
             queue,
             can_discard: version >= Some(12),
             opened: Instant::now(),
             clearing: Rc::new(Instant::now().into()),
-        }))
+            sensors: None,
+        })
     }
 }
 
@@ -141,6 +156,14 @@ impl Device for Queue {
 
     fn wait_for_clearing(&self) {
         std::thread::sleep(self.clearing.get().saturating_duration_since(Instant::now()));
+    }
+
+    fn read_sensors(&self) -> Reading {
+        self.sensors.as_ref().map(Sensors::read).unwrap_or_default()
+    }
+
+    fn pause(&self, seconds: f64) {
+        std::thread::sleep(Duration::from_secs_f64(seconds));
     }
 
     fn host_seconds(&self) -> f64 {

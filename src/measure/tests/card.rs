@@ -2,6 +2,7 @@
 
 use crate::build::{Binary, Loader};
 use crate::device::fake::{FakeDevice, FakeLaunch, Model};
+use crate::device::{Device, Reading};
 use crate::hardware::Target;
 use crate::hardware::tests::gtx_770;
 use crate::kernel::{Layout, ROWS, Reference};
@@ -18,6 +19,17 @@ pub const STEP: &str = "type = 'uint'\nstep = 'x = x * x + c;'\nops = 1\n";
 
 /// A kernel that is not a step: its name, how many arguments it takes, and what plays it.
 type OtherKernel = (&'static str, usize, fn(&FakeLaunch<'_>) -> f64);
+
+/// How long an H100 lets one process run while another waits.
+const OUR_TURN_SECONDS: f64 = 2.1e-3;
+
+#[derive(Clone, Copy)]
+pub enum OtherWork {
+    /// Between these two times another process always has work, and its turns are this long.
+    TakesTurns { turn: f64, from: f64, until: f64 },
+    /// A desktop draws one frame in each period.
+    Draws { frame: f64, period: f64 },
+}
 
 #[derive(Clone)]
 pub struct Card {
@@ -41,6 +53,12 @@ pub struct Card {
     pub timed_iterations: fn(f64) -> f64,
     /// Multiplies a launch's time, by the activity in hand and the number of the launch within it.
     pub luck: fn(&str, usize) -> f64,
+    /// A kernel that is not the probe runs at half speed for this long.
+    pub waking_seconds: f64,
+    pub other_work: Option<OtherWork>,
+    /// By the time.
+    pub sensors: fn(f64) -> Reading,
+    pub seconds_spent: Rc<Cell<f64>>,
     pub loads_binaries: bool,
     pub clears_memory: bool,
     pub other_kernels: &'static [OtherKernel],
@@ -63,6 +81,10 @@ impl Default for Card {
             kept_ops: |ops| ops,
             timed_iterations: |iterations| iterations,
             luck: |_, _| 1.0,
+            waking_seconds: 0.0,
+            other_work: None,
+            sensors: |_| Reading::default(),
+            seconds_spent: Rc::default(),
             loads_binaries: true,
             clears_memory: false,
             other_kernels: &[],
@@ -113,11 +135,12 @@ impl Card {
         let mut session =
             Session::open(device.clone(), loader, self.target.clone(), self.settings.clone())
                 .unwrap();
-        let result = session.measure(benchmark, form, None, &|progress| {
+        let result = session.measure(benchmark, form, None, 1, &|progress| {
             if let crate::measure::Progress::Activity(activity) = progress {
                 running.activity.replace((activity, 0));
             }
         });
+        self.seconds_spent.set(device.host_seconds());
         self.builds.set(device.builds.get());
         result
     }
@@ -180,11 +203,12 @@ impl Running {
         let sound = || Card {
             target: self.card.target.clone(),
             latency: self.card.latency,
+            lanes: if self.card.target.profile.has_warps { 128.0 } else { 2.0 },
             ..Card::default()
         };
         let card = &if launch.kernel.contains("probe") { sound() } else { self.card.clone() };
         let Target { compute_units, warp_size, core, .. } = &card.target;
-        let (units, schedulers) = (*compute_units as usize, core.schedulers.unwrap() as usize);
+        let (units, schedulers) = (*compute_units as usize, core.schedulers.unwrap_or(1) as usize);
         let warps = items.div_ceil(*warp_size as usize);
         let busiest = warps.div_ceil(units).div_ceil(schedulers);
         let ops = (card.kept_ops)(kernel.ops);
@@ -196,7 +220,12 @@ impl Running {
             * (card.timed_iterations)(iterations.into())
             * (card.luck)(activity, *count);
 
+        let clocks = clocks + clocks.min(card.waking_seconds * self.card.mhz * 1e6);
+
         if launch.source.text.contains("#define GB_COUNTER_") {
+            // The counter runs on while another process has its turn.
+            let (hertz, fixed) = (self.card.mhz * 1e6, self.card.launch_seconds);
+            let clocks = (self.share_device(launch.now, fixed + clocks / hertz)[1] - fixed) * hertz;
             let stamp = |warp: usize| {
                 let unit = warp * *warp_size as usize / launch.geometry.group_size % units;
                 // Each CU's counter starts somewhere else.
@@ -232,6 +261,23 @@ impl Model for Running {
 
     fn event(&self, seconds: f64) -> Option<f64> {
         (self.card.event)(seconds)
+    }
+
+    fn share_device(&self, now: f64, seconds: f64) -> [f64; 2] {
+        match self.card.other_work {
+            Some(OtherWork::TakesTurns { turn, from, until }) if (from..until).contains(&now) => {
+                [turn, seconds + turn * (seconds / OUR_TURN_SECONDS).floor()]
+            }
+            Some(OtherWork::Draws { frame, period }) => [
+                0.0,
+                seconds + frame * (((now + seconds) / period).floor() - (now / period).floor()),
+            ],
+            _ => [0.0, seconds],
+        }
+    }
+
+    fn sensors(&self, now: f64) -> Reading {
+        (self.card.sensors)(now)
     }
 
     fn clears_memory(&self) -> bool {

@@ -2,5 +2,6 @@
 
 pub mod card;
 mod kinds;
+mod load;
 mod steps;
 mod timing;

@@ -1,0 +1,173 @@
+//! Tells a measurement that other work or throttling has spoilt from one of a bad kernel.
+
+use super::load::LoadProbe;
+use crate::device::{Device, Reading, Throttling};
+use crate::hardware::Profile;
+use crate::workload::Outcome;
+use std::rc::Rc;
+
+/// Where the sensors list another computing process, this much stretch on average is its doing.
+const LISTED_PROCESS_STRETCH: f64 = 1.02;
+/// Work that comes in bursts may come again, so for this long after it the probe runs many times over.
+const WARY_SECONDS: f64 = 1.0;
+const WARY_ROUNDS: usize = 8;
+/// A card that is this busy, after we have paused for this long, has other work. A desktop takes less.
+const BUSY_PERCENT: u64 = 50;
+const BUSY_PAUSE_SECONDS: f64 = 0.25;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Disturbance {
+    /// The probe took this many times as long as it should. The sensors list this many other processes.
+    OtherWork {
+        stretch: f64,
+        processes: usize,
+    },
+    /// By the sensors, while we launched nothing.
+    Busy {
+        percent: u64,
+    },
+    Throttled(Throttling),
+    SlowClock {
+        mhz: f64,
+    },
+    /// Half the width of the peak's interval, over its figure.
+    Scattered {
+        noise: f64,
+    },
+}
+
+impl std::fmt::Display for Disturbance {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        // Rows with the same reason share a line of the table, so the figures are rounded coarsely.
+        let evidence = |stretch: f64| match stretch {
+            ..1.25 => "a kernel of known length took up to a quarter longer",
+            ..2.0 => "a kernel of known length took up to twice as long",
+            _ => "a kernel of known length took over twice as long",
+        };
+        let cause = match *self {
+            Self::OtherWork { stretch, processes: 0 } => {
+                format!("other work is taking turns on the device: {}", evidence(stretch))
+            }
+            Self::OtherWork { stretch, processes: 1 } => {
+                format!("another process is computing on the card: {}", evidence(stretch))
+            }
+            Self::OtherWork { stretch, processes } => format!(
+                "{processes} other processes are computing on the card: {}",
+                evidence(stretch)
+            ),
+            Self::Busy { percent } => format!("other work keeps the card {percent}% busy"),
+            Self::Throttled(Throttling::Heat) => {
+                return formatter.write_str(
+                    "the card is throttled because it is too hot; let it cool, and run again",
+                );
+            }
+            Self::Throttled(Throttling::HardwareBrake) => {
+                return formatter.write_str("the card is throttled by its hardware brake; check its power supply and its cooling");
+            }
+            Self::Throttled(Throttling::PowerCap) => {
+                return formatter.write_str("the card is throttled by its power cap, and this figure is not per measured clock");
+            }
+            Self::SlowClock { mhz } => format!(
+                "the clock read only {mhz:.0} MHz, so the device is throttled or has other work"
+            ),
+            Self::Scattered { noise } => format!(
+                "its samples scatter by ±{:.0}%, which other load on the machine causes",
+                100.0 * noise
+            ),
+        };
+        write!(formatter, "{cause}; run again when it is idle")
+    }
+}
+
+/// Watches one device for whatever would disturb a measurement.
+pub struct Watch {
+    device: Rc<dyn Device>,
+    profile: &'static Profile,
+    probe: LoadProbe,
+    /// Set where waits cannot be seen, and the probe so runs after every form.
+    always_probes: bool,
+    /// Whether launches have had to wait since the last `find`.
+    saw_waits: bool,
+    /// By the host's clock, when other work was last seen. `None` before the first look.
+    last_load: Option<f64>,
+}
+
+pub struct Finding {
+    pub disturbance: Option<Disturbance>,
+    /// Launches had to wait while the peak was measured, though whatever caused that has gone.
+    pub had_passing_load: bool,
+}
+
+impl Watch {
+    pub fn new(
+        device: Rc<dyn Device>,
+        profile: &'static Profile,
+        probe: LoadProbe,
+        has_events: bool,
+    ) -> Self {
+        Self {
+            device,
+            profile,
+            probe,
+            always_probes: profile.shares_host_cores || !has_events,
+            saw_waits: false,
+            last_load: None,
+        }
+    }
+
+    /// Called before and after the samples of each point that may be the peak.
+    pub fn glance(&mut self) -> Outcome {
+        self.saw_waits |= !self.always_probes && self.probe.launches_wait()?;
+        Ok(())
+    }
+
+    /// The probe takes as long as a quick benchmark does, so it runs only on some sign, or if the caller
+    /// `has_doubts`. `own_processes` are those of this run that have the device open.
+    pub fn find(&mut self, has_doubts: bool, own_processes: usize) -> Outcome<Finding> {
+        let (reading, saw_waits) =
+            (self.device.read_sensors(), std::mem::take(&mut self.saw_waits));
+        let others = reading.computing_processes.saturating_sub(own_processes);
+        let is_wary =
+            self.last_load.is_some_and(|seen| self.device.host_seconds() - seen < WARY_SECONDS);
+        // Where work runs side by side and takes no turns, only the sensors can show it.
+        let asks_if_busy = reading.busy_percent.is_some()
+            && (has_doubts || saw_waits || is_wary || self.last_load.is_none());
+        self.last_load.get_or_insert(f64::NEG_INFINITY);
+
+        let mut load = None;
+        if self.always_probes || has_doubts || saw_waits || is_wary || others > 0 {
+            let rounds = if is_wary && !self.profile.shares_host_cores { WARY_ROUNDS } else { 1 };
+            load = (0..rounds).find_map(|_| self.other_work(others).transpose()).transpose()?;
+        }
+        load = load.or_else(|| asks_if_busy.then(|| self.busy()).flatten());
+        match load {
+            Some(_) => self.last_load = Some(self.device.host_seconds()),
+            None if saw_waits => {
+                self.probe.launches_wait()?;
+                self.probe.accept_last_wait();
+            }
+            None => {}
+        }
+        Ok(Finding {
+            had_passing_load: saw_waits && load.is_none(),
+            disturbance: load.or(reading.throttling.map(Disturbance::Throttled)),
+        })
+    }
+
+    fn other_work(&mut self, processes: usize) -> Outcome<Option<Disturbance>> {
+        let Profile { load_probe_seconds, load_probe_launches, max_stretch, .. } = *self.profile;
+        let stretches = self.probe.stretches(load_probe_seconds, load_probe_launches)?;
+        // A desktop's frames hit few launches, and so leave a median alone.
+        let is_loaded = stretches.median() > max_stretch
+            || (processes > 0 && stretches.mean() > LISTED_PROCESS_STRETCH);
+        Ok(is_loaded.then_some(Disturbance::OtherWork { stretch: stretches.mean(), processes }))
+    }
+
+    fn busy(&self) -> Option<Disturbance> {
+        self.device.pause(BUSY_PAUSE_SECONDS);
+        let Reading { busy_percent, .. } = self.device.read_sensors();
+        busy_percent
+            .filter(|percent| *percent >= BUSY_PERCENT)
+            .map(|percent| Disturbance::Busy { percent })
+    }
+}
