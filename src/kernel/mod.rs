@@ -4,6 +4,7 @@
 mod expected;
 mod inputs;
 mod layout;
+mod overcount;
 mod reference;
 mod source;
 
@@ -11,6 +12,7 @@ pub use crate::suite::SOURCE_FILE;
 pub use expected::{Expected, fill_buffers};
 pub use inputs::{Inputs, ROWS, SEED, random};
 pub use layout::{Layout, Variant};
+pub use overcount::{overcount, step_work};
 pub use reference::{Output, Reference};
 pub use source::{
     Frame, SUITE_FILE, algorithm_program, diagnostic_program, kernel_name, step_program,

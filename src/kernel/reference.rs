@@ -26,15 +26,20 @@ pub struct Output {
     pub hazard: Option<&'static str>,
 }
 
+/// The names that a step may read, in the order of their slots. One that it lacks is empty.
+pub(super) fn slot_names<'a>(step: &Step, layout: &'a Layout) -> Vec<&'a str> {
+    let mut names: Vec<&str> = layout.variables.iter().map(|&(name, _)| name).collect();
+    names.push(if step.ring.is_some() { "p" } else { "" });
+    names.extend(CONSTANT_NAMES.map(|name| step.variable_type(name).map_or("", |_| name)));
+    names.push("WIDTH");
+    names.extend(layout.variant.defines.keys().map(String::as_str));
+    names
+}
+
 impl Reference {
     pub fn new(step: &Step, layout: &Layout) -> Result<Self, Unsupported> {
-        let mut names: Vec<&str> = layout.variables.iter().map(|&(name, _)| name).collect();
-        names.push(if step.ring.is_some() { "p" } else { "" });
-        names.extend(CONSTANT_NAMES.map(|name| step.variable_type(name).map_or("", |_| name)));
-        names.push("WIDTH");
-        names.extend(layout.variant.defines.keys().map(String::as_str));
         let text = step.reference.as_ref().unwrap_or(&step.text.text);
-        let tree = SyntaxTree::parse(text, step.ty, &names, &[])?;
+        let tree = SyntaxTree::parse(text, step.ty, &slot_names(step, layout), &[])?;
         Ok(Self { tree, step: step.clone(), layout: layout.clone() })
     }
 
@@ -42,14 +47,6 @@ impl Reference {
     pub fn is_serial(&self) -> bool {
         let previous = self.layout.variables.len();
         self.tree.is_serial(if self.step.ring.is_some() { previous } else { self.layout.last })
-    }
-
-    /// A variable that is overwritten before it is read. In a ring the step's result is exempt,
-    /// since the next set may read it as `p`.
-    pub fn dead_variable(&self) -> Option<&'static str> {
-        let slot = self.tree.dead_variable(self.layout.variables.len())?;
-        (self.step.ring.is_none() || slot != self.layout.last)
-            .then(|| self.layout.variables[slot].0)
     }
 
     /// Finds inputs under which the chains stay finite and normal. If no preset does that, it gives

@@ -11,7 +11,7 @@ use std::cmp::Ordering;
 /// OpenCL allows a division this error in single precision.
 const DIVISION_ULPS: f64 = 2.5;
 
-fn promoted(value: Value) -> Value {
+pub fn promoted(value: Value) -> Value {
     let is_narrow = !value.is_vector && !value.ty.is_float() && value.ty.bits() < 32;
     if is_narrow { value.convert(Scalar::Int) } else { value }
 }

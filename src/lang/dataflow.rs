@@ -13,49 +13,57 @@ impl SyntaxTree {
             Statement::Declare(slot, _, Some(value)) => {
                 value.reads(std::mem::replace(&mut previous, *slot))
             }
+            Statement::Guard(_) => true,
             _ => false,
         })
     }
 
-    /// Finds one of the first `variables` slots whose value is overwritten before it is read when
-    /// the step repeats. A compiler drops the work that computed such a value. A step with anything
-    /// but assignments and declarations in it is not analysed.
-    pub fn dead_variable(&self, variables: Slot) -> Option<Slot> {
-        let assignments: Vec<(Slot, &Expression)> = (self.body.iter())
-            .map(|statement| match statement {
-                Statement::Evaluate(Expression::Assign(slot, value)) => Some((*slot, &**value)),
-                Statement::Declare(slot, _, Some(value)) => Some((*slot, value)),
-                _ => None,
-            })
-            .collect::<Option<_>>()?;
-        let is_dead = |index: &usize| {
-            let slot = assignments[*index].0;
-            let mut later = assignments.iter().cycle().skip(index + 1);
-            let next_use = later.find(|(assigned, value)| *assigned == slot || value.reads(slot));
-            next_use.is_some_and(|(_, value)| !value.reads(slot))
-        };
-        // A search ends at the variable's next assignment, so all the searches for one variable
-        // together pass over the step once.
-        let mut candidates =
-            (0..assignments.len()).filter(|index| assignments[*index].0 < variables);
-        candidates.find(is_dead).map(|index| assignments[index].0)
+    /// For each slot, whether the text assigns to it or guards it anywhere.
+    pub(super) fn assigned_slots(&self) -> Vec<bool> {
+        let mut assigned = vec![false; self.slots];
+        let (mut statements, mut expressions) = (Vec::from_iter(&self.body), Vec::new());
+        while let Some(statement) = statements.pop() {
+            match statement {
+                Statement::Guard(Expression::Variable(slot)) => assigned[*slot] = true,
+                Statement::Evaluate(value) | Statement::Guard(value) => expressions.push(value),
+                Statement::Declare(_, _, start) => expressions.extend(start),
+                Statement::If(condition, then, otherwise) => {
+                    expressions.push(condition);
+                    statements.extend(then.iter().chain(otherwise));
+                }
+                Statement::While(condition, body) => {
+                    expressions.push(condition);
+                    statements.extend(body);
+                }
+            }
+        }
+        while let Some(expression) = expressions.pop() {
+            if let Expression::Assign(slot, _) = expression {
+                assigned[*slot] = true;
+            }
+            expressions.extend(expression.operands());
+        }
+        assigned
     }
 }
 
 impl Expression {
     fn reads(&self, wanted: Slot) -> bool {
-        let any = |operands: &[Self]| operands.iter().any(|operand| operand.reads(wanted));
+        matches!(self, Self::Variable(slot) if *slot == wanted)
+            || self.operands().iter().any(|operand| operand.reads(wanted))
+    }
+
+    fn operands(&self) -> &[Self] {
         match self {
-            Self::Literal(_) => false,
-            Self::Variable(slot) => *slot == wanted,
+            Self::Literal(_) | Self::Variable(_) => &[],
             Self::Element(_, operand)
             | Self::Assign(_, operand)
-            | Self::Unary(_, operand)
-            | Self::Convert(_, operand)
-            | Self::Reinterpret(_, operand) => operand.reads(wanted),
-            Self::Binary(_, operands) => any(&**operands),
-            Self::Choose(operands) => any(&**operands),
-            Self::Call(_, operands) => any(operands),
+            | Self::Unary(_, operand, _)
+            | Self::Convert(_, operand, _)
+            | Self::Reinterpret(_, operand) => std::slice::from_ref(operand),
+            Self::Binary(_, operands, _) => &**operands,
+            Self::Choose(operands, _) => &**operands,
+            Self::Call(_, operands, ..) => operands,
         }
     }
 }

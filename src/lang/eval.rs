@@ -79,6 +79,7 @@ impl<'a> Machine<'a> {
                     };
                     self.variables[*slot] = self.convert(value, *ty);
                 }
+                Statement::Guard(_) => {}
                 Statement::If(condition, then, otherwise) => {
                     let taken = if self.decide(condition)? { then } else { otherwise };
                     self.execute(taken)?;
@@ -127,11 +128,11 @@ impl<'a> Machine<'a> {
                 self.variables[*slot] = value.convert(old.ty).vector(old.is_vector);
                 self.variables[*slot]
             }
-            Expression::Unary(operator, operand) => {
+            Expression::Unary(operator, operand, _) => {
                 let apply = if self.widens() { widening::unary } else { unary };
                 apply(*operator, self.evaluate(operand)?)?
             }
-            Expression::Binary(operator, operands) => {
+            Expression::Binary(operator, operands, _) => {
                 let left = self.evaluate(&operands[0])?;
                 let decided = matches!(operator, Binary::Both | Binary::Either)
                     && !left.is_vector
@@ -142,7 +143,7 @@ impl<'a> Machine<'a> {
                     false => binary(*operator, left, right)?,
                 }
             }
-            Expression::Choose(operands) => {
+            Expression::Choose(operands, _) => {
                 let [condition, then, otherwise] = &**operands;
                 let condition = self.evaluate(condition)?;
                 // The result's type depends on both arms, so both are evaluated. With a scalar
@@ -151,7 +152,7 @@ impl<'a> Machine<'a> {
                 let then = self.evaluate_arm(then, taken != Some(false))?;
                 choose(condition, then, self.evaluate_arm(otherwise, taken != Some(true))?)
             }
-            Expression::Convert(ty, operand) => {
+            Expression::Convert(ty, operand, _) => {
                 let value = self.evaluate(operand)?;
                 self.convert(value, *ty)
             }
@@ -159,7 +160,7 @@ impl<'a> Machine<'a> {
                 value if value.ty.bits() == ty.bits() => value.reinterpret(*ty),
                 _ => return Err("it reinterprets between types of different sizes".into()),
             },
-            Expression::Call(builtin, arguments) => {
+            Expression::Call(builtin, arguments, ..) => {
                 let mut values = [Value::unknown(Scalar::Int); 3];
                 for (value, argument) in values.iter_mut().zip(arguments) {
                     *value = self.evaluate(argument)?;

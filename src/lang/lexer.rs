@@ -30,11 +30,17 @@ pub enum Kind {
 pub struct Token<'a> {
     pub kind: Kind,
     pub text: &'a str,
+    /// Where it begins in the whole text.
+    pub start: usize,
 }
 
 pub fn tokenize(text: &str) -> impl Iterator<Item = Token<'_>> {
     let spanned = Kind::lexer(text).spanned();
-    spanned.map(|(kind, span)| Token { kind: kind.unwrap_or(Kind::Other), text: &text[span] })
+    spanned.map(|(kind, span)| Token {
+        kind: kind.unwrap_or(Kind::Other),
+        start: span.start,
+        text: &text[span],
+    })
 }
 
 /// The tokens that a compiler would see: all but blanks and comments.

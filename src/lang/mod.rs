@@ -26,12 +26,14 @@ mod tests;
 mod unsupported;
 mod value;
 mod widening;
+mod work;
 
 pub use arithmetic::binary;
 pub use eval::{Buffer, Machine, evaluate_size};
 pub use operator::Binary;
 pub use scalar::Scalar;
 pub use scan::{Tokens, without_comments};
-pub use syntax::SyntaxTree;
+pub use syntax::{Span, SyntaxTree};
 pub use unsupported::Unsupported;
 pub use value::Value;
+pub use work::{Chain, Fold, Work};

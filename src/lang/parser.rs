@@ -6,7 +6,7 @@ use super::literal;
 use super::operator::{Binary, Unary};
 use super::scalar::Scalar;
 use super::scope::Scope;
-use super::syntax::{Expression, Slot, Statement, SyntaxTree, Type};
+use super::syntax::{Expression, Slot, Span, Statement, SyntaxTree, Type};
 use super::unsupported::Unsupported;
 use super::value::Value;
 use std::collections::HashMap;
@@ -25,6 +25,9 @@ impl SyntaxTree {
     ) -> Result<Self, Unsupported> {
         let mut parser = Parser {
             tokens: read_tokens(text)?,
+            spans: code_tokens(text)
+                .map(|token| Span { start: token.start, end: token.start + token.text.len() })
+                .collect(),
             position: 0,
             depth: 0,
             main_type,
@@ -67,6 +70,7 @@ fn read_tokens(text: &str) -> Parsed<Vec<Token<'_>>> {
 
 struct Parser<'a> {
     tokens: Vec<Token<'a>>,
+    spans: Vec<Span>,
     position: usize,
     depth: usize,
     main_type: Scalar,
@@ -88,6 +92,11 @@ impl<'a> Parser<'a> {
             Some(Token::Name(word) | Token::Symbol(word)) => word,
             _ => "",
         }
+    }
+
+    /// From the token at `first` to the last one that was read.
+    fn span_from(&self, first: usize) -> Span {
+        Span { start: self.spans[first].start, end: self.spans[self.position - 1].end }
     }
 
     fn eat(&mut self, word: &str) -> bool {
@@ -153,9 +162,7 @@ impl<'a> Parser<'a> {
             }
             "while" => into.push(Statement::While(self.condition()?, self.body()?)),
             "for" => self.nested(|parser| parser.for_loop(into))?,
-            "guard" => {
-                self.condition()?;
-            }
+            "guard" => into.push(Statement::Guard(self.condition()?)),
             _ => {
                 self.eat("const");
                 match self.type_named(self.word(0)) {
@@ -232,7 +239,7 @@ impl<'a> Parser<'a> {
                     let operator = if sign == "++" { Binary::Add } else { Binary::Subtract };
                     let one = Expression::Literal(Value::integer(Scalar::Int, 1));
                     self.position += 2;
-                    update(self.slot(name)?, operator, one)
+                    update(self.slot(name)?, operator, one, self.span_from(self.position - 2))
                 }
                 _ => self.expression()?,
             };
@@ -245,6 +252,7 @@ impl<'a> Parser<'a> {
 
     fn expression(&mut self) -> Parsed<Expression> {
         self.nested(|parser| {
+            let start = parser.position;
             if matches!(parser.peek(0), Some(Token::Name(_)))
                 && let Some(symbol) = parser.word(1).strip_suffix('=')
                 && Binary::from_symbol(parser.word(1)).is_none()
@@ -253,7 +261,7 @@ impl<'a> Parser<'a> {
                 parser.position += 2;
                 let value = parser.expression()?;
                 return Ok(match Binary::from_symbol(symbol) {
-                    Some((operator, _)) => update(slot, operator, value),
+                    Some((operator, _)) => update(slot, operator, value, parser.span_from(start)),
                     None => Expression::Assign(slot, Box::new(value)),
                 });
             }
@@ -263,28 +271,33 @@ impl<'a> Parser<'a> {
             }
             let then = parser.expression()?;
             parser.expect(":")?;
-            Ok(Expression::Choose(Box::new([first, then, parser.expression()?])))
+            let operands = Box::new([first, then, parser.expression()?]);
+            Ok(Expression::Choose(operands, parser.span_from(start)))
         })
     }
 
     fn binary(&mut self, tighter_than: u8) -> Parsed<Expression> {
+        let start = self.position;
         let mut left = self.nested(Self::unary)?;
         while let Some((operator, precedence)) = Binary::from_symbol(self.word(0))
             && precedence > tighter_than
         {
             self.position += 1;
             self.descend()?;
-            left = Expression::Binary(operator, Box::new([left, self.binary(precedence)?]));
+            let operands = Box::new([left, self.binary(precedence)?]);
+            left = Expression::Binary(operator, operands, self.span_from(start));
         }
         Ok(left)
     }
 
     fn unary(&mut self) -> Parsed<Expression> {
+        let start = self.position;
         for (symbol, operator) in
             [("-", Unary::Negate), ("~", Unary::Complement), ("!", Unary::Not)]
         {
             if self.eat(symbol) {
-                return Ok(Expression::Unary(operator, Box::new(self.nested(Self::unary)?)));
+                let operand = Box::new(self.nested(Self::unary)?);
+                return Ok(Expression::Unary(operator, operand, self.span_from(start)));
             }
         }
         if self.eat("+") {
@@ -294,7 +307,8 @@ impl<'a> Parser<'a> {
             if let Some(ty) = self.type_named(self.word(0)) {
                 self.position += 1;
                 self.expect(")")?;
-                return Ok(Expression::Convert(ty, Box::new(self.nested(Self::unary)?)));
+                let operand = Box::new(self.nested(Self::unary)?);
+                return Ok(Expression::Convert(ty, operand, self.span_from(start)));
             }
             let inner = self.expression()?;
             self.expect(")")?;
@@ -306,7 +320,7 @@ impl<'a> Parser<'a> {
         }
         let name = self.name()?;
         if self.eat("(") {
-            return self.call(name);
+            return self.call(name, start);
         }
         if let Some(&buffer) = self.buffers.get(name) {
             self.expect("[")?;
@@ -317,7 +331,7 @@ impl<'a> Parser<'a> {
         self.slot(name).map(Expression::Variable)
     }
 
-    fn call(&mut self, name: &str) -> Parsed<Expression> {
+    fn call(&mut self, name: &str, start: usize) -> Parsed<Expression> {
         let type_after = |prefix: &str| self.type_named(name.strip_prefix(prefix)?);
         let (converted, reinterpreted) = (type_after("convert_"), type_after("as_"));
         let builtin = Builtin::from_name(name);
@@ -329,11 +343,12 @@ impl<'a> Parser<'a> {
             arguments.push(self.expression()?);
         }
         self.expect(")")?;
+        let span = self.span_from(start);
         match (builtin, converted, reinterpreted, arguments.len()) {
             (Some((builtin, arity)), .., count) if count == arity => {
-                Ok(Expression::Call(builtin, arguments))
+                Ok(Expression::Call(builtin, arguments, name.into(), span))
             }
-            (_, Some(ty), _, 1) => Ok(Expression::Convert(ty, Box::new(arguments.remove(0)))),
+            (_, Some(ty), _, 1) => Ok(Expression::Convert(ty, Box::new(arguments.remove(0)), span)),
             (.., Some(ty), 1) => {
                 Ok(Expression::Reinterpret(ty.scalar, Box::new(arguments.remove(0))))
             }
@@ -342,7 +357,7 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn update(slot: Slot, operator: Binary, operand: Expression) -> Expression {
-    let value = Expression::Binary(operator, Box::new([Expression::Variable(slot), operand]));
+fn update(slot: Slot, operator: Binary, operand: Expression, span: Span) -> Expression {
+    let value = Expression::Binary(operator, Box::new([Expression::Variable(slot), operand]), span);
     Expression::Assign(slot, Box::new(value))
 }

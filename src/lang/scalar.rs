@@ -11,6 +11,7 @@ use strum::{EnumIter, EnumString, IntoStaticStr};
     Debug,
     PartialEq,
     Eq,
+    Hash,
     Serialize,
     Deserialize,
     JsonSchema,

@@ -31,6 +31,26 @@ impl<'a> Tokens<'a> {
         self.names_before(|symbol| symbol.ends_with('=') && Binary::from_symbol(symbol).is_none())
     }
 
+    /// Roughly how many operations the text holds: its operators, its calls, and the instructions
+    /// in its strings of assembly.
+    pub fn operations(&self) -> usize {
+        let is_operator = |symbol: &str| {
+            let bare = symbol.strip_suffix('=').unwrap_or(symbol);
+            [symbol, bare].into_iter().any(|symbol| Binary::from_symbol(symbol).is_some())
+                || matches!(symbol, "~" | "!" | "?" | "++" | "--")
+        };
+        let in_token = |token: &Token<'_>| match token.kind {
+            Kind::Symbol => is_operator(token.text).into(),
+            Kind::String => token.text.matches(';').count().max(token.text.matches("\\n").count()),
+            _ => 0,
+        };
+        let is_free = |name: &str| {
+            name.starts_with("as_") || matches!(name, "guard" | "asm" | "__asm__" | "volatile")
+        };
+        self.0.iter().map(in_token).sum::<usize>()
+            + self.calls().filter(|name| !is_free(name)).count()
+    }
+
     fn names_before(&self, is_wanted: fn(&str) -> bool) -> impl Iterator<Item = &'a str> {
         (self.0.windows(2))
             .filter(|pair| (pair[0].kind, pair[1].kind) == (Kind::Name, Kind::Symbol))

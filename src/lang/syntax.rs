@@ -9,6 +9,13 @@ use super::value::Value;
 /// order, and those that the text declares follow.
 pub type Slot = usize;
 
+/// The bytes of the text that an operation was written in, with its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
 /// Statements in which every name has been resolved to a slot, a buffer or a built-in function.
 #[derive(Clone, Debug)]
 pub struct SyntaxTree {
@@ -20,6 +27,8 @@ pub struct SyntaxTree {
 pub enum Statement {
     Evaluate(Expression),
     Declare(Slot, Type, Option<Expression>),
+    /// `guard(x);`, which changes no value but hides it from the optimiser.
+    Guard(Expression),
     If(Expression, Vec<Statement>, Vec<Statement>),
     While(Expression, Vec<Statement>),
 }
@@ -31,13 +40,14 @@ pub enum Expression {
     /// The index of a buffer, and the index of an element in it.
     Element(usize, Box<Expression>),
     Assign(Slot, Box<Expression>),
-    Unary(Unary, Box<Expression>),
-    Binary(Binary, Box<[Expression; 2]>),
+    Unary(Unary, Box<Expression>, Span),
+    Binary(Binary, Box<[Expression; 2]>, Span),
     /// `condition ? then : otherwise`
-    Choose(Box<[Expression; 3]>),
-    Convert(Type, Box<Expression>),
+    Choose(Box<[Expression; 3]>, Span),
+    Convert(Type, Box<Expression>, Span),
     Reinterpret(Scalar, Box<Expression>),
-    Call(Builtin, Vec<Expression>),
+    /// The function, its arguments and its name.
+    Call(Builtin, Vec<Expression>, Box<str>, Span),
 }
 
 #[derive(Clone, Copy, Debug)]

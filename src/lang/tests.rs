@@ -140,7 +140,7 @@ fn a_very_long_step_is_parsed_analysed_and_run() {
     let text: String = (0..LINES).map(line).chain(["x += t0;".to_owned()]).collect();
     assert_eq!(Tokens::new(&text).assigned_names().last(), Some("x"));
     let tree = SyntaxTree::parse(&text, Int, &["x", "y"], &[]).unwrap();
-    assert_eq!(tree.dead_variable(2), None);
+    assert_eq!(tree.assigned_slots()[..3], [true, true, false]);
     let mut machine = Machine::new(vec![Value::literal(7), Value::literal(3)], &[], 1);
     machine.run(&tree).unwrap();
     assert_eq!(machine.variables[0].exact_number(), Some(10.0));

@@ -103,6 +103,12 @@ impl Session {
             (row.status, row.reason, source_error) =
                 (fault.status, Some(fault.reason), fault.source_error);
         }
+        // This reason replaces one from timing, since it is the same on every run.
+        if matches!(row.status, Status::Ok | Status::Suspect)
+            && let Some(reason) = plan.workload.overcount(&plan.kernels)
+        {
+            (row.status, row.reason) = (Status::Suspect, Some(reason));
+        }
         row.verified &= matches!(row.status, Status::Ok | Status::Suspect);
         derived::add_findings(&plan, &mut row);
 

@@ -35,6 +35,11 @@ pub trait Workload {
         frame: Frame,
     ) -> Source;
 
+    /// The reason, if its code alone shows that it counts more work than one of `kernels` must do.
+    fn overcount(&self, _kernels: &[KernelPlan]) -> Option<String> {
+        None
+    }
+
     /// A program that is needed beside those, and is not timed.
     fn support_source(&self) -> Option<Source> {
         None

@@ -12,6 +12,18 @@ fn steps_that_fold_are_suspect() {
 }
 
 #[test]
+fn counting_more_than_must_happen_is_suspect() {
+    for (step, ops, words) in [
+        ("x *= d;", 1, "`x *= d` merges"),
+        ("x = x * x + (c ^ d);", 3, "`c ^ d` never changes"),
+        ("x *= y; y *= x;", 3, "`ops` is 3, but the step holds only 2"),
+    ] {
+        let keys = format!("type = 'uint'\nstep = '{step}'\nops = {ops}");
+        assert_status(&Scratch::with_benchmark(&keys).row(), "suspect", words);
+    }
+}
+
+#[test]
 fn a_kernel_that_computes_something_else_fails() {
     for (ty, step, instead) in [
         ("uint", SOUND, "x = y * y - x; y = x * x + y;"),
@@ -42,8 +54,9 @@ fn a_broken_event_timer_is_not_used() {
 
 #[test]
 fn a_rate_beyond_the_hardware_is_suspect() {
-    let row =
-        Scratch::with_benchmark(&format!("type = 'uint'\nstep = '{SOUND}'\nops = 2000")).row();
+    // A step with a reference is not read, so only its rate can give it away.
+    let keys = format!("type = 'uint'\nstep = '{SOUND}'\nreference = '{SOUND}'\nops = 2000");
+    let row = Scratch::with_benchmark(&keys).row();
     assert_status(&row, "suspect", if has_odd_times(&row) { "" } else { "can issue" });
 }
 

@@ -33,6 +33,16 @@ fn a_folded_loop_is_suspect_even_below_the_ceiling() {
 }
 
 #[test]
+fn an_overcounted_step_keeps_its_figures_and_has_one_reason_whatever_the_times() {
+    let keys = "type = 'uint'\nstep = 'x = x * x + (c | d);'\nops = 3\nilp = 8\nwarps = 16";
+    let row = Card::default().measure(keys);
+    assert_status(&row, Status::Suspect, "`c | d`");
+    assert!(row.verified);
+    assert_near(row.rate(), 128.0);
+    assert_eq!(Card { kept_ops: |_| 8.0, ..Card::default() }.measure(keys).reason, row.reason);
+}
+
+#[test]
 fn a_rate_beyond_the_hardware_is_suspect_and_not_clamped() {
     let row = Card { lanes: 320.0, ..Card::default() }.measure(STEP);
     assert_status(&row, Status::Suspect, "more than the 256");

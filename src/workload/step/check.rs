@@ -138,11 +138,6 @@ impl StepCheck {
     }
 
     pub fn long_launch(&self, output: &[u8]) -> Result<(), Fault> {
-        if let Some(name) = self.reference.as_ref().ok().and_then(Reference::dead_variable) {
-            return Err(Fault::suspect(format!(
-                "`{name}` is overwritten before anything reads it, so that work is folded away; feed each result into a later operation"
-            )));
-        }
         for id in 0..(output.len() / self.item_bytes()).min(ROWS) {
             for (index, ty) in self.output_types.iter().enumerate() {
                 let mut lanes = (0..self.width)

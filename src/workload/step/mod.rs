@@ -3,6 +3,8 @@
 mod check;
 mod launch;
 mod shapes;
+#[cfg(test)]
+mod tests;
 
 use super::context::Context;
 use super::fault::{Outcome, SourceError, SourceFile};
@@ -36,10 +38,11 @@ impl Workload for StepWorkload<'_> {
         let mut kernels = Vec::new();
         for defines in form.sweep.define_combinations() {
             let ops = form.ops.evaluate(&defines)?;
+            let size = shapes::step_size(step, ops, &defines);
             for &(width, ilp) in &shapes {
                 let layout = Layout::new(
                     step,
-                    ops,
+                    size,
                     &Variant { defines: defines.clone(), width, ilp },
                     loop_ops,
                 );
@@ -62,6 +65,13 @@ impl Workload for StepWorkload<'_> {
             }
         }
         Ok(kernels)
+    }
+
+    fn overcount(&self, kernels: &[KernelPlan]) -> Option<String> {
+        kernels.iter().map(launch::layout_of).find_map(|layout| {
+            let ops = self.form.ops.evaluate(&layout.variant.defines).ok()?;
+            kernel::overcount(self.step, layout, ops, &self.benchmark.options)
+        })
     }
 
     fn source(

@@ -1,7 +1,9 @@
 //! The vector widths, chain counts and loop length with which a step is compiled.
 
 use crate::hardware::Target;
-use crate::suite::{Form, Step};
+use crate::kernel::{Layout, Variant, step_work};
+use crate::lang::Tokens;
+use crate::suite::{Defines, Form, Step};
 use crate::workload::tuning::{Overrides, values};
 
 const USUAL_CHAINS: [u32; 4] = [1, 2, 4, 8];
@@ -10,6 +12,31 @@ const QUICK_CHAINS: u32 = 4;
 /// take far longer over it than the measuring does.
 const USUAL_LOOP_OPS: u32 = 256;
 const MAX_QUICK_LOOP_OPS: u32 = 768;
+/// One instruction may do this many operators: `max(a, b) - min(a, b) + c` is a `sad`.
+const MOST_OPERATORS_PER_INSTRUCTION: f64 = 4.0;
+/// As in a multiply-add.
+const USUAL_OPERATORS_PER_INSTRUCTION: f64 = 2.0;
+
+/// The operations by which one step fills the loop. That is `ops`, unless the step plainly holds
+/// more, as when a whole hash counts as one: its loop would outgrow the instruction cache.
+pub fn step_size(step: &Step, ops: f64, defines: &Defines) -> f64 {
+    let held = operators(step, defines) / f64::from(step.weight);
+    let is_larger = held > ops * MOST_OPERATORS_PER_INSTRUCTION;
+    if is_larger { held / USUAL_OPERATORS_PER_INSTRUCTION } else { ops }
+}
+
+/// The operators in a step and its preamble, with the step's own loops unrolled.
+fn operators(step: &Step, defines: &Defines) -> f64 {
+    let tokens = Tokens::new(&step.text.text);
+    let in_preamble = step.preamble.as_ref().map_or(0, |it| Tokens::new(&it.text).operations());
+    let traced = || {
+        let variant = Variant { defines: defines.clone(), width: 1, ilp: 1 };
+        let once = Layout { unroll: 1, sets: 1, ..Layout::new(step, 1.0, &variant, 1) };
+        step_work(step, &once, "").map(|work| work.needed)
+    };
+    let has_loop = tokens.words().any(|word| matches!(word, "for" | "while"));
+    has_loop.then(traced).flatten().unwrap_or((tokens.operations() + in_preamble) as f64)
+}
 
 pub fn loop_ops(step: &Step, target: &Target, overrides: &Overrides) -> u32 {
     let most = if overrides.quick { MAX_QUICK_LOOP_OPS } else { u32::MAX };
