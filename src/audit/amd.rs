@@ -1,7 +1,8 @@
 //! AMD's machine code: from clang, from `llvm-objdump`, or from the driver's `-save-temps`.
 
-use super::listing::{Compiled, Instruction, Listing, number_after};
+use super::listing::{Compiled, Instruction, Listing, UNNAMED, number_after};
 use super::tools;
+use object::{Object, ObjectSymbol};
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -25,7 +26,8 @@ pub fn clang(target: &str, library: &str) -> Result<tools::Clang, String> {
     )
 }
 
-pub fn from_assembly(text: &str, target: &str, names: &[String]) -> Compiled {
+pub fn from_assembly(text: &str, target: &str) -> Compiled {
+    let names = &declared_functions(text);
     let mut compiled = parse(text, names);
     // Only the assembler knows each instruction's size, but its output lacks the comments that give
     // the register counts. So both texts are read.
@@ -40,36 +42,46 @@ pub fn from_assembly(text: &str, target: &str, names: &[String]) -> Compiled {
     compiled
 }
 
-/// `saved` holds the files that `-save-temps` left, with their names.
-pub fn from_driver(
-    binary: &[u8],
-    saved: &[(String, String)],
-    names: &[String],
-) -> Result<Compiled, String> {
+pub fn from_object(binary: &[u8]) -> Result<Compiled, String> {
+    let file = object::File::parse(binary).map_err(|_| "the driver's binary is not an ELF file")?;
+    let functions = file.symbols().filter(|symbol| symbol.is_global() || symbol.size() > 0);
+    let names = Vec::from_iter(functions.filter_map(|symbol| Some(symbol.name().ok()?.to_owned())));
     let folder = tools::scratch("k.o", binary)?;
-    let dumped = tools::run_any("llvm-objdump", &["-d", "k.o"], folder.path())
-        .map(|(text, _)| parse(&text, names));
-    let has_code = |compiled: &Compiled| {
-        compiled.listings.values().any(|listing| listing.timed_loop().is_some())
-    };
-    if dumped.as_ref().is_ok_and(has_code) {
-        return dumped;
-    }
-    // AMD's older runtime writes a file for each kernel, and gives the kernel's name only in the
-    // file's name.
-    let labelled = saved.iter().map(|(file, text)| {
-        match names.iter().find(|name| file.ends_with(&format!("{name}.isa"))) {
-            Some(name) => format!("{name}:\n{text}\n"),
-            None => format!("{text}\n"),
-        }
-    });
-    Some(parse(&labelled.collect::<String>(), names)).filter(has_code).ok_or_else(|| {
-        let why =
-            dumped.err().unwrap_or_else(|| "llvm-objdump cannot read the driver's binary".into());
-        format!("the driver saved no listing, and {why}")
-    })
+    let (text, _) = tools::run_any("llvm-objdump", &["-d", "k.o"], folder.path())?;
+    Some(parse(&text, &names))
+        .filter(has_code)
+        .ok_or_else(|| "llvm-objdump cannot read the driver's binary".into())
 }
 
+/// `saved` holds the files that `-save-temps` left, with their names. `kernels` are those that will
+/// be looked for.
+pub fn from_saved(saved: &[(String, String)], kernels: &[String]) -> Option<Compiled> {
+    // AMD's older runtime writes a file for each kernel, and gives the kernel's name only in the
+    // file's name.
+    let read = |(file, text): &(String, String)| match kernels
+        .iter()
+        .find(|name| file.ends_with(&format!("_{name}.isa")))
+    {
+        Some(name) => parse(&format!("{name}:\n{text}"), std::slice::from_ref(name)),
+        None => parse(text, &[kernels, &declared_functions(text)].concat()),
+    };
+    let listings = saved.iter().flat_map(|file| read(file).listings).collect();
+    Some(Compiled { listings, ..Compiled::default() }).filter(has_code)
+}
+
+fn has_code(compiled: &Compiled) -> bool {
+    let mut instructions = compiled.listings.values().flat_map(|listing| &listing.instructions);
+    instructions.any(|instruction| instruction.opcode != UNNAMED)
+}
+
+fn declared_functions(assembly: &str) -> Vec<String> {
+    let name = |line: &str| {
+        Some(line.trim().strip_prefix(".type")?.split_once(",@function")?.0.trim().to_owned())
+    };
+    assembly.lines().filter_map(name).collect()
+}
+
+/// `names` must be those of all the functions in the text, since each one ends where the next begins.
 fn parse(text: &str, names: &[String]) -> Compiled {
     static LABEL: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^(?:[0-9a-f]+ <)?([\w.$]+)>?:").expect("valid"));
@@ -96,7 +108,7 @@ fn parse(text: &str, names: &[String]) -> Compiled {
 fn add_instruction(listing: &mut Listing, line: &str) {
     static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(concat!(
-            r"^(?<text>(?<opcode>(?:v|s|ds|t?buffer|flat|global|scratch|image)_\w+?)(?:_e32|_e64)?(?:\s+(?<first>[\w.$-]+)?[^;/]*)?)",
+            r"^(?<text>(?<opcode>(?:v|s|ds|t?buffer|flat|global|scratch|image)_\w+?|\.long|<unknown>)(?:_e32|_e64)?(?:\s+(?<first>[\w.$-]+)?[^;/]*)?)",
             r"(?:; encoding: \[(?<bytes>.*)\]|// (?<address>[0-9A-F]+):(?<words>(?: [0-9A-F]{8})+).*|[;/].*)?$",
         ))
         .expect("valid")
@@ -104,6 +116,11 @@ fn add_instruction(listing: &mut Listing, line: &str) {
     let Some(found) = INSTRUCTION.captures(line) else { return };
     let part = |name: &str| found.name(name).map(|part| part.as_str());
     let address = part("address").and_then(|digits| i64::from_str_radix(digits, 16).ok());
+    // A disassembler prints an instruction that it does not know as data.
+    let is_data = found["opcode"].starts_with(['.', '<']);
+    if is_data && address.is_none() {
+        return;
+    }
     if let Some(address) = address {
         listing.mark(address.to_string());
     }
@@ -118,10 +135,13 @@ fn add_instruction(listing: &mut Listing, line: &str) {
         part("words").map(|list| 4 * list.split_whitespace().count()),
     ];
     listing.instructions.push(Instruction {
-        opcode: found["opcode"].to_owned(),
+        opcode: if is_data { UNNAMED } else { &found["opcode"] }.to_owned(),
         text: found["text"].trim().to_owned(),
         bytes: sizes.into_iter().flatten().next().map(|size| size as u32),
         branches_to: part("first").filter(|_| found["opcode"].contains("branch")).map(target),
+        is_call: ["s_swappc", "s_setpc", "s_call"]
+            .iter()
+            .any(|call| found["opcode"].starts_with(call)),
     });
 }
 
@@ -138,15 +158,15 @@ mod tests {
     }
 
     #[test]
-    fn a_code_object_is_disassembled() {
-        let source =
-            "k:\nv_mov_b32 v0, 0\n.L:\nv_mul_lo_u32 v0, v0, v0\ns_cbranch_scc1 .L\ns_endpgm\n";
+    fn a_code_object_is_disassembled_one_kernel_at_a_time() {
+        let source = ".globl k, other\nk:\nv_mov_b32 v0, 0\n.L:\nv_mul_lo_u32 v0, v0, v0\ns_cbranch_scc1 .L\ns_endpgm\n\
+             other:\nv_nop\nv_nop\nv_nop\ns_branch other\n";
         let folder = tools::scratch("k.s", source.as_bytes()).unwrap();
         let arguments =
             ["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx906", "-filetype=obj", "-o", "k.o", "k.s"];
         tools::run_any("llvm-mc", &arguments, folder.path()).unwrap();
         let binary = std::fs::read(folder.path().join("k.o")).unwrap();
-        let compiled = from_driver(&binary, &[], &["k".into()]).unwrap();
+        let compiled = from_object(&binary).unwrap();
         assert_eq!(the_loop(&compiled), (vec!["v_mul_lo_u32", "s_cbranch_scc1"], Some(12)));
     }
 
@@ -155,9 +175,10 @@ mod tests {
         let text = "shader main\n  s_mov_b32  s0, 0  // 00000000: BE800380\nlabel_0001:\n  \
                     v_mul_u32_u24  v0, v0, v1  // 00000004: 16000300\n  s_branch  label_0001  // 00000008: BF82FFFE\n\
                     end\nNumVgprs             = 7;\n";
-        let compiled =
-            from_driver(b"", &[("_temp_0_Tahiti_k.isa".into(), text.into())], &["k".into()])
-                .unwrap();
+        let other = text.replace("  s_branch", "  v_nop\n  s_branch");
+        let saved = [("_temp_0_Tahiti_k.isa", text), ("_temp_0_Tahiti_work.isa", &other)];
+        let saved = saved.map(|(file, text)| (file.to_owned(), text.to_owned()));
+        let compiled = from_saved(&saved, &["k".into()]).unwrap();
         assert_eq!(the_loop(&compiled), (vec!["v_mul_u32_u24", "s_branch"], Some(8)));
         assert_eq!(compiled.listings["k"].registers, Some(7));
     }

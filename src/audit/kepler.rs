@@ -1,14 +1,16 @@
 //! Judges Kepler's machine code by its length, since no current disassembler reads it.
 
-use super::verdict::{Judgement, TOLERANCE, Verdict, not_checkable};
+use super::verdict::{Judgement, judge_length};
 use crate::suite::Expectation;
+
+pub const CAPABILITIES: std::ops::Range<u32> = 30..50;
 
 /// Kepler packs seven instructions and their scheduling word into a bundle of 64 bytes.
 const BUNDLE_INSTRUCTIONS: f64 = 7.0;
 const BUNDLE_BYTES: f64 = 64.0;
 
 /// The count of instructions in this many bytes of code, to within one bundle.
-pub fn instructions_in(bytes: u64) -> f64 {
+pub fn instructions_in(bytes: usize) -> f64 {
     bytes as f64 * BUNDLE_INSTRUCTIONS / BUNDLE_BYTES
 }
 
@@ -30,27 +32,14 @@ impl Growth {
     }
 
     pub fn judge_length(&self, expected: Option<&Expectation>) -> Judgement {
-        let Self { instructions: length, ops } = *self;
-        let slack = BUNDLE_INSTRUCTIONS + ops * TOLERANCE;
-        let counts = format!("ptxas made {length:.0} instructions of {ops} operations");
-        match expected {
-            _ if length < ops - slack => (Verdict::Folded, Some(counts)),
-            None => {
-                not_checkable(format!("{counts}, but the suite does not say how many to expect"))
-            }
-            Some(expected) => match length - ops * expected.opcodes.len() as f64 {
-                excess if excess < -slack || (excess > slack && !expected.allows_more) => {
-                    (Verdict::AnotherInstruction, Some(counts))
-                }
-                _ => (Verdict::AsExpected, None),
-            },
-        }
+        judge_length(self.instructions, self.ops, BUNDLE_INSTRUCTIONS, expected)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::result::Verdict;
 
     #[test]
     fn a_length_may_be_off_by_one_bundle() {
@@ -58,6 +47,9 @@ mod tests {
         let verdict =
             |instructions| Growth { instructions, ops: 100.0 }.judge_length(Some(&expected)).0;
         assert_eq!([91.0, 109.0].map(verdict), [Verdict::AsExpected; 2]);
-        assert_eq!([89.0, 111.0].map(verdict), [Verdict::Folded, Verdict::AnotherInstruction]);
+        assert_eq!(
+            [89.0, 111.0].map(verdict),
+            [Verdict::NotCheckable, Verdict::AnotherInstruction]
+        );
     }
 }

@@ -2,14 +2,41 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+/// Stands for the opcode of a machine instruction that no disassembler has read.
+pub const UNNAMED: &str = "unnamed";
+
 /// One compiled program, translated as far towards machine code as the installed tools allow.
 #[derive(Default)]
 pub struct Compiled {
     /// Each kernel's instructions, by the kernel's name.
     pub listings: HashMap<String, Listing>,
-    /// If the listings are only PTX, which `ptxas` may still change, this says why there is no
-    /// machine code.
-    pub only_ptx: Option<String>,
+    pub code: Code,
+}
+
+/// What the listings are of.
+#[derive(Default)]
+pub enum Code {
+    #[default]
+    Disassembled,
+    /// Machine code of which only the length and the branches are known, with its PTX.
+    Counted { why: String, ptx: String },
+    /// PTX, which `ptxas` may still change.
+    Ptx { why: String },
+}
+
+impl Code {
+    /// What the reader of an audit must know if the machine code was not disassembled.
+    pub fn caveat(&self) -> Option<String> {
+        match self {
+            Self::Disassembled => None,
+            Self::Counted { why, .. } => {
+                Some(format!("machine instructions are counted but not named, since {why}"))
+            }
+            Self::Ptx { why } => {
+                Some(format!("the opcodes are those of the PTX, not of machine code, since {why}"))
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -24,12 +51,13 @@ pub struct Listing {
     pub assembled_length: Option<f64>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Instruction {
     pub opcode: String,
     pub text: String,
     pub bytes: Option<u32>,
     pub branches_to: Option<String>,
+    pub is_call: bool,
 }
 
 impl Listing {
@@ -37,14 +65,22 @@ impl Listing {
         self.labels.insert(label.into(), self.instructions.len());
     }
 
-    /// The longest run of instructions that ends in a branch back to its start.
-    pub fn timed_loop(&self) -> Option<&[Instruction]> {
-        let loops = self.instructions.iter().enumerate().filter_map(|(end, instruction)| {
+    /// Each run of instructions that ends in a branch back to its start.
+    fn loops(&self) -> impl Iterator<Item = &[Instruction]> {
+        self.instructions.iter().enumerate().filter_map(|(end, instruction)| {
             let start = *self.labels.get(instruction.branches_to.as_ref()?)?;
             // NVIDIA ends every kernel with a branch to itself, which is not a loop to count.
             (start < end).then(|| &self.instructions[start..=end])
-        });
-        loops.max_by_key(|body| body.len())
+        })
+    }
+
+    pub fn timed_loop(&self) -> Option<&[Instruction]> {
+        self.loops().max_by_key(|body| body.len())
+    }
+
+    /// Whether an iteration may run more instructions than the timed loop holds.
+    pub fn has_calls_or_other_loops(&self) -> bool {
+        self.loops().count() > 1 || self.instructions.iter().any(|instruction| instruction.is_call)
     }
 }
 

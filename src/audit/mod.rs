@@ -1,13 +1,21 @@
 //! Reads a compiled program's timed loops, and judges whether they hold the counted operations.
 
 pub mod amd;
+mod cubin;
+mod disassembler;
 mod kepler;
-pub mod listing;
+mod listing;
 pub mod nvidia;
 mod opcodes;
+mod ptx;
+mod reader;
+mod sass;
 mod timed_loop;
 pub mod tools;
-pub mod verdict;
+mod verdict;
 
-pub use listing::Compiled;
-pub use timed_loop::{LoopAudit, describe_loop, judge_step};
+pub use disassembler::{Disassembler, Disassembly};
+pub use listing::{Compiled, UNNAMED};
+pub use reader::Reader;
+pub use timed_loop::{LoopAudit, audit_kernel, kernel_names, tags_of};
+pub use verdict::is_short;

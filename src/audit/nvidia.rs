@@ -1,11 +1,11 @@
-//! NVIDIA's code: PTX, and what `ptxas` and `cuobjdump` make of it.
+//! NVIDIA's code, read as far from PTX towards named machine instructions as is possible.
 
-use super::listing::{Compiled, Instruction, Listing, number_after};
-use super::{kepler, tools};
-use object::{Object, ObjectSection};
+use super::cubin::{self, Kernel};
+use super::listing::{Code, Compiled, Listing, number_after};
+use super::{kepler, ptx, sass, tools};
+use crate::build::Binary;
 use regex::Regex;
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
 pub fn clang(capability: u32) -> Result<tools::Clang, String> {
@@ -16,10 +16,8 @@ pub fn clang(capability: u32) -> Result<tools::Clang, String> {
     tools::Clang::new(&arguments, "nvptx64--nvidiacl.bc", include_str!("../../cl/libclc_nvptx.cl"))
 }
 
-/// Assembles and disassembles the PTX. If a tool for that is missing or fails, the listings stay
-/// PTX.
+/// Assembles and disassembles the PTX. If `ptxas` is missing or fails, the listings stay PTX.
 pub fn from_ptx(ptx: &str, capability: u32) -> Result<Compiled, String> {
-    let mut compiled = Compiled { listings: parse_ptx(ptx), only_ptx: None };
     // libclc has no image functions, so their calls stay unlinked.
     static IMAGE_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^\.func +\(.*\) (?:__translate_sampler_initializer|_Z\d+read_image)")
@@ -33,31 +31,13 @@ pub fn from_ptx(ptx: &str, capability: u32) -> Result<Compiled, String> {
     let report = match tools::run_any("ptxas", &arguments, folder.path()) {
         Ok((out, err)) => out + &err,
         Err(_) if capability < 35 => {
-            return Ok(Compiled {
-                only_ptx: Some("this target needs the ptxas of CUDA 10".into()),
-                ..compiled
-            });
+            return only_ptx(ptx, "this target needs the ptxas of CUDA 10");
         }
-        Err(why) => return Ok(Compiled { only_ptx: Some(why), ..compiled }),
+        Err(why) => return only_ptx(ptx, &why),
     };
-    let dumped = tools::run_any("cuobjdump", &["-sass", "k.cubin"], folder.path())
-        .map(|(text, _)| parse_sass(&text));
-    match dumped {
-        Ok(listings) if listings.values().any(|listing| !listing.instructions.is_empty()) => {
-            compiled.listings = listings
-        }
-        other => {
-            compiled.only_ptx =
-                Some(other.err().unwrap_or_else(|| "cuobjdump cannot read this target".into()));
-            if (30..50).contains(&capability) {
-                let cubin = std::fs::read(folder.path().join("k.cubin")).unwrap_or_default();
-                for (name, listing) in &mut compiled.listings {
-                    listing.assembled_length =
-                        text_bytes(&cubin, name).map(kepler::instructions_in);
-                }
-            }
-        }
-    }
+    let cubin = std::fs::read(folder.path().join("k.cubin")).unwrap_or_default();
+    let binary = Binary { from_driver: ptx.into(), cubin, ..Binary::default() };
+    let mut compiled = disassemble(&[&binary], capability).remove(0)?;
     for part in report.split("Compiling entry function '").skip(1) {
         if let Some(listing) =
             part.split('\'').next().and_then(|name| compiled.listings.get_mut(name))
@@ -69,61 +49,58 @@ pub fn from_ptx(ptx: &str, capability: u32) -> Result<Compiled, String> {
     Ok(compiled)
 }
 
-fn text_bytes(cubin: &[u8], kernel: &str) -> Option<u64> {
-    Some(object::File::parse(cubin).ok()?.section_by_name(&format!(".text.{kernel}"))?.size())
+/// Reads each binary's cubin, with one start of the disassembler for all of them.
+pub fn disassemble(binaries: &[&Binary], capability: u32) -> Vec<Result<Compiled, String>> {
+    let programs = Vec::from_iter(binaries.iter().map(|binary| cubin::kernels(&binary.cubin)));
+    let code = Vec::from_iter(programs.iter().flatten().map(|kernel| kernel.code));
+    let mut listings = match code.is_empty() {
+        true => Err(String::new()),
+        false if kepler::CAPABILITIES.contains(&capability) => {
+            Err("no current disassembler reads Kepler's".into())
+        }
+        false => sass::disassemble(&code, capability).map(Vec::into_iter),
+    };
+    let read = |(binary, kernels): (&&Binary, &Vec<Kernel<'_>>)| match &mut listings {
+        Ok(listings) if !kernels.is_empty() => Ok(Compiled {
+            listings: kernels.iter().zip(listings).map(with_resources).collect(),
+            code: Code::Disassembled,
+        }),
+        other => count(binary, capability, other.as_ref().err().map_or("", String::as_str)),
+    };
+    binaries.iter().zip(&programs).map(read).collect()
 }
 
-fn parse_ptx(text: &str) -> HashMap<String, Listing> {
-    static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^\{?\s*(?:@!?\S+\s+)?([a-z][\w.]*)\s*([^;]*);").expect("valid")
-    });
-    let kernel = |part: &str| -> (String, Listing) {
-        let mut listing = Listing::default();
-        for line in part.lines().map(str::trim) {
-            if let Some(found) = INSTRUCTION.captures(line) {
-                let branches_to = found[1].starts_with("bra").then(|| found[2].trim().to_owned());
-                listing.instructions.push(Instruction {
-                    opcode: found[1].to_owned(),
-                    text: line.to_owned(),
-                    bytes: None,
-                    branches_to,
-                });
-            } else if let Some((label, _)) = line.split_once(':') {
-                listing.mark(label);
-            }
-        }
-        (part.split('(').next().unwrap_or("").trim().to_owned(), listing)
-    };
-    text.split(".entry ").skip(1).map(kernel).collect()
+/// Reads what needs no tool. `why` says why no disassembler is used.
+pub fn count(binary: &Binary, capability: u32, why: &str) -> Result<Compiled, String> {
+    let (ptx, kernels) =
+        (String::from_utf8_lossy(&binary.from_driver), cubin::kernels(&binary.cubin));
+    if kernels.is_empty() {
+        return only_ptx(&ptx, "the machine code that the driver runs could not be had");
+    }
+    let unnamed =
+        |kernel| Some(with_resources((kernel, Kernel::unnamed_listing(kernel, capability)?)));
+    if let Some(listings) = kernels.iter().map(unnamed).collect() {
+        return Ok(Compiled { listings, code: Code::Counted { why: why.into(), ptx: ptx.into() } });
+    }
+    let mut compiled = only_ptx(&ptx, why)?;
+    for kernel in &kernels {
+        let mut listing = compiled.listings.remove(&kernel.name).unwrap_or_default();
+        listing.assembled_length = (kepler::CAPABILITIES.contains(&capability))
+            .then(|| kepler::instructions_in(kernel.code.len()));
+        compiled.listings.extend([with_resources((kernel, listing))]);
+    }
+    Ok(compiled)
 }
 
-fn parse_sass(text: &str) -> HashMap<String, Listing> {
-    static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^\s*/\*([0-9a-f]{4,})\*/\s+\{?\s*((?:@!?U?P\w\s+)?([A-Z][\w.]*)([^;/]*))")
-            .expect("valid")
-    });
-    let hexadecimal = |digits: &str| u32::from_str_radix(digits.trim(), 16).ok();
-    let kernel = |part: &str| -> (String, Listing) {
-        let mut listing = Listing::default();
-        let mut previous = None;
-        for found in INSTRUCTION.captures_iter(part) {
-            let address = hexadecimal(&found[1]).unwrap_or(0);
-            if let Some(last) = listing.instructions.last_mut() {
-                last.bytes = previous.map(|start| address - start);
-            }
-            previous = Some(address);
-            listing.mark(address.to_string());
-            let target = found[4].rsplit_once("0x").and_then(|(_, digits)| hexadecimal(digits));
-            listing.instructions.push(Instruction {
-                opcode: found[3].to_owned(),
-                text: found[2].trim().to_owned(),
-                bytes: None,
-                branches_to: target
-                    .filter(|_| found[3].starts_with("BRA"))
-                    .map(|address| address.to_string()),
-            });
-        }
-        (part.split_whitespace().next().unwrap_or("").to_owned(), listing)
-    };
-    text.split("Function : ").skip(1).map(kernel).collect()
+fn with_resources((kernel, listing): (&Kernel<'_>, Listing)) -> (String, Listing) {
+    let Kernel { name, registers, stack_bytes, .. } = kernel;
+    (name.clone(), Listing { registers: *registers, spill_bytes: *stack_bytes, ..listing })
+}
+
+fn only_ptx(text: &str, why: &str) -> Result<Compiled, String> {
+    let listings = ptx::parse(text);
+    if listings.is_empty() {
+        return Err("the driver's binary is not PTX".into());
+    }
+    Ok(Compiled { listings, code: Code::Ptx { why: why.into() } })
 }

@@ -1,5 +1,6 @@
 //! The classes of opcodes in `tables/audit/opcodes.toml`.
 
+use super::listing::Instruction;
 use crate::embedded;
 use globset::{Glob, GlobSet};
 use serde::Deserialize;
@@ -29,8 +30,17 @@ pub struct InstructionSet {
     waits: Opcodes,
     copies: Opcodes,
     reloads: Opcodes,
-    fusing: Opcodes,
+    fusing: Vec<Fusing>,
     not_fusing: Opcodes,
+    not_fusing_with_zero: Opcodes,
+    modifying: Opcodes,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Fusing {
+    operations: u32,
+    opcodes: Opcodes,
 }
 
 impl InstructionSet {
@@ -52,9 +62,21 @@ impl InstructionSet {
         self.reloads.contains(opcode)
     }
 
-    /// Whether the instruction does the work of two operations.
-    pub fn is_fusing(&self, opcode: &str) -> bool {
-        self.fusing.contains(opcode) && !self.not_fusing.contains(opcode)
+    /// The most operations of a step that the instruction can stand for.
+    pub fn most_operations(&self, Instruction { opcode, text, .. }: &Instruction) -> u32 {
+        let operands = || text.split(',').skip(1).map(str::trim);
+        let adds_zero =
+            self.not_fusing_with_zero.contains(opcode) && operands().any(|operand| operand == "RZ");
+        let fusing = self.fusing.iter().filter(|class| class.opcodes.contains(opcode));
+        let most = fusing.map(|class| class.operations).max();
+        let own = most.filter(|_| !adds_zero && !self.not_fusing.contains(opcode)).unwrap_or(1);
+        let modifiers = |operand: &str| {
+            let is_negated = operand
+                .strip_prefix('-')
+                .is_some_and(|rest| !rest.starts_with(|first: char| first.is_ascii_digit()));
+            u32::from(is_negated) + u32::from(operand.contains('|'))
+        };
+        own + if self.modifying.contains(opcode) { operands().map(modifiers).sum() } else { 0 }
     }
 }
 

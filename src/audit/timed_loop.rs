@@ -1,13 +1,14 @@
 //! The audit of one kernel's timed loop.
 
 use super::kepler::Growth;
-use super::listing::{Compiled, count_opcodes};
-use super::opcodes::INSTRUCTION_SETS;
-use super::verdict::{Loop, Verdict, not_checkable};
-use crate::hardware::Target;
-use crate::kernel::Layout;
-use crate::result::significant;
-use crate::suite::{Expectation, Form};
+use super::listing::{Code, Compiled, Listing, count_opcodes};
+use super::opcodes::{INSTRUCTION_SETS, InstructionSet};
+use super::ptx;
+use super::verdict::{Judgement, Loop, is_short, not_checkable};
+use crate::hardware::{Reported, Target, identify};
+use crate::result::{Audit, Verdict, significant};
+use crate::suite::Expectation;
+use crate::workload::{FormPlan, KernelPlan};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -18,6 +19,8 @@ const NO_SUCH_KERNEL: &str = "the compiled program has no such kernel";
 pub struct LoopAudit {
     pub verdict: Verdict,
     pub reason: Option<String>,
+    /// Says what was read, if that was not disassembled machine code.
+    pub caveat: Option<String>,
     /// `None` when there was no listing to read.
     pub level: Option<Level>,
     /// The instructions that one iteration should need, at one for each operation.
@@ -25,6 +28,9 @@ pub struct LoopAudit {
     /// How often each opcode appears in the loop.
     pub instructions: BTreeMap<String, u32>,
     pub instructions_per_op: Option<f64>,
+    /// Whether the loop has an instruction for each operation, so that none can be missing.
+    #[serde(skip)]
+    pub has_every_instruction: bool,
     pub loop_bytes: Option<u32>,
     pub registers: Option<u32>,
     pub spill_bytes: Option<u32>,
@@ -51,9 +57,112 @@ impl LoopAudit {
     }
 }
 
-/// Counts the loop of a whole kernel or of an algorithm. Such a loop is never judged, because the
-/// number of operations in one iteration is up to the compiler.
-pub fn describe_loop(target: &Target, compiled: &Compiled, name: &str) -> LoopAudit {
+impl From<LoopAudit> for Audit {
+    fn from(audit: LoopAudit) -> Self {
+        let LoopAudit { verdict, reason, instructions, instructions_per_op, .. } = audit;
+        Self { verdict, reason, instructions, instructions_per_op }
+    }
+}
+
+/// The names by which a suite's `instructions` may refer to a device, the narrowest first.
+pub fn tags_of(reported: &Reported) -> Vec<String> {
+    identify(reported).candidates().swap_remove(0).tags
+}
+
+/// The name of a kernel, and then that of its twin with the shortened loop if it has one.
+pub fn kernel_names(plan: &FormPlan<'_>, kernel: &KernelPlan) -> Vec<String> {
+    let twin = kernel.shortened();
+    std::iter::once(kernel).chain(&twin).map(|kernel| plan.workload.kernel_name(kernel)).collect()
+}
+
+/// Counts a kernel's loop. Only that of a step is judged, because in any other the number of
+/// operations in one iteration is up to the compiler.
+pub fn audit_kernel(
+    plan: &FormPlan<'_>,
+    kernel: &KernelPlan,
+    tags: &[String],
+    compiled: &Compiled,
+) -> LoopAudit {
+    let (FormPlan { target, form, .. }, names) = (plan, kernel_names(plan, kernel));
+    let mut audit = describe_loop(target, compiled, &names[0]);
+    let (Some(step), Some(layout), Some(listing)) =
+        (form.step(), &kernel.layout, compiled.listings.get(&names[0]))
+    else {
+        return audit;
+    };
+    let width = layout.variant.width;
+    let lanes = if target.core.takes_pairs(step.ty.name()) { width.div_ceil(2) } else { width };
+    let per_step = form.ops.evaluate(&layout.variant.defines).unwrap_or(1.0) * f64::from(lanes);
+    let ops = per_step * f64::from(layout.steps());
+    let expected = tags.iter().find_map(|tag| form.expects(tag));
+    let sets = &*INSTRUCTION_SETS;
+
+    let (judgement, mut per_op);
+    match &compiled.code {
+        Code::Disassembled if target.core.capability().is_none() => {
+            let implied = Expectation::implied_by(step, per_step);
+            (judgement, per_op) = judge(listing, ops, &sets.amdgcn, expected.or(implied.as_ref()));
+        }
+        Code::Disassembled => (judgement, per_op) = judge(listing, ops, &sets.sass, expected),
+        Code::Counted { ptx, .. } => {
+            let by_length;
+            (by_length, per_op) = judge(listing, ops, &sets.sass, expected);
+            // The PTX has opcodes, and operations that it lacks cannot be in the machine code.
+            let fold_in_ptx = || {
+                let (in_ptx, _) = judge(ptx::parse(ptx).get(&names[0])?, ops, &sets.ptx, None);
+                Some(in_ptx).filter(|(verdict, _)| *verdict == Verdict::Folded)
+            };
+            judgement = is_short(per_op, 1.0).then(fold_in_ptx).flatten().unwrap_or(by_length);
+        }
+        Code::Ptx { why } => {
+            let in_ptx;
+            (in_ptx, per_op) = judge(listing, ops, &sets.ptx, form.expects("ptx"));
+            let twin = names.get(1).and_then(|name| compiled.listings.get(name)?.assembled_length);
+            judgement = match (listing.assembled_length, twin.zip(layout.shortened())) {
+                _ if in_ptx.0.is_finding() || is_short(per_op, 1.0) => in_ptx,
+                (Some(length), Some((twin_length, short))) => {
+                    let growth = Growth {
+                        instructions: length - twin_length,
+                        ops: per_step * f64::from(layout.steps() - short.steps()),
+                    };
+                    per_op = growth.instructions_per_op();
+                    audit.loop_bytes = Some(growth.loop_bytes(ops));
+                    growth.judge_length(expected).max(in_ptx)
+                }
+                (Some(_), None) => not_checkable(
+                    "the PTX shows no fold, but Kepler's code is counted by unrolling, and a ring is not unrolled",
+                ),
+                (None, _) => not_checkable(format!(
+                    "the PTX shows no fold, but ptxas may fold it further, and {why}"
+                )),
+            };
+        }
+    }
+    (audit.verdict, audit.reason) = judgement;
+    audit.has_every_instruction = !is_short(per_op, 1.0) && audit.verdict != Verdict::Folded;
+    LoopAudit { ops: Some(ops), instructions_per_op: Some(significant(per_op)), ..audit }
+}
+
+/// Also gives the instructions for each operation.
+fn judge(
+    listing: &Listing,
+    ops: f64,
+    set: &InstructionSet,
+    expected: Option<&Expectation>,
+) -> (Judgement, f64) {
+    let body = listing.timed_loop();
+    let timed = Loop::new(body.unwrap_or_default(), ops, set);
+    let judgement = if timed.is_short() && listing.has_calls_or_other_loops() {
+        not_checkable("the kernel has calls or several loops, so an instruction may run many times")
+    } else if body.is_none() && listing.instructions.len() as f64 >= ops {
+        not_checkable("the kernel's loop was not found")
+    } else {
+        timed.judge(expected)
+    };
+    (judgement, timed.work() / ops)
+}
+
+fn describe_loop(target: &Target, compiled: &Compiled, name: &str) -> LoopAudit {
     let Some(listing) = compiled.listings.get(name) else {
         return LoopAudit::not_checkable(NO_SUCH_KERNEL);
     };
@@ -61,7 +170,12 @@ pub fn describe_loop(target: &Target, compiled: &Compiled, name: &str) -> LoopAu
     let core = &target.core;
     let max_warps = listing.registers.and_then(|registers| core.warps_for_registers(registers));
     LoopAudit {
-        level: Some(if compiled.only_ptx.is_some() { Level::Ptx } else { Level::Machine }),
+        level: Some(if matches!(compiled.code, Code::Ptx { .. }) {
+            Level::Ptx
+        } else {
+            Level::Machine
+        }),
+        caveat: compiled.code.caveat(),
         instructions: count_opcodes(body),
         loop_bytes: body.iter().map(|instruction| instruction.bytes).sum(),
         registers: listing.registers,
@@ -75,64 +189,4 @@ pub fn describe_loop(target: &Target, compiled: &Compiled, name: &str) -> LoopAu
             "a compiler may unroll a whole kernel's loop, so its operations are not known",
         )
     }
-}
-
-/// Counts the loop of a step's kernel, and judges whether it holds the step's operations.
-///
-/// `tags` are the names by which a suite's `instructions` may refer to the target, the narrowest
-/// first. `names` are those of the kernel and of its twin with the shortened loop.
-pub fn judge_step(
-    target: &Target,
-    tags: &[String],
-    form: &Form,
-    layout: &Layout,
-    compiled: &Compiled,
-    names: [Option<&str>; 2],
-) -> LoopAudit {
-    let Some(name) = names[0] else { return LoopAudit::not_checkable(NO_SUCH_KERNEL) };
-    let mut audit = describe_loop(target, compiled, name);
-    let (Some(step), Some(level)) = (form.step(), audit.level) else { return audit };
-    let set = match (target.core.capability(), level) {
-        (None, _) => &INSTRUCTION_SETS.amdgcn,
-        (Some(_), Level::Machine) => &INSTRUCTION_SETS.sass,
-        (Some(_), Level::Ptx) => &INSTRUCTION_SETS.ptx,
-    };
-
-    let width = layout.variant.width;
-    let lanes = if target.core.takes_pairs(step.ty.name()) { width.div_ceil(2) } else { width };
-    let per_step = form.ops.evaluate(&layout.variant.defines).unwrap_or(1.0) * f64::from(lanes);
-    let ops = per_step * f64::from(layout.steps());
-    let timed = Loop { opcodes: &audit.instructions, ops, set };
-    let expected = tags.iter().find_map(|tag| form.expects(tag));
-    let mut per_op = timed.work() / ops;
-
-    let judgement = if let Some(why_only_ptx) = &compiled.only_ptx {
-        let in_ptx = timed.judge(form.expects("ptx"));
-        let [length, twin_length] =
-            names.map(|name| compiled.listings.get(name?)?.assembled_length);
-        match (length, layout.shortened()) {
-            _ if in_ptx.0.is_finding() => in_ptx,
-            (Some(length), Some(short)) => {
-                let growth = Growth {
-                    instructions: twin_length.map_or(0.0, |twin| length - twin),
-                    ops: per_step * f64::from(layout.steps() - short.steps()),
-                };
-                per_op = growth.instructions_per_op();
-                audit.loop_bytes = Some(growth.loop_bytes(ops));
-                growth.judge_length(expected).max(in_ptx)
-            }
-            (Some(_), None) => not_checkable(
-                "the PTX shows no fold, but Kepler's code is counted by unrolling, and a ring is not unrolled",
-            ),
-            (None, _) => not_checkable(format!(
-                "the PTX shows no fold, but ptxas may fold it further, and {why_only_ptx}"
-            )),
-        }
-    } else {
-        // The implied opcodes are AMD's.
-        let implied = Expectation::implied_by(step, per_step).filter(|_| set.has_scalar_unit());
-        timed.judge(expected.or(implied.as_ref()))
-    };
-    (audit.verdict, audit.reason) = judgement;
-    LoopAudit { ops: Some(ops), instructions_per_op: Some(significant(per_op)), ..audit }
 }

@@ -1,6 +1,8 @@
 //! Finds and runs the optional programs that an audit needs.
 
 use crate::process::run_within;
+use parking_lot::Mutex;
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -11,7 +13,12 @@ use std::time::Duration;
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 
 /// Every `name` and `name-15` on PATH: the plain ones first, and then the newest.
-pub fn find_all(name: &str) -> Vec<PathBuf> {
+fn find_all(name: &str) -> Vec<PathBuf> {
+    static FOUND: Mutex<BTreeMap<String, Vec<PathBuf>>> = Mutex::new(BTreeMap::new());
+    FOUND.lock().entry(name.to_owned()).or_insert_with(|| search_path(name)).clone()
+}
+
+fn search_path(name: &str) -> Vec<PathBuf> {
     let version = |path: &Path| -> Option<u32> {
         match path.file_name()?.to_str()?.trim_end_matches(".exe").strip_prefix(name)? {
             "" => Some(u32::MAX),
@@ -34,8 +41,8 @@ pub fn missing(name: &str) -> String {
         "clang" => "the Debian package clang-15",
         "libclc" => "the Debian package libclc-15",
         "ptxas" => "the CUDA toolkit, or the PyPI package nvidia-cuda-nvcc-cu11",
-        "cuobjdump" => {
-            "the CUDA toolkit, or the PyPI packages nvidia-cuda-cuobjdump and nvidia-cuda-nvdisasm"
+        "nvdisasm" => {
+            "cuobjdump in the CUDA toolkit, or with the PyPI package nvidia-cuda-nvdisasm"
         }
         _ => "the Debian package llvm-15",
     };

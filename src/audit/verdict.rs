@@ -1,46 +1,18 @@
 //! Decides whether a loop's instructions are the operations that its benchmark counts.
 
+use super::listing::{Instruction, UNNAMED, count_opcodes};
 use super::opcodes::InstructionSet;
+use crate::result::Verdict;
 use crate::suite::Expectation;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use strum::Display;
 
 /// The fraction by which a count of instructions may differ from the expected one.
-pub const TOLERANCE: f64 = 0.03;
+const TOLERANCE: f64 = 0.03;
+/// With no opcodes to go by, an instruction is taken to do at most this many operations. One `LOP3`
+/// does the five of a majority function.
+const MOST_FUSED: f64 = 5.0;
 
-/// Ordered from the best to the worst.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    Display,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Verdict {
-    AsExpected,
-    #[default]
-    NotCheckable,
-    AnotherInstruction,
-    Fused,
-    Folded,
-}
-
-impl Verdict {
-    pub fn is_finding(self) -> bool {
-        self > Self::NotCheckable
-    }
-}
+const NONE_EXPECTED: &str = "the loop is long enough, but the suite does not say which to expect";
 
 pub type Judgement = (Verdict, Option<String>);
 
@@ -48,14 +20,52 @@ pub fn not_checkable(reason: impl Into<String>) -> Judgement {
     (Verdict::NotCheckable, Some(reason.into()))
 }
 
-pub struct Loop<'a> {
-    pub opcodes: &'a BTreeMap<String, u32>,
-    /// The instructions that one iteration should need, at one for each operation.
-    pub ops: f64,
-    pub set: &'a InstructionSet,
+/// Whether there are fewer instructions than operations.
+pub fn is_short(instructions: f64, ops: f64) -> bool {
+    instructions < ops * (1.0 - TOLERANCE)
 }
 
-impl Loop<'_> {
+/// Judges instructions of which only the count is known, to within `slack`.
+pub fn judge_length(
+    length: f64,
+    ops: f64,
+    slack: f64,
+    expected: Option<&Expectation>,
+) -> Judgement {
+    let slack = slack + ops * TOLERANCE;
+    let counts = format!("{ops} operations became {length:.0} instructions");
+    match expected {
+        _ if length * MOST_FUSED < ops - slack => (Verdict::Folded, Some(counts)),
+        _ if length < ops - slack => {
+            not_checkable(format!("{counts}, and only their opcodes could tell fused from folded"))
+        }
+        None => not_checkable(NONE_EXPECTED),
+        Some(expected) => match length - ops * expected.opcodes.len() as f64 {
+            excess if excess < -slack || (excess > slack && !expected.allows_more) => {
+                (Verdict::AnotherInstruction, Some(counts))
+            }
+            _ => (Verdict::AsExpected, None),
+        },
+    }
+}
+
+pub struct Loop<'a> {
+    body: &'a [Instruction],
+    opcodes: BTreeMap<String, u32>,
+    /// The instructions that one iteration should need, at one for each operation.
+    ops: f64,
+    set: &'a InstructionSet,
+}
+
+impl<'a> Loop<'a> {
+    pub fn new(body: &'a [Instruction], ops: f64, set: &'a InstructionSet) -> Self {
+        Self { body, opcodes: count_opcodes(body), ops, set }
+    }
+
+    pub fn is_short(&self) -> bool {
+        is_short(self.work(), self.ops)
+    }
+
     fn count(&self, keep: impl Fn(&str) -> bool) -> f64 {
         self.opcodes
             .iter()
@@ -73,17 +83,17 @@ impl Loop<'_> {
 
     pub fn judge(&self, expected: Option<&Expectation>) -> Judgement {
         let (ops, work) = (self.ops, self.work());
-        if work < ops * (1.0 - TOLERANCE) {
-            let fusing = self.count(|opcode| self.set.is_fusing(opcode));
-            let is_fused = work + fusing >= ops * 0.9;
+        if self.opcodes.contains_key(UNNAMED) {
+            // One more may reload the loop's bounds.
+            return judge_length(work, ops, if self.is_short() { 0.0 } else { 1.0 }, expected);
+        }
+        if self.is_short() {
+            let spared: u32 = self.body.iter().map(|one| self.set.most_operations(one) - 1).sum();
+            let is_fused = work + f64::from(spared) >= ops * (1.0 - TOLERANCE);
             let verdict = if is_fused { Verdict::Fused } else { Verdict::Folded };
             return (verdict, Some(format!("{ops} operations became {work} instructions")));
         }
-        let Some(expected) = expected else {
-            return not_checkable(
-                "the loop is long enough, but the suite does not say which to expect",
-            );
-        };
+        let Some(expected) = expected else { return not_checkable(NONE_EXPECTED) };
         let another = |reason: String| (Verdict::AnotherInstruction, Some(reason));
         let commonest = |keep: &dyn Fn(&str) -> bool| {
             let others = self.opcodes.iter().filter(|(opcode, _)| keep(opcode));
@@ -129,12 +139,28 @@ mod tests {
     use super::*;
     use crate::audit::opcodes::INSTRUCTION_SETS;
 
+    /// Each instruction is given as its text, with how often it appears.
+    fn verdict_on(
+        counts: &[(&str, usize)],
+        ops: f64,
+        set: &InstructionSet,
+        expected: &Expectation,
+    ) -> Verdict {
+        let repeated = |&(text, count): &(&str, usize)| {
+            let opcode = text.split(' ').next().unwrap().into();
+            vec![Instruction { opcode, text: text.into(), ..Instruction::default() }; count]
+        };
+        Loop::new(&Vec::from_iter(counts.iter().flat_map(repeated)), ops, set)
+            .judge(Some(expected))
+            .0
+    }
+
     #[test]
     fn each_verdict_has_its_case() {
         let expected = Expectation::try_from(vec!["v_add_u32".to_owned()]).unwrap();
         for (counts, verdict) in [
             (vec![("v_add_u32", 100), ("s_add_i32", 3)], Verdict::AsExpected),
-            (vec![("v_add_u32", 88)], Verdict::Folded),
+            (vec![("v_add_u32", 95)], Verdict::Folded),
             (vec![("v_add3_u32", 50)], Verdict::Fused),
             (vec![("v_max3_u32", 50)], Verdict::Fused),
             (vec![("v_max_u32", 50)], Verdict::Folded),
@@ -143,10 +169,8 @@ mod tests {
             (vec![("v_add_u32", 100), ("v_mov_b32", 5)], Verdict::AnotherInstruction),
             (vec![("v_add_u32", 100), ("s_mul_i32", 9)], Verdict::AnotherInstruction),
         ] {
-            let opcodes =
-                counts.iter().map(|(opcode, count)| (opcode.to_string(), *count)).collect();
-            let body = Loop { opcodes: &opcodes, ops: 100.0, set: &INSTRUCTION_SETS.amdgcn };
-            assert_eq!(body.judge(Some(&expected)).0, verdict, "{counts:?}");
+            let found = verdict_on(&counts, 100.0, &INSTRUCTION_SETS.amdgcn, &expected);
+            assert_eq!(found, verdict, "{counts:?}");
         }
     }
 
@@ -158,13 +182,19 @@ mod tests {
             (sass, [("IMAD", 32), ("LDC.64", 1)], Verdict::AsExpected),
             (sass, [("IMAD", 32), ("LDC.64", 2)], Verdict::AnotherInstruction),
             (sass, [("IMAD", 0), ("IADD3", 16)], Verdict::Fused),
+            (sass, [("IMAD", 0), ("IADD3 R0, R0, R1, RZ", 16)], Verdict::Folded),
+            (sass, [("IMAD R0, R0, R1, R2", 16), ("NOP", 0)], Verdict::Fused),
+            (sass, [("FMUL R0, -R0, R1", 16), ("NOP", 0)], Verdict::Fused),
+            (sass, [("FMUL R0, R0, -2", 16), ("NOP", 0)], Verdict::Folded),
+            (sass, [(UNNAMED, 33), ("NOP", 0)], Verdict::AsExpected),
+            (sass, [(UNNAMED, 40), ("NOP", 0)], Verdict::AnotherInstruction),
+            (sass, [(UNNAMED, 16), ("NOP", 0)], Verdict::NotCheckable),
+            (sass, [(UNNAMED, 4), ("NOP", 0)], Verdict::Folded),
             (ptx, [("mul.lo.s32", 32), ("mov.u32", 9)], Verdict::AsExpected),
             (ptx, [("mul.lo.s32", 16), ("mov.u32", 16)], Verdict::Folded),
         ] {
-            let with_loop = counts.into_iter().chain([("loop", 3)]);
-            let opcodes = with_loop.map(|(opcode, count)| (opcode.to_owned(), count)).collect();
-            let body = Loop { opcodes: &opcodes, ops: 32.0, set };
-            assert_eq!(body.judge(Some(&expected)).0, verdict, "{counts:?}");
+            let with_loop = [counts[0], counts[1], ("loop", 3)];
+            assert_eq!(verdict_on(&with_loop, 32.0, set, &expected), verdict, "{counts:?}");
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 pub type Built = Result<Arc<Binary>, BuildError>;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 pub struct Binary {
     /// As OpenCL gives it: PTX on NVIDIA, an ELF file on AMD. Empty if the driver gives none.
     #[serde(with = "base64_text")]

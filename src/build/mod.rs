@@ -7,9 +7,7 @@ mod loader;
 mod log;
 mod pool;
 
-#[cfg(test)]
-pub use binary::Binary;
-pub use binary::{BuildError, Built};
+pub use binary::{Binary, BuildError, Built};
 pub use compiler::{ROLE, serve};
 pub use loader::Loader;
 pub use log::Diagnostic;

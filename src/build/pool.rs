@@ -1,7 +1,7 @@
 //! Builds each program once, in several processes at a time. Threads would not do, since NVIDIA's
 //! compiler takes a lock, and since a compiler that crashes or hangs must cost only its own program.
 
-use super::binary::{BuildError, Built};
+use super::binary::{Binary, BuildError, Built};
 use super::compiler::{ROLE, Reply, Request};
 use super::cubin;
 use crate::device::{Address, Source, child_command, without_paths};
@@ -19,6 +19,7 @@ const MAX_PROCESSES: usize = 8;
 const DEVICE_BYTES_PER_PROCESS: u64 = 1 << 30;
 
 type Compiler = Child<Request, Reply>;
+type OnBuilt = Box<dyn Fn(&Arc<Source>, &Arc<Binary>) + Send + Sync>;
 
 pub struct PoolSettings {
     pub address: Address,
@@ -29,6 +30,8 @@ pub struct PoolSettings {
     /// Asks AMD's compiler for its listings.
     pub saves_listings: bool,
     pub is_verbose: bool,
+    /// Is given each new binary before anyone can see that its build has ended. It must not wait.
+    pub on_built: Option<OnBuilt>,
 }
 
 impl PoolSettings {
@@ -42,6 +45,7 @@ impl PoolSettings {
             build_limit: limit,
             saves_listings: false,
             is_verbose,
+            on_built: None,
         }
     }
 
@@ -273,6 +277,9 @@ impl Shared {
             Err(Loss::Crashed(how)) => Err(BuildError::Crashed(without_paths(&how))),
             Err(Loss::TimedOut) => Err(BuildError::TimedOut { seconds: limit.as_secs_f64() }),
         });
+        if let (Stage::Done(Ok(binary)), Some(on_built)) = (stage, &self.settings.on_built) {
+            on_built(&source, binary);
+        }
         is_alive
     }
 }

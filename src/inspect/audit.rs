@@ -1,11 +1,13 @@
 //! Judges every kernel of each form of a benchmark, for one target.
 
 use super::toolchain::{Obstacle, Toolchain};
-use crate::audit::{LoopAudit, describe_loop, judge_step};
+use crate::audit::{LoopAudit, audit_kernel, kernel_names};
 use crate::input::Mistake;
-use crate::suite::{Benchmark, Form};
+use crate::result::Params;
+use crate::suite::{Benchmark, Form, is_macro};
 use crate::workload::{FormPlan, KernelPlan, LaunchKind, Overrides, main_kernel_names, plan};
 use serde::Serialize;
+use std::collections::BTreeMap;
 
 /// The chain count that a row shows when no kernel has a finding.
 const SHOWN_CHAINS: u32 = 4;
@@ -22,6 +24,8 @@ pub struct Row {
 #[derive(Default, Serialize)]
 pub struct Audit {
     pub form: String,
+    /// The `-D` values that it was compiled with, and its `width` if the form has several.
+    pub defines: Params,
     pub ilp: Option<u32>,
     #[serde(flatten)]
     pub timed_loop: LoopAudit,
@@ -32,6 +36,17 @@ pub struct Audit {
 impl Audit {
     fn new(form: &Form, timed_loop: LoopAudit) -> Self {
         Self { form: form.name.clone(), timed_loop, ..Self::default() }
+    }
+
+    /// Such as `portable N=4`.
+    pub fn label(&self) -> String {
+        let values = self.defines.iter().map(|(name, value)| format!(" {name}={value}"));
+        format!("{}{}", self.form, values.collect::<String>())
+    }
+
+    /// A mistake is worse than any verdict.
+    fn severity(&self) -> impl Ord + use<> {
+        (self.mistake.is_some(), self.timed_loop.verdict)
     }
 }
 
@@ -46,7 +61,7 @@ impl Toolchain {
         let plans = plan(benchmark, &self.target, &Overrides::default());
         let usable =
             plans.iter().enumerate().filter(|(index, plan)| *index == 0 || plan.obstacle.is_none());
-        let mut audits: Vec<Audit> = usable.map(|(_, plan)| self.audit_form(plan)).collect();
+        let mut audits: Vec<Audit> = usable.flat_map(|(_, plan)| self.audit_form(plan)).collect();
         // A form that does not compile is not the one that a run would use.
         audits.sort_by_key(|audit| audit.timed_loop.level.is_none());
         if !keeps_listing {
@@ -60,26 +75,35 @@ impl Toolchain {
         }
     }
 
-    /// A form has the verdict of its worst kernel.
-    fn audit_form(&self, plan: &FormPlan<'_>) -> Audit {
+    /// One audit for each set of `defines`, the worst first. Each has the verdict of its worst kernel.
+    fn audit_form(&self, plan: &FormPlan<'_>) -> Vec<Audit> {
         let names: Vec<String> = match plan.form.algorithm() {
             Some(_) => main_kernel_names().map(Into::into).collect(),
-            None => {
-                plan.kernels.iter().flat_map(|kernel| names_of(plan, kernel)).flatten().collect()
-            }
+            None => plan.kernels.iter().flat_map(|kernel| kernel_names(plan, kernel)).collect(),
         };
-        let fitting = plan.kernels.iter().filter(|kernel| kernel.fits(&self.target));
-        let audits = fitting.map(|kernel| self.audit_kernel(plan, kernel, &names));
-        let worst =
-            audits.max_by_key(|audit| (audit.timed_loop.verdict, audit.ilp == Some(SHOWN_CHAINS)));
-        worst.unwrap_or_else(|| {
+        let mut by_defines: BTreeMap<Params, Vec<Audit>> = BTreeMap::new();
+        for kernel in plan.kernels.iter().filter(|kernel| kernel.fits(&self.target)) {
+            let audit = self.audit_kernel(plan, kernel, &names);
+            by_defines.entry(defines_of(plan, kernel)).or_default().push(audit);
+        }
+        let worst = |(defines, audits): (Params, Vec<Audit>)| {
+            let rank = |audit: &Audit| (audit.severity(), audit.ilp == Some(SHOWN_CHAINS));
+            Some(Audit { defines, ..audits.into_iter().max_by_key(rank)? })
+        };
+        let mut audits: Vec<Audit> = by_defines.into_iter().filter_map(worst).collect();
+        audits.sort_by_key(|audit| std::cmp::Reverse(audit.severity()));
+        if audits.is_empty() {
             let first = plan.kernels.first().and_then(|kernel| kernel.occupancies.first());
             let obstacle = plan
                 .obstacle
                 .clone()
                 .or(first.and_then(|occupancy| occupancy.geometry(&self.target).err()));
-            Audit::new(plan.form, LoopAudit::not_checkable(obstacle.unwrap_or_default()))
-        })
+            audits.push(Audit::new(
+                plan.form,
+                LoopAudit::not_checkable(obstacle.unwrap_or_default()),
+            ));
+        }
+        audits
     }
 
     /// `all_names` are those of every kernel that may be looked for in its program.
@@ -90,20 +114,16 @@ impl Toolchain {
         all_names: &[String],
     ) -> Audit {
         let unchecked = |reason: String| Audit::new(plan.form, LoopAudit::not_checkable(reason));
+        if let Some(why) = self.reason_not_to_build(plan.benchmark) {
+            return unchecked(why);
+        }
         let source = plan.source(kernel);
         match self.slot(&source).get_or_init(|| self.compile(&source, all_names)) {
             Ok(_) if plan.workload.launch_kind() == LaunchKind::Copy => {
                 unchecked("it has no kernel".into())
             }
             Ok(compiled) => {
-                let names = names_of(plan, kernel);
-                let names = [names[0].as_deref(), names[1].as_deref()];
-                let timed_loop = match &kernel.layout {
-                    Some(layout) => {
-                        judge_step(&self.target, &self.tags, plan.form, layout, compiled, names)
-                    }
-                    None => describe_loop(&self.target, compiled, names[0].unwrap_or_default()),
-                };
+                let timed_loop = audit_kernel(plan, kernel, &self.tags, compiled);
                 Audit {
                     ilp: timed_loop.level.map(|_| kernel.variant.ilp),
                     ..Audit::new(plan.form, timed_loop)
@@ -121,8 +141,12 @@ impl Toolchain {
     }
 }
 
-/// The names of a kernel and of its twin with the shortened loop.
-fn names_of(plan: &FormPlan<'_>, kernel: &KernelPlan) -> [Option<String>; 2] {
-    [Some(kernel), kernel.shortened().as_ref()]
-        .map(|kernel| Some(plan.workload.kernel_name(kernel?)))
+/// What sets a kernel's code apart from that of the form's others, besides its count of chains.
+fn defines_of(plan: &FormPlan<'_>, kernel: &KernelPlan) -> Params {
+    let mut defines = kernel.variant.defines.clone();
+    defines.retain(|name, _| is_macro(name));
+    if plan.kernels.iter().any(|other| other.variant.width != kernel.variant.width) {
+        defines.insert("width".into(), kernel.variant.width.into());
+    }
+    defines
 }

@@ -1,9 +1,9 @@
 //! The ways from OpenCL C to one target's code: clang, or the device's own driver.
 
-use crate::audit::{Compiled, amd, nvidia, tools};
-use crate::build::{BuildError, Pool, PoolSettings};
+use crate::audit::{Compiled, Reader, amd, nvidia, tags_of, tools};
+use crate::build::{Binary, BuildError, Diagnostic, Pool, PoolSettings};
 use crate::device::Source;
-use crate::hardware::{Dialect, Reported, Target, identify};
+use crate::hardware::{Reported, Target};
 use crate::suite::Benchmark;
 use crate::worker::Listed;
 use crate::workload::{FormPlan, Overrides, plan};
@@ -26,7 +26,8 @@ const DRIVER_LIMIT: Duration = Duration::from_secs(60);
 
 enum Compiler {
     Clang(tools::Clang),
-    Driver(Pool),
+    /// The error says why the driver's binaries cannot be read.
+    Driver(Pool, Result<Reader, String>),
     Unavailable(String),
 }
 
@@ -50,11 +51,10 @@ pub(super) enum Obstacle {
 
 impl Toolchain {
     fn new(name: &str, reported: &Reported, compiler: Compiler) -> Self {
-        let tags = identify(reported).candidates().swap_remove(0).tags;
         Self {
             name: name.to_owned(),
             target: Target::new(reported, None),
-            tags,
+            tags: tags_of(reported),
             compiler,
             compiled: Mutex::default(),
         }
@@ -97,38 +97,39 @@ impl Toolchain {
         benchmarks: &[Benchmark],
         is_verbose: bool,
     ) -> anyhow::Result<Self> {
-        let reason =
-            "only NVIDIA's and AMD's own machine code is read; --target audits theirs with no card";
-        let mut toolchain = Self::new(
-            &device.reported.device_name,
-            &device.reported,
-            Compiler::Unavailable(reason.into()),
-        );
-        let target = &toolchain.target;
-        let Some(dialect @ (Dialect::Ptx | Dialect::Amdgcn)) = target.dialect else {
-            return Ok(toolchain);
-        };
+        let Listed { address, reported, .. } = device;
+        let reader =
+            Reader::of(reported).map_err(|why| format!("{why}; --target audits it with no card"));
         let pool = Pool::new(PoolSettings {
-            saves_listings: dialect == Dialect::Amdgcn,
-            ..PoolSettings::new(&device.address, &device.reported, DRIVER_LIMIT, is_verbose)
+            saves_listings: matches!(reader, Ok(Reader::Amd)),
+            ..PoolSettings::new(address, reported, DRIVER_LIMIT, is_verbose)
         });
-        let sources_of = |benchmark: &Benchmark| {
-            Vec::from_iter(
-                plan(benchmark, target, &Overrides::default()).iter().flat_map(FormPlan::sources),
-            )
+        let name = match reader {
+            Ok(Reader::Nvidia { .. }) => Target::new(reported, None).core.id,
+            _ => reported.device_name.clone(),
         };
-        let sources: Vec<Arc<Source>> = benchmarks.iter().flat_map(sources_of).collect();
-        pool.submit(sources.iter().cloned());
-        if let Some(Err(BuildError::NoCompiler(why))) =
-            sources.first().and_then(|first| pool.get(first, None))
-        {
-            anyhow::bail!("device {} is not usable: {why}", device.number);
+        let toolchain = Self::new(&name, reported, Compiler::Driver(pool, reader));
+        let sources_of = |benchmark: &Benchmark| {
+            let plans = plan(benchmark, &toolchain.target, &Overrides::default());
+            Vec::from_iter(plans.iter().flat_map(FormPlan::sources))
+        };
+        let built = benchmarks.iter().filter(|one| toolchain.reason_not_to_build(one).is_none());
+        let sources: Vec<Arc<Source>> = built.flat_map(sources_of).collect();
+        if let (Compiler::Driver(pool, _), Some(first)) = (&toolchain.compiler, sources.first()) {
+            pool.submit(sources.iter().cloned());
+            if let Some(Err(BuildError::NoCompiler(why))) = pool.get(first, None) {
+                anyhow::bail!("device {} is not usable: {why}", device.number);
+            }
         }
-        if dialect == Dialect::Ptx {
-            toolchain.name = target.core.id.clone();
-        }
-        toolchain.compiler = Compiler::Driver(pool);
         Ok(toolchain)
+    }
+
+    /// Code that cannot be read is built only to find a user's mistakes.
+    pub(super) fn reason_not_to_build(&self, benchmark: &Benchmark) -> Option<String> {
+        match &self.compiler {
+            Compiler::Driver(_, Err(why)) if benchmark.is_built_in => Some(why.clone()),
+            _ => None,
+        }
     }
 
     /// Whichever thread needs a program first compiles it.
@@ -149,25 +150,21 @@ impl Toolchain {
         match (&self.compiler, self.target.core.capability()) {
             (Compiler::Unavailable(why), _) => Err(why.clone()),
             (Compiler::Clang(clang), capability) => {
-                let assembly = compile_with(clang, text).map_err(Obstacle::Log)?;
+                let assembly =
+                    compile_with(clang, text, &[]).map_err(|log| blame(clang, text, log))?;
                 match capability {
                     Some(capability) => nvidia::from_ptx(&assembly, capability),
-                    None => Ok(amd::from_assembly(&assembly, &self.name, names)),
+                    None => Ok(amd::from_assembly(&assembly, &self.name)),
                 }
             }
-            (Compiler::Driver(pool), capability) => {
+            (Compiler::Driver(pool, reader), _) => {
                 let binary = pool.get(text, None).expect("there is no deadline").map_err(
                     |error| match error {
                         BuildError::Refused(log) => Obstacle::Log(log),
                         other => Obstacle::Tool(other.to_string()),
                     },
                 )?;
-                match capability {
-                    Some(capability) => {
-                        nvidia::from_ptx(&String::from_utf8_lossy(&binary.from_driver), capability)
-                    }
-                    None => amd::from_driver(&binary.from_driver, &binary.listings, names),
-                }
+                reader.clone().and_then(|reader| read(reader, &binary, names))
             }
         }
         .map_err(Obstacle::Tool)
@@ -176,8 +173,8 @@ impl Toolchain {
     /// The compiler's complaints about one more program, where it can still be asked.
     pub(super) fn log_of(&self, text: Source) -> Option<String> {
         match &self.compiler {
-            Compiler::Clang(clang) => compile_with(clang, &text).err(),
-            Compiler::Driver(pool) => {
+            Compiler::Clang(clang) => compile_with(clang, &text, &[]).err(),
+            Compiler::Driver(pool, _) => {
                 pool.get(&Arc::new(text), None)?.err().map(|error| error.to_string())
             }
             Compiler::Unavailable(_) => None,
@@ -185,9 +182,35 @@ impl Toolchain {
     }
 }
 
-fn compile_with(clang: &tools::Clang, text: &Source) -> Result<String, String> {
+/// As a run reads it, but with two more ways for a driver that keeps its machine code to itself.
+fn read(reader: Reader, binary: &Binary, names: &[String]) -> Result<Compiled, String> {
+    match reader {
+        Reader::Nvidia { capability } if binary.cubin.is_empty() => {
+            nvidia::from_ptx(&String::from_utf8_lossy(&binary.from_driver), capability)
+        }
+        Reader::Nvidia { .. } => reader.disassemble(&[binary]).remove(0),
+        Reader::Amd => amd::from_object(&binary.from_driver).or_else(|why| {
+            amd::from_saved(&binary.listings, names)
+                .ok_or_else(|| format!("the driver saved no listing, and {why}"))
+        }),
+    }
+}
+
+/// Valid OpenCL C that clang cannot translate shows a gap in clang or libclc, and no mistake.
+fn blame(clang: &tools::Clang, text: &Source, log: String) -> Obstacle {
+    if log.contains("inline asm") || compile_with(clang, text, &["-fsyntax-only"]).is_err() {
+        return Obstacle::Log(log);
+    }
+    let message = Diagnostic::new(&log, "").message;
+    Obstacle::Tool(format!("clang and libclc cannot compile it for this target: {message}"))
+}
+
+fn compile_with(clang: &tools::Clang, text: &Source, more: &[&str]) -> Result<String, String> {
     let include = text.include_folder.iter().flat_map(|folder| ["-I", folder]);
     // A vendor's own options mean nothing to clang.
     let options = text.options.split_whitespace().filter(|option| !option.starts_with("-cl-nv-"));
-    clang.compile(&text.text, &options.chain(include).collect::<Vec<_>>())
+    clang.compile(
+        &text.text,
+        &options.chain(include).chain(more.iter().copied()).collect::<Vec<_>>(),
+    )
 }

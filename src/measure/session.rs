@@ -4,7 +4,7 @@ use super::instruments::Instruments;
 use super::probe::set_up_instruments;
 use super::settings::{Progress, Settings};
 use super::{derived, sweep};
-use crate::build::Loader;
+use crate::build::{Binary, Loader};
 use crate::device::{Buffer, Device};
 use crate::hardware::{Dialect, Target};
 use crate::result::{BenchmarkResult, Params, Status, Timer};
@@ -13,6 +13,7 @@ use crate::workload::{FormPlan, SourceError, metric_of};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
 pub const LOW_CLOCK_NOTE: &str = "the clock read far under its usual value; the device is throttled, or busy, \
                               and then the rate per clock may be too high";
@@ -31,6 +32,8 @@ pub struct FormResult {
     pub row: BenchmarkResult,
     /// Set when the benchmark's own files are at fault.
     pub source_error: Option<SourceError>,
+    /// What was loaded for the peak of a step on a GPU, which is what an audit must read.
+    pub binary: Option<Arc<Binary>>,
 }
 
 /// A benchmark's row before anything is measured.
@@ -121,11 +124,15 @@ impl Session {
         {
             row.notes.push(format!("its kernels could not be saved: {error}"));
         }
+        let binary = (row.peak.as_ref())
+            .filter(|_| form.step().is_some() && !plan.target.profile.shares_host_cores)
+            .and_then(|peak| plan.kernel_at(&peak.params))
+            .and_then(|kernel| context.loader.binary(&plan.source(kernel)).ok());
         // Only algorithms share their programs with other benchmarks.
         if form.algorithm().is_none() {
             plan.sources().iter().for_each(|source| context.loader.forget(source));
         }
-        FormResult { row, source_error }
+        FormResult { row, source_error, binary }
     }
 }
 

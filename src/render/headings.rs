@@ -24,7 +24,9 @@ pub fn result_headings(result: &ResultFile) -> Vec<String> {
             .then(|| format!("Imported from {}, and unverified.", result.origin)),
     );
     lines.extend((!result.complete).then(|| "The run did not finish.".to_owned()));
-    lines.extend(result.device.notes.iter().map(|note| format!("Note: {note}.")));
+    lines.extend(
+        result.device.notes.iter().chain(&result.notes).map(|note| format!("Note: {note}.")),
+    );
     lines
 }
 

@@ -30,7 +30,7 @@ pub fn inspect_table(rows: &[Row], is_offline: bool) -> Table {
             let timed_loop = &audit.timed_loop;
             table.rows.push(vec![
                 row.id.clone(),
-                audit.form.clone(),
+                audit.label(),
                 or_blank(timed_loop.instructions_per_op.map(|count| format!("{count:.2}"))),
                 or_blank(timed_loop.loop_bytes),
                 or_blank(timed_loop.registers),
@@ -42,11 +42,12 @@ pub fn inspect_table(rows: &[Row], is_offline: bool) -> Table {
                 .spill_bytes
                 .filter(|bytes| *bytes > 0)
                 .map(|bytes| format!("it spills {bytes} bytes"));
-            for reason in timed_loop.reason.iter().cloned().chain(spills) {
+            for reason in timed_loop.reason.iter().chain(&timed_loop.caveat).cloned().chain(spills)
+            {
                 let name = if row.forms.is_empty() {
                     row.id.clone()
                 } else {
-                    format!("{} ({})", row.id, audit.form)
+                    format!("{} ({})", row.id, audit.label())
                 };
                 reasons.entry(reason).or_default().push(name);
             }
@@ -74,7 +75,7 @@ pub fn listings(rows: &[&Row]) -> String {
             text += &format!(
                 "\n{} ({}) on {}, {} chains:\n\n",
                 row.id,
-                audit.form,
+                audit.label(),
                 row.target,
                 or_blank(audit.ilp)
             );

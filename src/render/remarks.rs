@@ -4,8 +4,11 @@ use super::headings::warp_word;
 use super::numbers::figure;
 use super::table::or_blank;
 use crate::analysis::Row;
+use crate::audit::is_short;
 use crate::hardware::DeviceInfo;
-use crate::result::{BenchmarkResult, CacheLevel, Derived, Residency, Status, describe_value};
+use crate::result::{
+    Audit, BenchmarkResult, CacheLevel, Derived, Residency, Status, Verdict, describe_value,
+};
 
 /// A figure is called noisy when its uncertainty is more than this fraction of it.
 const NOISY: f64 = 0.1;
@@ -78,5 +81,47 @@ fn findings(benchmark: &BenchmarkResult, warp_word: &str) -> Vec<String> {
         .map(|(share, id)| format!("its peak is {:.0}% of {id}", 100.0 * share));
     let noisy = is_noisy(benchmark)
         .then(|| format!("noisy, by over {:.0}%; an idle machine may do better", 100.0 * NOISY));
-    [noisy, schedulers, most, levels, near, slowdown, share].into_iter().flatten().collect()
+    let audit =
+        benchmark.audit.as_ref().filter(|_| benchmark.status == Status::Ok).and_then(audit_remark);
+    [audit, noisy, schedulers, most, levels, near, slowdown, share].into_iter().flatten().collect()
+}
+
+/// For a sound row whose rate is not that of the instruction that its reader may take it for.
+fn audit_remark(audit: &Audit) -> Option<String> {
+    let per_op = audit.instructions_per_op?;
+    match audit.verdict {
+        Verdict::AsExpected | Verdict::Folded => None,
+        Verdict::Fused => {
+            Some(format!("fused, so that {:.2} operations share an instruction", 1.0 / per_op))
+        }
+        Verdict::AnotherInstruction => Some(format!(
+            "it is not the instruction that the suite names: {}",
+            audit.reason.as_ref()?
+        )),
+        Verdict::NotCheckable => audit.reason.clone().filter(|_| is_short(per_op, 1.0)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_row_with_fewer_instructions_than_operations_says_so() {
+        let remarks = |verdict, per_op| {
+            let audit = Audit {
+                verdict,
+                reason: Some("why".into()),
+                instructions: Default::default(),
+                instructions_per_op: Some(per_op),
+            };
+            findings(&BenchmarkResult { audit: Some(audit), ..Default::default() }, "warps")
+        };
+        assert_eq!(
+            remarks(Verdict::Fused, 0.5),
+            ["fused, so that 2.00 operations share an instruction"]
+        );
+        assert_eq!(remarks(Verdict::NotCheckable, 0.5), ["why"]);
+        assert!(remarks(Verdict::NotCheckable, 1.0).is_empty());
+    }
 }

@@ -1,5 +1,6 @@
 //! One benchmark's row of a result.
 
+use super::audit::Audit;
 use super::metric::Metric;
 use super::point::Point;
 use schemars::JsonSchema;
@@ -62,6 +63,8 @@ pub struct BenchmarkResult {
     pub low_clock: bool,
     pub form: Option<String>,
     pub kernel_hash: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub audit: Option<Audit>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -21,6 +21,9 @@ pub struct ResultFile {
     pub label: Option<String>,
     #[serde(default)]
     pub quick: bool,
+    /// Remarks on the run as a whole.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     pub device: DeviceInfo,
     pub benchmarks: Vec<BenchmarkResult>,
 }
@@ -37,6 +40,7 @@ impl ResultFile {
             os: None,
             label: None,
             quick: false,
+            notes: Vec::new(),
             device,
             benchmarks: Vec::new(),
         }
@@ -62,6 +66,7 @@ impl ResultFile {
             time: self.time.clone(),
             os: self.os.clone(),
             label: self.label.clone(),
+            notes: self.notes.clone(),
             device: self.device.clone(),
             benchmarks: Vec::new(),
             ..*self

@@ -1,5 +1,6 @@
 //! The result file, format version 1. `docs/result-format.md` describes each key.
 
+mod audit;
 mod benchmark;
 mod destination;
 mod file;
@@ -12,6 +13,7 @@ mod replace;
 mod sink;
 mod skip;
 
+pub use audit::{Audit, Verdict};
 pub use benchmark::{BenchmarkResult, CacheLevel, Derived, OtherForm, Repeat, Status};
 pub use destination::Destination;
 pub use file::{FORMAT, Origin, ResultFile};

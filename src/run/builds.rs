@@ -1,7 +1,8 @@
 //! Decides when the pool builds, so that it keeps ahead of the measuring and never disturbs it.
 
 use super::request::RunRequest;
-use crate::build::Pool;
+use crate::audit::Disassembler;
+use crate::build::{Binary, Pool, PoolSettings};
 use crate::device::Source;
 use crate::hardware::Target;
 use crate::result::Timer;
@@ -17,14 +18,26 @@ const AHEAD_OF_A_CPU: usize = 8;
 
 pub struct Builds<'a> {
     pub pool: Pool,
+    /// Reads each step's program as soon as it is built, and is idle whenever the pool must be.
+    disassembler: Option<Arc<Disassembler>>,
     request: &'a RunRequest,
     /// The pool has been given the programs of this many benchmarks.
     submitted: usize,
 }
 
 impl<'a> Builds<'a> {
-    pub fn new(pool: Pool, request: &'a RunRequest) -> Self {
-        Self { pool, request, submitted: 0 }
+    pub fn new(
+        settings: PoolSettings,
+        disassembler: Option<Arc<Disassembler>>,
+        request: &'a RunRequest,
+    ) -> Self {
+        let on_built = disassembler.clone().map(|disassembler| {
+            Box::new(move |source: &Arc<Source>, binary: &Arc<Binary>| {
+                disassembler.offer(source, binary)
+            }) as _
+        });
+        let pool = Pool::new(PoolSettings { on_built, ..settings });
+        Self { pool, disassembler, request, submitted: 0 }
     }
 
     /// What a benchmark needs if all goes well. Anything else is built when a worker asks for it.
@@ -45,7 +58,11 @@ impl<'a> Builds<'a> {
         };
         let end = self.request.benchmarks.len().min(index + ahead);
         for benchmark in self.request.benchmarks.get(self.submitted..end).unwrap_or_default() {
-            self.pool.submit(self.sources(benchmark, target));
+            let sources = self.sources(benchmark, target);
+            if let (Some(disassembler), Some(_)) = (&self.disassembler, benchmark.forms[0].step()) {
+                disassembler.want(sources.iter().cloned());
+            }
+            self.pool.submit(sources);
         }
         self.submitted = self.submitted.max(end);
     }
@@ -53,7 +70,7 @@ impl<'a> Builds<'a> {
     /// Drops what was submitted for `old`, which the driver has turned out not to be.
     pub fn withdraw(&mut self, old: &Target) {
         for benchmark in &self.request.benchmarks[..std::mem::take(&mut self.submitted)] {
-            self.pool.forget(&self.sources(benchmark, old));
+            self.forget(&self.sources(benchmark, old));
         }
     }
 
@@ -79,13 +96,19 @@ impl<'a> Builds<'a> {
         own.iter().try_for_each(|source| self.pool.get(source, Some(deadline)).map(drop))?;
         let left = deadline.checked_duration_since(Instant::now());
         self.pool.wait_until_idle();
+        self.disassembler.iter().for_each(|disassembler| disassembler.wait_until_idle());
         left
     }
 
     /// Frees the binaries of a benchmark that has been measured for the last time. Algorithms share theirs.
     pub fn release(&self, benchmark: &Benchmark, target: &Target) {
         if self.request.runs_of(benchmark) == 1 && benchmark.forms[0].algorithm().is_none() {
-            self.pool.forget(&self.sources(benchmark, target));
+            self.forget(&self.sources(benchmark, target));
         }
+    }
+
+    fn forget(&self, sources: &[Arc<Source>]) {
+        self.pool.forget(sources);
+        self.disassembler.iter().for_each(|disassembler| disassembler.forget(sources));
     }
 }

@@ -27,7 +27,7 @@ pub fn choose(
             .iter()
             .position(|own| own.name == form.name)
             .expect("it is the benchmark's");
-        let FormResult { mut row, source_error } = measure(index)?;
+        let FormResult { mut row, source_error, .. } = measure(index)?;
         // Portable code that does not compile is a failure, but a driver may well refuse assembly.
         if let Some(error) = source_error.filter(|_| !form.is_specific()) {
             row.status = Status::Failed;

@@ -86,6 +86,7 @@ impl Repeats {
             median_interval(&figures).or_else(|| interval_of_few(&figures, peak.interval_95));
         row.peak = Some(Point { interval_95, ..peak.clone() });
         (row.kernel_hash, row.low_clock) = (middle.kernel_hash.clone(), middle.low_clock);
+        row.audit.clone_from(&middle.audit);
         row.notes.retain(|note| note != LOW_CLOCK_NOTE);
         row.notes.extend(row.low_clock.then(|| LOW_CLOCK_NOTE.into()));
         let repeat = |peak: &Point| {
@@ -113,7 +114,7 @@ fn interval_of_few(figures: &[f64], own: Option<[f64; 2]>) -> Option<[f64; 2]> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::result::Metric;
+    use crate::result::{Audit, Metric, Verdict};
 
     fn run(rate: f64) -> BenchmarkResult {
         let peak = Point { bytes_per_second: Some(rate), ..Point::default() };
@@ -157,9 +158,15 @@ mod tests {
     }
 
     #[test]
-    fn the_hash_and_the_low_clock_are_those_of_the_peaks_run() {
+    fn the_hash_the_audit_and_the_low_clock_are_those_of_the_peaks_run() {
         let run = |rate: f64, low_clock: bool| BenchmarkResult {
             kernel_hash: Some(rate.to_string()),
+            audit: Some(Audit {
+                verdict: Verdict::AsExpected,
+                reason: None,
+                instructions: Default::default(),
+                instructions_per_op: Some(rate),
+            }),
             low_clock,
             notes: Vec::from_iter(low_clock.then(|| LOW_CLOCK_NOTE.into())),
             ..run(rate)
@@ -170,6 +177,7 @@ mod tests {
             (measured.kernel_hash.as_deref(), measured.low_clock, measured.notes.len()),
             (Some("5"), false, 0)
         );
+        assert_eq!(measured.audit, run(5.0, false).audit);
         repeats.add(&mut measured, run(7.0, true));
         assert_eq!(
             (measured.kernel_hash.as_deref(), measured.low_clock, measured.notes.len()),

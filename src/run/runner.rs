@@ -71,7 +71,8 @@ pub fn run(
         has_mistake: false,
     };
     let measured = runner.first_run().and_then(|()| runner.later_runs());
-    let Runner { mut result, saver, has_mistake, .. } = runner;
+    let Runner { supervisor, mut result, saver, has_mistake, .. } = runner;
+    supervisor.finish(&mut result);
     let mut sink = saver.finish();
     result.complete = measured.is_ok();
     let ending = measured.and_then(|()| sink.save(&result));

@@ -1,13 +1,14 @@
 //! Keeps a worker open, holds it to its deadlines, and replaces one that is lost.
 
+use super::audits::Audits;
 use super::builds::Builds;
 use super::request::{Observer, RunRequest};
-use crate::build::{Pool, PoolSettings};
+use crate::build::PoolSettings;
 use crate::device::without_paths;
 use crate::hardware::Target;
 use crate::measure::{FormResult, Progress, Settings, blank_row, probe_source};
 use crate::process::Loss;
-use crate::result::{BenchmarkResult, Params, Status};
+use crate::result::{BenchmarkResult, Params, ResultFile, Status};
 use crate::worker::{Job, Listed, OpenFailure, Opened, Worker};
 use crate::workload::FormPlan;
 use anyhow::{Result, bail};
@@ -22,6 +23,7 @@ pub struct Supervisor<'a> {
     request: &'a RunRequest,
     device: &'a Listed,
     builds: Builds<'a>,
+    audits: Audits,
     settings: Settings,
     /// With the dialect that the driver turned out to take.
     target: Target,
@@ -34,12 +36,13 @@ pub struct Supervisor<'a> {
 impl<'a> Supervisor<'a> {
     pub fn new(request: &'a RunRequest, device: &'a Listed) -> Self {
         let patience = request.timeout.max(LEAST_PATIENCE);
-        let pool = Pool::new(PoolSettings {
+        let pool = PoolSettings {
             opening_limit: patience.min(FIRST_TRY_PATIENCE),
             ..PoolSettings::new(&device.address, &device.reported, patience, request.is_verbose)
-        });
+        };
         let target = Target::new(&device.reported, request.settings.compute_units);
-        let mut builds = Builds::new(pool, request);
+        let audits = Audits::new(&device.reported);
+        let mut builds = Builds::new(pool, audits.disassembler.clone(), request);
         // The pool and the worker then open the device side by side.
         builds.pool.submit([probe_source(&target)]);
         if !target.profile.shares_host_cores {
@@ -49,6 +52,7 @@ impl<'a> Supervisor<'a> {
             request,
             device,
             builds,
+            audits,
             settings: request.settings.clone(),
             target,
             uses_pool: true,
@@ -79,6 +83,19 @@ impl<'a> Supervisor<'a> {
         self.stop_worker();
         self.builds.pool.retire();
         (self.settings.earlier_runs, self.settings.save_kernels) = (earlier_runs, None);
+    }
+
+    /// Ends the run's processes, and meanwhile waits for the opcodes that the rows' audits still lack.
+    pub fn finish(self, result: &mut ResultFile) {
+        let Self { request, builds, worker, mut audits, target, settings, .. } = self;
+        drop((worker, builds));
+        for (benchmark, row) in request.benchmarks.iter().zip(&mut result.benchmarks) {
+            let form = benchmark.forms.iter().find(|form| Some(&form.name) == row.form.as_ref());
+            if let Some(form) = form.filter(|_| audits.is_unfinished(row)) {
+                audits.finish(&FormPlan::new(benchmark, form, &target, &settings.overrides), row);
+            }
+        }
+        result.notes.extend(audits.notes());
     }
 
     /// A form that crashes or hangs gives a failed row. The error is for a device that cannot be opened.
@@ -118,7 +135,7 @@ impl<'a> Supervisor<'a> {
                 points,
                 ..blank_row(&job.benchmark)
             };
-            return Ok(FormResult { row, source_error: None });
+            return Ok(FormResult { row, source_error: None, binary: None });
         }
     }
 
@@ -141,11 +158,13 @@ impl<'a> Supervisor<'a> {
             false => Some(timeout),
         };
         let worker = self.worker.as_mut().expect("it has just been opened");
-        let outcome = time_left.ok_or(Loss::TimedOut).and_then(|left| {
+        let mut outcome = time_left.ok_or(Loss::TimedOut).and_then(|left| {
             worker.measure(job.clone(), &self.builds.pool, Instant::now() + left, report)
         });
-        if let Err(Loss::TimedOut) = outcome {
-            self.builds.pool.forget(&plan.sources());
+        match &mut outcome {
+            Ok(FormResult { row, binary, .. }) => self.audits.add(&plan, row, binary.as_ref()),
+            Err(Loss::TimedOut) => self.builds.pool.forget(&plan.sources()),
+            Err(Loss::Crashed(_)) => {}
         }
         outcome
     }

@@ -108,6 +108,13 @@ impl<'a> FormPlan<'a> {
         }
     }
 
+    /// The kernel that is launched at the point with these params.
+    pub fn kernel_at(&self, params: &Params) -> Option<&KernelPlan> {
+        self.kernels.iter().find(|kernel| {
+            kernel.occupancies.iter().any(|occupancy| kernel.params(occupancy) == *params)
+        })
+    }
+
     pub fn source(&self, kernel: &KernelPlan) -> Arc<Source> {
         let make =
             || Arc::new(self.workload.source(kernel, &self.kernels, self.target, self.frame));

@@ -151,3 +151,65 @@ fn no_barrier_or_unused_atomic_is_merged() {
         assert_eq!(count, if row["id"] == "memory/barrier" { 64 } else { 16 }, "{row}");
     }
 }
+
+#[test]
+fn a_mistake_is_placed_on_a_driver_whose_code_is_not_read() {
+    Scratch::with_step("uint", "x += q;").run("inspect mine.toml").refuses("mine.toml:5:");
+    let row = &rows(&Scratch::with_step("uint", "x *= y; y *= x;"), "mine.toml", 0)[0];
+    assert_eq!(row["verdict"], "not-checkable");
+}
+
+#[test]
+fn a_gap_in_libclc_is_no_mistake() {
+    let scratch = Scratch::with_step("float", "x = native_sin(x);");
+    let row = &rows(&scratch, "mine.toml --target sm_35", 0)[0];
+    assert_eq!(row["verdict"], "not-checkable");
+    assert!(row["reason"].as_str().unwrap().contains("libclc"), "{row}");
+}
+
+#[test]
+fn another_kernels_loop_is_left_out() {
+    let kernel = |name: &str, body: &str| {
+        format!(
+            "kernel void {name}(global uint *out, uint iterations, uint seed) {{ uint x = out[get_global_id(0)];\n\
+             _Pragma(\"nounroll\") for (uint i = 0; i < iterations; i++) {{ {body} }}\n\
+             out[get_global_id(0)] = x; }}\n"
+        )
+    };
+    let text = kernel("k", "x = x * x + i;") + &kernel("other", &"x = clz(x) * x;".repeat(8));
+    let keys = "source = 'k.cl'\nkernel = 'k'\nops = 2";
+    let scratch = Scratch::with_benchmark(keys).file("k.cl", &text);
+    let row = &rows(&scratch, "mine.toml --target gfx600", 0)[0];
+    assert_eq!((count(row, "v_mul_lo"), count(row, "v_ffbh")), (1.0, 0.0), "{row}");
+}
+
+#[test]
+fn reading_only_the_ptx_is_said_whatever_the_verdict() {
+    for (step, code) in [("x += c;", 1), ("x *= y; y *= x;", 0)] {
+        let ran = Scratch::with_step("uint", step).run("inspect mine.toml --target sm_35");
+        assert!(ran.expect(code).stdout.contains("those of the PTX"), "{}", ran.stdout);
+    }
+}
+
+#[test]
+fn each_value_of_defines_is_shown_by_name() {
+    let keys = "type = 'uint'\nstep = 'x = x * y + N; y *= x;'\nops = 2\nilp = 1\ndefines = { N = [0, 3] }";
+    let scratch = Scratch::with_benchmark(keys);
+    let row = &rows(&scratch, "mine.toml --target gfx600", 0)[0];
+    let shown = audits(row).map(|one| (one["defines"]["N"].as_i64(), count(one, "v_add") > 0.0));
+    assert_eq!(Vec::from_iter(shown), [(Some(0), false), (Some(3), true)]);
+    let ran = scratch.run("inspect mine.toml --target gfx600");
+    assert!(ran.stdout.contains("portable N=0") && ran.stdout.contains("portable N=3"));
+}
+
+#[test]
+fn a_run_that_cannot_be_audited_says_so_once() {
+    for scratch in [Scratch::new(), Scratch::new().tahiti(), Scratch::new().gtx_770()] {
+        let ran = scratch.run("run int --filter int/mul32 --filter int/mad32 --quick -o -");
+        let result = ran.result();
+        assert_eq!(items(&result["notes"]).len(), 1);
+        assert_eq!(ran.stderr.matches("not audited").count(), 1, "{}", ran.stderr);
+        let is_spared = |row: &Value| row["audit"].is_null() && row["status"] != "failed";
+        assert!(items(&result["benchmarks"]).iter().all(is_spared));
+    }
+}

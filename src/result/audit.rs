@@ -1,0 +1,49 @@
+//! What the timed loop of a row's peak was found to hold.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use strum::Display;
+
+/// The timed loop of the binary that gave the peak.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Audit {
+    pub verdict: Verdict,
+    pub reason: Option<String>,
+    /// How often each opcode appears in the loop.
+    #[serde(default)]
+    pub instructions: BTreeMap<String, u32>,
+    pub instructions_per_op: Option<f64>,
+}
+
+/// Ordered from the best to the worst.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    Display,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Verdict {
+    AsExpected,
+    #[default]
+    NotCheckable,
+    AnotherInstruction,
+    Fused,
+    Folded,
+}
+
+impl Verdict {
+    pub fn is_finding(self) -> bool {
+        self > Self::NotCheckable
+    }
+}

@@ -1,0 +1,133 @@
+//! Audits the binary that gave each step's peak.
+//!
+//! NVIDIA's disassembler takes longer to start than a step takes to measure, so it is waited for
+//! only when the status depends on it: when a loop has fewer instructions than operations. Any
+//! other row is audited by its loop's length at first, and gets its opcodes when the run ends.
+
+use crate::audit::{Compiled, Disassembler, Disassembly, Reader, UNNAMED, audit_kernel, tags_of};
+use crate::build::Binary;
+use crate::device::without_paths;
+use crate::hardware::Reported;
+use crate::result::{Audit, BenchmarkResult, Status, Verdict};
+use crate::workload::{FormPlan, KernelPlan};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub struct Audits {
+    pub disassembler: Option<Arc<Disassembler>>,
+    tags: Vec<String>,
+    /// For each audit that lacks its opcodes, by its row's id and `kernel_hash`.
+    unfinished: HashMap<(String, Option<String>), Arc<Disassembly>>,
+    /// Why the device's binaries cannot be read, if they cannot.
+    obstacle: Option<&'static str>,
+    /// The first reason for which a step had no audit, and the first for which it had a lesser one.
+    gap: Option<String>,
+    caveat: Option<String>,
+}
+
+impl Audits {
+    pub fn new(reported: &Reported) -> Self {
+        let reader = Reader::of(reported);
+        Self {
+            disassembler: reader.ok().map(Disassembler::new),
+            tags: tags_of(reported),
+            unfinished: HashMap::new(),
+            obstacle: reader.err(),
+            gap: None,
+            caveat: None,
+        }
+    }
+
+    /// Gives a form's row its audit, and makes it suspect if operations are missing. `binary` is
+    /// what the worker loaded for the peak.
+    pub fn add(
+        &mut self,
+        plan: &FormPlan<'_>,
+        row: &mut BenchmarkResult,
+        binary: Option<&Arc<Binary>>,
+    ) {
+        let Some(kernel) = step_at_peak(plan, row) else { return };
+        let (Some(disassembler), Some(binary)) = (&self.disassembler, binary) else {
+            self.gap.get_or_insert(self.obstacle.unwrap_or("the driver gave no binary").into());
+            return;
+        };
+        let job = disassembler.start(&plan.source(kernel), binary);
+        let by_length = (job.outcome.get().is_none())
+            .then(|| disassembler.reader.count(binary))
+            .flatten()
+            .map(|counted| audit_kernel(plan, kernel, &self.tags, &counted))
+            .filter(|audit| audit.has_every_instruction);
+        row.audit = match by_length.map(Audit::from) {
+            Some(audit) => {
+                self.unfinished.insert(key(row), job);
+                Some(audit)
+            }
+            None => self.read(plan, kernel, job.outcome.wait()),
+        };
+        if let (Status::Ok, Some(Audit { verdict: Verdict::Folded, reason, .. })) =
+            (row.status, &row.audit)
+        {
+            row.status = Status::Suspect;
+            row.reason = Some(format!(
+                "the timed loop lacks some of the counted work: {}; check `ops`, and feed each \
+                 result into the next operation, as in `x += y; y += x;`",
+                reason.as_deref().unwrap_or("it was folded")
+            ));
+        }
+    }
+
+    /// Whether the row's audit still lacks its opcodes.
+    pub fn is_unfinished(&self, row: &BenchmarkResult) -> bool {
+        let is_unnamed = |audit: &Audit| audit.instructions.contains_key(UNNAMED);
+        row.audit.as_ref().is_some_and(is_unnamed) && self.unfinished.contains_key(&key(row))
+    }
+
+    /// Gives such a row its opcodes. The count of instructions stays, and so does the status.
+    pub fn finish(&mut self, plan: &FormPlan<'_>, row: &mut BenchmarkResult) {
+        if let Some((kernel, job)) = step_at_peak(plan, row).zip(self.unfinished.remove(&key(row)))
+        {
+            row.audit = self.read(plan, kernel, job.outcome.wait());
+        }
+    }
+
+    /// What the result says once, for all its rows.
+    pub fn notes(&self) -> Vec<String> {
+        let gap =
+            self.gap.iter().map(|why| format!("the timed loops were not audited, since {why}"));
+        let caveat = self.caveat.iter().map(|caveat| format!("in the audits, {caveat}"));
+        gap.chain(caveat).map(|note| without_paths(&note)).collect()
+    }
+
+    fn read(
+        &mut self,
+        plan: &FormPlan<'_>,
+        kernel: &KernelPlan,
+        outcome: &Result<Compiled, String>,
+    ) -> Option<Audit> {
+        let compiled =
+            outcome.as_ref().inspect_err(|why| _ = self.gap.get_or_insert((*why).clone()));
+        let mut audit = audit_kernel(plan, kernel, &self.tags, compiled.ok()?);
+        self.caveat = self.caveat.take().or(audit.caveat.take());
+        audit.reason = audit.reason.as_deref().map(without_paths);
+        Some(audit.into())
+    }
+}
+
+/// A disassembler that outlived the run would disturb the next one, and leave its files behind.
+impl Drop for Audits {
+    fn drop(&mut self) {
+        self.disassembler.iter().for_each(|disassembler| disassembler.wait_until_idle());
+    }
+}
+
+fn key(row: &BenchmarkResult) -> (String, Option<String>) {
+    (row.id.clone(), row.kernel_hash.clone())
+}
+
+fn step_at_peak<'a>(plan: &'a FormPlan<'_>, row: &BenchmarkResult) -> Option<&'a KernelPlan> {
+    plan.form.step()?;
+    plan.kernel_at(&row.peak.as_ref().filter(|_| row.status != Status::Failed)?.params)
+}
+
+#[cfg(test)]
+mod tests;

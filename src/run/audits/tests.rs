@@ -1,0 +1,102 @@
+//! clang and `ptxas` stand in for an H100's driver.
+
+use super::*;
+use crate::audit::{nvidia, tools};
+use crate::hardware::Target;
+use crate::result::Point;
+use crate::suite::tests::benchmark;
+use crate::workload::Overrides;
+
+const HONEST: &str = "step = 'x *= y; y *= x;'\nops = 2\ninstructions.hopper = ['IMAD']";
+const FUSED: &str = "step = 'x = x + c + y; y = y + d + x;'\nops = 4";
+const OVERSTATED: &str = "step = 'x = y * y + x; y = x * x + y;'\nops = 6";
+const INNER_LOOP: &str = "step = '_Pragma(\"nounroll\") for (uint i = 0; i < 64; i++) x = x * x + c;'\n\
+                          ops = 64\nunroll = 1";
+
+fn h100() -> Reported {
+    Reported {
+        platform_name: Some("NVIDIA CUDA".into()),
+        device_name: "NVIDIA H100".into(),
+        nv_compute_capability: Some("9.0".into()),
+        max_work_group_size: Some(1024),
+        ..Reported::default()
+    }
+}
+
+/// Gives `test` the plan of a step with these keys, a sound row for it, and its binary.
+fn with_step<T>(keys: &str, test: impl FnOnce(&FormPlan<'_>, BenchmarkResult, Binary) -> T) -> T {
+    let benchmark = benchmark(&format!("type = 'uint'\nilp = 2\nloop_length = 192\n{keys}"));
+    let target = Target::new(&h100(), None);
+    let plan = FormPlan::new(&benchmark, &benchmark.forms[0], &target, &Overrides::default());
+    let kernel = &plan.kernels[0];
+    let ptx = nvidia::clang(90).unwrap().compile(&plan.source(kernel).text, &["-w"]).unwrap();
+    let folder = tools::scratch("k.ptx", ptx.as_bytes()).unwrap();
+    tools::run_any("ptxas", &["-arch=sm_90", "-o", "k.cubin", "k.ptx"], folder.path()).unwrap();
+    let cubin = std::fs::read(folder.path().join("k.cubin")).unwrap();
+    let peak = Point { params: kernel.params(&kernel.occupancies[0]), ..Point::default() };
+    let row = BenchmarkResult { peak: Some(peak), ..BenchmarkResult::default() };
+    test(&plan, row, Binary { from_driver: ptx.into(), cubin, ..Binary::default() })
+}
+
+/// The row as a run leaves it, and the run's notes.
+fn audited(keys: &str, loads_cubin: bool) -> (Status, Audit, Vec<String>) {
+    with_step(keys, |plan, mut row, built| {
+        let (mut audits, from_driver) = (Audits::new(&h100()), built.from_driver.clone());
+        let built = Arc::new(built);
+        audits.disassembler.as_ref().unwrap().start(&plan.source(&plan.kernels[0]), &built);
+        let ptx = Arc::new(Binary { from_driver, ..Binary::default() });
+        audits.add(plan, &mut row, Some(if loads_cubin { &built } else { &ptx }));
+        if audits.is_unfinished(&row) {
+            audits.finish(plan, &mut row);
+        }
+        (row.status, row.audit.unwrap(), audits.notes())
+    })
+}
+
+#[test]
+fn a_sound_step_ends_with_its_opcodes() {
+    let (status, audit, notes) = audited(HONEST, true);
+    assert_eq!((status, audit.verdict, notes.len()), (Status::Ok, Verdict::AsExpected, 0));
+    assert!(audit.instructions["IMAD"] > 100, "{audit:?}");
+}
+
+#[test]
+fn only_missing_operations_make_a_row_suspect() {
+    for (keys, expected) in [
+        (OVERSTATED, (Status::Suspect, Verdict::Folded)),
+        (FUSED, (Status::Ok, Verdict::Fused)),
+        ("step = 'x = y * y + x; y = x * x + y;'\nops = 4", (Status::Ok, Verdict::Fused)),
+        (INNER_LOOP, (Status::Ok, Verdict::NotCheckable)),
+    ] {
+        let (status, audit, _) = audited(keys, true);
+        assert_eq!((status, audit.verdict), expected, "{keys}: {audit:?}");
+    }
+}
+
+#[test]
+fn a_cubin_that_was_not_loaded_is_not_read() {
+    let (status, audit, notes) = audited(HONEST, false);
+    assert_eq!((status, audit.verdict), (Status::Ok, Verdict::NotCheckable));
+    assert!(matches!(&notes[..], [note] if note.contains("PTX")), "{notes:?}");
+}
+
+#[test]
+fn with_no_disassembler_the_count_is_the_same_and_a_fused_step_is_not_called_folded() {
+    for (keys, verdict) in [
+        (HONEST, Verdict::AsExpected),
+        (FUSED, Verdict::NotCheckable),
+        (OVERSTATED, Verdict::Folded),
+        (INNER_LOOP, Verdict::NotCheckable),
+    ] {
+        with_step(keys, |plan, _, binary| {
+            let reader = Reader::of(&h100()).unwrap();
+            let both = [reader.count(&binary), reader.disassemble(&[&binary]).remove(0).ok()];
+            let [counted, named] = both.map(|compiled| {
+                audit_kernel(plan, &plan.kernels[0], &tags_of(&h100()), &compiled.unwrap())
+            });
+            assert_eq!(counted.verdict, verdict, "{keys}: {counted:?}");
+            assert_eq!(counted.instructions[UNNAMED], named.instructions.values().sum::<u32>());
+            assert!(counted.registers.is_some_and(|registers| (8..64).contains(&registers)));
+        });
+    }
+}
