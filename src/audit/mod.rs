@@ -17,5 +17,5 @@ mod verdict;
 pub use disassembler::{Disassembler, Disassembly};
 pub use listing::{Compiled, UNNAMED};
 pub use reader::Reader;
-pub use timed_loop::{LoopAudit, audit_kernel, kernel_names, tags_of};
+pub use timed_loop::{LoopAudit, audit_kernel, tags_of};
 pub use verdict::is_short;

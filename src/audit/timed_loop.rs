@@ -6,9 +6,9 @@ use super::opcodes::{INSTRUCTION_SETS, InstructionSet};
 use super::ptx;
 use super::verdict::{Judgement, Loop, is_short, not_checkable};
 use crate::hardware::{Reported, Target, identify};
+use crate::kernel::Layout;
 use crate::result::{Audit, Verdict, significant};
-use crate::suite::Expectation;
-use crate::workload::{FormPlan, KernelPlan};
+use crate::suite::{Expectation, Form};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -69,24 +69,21 @@ pub fn tags_of(reported: &Reported) -> Vec<String> {
     identify(reported).candidates().swap_remove(0).tags
 }
 
-/// The name of a kernel, and then that of its twin with the shortened loop if it has one.
-pub fn kernel_names(plan: &FormPlan<'_>, kernel: &KernelPlan) -> Vec<String> {
-    let twin = kernel.shortened();
-    std::iter::once(kernel).chain(&twin).map(|kernel| plan.workload.kernel_name(kernel)).collect()
-}
-
 /// Counts a kernel's loop. Only that of a step is judged, because in any other the number of
 /// operations in one iteration is up to the compiler.
+///
+/// `names` are those of the kernel and of its twin with the shortened loop, if it has one.
 pub fn audit_kernel(
-    plan: &FormPlan<'_>,
-    kernel: &KernelPlan,
+    target: &Target,
     tags: &[String],
+    form: &Form,
+    layout: Option<&Layout>,
+    names: &[String],
     compiled: &Compiled,
 ) -> LoopAudit {
-    let (FormPlan { target, form, .. }, names) = (plan, kernel_names(plan, kernel));
     let mut audit = describe_loop(target, compiled, &names[0]);
     let (Some(step), Some(layout), Some(listing)) =
-        (form.step(), &kernel.layout, compiled.listings.get(&names[0]))
+        (form.step(), layout, compiled.listings.get(&names[0]))
     else {
         return audit;
     };

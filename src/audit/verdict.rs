@@ -12,6 +12,9 @@ const TOLERANCE: f64 = 0.03;
 /// does the five of a majority function.
 const MOST_FUSED: f64 = 5.0;
 
+/// A compiler that regroups a sum in order to fuse it also shares a few partial sums.
+const REGROUPING: f64 = 1.1;
+
 const NONE_EXPECTED: &str = "the loop is long enough, but the suite does not say which to expect";
 
 pub type Judgement = (Verdict, Option<String>);
@@ -89,7 +92,7 @@ impl<'a> Loop<'a> {
         }
         if self.is_short() {
             let spared: u32 = self.body.iter().map(|one| self.set.most_operations(one) - 1).sum();
-            let is_fused = work + f64::from(spared) >= ops * (1.0 - TOLERANCE);
+            let is_fused = !is_short(work + f64::from(spared) * REGROUPING, ops);
             let verdict = if is_fused { Verdict::Fused } else { Verdict::Folded };
             return (verdict, Some(format!("{ops} operations became {work} instructions")));
         }

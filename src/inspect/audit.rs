@@ -1,7 +1,7 @@
 //! Judges every kernel of each form of a benchmark, for one target.
 
 use super::toolchain::{Obstacle, Toolchain};
-use crate::audit::{LoopAudit, audit_kernel, kernel_names};
+use crate::audit::{LoopAudit, audit_kernel};
 use crate::input::Mistake;
 use crate::result::Params;
 use crate::suite::{Benchmark, Form, is_macro};
@@ -79,7 +79,7 @@ impl Toolchain {
     fn audit_form(&self, plan: &FormPlan<'_>) -> Vec<Audit> {
         let names: Vec<String> = match plan.form.algorithm() {
             Some(_) => main_kernel_names().map(Into::into).collect(),
-            None => plan.kernels.iter().flat_map(|kernel| kernel_names(plan, kernel)).collect(),
+            None => plan.kernels.iter().flat_map(|kernel| plan.kernel_names(kernel)).collect(),
         };
         let mut by_defines: BTreeMap<Params, Vec<Audit>> = BTreeMap::new();
         for kernel in plan.kernels.iter().filter(|kernel| kernel.fits(&self.target)) {
@@ -123,7 +123,9 @@ impl Toolchain {
                 unchecked("it has no kernel".into())
             }
             Ok(compiled) => {
-                let timed_loop = audit_kernel(plan, kernel, &self.tags, compiled);
+                let (layout, names) = (kernel.layout.as_ref(), plan.kernel_names(kernel));
+                let timed_loop =
+                    audit_kernel(plan.target, &self.tags, plan.form, layout, &names, compiled);
                 Audit {
                     ilp: timed_loop.level.map(|_| kernel.variant.ilp),
                     ..Audit::new(plan.form, timed_loop)

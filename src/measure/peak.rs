@@ -5,7 +5,7 @@ use super::trials::{ProblemSweep, Sweep, Tuning};
 use super::{derived, finals, looped, soundness};
 use crate::device::Geometry;
 use crate::result::Point;
-use crate::workload::{Launchable, Outcome, Problem, Verification};
+use crate::workload::{Outcome, Verification};
 
 /// Tunings that are measured again at length, at most, while one of the others still leads.
 const MAX_FINALISTS: usize = 8;

@@ -4,7 +4,9 @@
 //! only when the status depends on it: when a loop has fewer instructions than operations. Any
 //! other row is audited by its loop's length at first, and gets its opcodes when the run ends.
 
-use crate::audit::{Compiled, Disassembler, Disassembly, Reader, UNNAMED, audit_kernel, tags_of};
+use crate::audit::{
+    Compiled, Disassembler, Disassembly, LoopAudit, Reader, UNNAMED, audit_kernel, tags_of,
+};
 use crate::build::Binary;
 use crate::device::without_paths;
 use crate::hardware::Reported;
@@ -55,7 +57,7 @@ impl Audits {
         let by_length = (job.outcome.get().is_none())
             .then(|| disassembler.reader.count(binary))
             .flatten()
-            .map(|counted| audit_kernel(plan, kernel, &self.tags, &counted))
+            .map(|counted| self.judge(plan, kernel, &counted))
             .filter(|audit| audit.has_every_instruction);
         row.audit = match by_length.map(Audit::from) {
             Some(audit) => {
@@ -98,6 +100,11 @@ impl Audits {
         gap.chain(caveat).map(|note| without_paths(&note)).collect()
     }
 
+    fn judge(&self, plan: &FormPlan<'_>, kernel: &KernelPlan, compiled: &Compiled) -> LoopAudit {
+        let (layout, names) = (kernel.layout.as_ref(), plan.kernel_names(kernel));
+        audit_kernel(plan.target, &self.tags, plan.form, layout, &names, compiled)
+    }
+
     fn read(
         &mut self,
         plan: &FormPlan<'_>,
@@ -106,7 +113,7 @@ impl Audits {
     ) -> Option<Audit> {
         let compiled =
             outcome.as_ref().inspect_err(|why| _ = self.gap.get_or_insert((*why).clone()));
-        let mut audit = audit_kernel(plan, kernel, &self.tags, compiled.ok()?);
+        let mut audit = self.judge(plan, kernel, compiled.ok()?);
         self.caveat = self.caveat.take().or(audit.caveat.take());
         audit.reason = audit.reason.as_deref().map(without_paths);
         Some(audit.into())

@@ -115,6 +115,12 @@ impl<'a> FormPlan<'a> {
         })
     }
 
+    /// The name of a kernel, and then that of its twin with the shortened loop if it has one.
+    pub fn kernel_names(&self, kernel: &KernelPlan) -> Vec<String> {
+        let twin = kernel.shortened();
+        std::iter::once(kernel).chain(&twin).map(|one| self.workload.kernel_name(one)).collect()
+    }
+
     pub fn source(&self, kernel: &KernelPlan) -> Arc<Source> {
         let make =
             || Arc::new(self.workload.source(kernel, &self.kernels, self.target, self.frame));

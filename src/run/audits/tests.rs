@@ -92,7 +92,7 @@ fn with_no_disassembler_the_count_is_the_same_and_a_fused_step_is_not_called_fol
             let reader = Reader::of(&h100()).unwrap();
             let both = [reader.count(&binary), reader.disassemble(&[&binary]).remove(0).ok()];
             let [counted, named] = both.map(|compiled| {
-                audit_kernel(plan, &plan.kernels[0], &tags_of(&h100()), &compiled.unwrap())
+                Audits::new(&h100()).judge(plan, &plan.kernels[0], &compiled.unwrap())
             });
             assert_eq!(counted.verdict, verdict, "{keys}: {counted:?}");
             assert_eq!(counted.instructions[UNNAMED], named.instructions.values().sum::<u32>());
