@@ -35,8 +35,10 @@ impl Layout {
     pub fn new(step: &Step, ops: f64, variant: &Variant, loop_length: u32) -> Self {
         let variables = step.variables();
         let linked = step.ring.filter(|_| step.unlinked_chains().is_none());
+        // In a ring of two values, `x ^= p` twice over is one xor and a move.
+        let fewest = if variables.len() == 1 { 3 } else { 2 };
         let per_chain =
-            linked.map_or(1, |ring| (ring / variables.len() as u32 / variant.ilp).max(2));
+            linked.map_or(1, |ring| (ring / variables.len() as u32 / variant.ilp).max(fewest));
         let sets = per_chain * variant.ilp;
         let pass = ops * f64::from(step.weight * sets * SHORTENING);
         let automatic =

@@ -108,6 +108,19 @@ impl<'a> FormPlan<'a> {
         }
     }
 
+    /// The kernel that is launched at the point with these params.
+    pub fn kernel_at(&self, params: &Params) -> Option<&KernelPlan> {
+        self.kernels.iter().find(|kernel| {
+            kernel.occupancies.iter().any(|occupancy| kernel.params(occupancy) == *params)
+        })
+    }
+
+    /// The name of a kernel, and then that of its twin with the shortened loop if it has one.
+    pub fn kernel_names(&self, kernel: &KernelPlan) -> Vec<String> {
+        let twin = kernel.shortened();
+        std::iter::once(kernel).chain(&twin).map(|one| self.workload.kernel_name(one)).collect()
+    }
+
     pub fn source(&self, kernel: &KernelPlan) -> Arc<Source> {
         let make =
             || Arc::new(self.workload.source(kernel, &self.kernels, self.target, self.frame));
