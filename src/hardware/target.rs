@@ -7,6 +7,8 @@ use super::{Core, Dialect, Reported, identify, version_in_tenths};
 pub struct Target {
     pub core: Core,
     pub profile: &'static Profile,
+    /// As in the profile, unless the compiler is not the device's own.
+    pub builds_chains_together: bool,
     pub compute_units: u32,
     pub clock_mhz: Option<u32>,
     pub warp_size: u32,
@@ -60,6 +62,7 @@ impl Target {
         let version = reported.opencl_c_version.as_ref().or(reported.device_version.as_ref());
         Self {
             profile,
+            builds_chains_together: profile.builds_chains_together,
             compute_units: compute_units.or(identity.compute_units).unwrap_or(1),
             clock_mhz: identity.clock_mhz,
             warp_size: core.warp_size.unwrap_or(profile.warp_size).min(max_group_size),

@@ -88,7 +88,11 @@ impl Toolchain {
             .find(|(known, _)| *known == name)
             .map_or(name, |(_, library)| library);
         let clang = capability.map_or_else(|| amd::clang(name, library), nvidia::clang);
-        Self::new(name, &reported, clang.map_or_else(Compiler::Unavailable, Compiler::Clang))
+        let mut toolchain =
+            Self::new(name, &reported, clang.map_or_else(Compiler::Unavailable, Compiler::Clang));
+        // Most of clang's time goes on reading libclc, once for each program.
+        toolchain.target.builds_chains_together = true;
+        toolchain
     }
 
     /// Has the device's own driver build the benchmarks' programs.

@@ -52,7 +52,12 @@ impl Patience {
             let mut is_free = || !is_still_disturbed(instruments, &swept.0, own_processes);
             let tries_again = sweeps < MAX_SWEEPS
                 && match disturbance {
-                    None => had_passing_load,
+                    // Odd times may come of a load that has passed unseen, so they have to show twice.
+                    None => {
+                        had_passing_load
+                            || (sweeps == 1
+                                && swept.1.as_ref().is_err_and(|fault| fault.is_from_timing))
+                    }
                     Some(_) => std::iter::from_fn(|| {
                         (device.host_seconds() < deadline).then(|| device.pause(PAUSE_SECONDS))
                     })

@@ -84,7 +84,7 @@ impl Workload for StepWorkload<'_> {
         let own = &kernel.variant;
         let shares_program = |other: &&KernelPlan| {
             (other.variant.width, &other.variant.defines) == (own.width, &own.defines)
-                && (other.variant.ilp == own.ilp || target.profile.builds_chains_together)
+                && (other.variant.ilp == own.ilp || target.builds_chains_together)
         };
         let layouts: Vec<Layout> = (all.iter().filter(shares_program).map(launch::layout_of))
             .flat_map(|layout| layout.shortened().into_iter().chain([layout.clone()]))
