@@ -1,4 +1,4 @@
-// Makes a workload's input on the device. src/workload/pattern.rs computes the same words.
+// Makes a workload's input on the device. src/workload/algorithm/pattern.rs does the same.
 
 kernel void fill(global uint *words, uint first, uint end, uint tile,
                  uint base, uint mask, uint seed, uint ramp_shift)

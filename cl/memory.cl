@@ -2,7 +2,7 @@
 
 #include "scan.cl"
 
-// Bits that no hardware can compress. src/workload/streams.rs has the same function.
+// Bits that no hardware can compress. src/workload/algorithm/streams.rs does the same.
 INLINE uint4 noise(uint vector)
 {
     const uint bits = (vector + 1) * 0x9e3779b1u;

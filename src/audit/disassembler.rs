@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 
 /// The compilers and the measuring process need the host's cores more.
 const CORES_PER_THREAD: usize = 4;
-const MAX_THREADS: usize = 2;
+const MAX_THREADS: usize = 4;
 
 pub struct Disassembler {
     pub reader: Reader,

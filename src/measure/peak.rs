@@ -122,9 +122,10 @@ impl Sweep<'_> {
             )?;
             self.instruments.mark_busy();
         }
-        soundness::is_within_ceiling(&measurement, target, launchable.properties().operand_bytes)?;
+        let operand_bytes = launchable.properties().operand_bytes;
         self.row.derived.latency_clocks = self.latency(problem, &points, first_trial)?;
-        Ok(())
+        // This comes last, since an audit may still show that the operations share instructions.
+        soundness::is_within_ceiling(&measurement, target, operand_bytes)
     }
 
     /// From the point with one warp and one chain, if the kernel's operations wait for each other.

@@ -36,6 +36,8 @@ pub struct FormResult {
     pub source_error: Option<SourceError>,
     /// Whether the row is suspect because of other work or throttling.
     pub is_disturbed: bool,
+    /// Set when the row is suspect only for a rate that the device cannot issue: how many times too high it is.
+    pub over_ceiling: Option<f64>,
     /// What was loaded for the peak of a step on a GPU, which is what an audit must read.
     pub binary: Option<Arc<Binary>>,
 }
@@ -115,10 +117,11 @@ impl Session {
         };
         let ((mut row, outcome), disturbance) =
             self.patience.sweep_undisturbed(&mut self.instruments, own_processes, sweep);
-        let mut source_error = None;
+        let (mut source_error, mut over_ceiling) = (None, None);
         if let Some(fault) =
             disturbance.map(|cause| Fault::suspect(cause.to_string())).or(outcome.err())
         {
+            over_ceiling = fault.over_ceiling;
             (row.status, row.reason, source_error) =
                 (fault.status, Some(fault.reason), fault.source_error);
         }
@@ -126,7 +129,7 @@ impl Session {
         if matches!(row.status, Status::Ok | Status::Suspect)
             && let Some(reason) = plan.workload.overcount(&plan.kernels)
         {
-            (row.status, row.reason) = (Status::Suspect, Some(reason));
+            (row.status, row.reason, over_ceiling) = (Status::Suspect, Some(reason), None);
         }
         row.verified &= matches!(row.status, Status::Ok | Status::Suspect);
         derived::add_findings(&plan, &mut row);
@@ -149,7 +152,7 @@ impl Session {
         if form.algorithm().is_none() {
             plan.sources().iter().for_each(|source| context.loader.forget(source));
         }
-        FormResult { row, source_error, is_disturbed: disturbance.is_some(), binary }
+        FormResult { row, source_error, is_disturbed: disturbance.is_some(), over_ceiling, binary }
     }
 }
 

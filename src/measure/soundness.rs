@@ -147,8 +147,9 @@ pub fn is_within_ceiling(peak: &Measurement, target: &Target, operand_bytes: usi
     if rate <= ceiling * slack {
         return Ok(());
     }
-    Err(Fault::odd_times(format!(
+    let fault = Fault::odd_times(format!(
         "{rate:.1} operations per clock is more than the {ceiling} that this device can issue, so \
          some were folded or fused; make each depend on the last and check `ops`{advice}"
-    )))
+    ));
+    Err(Fault { over_ceiling: Some(rate / (ceiling * slack)), ..fault })
 }

@@ -83,7 +83,7 @@ impl<'a> Sweep<'a> {
             );
         }
         Err(refusal.unwrap_or_else(|| {
-            Fault::failed("the clock could not be read; give it with --clock-mhz")
+            Fault::odd_times("the clock could not be read; give it with --clock-mhz")
         }))
     }
 

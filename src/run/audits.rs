@@ -127,6 +127,16 @@ impl Drop for Audits {
     }
 }
 
+/// The device's ceiling is one of instructions, so fused operations may pass it. `excess` is how many
+/// times too high the row's rate was, and the only reason for which it is suspect.
+pub fn allow_for_fusing(row: &mut BenchmarkResult, excess: f64) {
+    if let Some(Audit { verdict: Verdict::Fused, instructions_per_op: Some(share), .. }) = row.audit
+        && excess * share <= 1.0
+    {
+        (row.status, row.reason) = (Status::Ok, None);
+    }
+}
+
 fn key(row: &BenchmarkResult) -> (String, Option<String>) {
     (row.id.clone(), row.kernel_hash.clone())
 }

@@ -1,6 +1,6 @@
 //! Keeps a worker open, holds it to its deadlines, and replaces one that is lost.
 
-use super::audits::Audits;
+use super::audits::{Audits, allow_for_fusing};
 use super::builds::Builds;
 use super::request::{Observer, RunRequest};
 use crate::build::PoolSettings;
@@ -136,7 +136,13 @@ impl<'a> Supervisor<'a> {
                 points,
                 ..blank_row(&job.benchmark)
             };
-            return Ok(FormResult { row, source_error: None, is_disturbed: false, binary: None });
+            return Ok(FormResult {
+                row,
+                source_error: None,
+                is_disturbed: false,
+                over_ceiling: None,
+                binary: None,
+            });
         }
     }
 
@@ -163,7 +169,10 @@ impl<'a> Supervisor<'a> {
             worker.measure(job.clone(), &self.builds.pool, Instant::now() + left, report)
         });
         match &mut outcome {
-            Ok(FormResult { row, binary, .. }) => self.audits.add(&plan, row, binary.as_ref()),
+            Ok(FormResult { row, binary, over_ceiling, .. }) => {
+                self.audits.add(&plan, row, binary.as_ref());
+                over_ceiling.iter().for_each(|excess| allow_for_fusing(row, *excess));
+            }
             Err(Loss::TimedOut) => self.builds.pool.forget(&plan.sources()),
             Err(Loss::Crashed(_)) => {}
         }

@@ -9,6 +9,8 @@ use std::rc::Rc;
 
 /// Pinning is slow, so the first block is large enough for most uses.
 const LEAST_PINNED_WORDS: usize = 1 << 22;
+/// A shorter copy saves less time than pinning takes.
+const LEAST_STAGED_BYTES: usize = 1 << 20;
 
 type Spare = Rc<RefCell<Option<Box<dyn Mapping>>>>;
 
@@ -83,7 +85,8 @@ impl Context {
     /// The memory that the device reaches fastest.
     fn staging(&self, bytes: usize) -> HostMemory {
         let words = bytes.div_ceil(4);
-        let pinned = (!self.target.memory.is_shared).then(|| self.pinned(words).ok()).flatten();
+        let gains = !self.target.memory.is_shared && bytes >= LEAST_STAGED_BYTES;
+        let pinned = gains.then(|| self.pinned(words).ok()).flatten();
         pinned.unwrap_or_else(|| HostMemory::pageable(words))
     }
 

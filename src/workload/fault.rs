@@ -16,6 +16,8 @@ pub struct Fault {
     pub source_error: Option<SourceError>,
     /// Whether it rests on times alone, which other work on the device could explain as well.
     pub is_from_timing: bool,
+    /// Set for a rate that the device cannot issue: how many times too high it is.
+    pub over_ceiling: Option<f64>,
 }
 
 /// An error at a line of a benchmark's files. Only the parent process has their text.
@@ -40,6 +42,7 @@ impl Fault {
             reason: reason.into(),
             source_error: None,
             is_from_timing: false,
+            over_ceiling: None,
         }
     }
 

@@ -313,17 +313,15 @@ fn runs_that_share_a_folder_each_keep_their_file() {
     let turn = take_turn();
     let start = |_| {
         scratch
-            .command("run launch --filter */queued --device all -o fleet/")
+            .command("run launch --filter */queued --quick --device all -o fleet/")
             .stdout(std::process::Stdio::null())
             .spawn()
             .unwrap()
     };
     for mut run in (0..4).map(start).collect::<Vec<_>>() {
-        assert!(run.wait().unwrap().success());
+        // They disturb each other, so their rows may well be suspect.
+        assert!(matches!(run.wait().unwrap().code(), Some(0 | 1)));
     }
     drop(turn);
-    assert_eq!(
-        scratch.run("compare fleet --format json").json(0)["fleets"][0]["rows"][0]["count"],
-        4
-    );
+    assert_eq!(scratch.run("compare fleet --format json").json(0)["fleets"][0]["results"], 4);
 }

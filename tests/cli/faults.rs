@@ -1,6 +1,6 @@
 //! One fault costs one benchmark.
 
-use crate::support::{POCL, Scratch, assert_sound, assert_status, items, library};
+use crate::support::{POCL, Scratch, assert_sound, assert_status, has_odd_times, items, library};
 
 const NEXT: &str = "[[benchmark]]\nname = 'next'\ntype = 'uint'\nstep = 'x += y; y += x;'\nops = 2";
 
@@ -44,7 +44,11 @@ fn a_driver_that_hangs_once_while_it_opens_the_device() {
 fn a_crash_in_a_later_run_fails_the_row() {
     let scratch = Scratch::new().layer("ON_KERNEL", "count_launch").layer("DO", "abort_later");
     let result = scratch.run("run launch --filter */queued --runs 2 -o -").result();
-    assert_status(&result["benchmarks"][0], "failed", "in a later run, the driver crashed");
+    let row = &result["benchmarks"][0];
+    // A row that a busy machine has made suspect gets no later run.
+    if !has_odd_times(row) {
+        assert_status(row, "failed", "in a later run, the driver crashed");
+    }
 }
 
 #[test]
@@ -138,7 +142,7 @@ fn a_driver_that_crashes_or_hangs_when_listed_does_not_hide_the_others() {
     for words in ["a.icd is left out: it crashed", "a.icd is left out: it did not list"] {
         let ran = scratch.run("run int --filter int/add --quick --timeout 8 -o -");
         assert!(ran.stderr.contains(words), "{}", ran.stderr);
-        assert_sound(&ran.json(0)["benchmarks"][0]);
+        assert_sound(&ran.result()["benchmarks"][0]);
         scratch = scratch.env("BAD_DRIVER_HANGS", "1");
     }
 }

@@ -149,9 +149,10 @@ fn no_barrier_or_unused_atomic_is_merged() {
             .iter()
             .filter(|(opcode, _)| is_counted(opcode));
         let count: u64 = counts.map(|(_, count)| count.as_u64().unwrap()).sum();
-        // clang may unroll the loop.
         let written = if row["id"] == "memory/barrier" { 64 } else { 16 };
-        assert!(count > 0 && count.is_multiple_of(written), "{row}");
+        // Where no result is used, clang may unroll the loop once.
+        let is_unrolled = audit["defines"]["USED"] == 0 && count == 2 * written;
+        assert!(count == written || is_unrolled, "{row}");
     }
 }
 

@@ -26,7 +26,7 @@ fn a_run_prints_a_table_and_never_overwrites_a_result() {
 #[test]
 fn overrides_and_the_label_reach_the_result() {
     let options = "--clock-mhz 9000 --compute-units 1 --ilp 2 --label before -o -";
-    let result = Scratch::new().run(&format!("{ONE_ROW} {options}")).json(0);
+    let result = Scratch::new().run(&format!("{ONE_ROW} {options}")).result();
     let peak = &result["benchmarks"][0]["peak"];
     assert_eq!(
         (&result["label"], &result["device"]["compute_units"]),

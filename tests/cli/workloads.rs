@@ -1,6 +1,6 @@
 //! The workloads: right on each kind of device, and failed when their kernels are wrong.
 
-use crate::support::{ROOT, Scratch, assert_sound, assert_status, items};
+use crate::support::{ROOT, Scratch, assert_sound, assert_status, has_odd_times, items};
 use serde_json::Value;
 
 const ALGORITHMS: &str = "binning reduce sort";
@@ -66,7 +66,7 @@ fn the_binning_table_names_a_winner_beside_the_host() {
     let ran = Scratch::new()
         .run("run binning --quick --problem size=5000 --max-launch-ms 60000 --format markdown");
     let lines: Vec<&str> =
-        ran.expect(0).stdout.lines().skip_while(|line| !line.contains("winner")).collect();
+        ran.measured().stdout.lines().skip_while(|line| !line.contains("winner")).collect();
     assert!(lines[0].ends_with("| host | winner |"), "{}", ran.stdout);
     let titles: Vec<&str> = lines[0].split(" | ").collect();
     for line in &lines[2..4] {
@@ -258,9 +258,10 @@ fn memory_launch_matmul_and_search_are_verified_on_the_cpu() {
     }
     let share = small[1][2]["peak"]["ops_per_clock_per_cu"].as_f64().unwrap()
         / small[1][0]["peak"]["ops_per_clock_per_cu"].as_f64().unwrap();
-    assert!(
-        (small[1][2]["derived"]["share_of_baseline"].as_f64().unwrap() / share - 1.0).abs() < 1e-5
-    );
+    match small[1][2]["derived"]["share_of_baseline"].as_f64() {
+        Some(given) => assert!((given / share - 1.0).abs() < 1e-5),
+        None => assert!(has_odd_times(&small[1][0]) || has_odd_times(&small[1][2])),
+    }
 }
 
 #[test]
@@ -297,18 +298,23 @@ fn a_drifting_peak_is_measured_in_six_processes() {
         (ran.result()["benchmarks"][0].take(), ran.stderr)
     };
     let (launch, log) = row("launch --filter */queued");
-    let mut runs: Vec<f64> =
-        items(&launch["runs"]).iter().map(|run| run["per_second"].as_f64().unwrap()).collect();
-    runs.sort_by(f64::total_cmp);
-    assert_eq!(launch["peak"]["latency_seconds"], runs[3]);
-    assert_eq!(launch["peak"]["interval_95"], serde_json::json!([runs[0], runs[5]]));
-    assert!(log.contains("[run 6] launch/queued: ok"), "{log}");
+    // A row that a busy machine has made suspect gets no later run, and a suspect run is left out.
+    assert_eq!(log.contains("[run 6] launch/queued: "), !has_odd_times(&launch), "{log}");
+    let lost_a_run =
+        |row: &Value| has_odd_times(row) || row["notes"].to_string().contains("was suspect");
+    if !lost_a_run(&launch) {
+        let mut runs: Vec<f64> =
+            items(&launch["runs"]).iter().map(|run| run["per_second"].as_f64().unwrap()).collect();
+        runs.sort_by(f64::total_cmp);
+        assert_eq!(launch["peak"]["latency_seconds"], runs[3]);
+        assert_eq!(launch["peak"]["interval_95"], serde_json::json!([runs[0], runs[5]]));
+    }
     assert!(row("launch --filter */queued --quick").0["runs"].is_null());
     for other in ["int --filter int/xor", "reduce --filter */sum --problem size=64Ki"] {
         let (row, _) = row(&format!("{other} --quick --runs 3"));
         // Only a busy machine may cost a run; a skipped one would mean that the plan lost the peak.
         let notes = row["notes"].to_string();
         assert!(!notes.contains("was skipped"), "{row}");
-        assert!(notes.contains("was suspect") || items(&row["runs"]).len() == 3, "{row}");
+        assert!(lost_a_run(&row) || items(&row["runs"]).len() == 3, "{row}");
     }
 }

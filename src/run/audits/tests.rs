@@ -100,3 +100,16 @@ fn with_no_disassembler_the_count_is_the_same_and_a_fused_step_is_not_called_fol
         });
     }
 }
+
+#[test]
+fn fused_operations_may_pass_the_ceiling_as_far_as_their_instructions_do_not() {
+    let status = |keys: &str, excess: f64| {
+        let audit = Some(audited(keys, true).1);
+        let mut row =
+            BenchmarkResult { status: Status::Suspect, audit, ..BenchmarkResult::default() };
+        allow_for_fusing(&mut row, excess);
+        row.status
+    };
+    assert_eq!(status(FUSED, 1.9), Status::Ok);
+    assert_eq!([status(FUSED, 2.2), status(OVERSTATED, 1.1)], [Status::Suspect; 2]);
+}
