@@ -1,6 +1,6 @@
 //! Nothing is lost, and nothing is left running.
 
-use crate::support::{Scratch, items, take_turn};
+use crate::support::{Scratch, assert_sound, has_odd_times, items, take_turn};
 use serde_json::Value;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
@@ -109,11 +109,14 @@ fn a_closed_pipe_ends_quietly_and_keeps_the_exit_code_and_the_result() {
         assert_eq!(BufReader::new(run.stderr.take().unwrap()).lines().count(), 0, "{arguments}");
         assert_eq!(run.wait().unwrap().code(), Some(code), "{arguments}");
     }
-    let mut run = scratch.command("run launch -o r.json");
-    assert!(run.stdout(closed()).stderr(closed()).status().unwrap().success());
-    assert!(
-        std::fs::read_to_string(scratch.path("r.json")).unwrap().contains("\"complete\": true")
-    );
+    let mut run = scratch.command("run launch --quick -o r.json");
+    let code = run.stdout(closed()).stderr(closed()).status().unwrap().code();
+    let result: Value =
+        serde_json::from_str(&std::fs::read_to_string(scratch.path("r.json")).unwrap()).unwrap();
+    assert_eq!(result["complete"], true);
+    let rows = items(&result["benchmarks"]);
+    rows.iter().for_each(assert_sound);
+    assert_eq!(code, Some(rows.iter().any(has_odd_times).into()));
 }
 
 #[test]
