@@ -83,7 +83,10 @@ fn oclgrind_has_nothing_to_report() {
         "atomics --warps 2 --problem contention=3 --problem USED=1",
         "reduce sort --problem size=4200",
         "binning --problem size=4200 --problem bins=8192 --problem sorted=0",
-        "memory launch search --warps 8 --problem size=8192",
+        // Pinned memory stays allocated, and Oclgrind then spends most of each launch on it.
+        "memory --filter memory/{[!p],pageable}* --warps 8 --problem size=8192",
+        "memory --filter memory/pinned* --problem size=8192",
+        "search launch --warps 8 --problem size=8192",
         "matmul --filter */naive --problem size=32",
         "matmul --filter */tiled --problem size=128",
     ] {
