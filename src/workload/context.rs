@@ -69,7 +69,8 @@ impl Context {
 
     pub fn pinned(&self, words: usize) -> Outcome<HostMemory> {
         // Where the device shares the host's memory, a spare block would take from the next benchmark's.
-        if self.target.memory.is_shared {
+        // A short block is quick to pin, and so not worth a large spare one.
+        if self.target.memory.is_shared || 4 * words < LEAST_STAGED_BYTES {
             return Ok(HostMemory {
                 words,
                 block: Block::Pinned(Some(self.device.pinned(words)?), None),

@@ -1,6 +1,8 @@
 //! One fault costs one benchmark.
 
-use crate::support::{POCL, Scratch, assert_sound, assert_status, has_odd_times, items, library};
+use crate::support::{
+    POCL, Scratch, assert_sound, assert_status, has_odd_times, items, library, side_by_side,
+};
 
 const NEXT: &str = "[[benchmark]]\nname = 'next'\ntype = 'uint'\nstep = 'x += y; y += x;'\nops = 2";
 
@@ -31,13 +33,13 @@ fn a_build_that_never_ends() {
 
 #[test]
 fn a_driver_that_hangs_once_while_it_opens_the_device() {
-    for role in ["internal-worker", "internal-compiler"] {
+    side_by_side(&["internal-worker", "internal-compiler"], |role| {
         let scratch = Scratch::with_step("uint", "x *= y; y *= x;").layer("HANG_OPENING", role);
         assert_sound(
             &scratch.run("run mine.toml --quick --timeout 10 -o -").result()["benchmarks"][0],
         );
         assert!(scratch.path("first").exists(), "{role}");
-    }
+    });
 }
 
 #[test]

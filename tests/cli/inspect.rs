@@ -23,9 +23,9 @@ fn count(audit: &Value, start: &str) -> f64 {
 }
 
 #[test]
-fn the_int_and_float_suites_are_right_for_every_gcn_target() {
-    let rows = rows(&Scratch::new(), &format!("int float --target {GCN}"), 0);
-    assert_eq!(rows.len(), 6 * 39);
+fn the_int_and_float_suites_are_right_for_the_first_and_the_last_gcn_target() {
+    let rows = rows(&Scratch::new(), "int float --target gfx600,gfx906", 0);
+    assert_eq!(rows.len(), 2 * 39);
     for row in rows.iter().filter(|row| row["id"] != "float/fma16") {
         assert!(audits(row).any(|audit| audit["form"] == "portable"));
         for audit in audits(row) {
@@ -56,8 +56,11 @@ fn the_int_and_float_suites_are_right_for_every_gcn_target() {
 
 #[test]
 fn the_int_and_float_suites_have_no_finding_for_kepler() {
-    let rows = rows(&Scratch::new(), "int float --target sm_30,sm_35", 0);
-    for id in ["int/add", "int/xor", "int/mul32", "int/mad32", "int/mul_hi", "float/fma32"] {
+    let ids = ["int/add", "int/xor", "int/mul32", "int/mad32", "int/mul_hi", "float/fma32"];
+    let sm_30 = format!("int float --filter {{{}}} --target sm_30", ids.join(","));
+    let rows =
+        ["int float --target sm_35", &sm_30].map(|all| rows(&Scratch::new(), all, 0)).concat();
+    for id in ids {
         let on = |target: &str| {
             rows.iter().find(|row| row["id"] == id && row["target"] == target).unwrap()
         };

@@ -1,6 +1,8 @@
 //! The workloads: right on each kind of device, and failed when their kernels are wrong.
 
-use crate::support::{ROOT, Scratch, assert_sound, assert_status, has_odd_times, items};
+use crate::support::{
+    ROOT, Scratch, assert_sound, assert_status, has_odd_times, items, side_by_side,
+};
 use serde_json::Value;
 
 const ALGORITHMS: &str = "binning reduce sort";
@@ -79,21 +81,19 @@ fn the_binning_table_names_a_winner_beside_the_host() {
 
 #[test]
 fn oclgrind_has_nothing_to_report() {
-    for arguments in [
+    let cases = [
+        "memory search launch --warps 8 --problem size=8192",
         "atomics --warps 2 --problem contention=3 --problem USED=1",
-        "reduce sort --problem size=4200",
-        "binning --problem size=4200 --problem bins=8192 --problem sorted=0",
-        // Pinned memory stays allocated, and Oclgrind then spends most of each launch on it.
-        "memory --filter memory/{[!p],pageable}* --warps 8 --problem size=8192",
-        "memory --filter memory/pinned* --problem size=8192",
-        "search launch --warps 8 --problem size=8192",
-        "matmul --filter */naive --problem size=32",
         "matmul --filter */tiled --problem size=128",
-    ] {
+        "binning --problem size=4200 --problem bins=8192 --problem sorted=0",
+        "reduce sort --problem size=4200",
+        "matmul --filter */naive --problem size=32",
+    ];
+    side_by_side(&cases, |arguments| {
         let scratch = Scratch::new().under_oclgrind();
         rows(&scratch, arguments).iter().for_each(assert_verified);
         assert_eq!(scratch.oclgrind_log(), "");
-    }
+    });
 }
 
 #[test]

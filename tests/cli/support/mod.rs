@@ -1,6 +1,7 @@
 //! Runs the binary in a scratch folder, on PoCL, with the test layer where a test asks for it.
 
 use serde_json::Value;
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -12,8 +13,26 @@ pub const POCL: &str = "/etc/OpenCL/vendors/pocl.icd";
 /// Runs share the CPU that they measure, so they take turns.
 static CPU: Mutex<()> = Mutex::new(());
 
-pub fn take_turn() -> MutexGuard<'static, ()> {
-    CPU.lock().unwrap_or_else(PoisonError::into_inner)
+thread_local! {
+    static SHARES_A_TURN: Cell<bool> = const { Cell::new(false) };
+}
+
+pub fn take_turn() -> Option<MutexGuard<'static, ()>> {
+    (!SHARES_A_TURN.get()).then(|| CPU.lock().unwrap_or_else(PoisonError::into_inner))
+}
+
+/// Tests two cases at a time, in one turn. This suits runs that mostly wait, or use one core.
+pub fn side_by_side<T: Sync>(cases: &[T], test: impl Fn(&T) + Sync) {
+    let (_turn, waiting) = (take_turn(), Mutex::new(cases.iter()));
+    let next = || waiting.lock().unwrap().next();
+    std::thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| {
+                SHARES_A_TURN.set(true);
+                std::iter::from_fn(next).for_each(&test);
+            });
+        }
+    });
 }
 
 static LAYER: LazyLock<PathBuf> = LazyLock::new(|| library("layer"));
