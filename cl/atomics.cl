@@ -4,6 +4,14 @@
 // A step of 1 in each 32-bit half.
 #define UNIT(T) ((T)0x100000001UL)
 
+// LLVM 19 makes libclc's global minimum and maximum loops of compare-and-swap, since they have the whole
+// system for their scope. OpenCL asks only for the device.
+#if defined(__AMDGCN__) && defined(__MEMORY_SCOPE_DEVICE)
+#define atomic_min(counter, value) __scoped_atomic_fetch_min(counter, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE)
+#define atomic_max(counter, value) __scoped_atomic_fetch_max(counter, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE)
+#define atom_max atomic_max
+#endif
+
 #define ADD(atomic, T) atomic##_add(counter, amount)
 #define MIN(atomic, T) atomic##_min(counter, ~(step + UNIT(T)))
 #define MAX(atomic, T) atomic##_max(counter, step + UNIT(T))

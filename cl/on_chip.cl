@@ -1,4 +1,4 @@
-// What a compute unit has on its own chip: local memory, barriers, and caches for constants and images.
+// What a compute unit has on its own chip: local memory, and caches for constants and images.
 
 // 32-bit words in each read.
 #if WORDS == 4
@@ -79,23 +79,5 @@ kernel void chase_local(uint iterations, global ulong *stamps, global uint *out,
     GB_START_COUNTING();
     for (uint done = 0; done < iterations; done++) { EACH_OF_16(HOP, 0) }
     out[0] = at;
-    GB_STOP_COUNTING(stamps);
-}
-
-#define WAIT(k) LOCAL_BARRIER();
-
-// 64 barriers in each iteration, which passes every work-item's value to its neighbour.
-kernel void pass_round(uint iterations, global ulong *stamps, global uint *out, local uint *ring)
-{
-    const uint neighbour = (LOCAL_ID + 1) % GROUP_SIZE;
-    uint value = GLOBAL_ID;
-    GB_START_COUNTING();
-    for (uint done = 0; done < iterations; done++) {
-        ring[LOCAL_ID] = value;
-        EACH_OF_16(WAIT, 0) EACH_OF_16(WAIT, 0)
-        value = ring[neighbour] + 1;
-        EACH_OF_16(WAIT, 0) EACH_OF_16(WAIT, 0)
-    }
-    out[GLOBAL_ID] = value;
     GB_STOP_COUNTING(stamps);
 }

@@ -1,29 +1,38 @@
-//! AMD's machine code: from clang, from `llvm-objdump`, or from the driver's `-save-temps`.
+//! AMD's machine code: from clang, from Clover, from `llvm-objdump`, or from the driver's `-save-temps`.
 
+use super::clang::ClangTarget;
 use super::listing::{Compiled, Instruction, Listing, UNNAMED, number_after};
 use super::tools;
 use object::{Object, ObjectSymbol};
 use regex::Regex;
 use std::sync::LazyLock;
 
-/// Each target that `--target` offers, with libclc's name for it.
-pub const TARGETS: [(&str, &str); 6] = [
-    ("gfx600", "tahiti"),
-    ("gfx601", "pitcairn"),
-    ("gfx701", "hawaii"),
-    ("gfx803", "fiji"),
-    ("gfx900", "gfx900"),
-    ("gfx906", "gfx906"),
+/// Each target that `--target` offers.
+pub const TARGETS: [&str; 18] = [
+    "gfx600", "gfx601", "gfx701", "gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942",
+    "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1101", "gfx1102", "gfx1151", "gfx1200",
+    "gfx1201",
 ];
 
-const TRIPLE: &str = "amdgcn-mesa-mesa3d";
+const MESA_TRIPLE: &str = "amdgcn-mesa-mesa3d";
+const HSA_TRIPLE: &str = "amdgcn-amd-amdhsa";
 
-pub fn clang(target: &str, library: &str) -> Result<tools::Clang, String> {
-    tools::Clang::new(
-        &["-target", TRIPLE, &format!("-mcpu={target}"), "-nogpulib"],
-        &format!("{library}-{TRIPLE}.bc"),
-        "",
-    )
+pub fn clang_target(target: &str) -> ClangTarget {
+    ClangTarget {
+        arguments: vec![format!("-mcpu={target}"), "-nogpulib".into()],
+        // In libclc 22 the second is tied to Tahiti, so that no other chip inlines it. Before, it served all.
+        libraries: &[
+            ("amdgcn-amd-amdhsa.bc", HSA_TRIPLE),
+            ("tahiti-amdgcn-mesa-mesa3d.bc", MESA_TRIPLE),
+        ],
+        additions: "",
+    }
+}
+
+/// The assembly that Clover printed.
+pub fn from_printed(text: &str) -> Result<Compiled, String> {
+    let compiled = parse(text, &declared_functions(text));
+    Some(compiled).filter(has_code).ok_or_else(|| "the driver printed no listing".into())
 }
 
 pub fn from_assembly(text: &str, target: &str) -> Compiled {
@@ -31,7 +40,8 @@ pub fn from_assembly(text: &str, target: &str) -> Compiled {
     let mut compiled = parse(text, names);
     // Only the assembler knows each instruction's size, but its output lacks the comments that give
     // the register counts. So both texts are read.
-    let arguments = ["-triple", TRIPLE, "-mcpu", target, "-show-encoding", "k.s"];
+    let triple = if text.contains(HSA_TRIPLE) { HSA_TRIPLE } else { MESA_TRIPLE };
+    let arguments = ["-triple", triple, "-mcpu", target, "-show-encoding", "k.s"];
     let encoded = tools::scratch("k.s", text.as_bytes())
         .and_then(|folder| tools::run_any("llvm-mc", &arguments, folder.path()));
     for (name, sized) in encoded.map(|(text, _)| parse(&text, names).listings).unwrap_or_default() {
@@ -78,38 +88,52 @@ fn declared_functions(assembly: &str) -> Vec<String> {
     let name = |line: &str| {
         Some(line.trim().strip_prefix(".type")?.split_once(",@function")?.0.trim().to_owned())
     };
-    assembly.lines().filter_map(name).collect()
+    // `k$local` is a second name for `k`.
+    assembly.lines().filter_map(name).filter(|name| !name.ends_with("$local")).collect()
 }
 
 /// `names` must be those of all the functions in the text, since each one ends where the next begins.
 fn parse(text: &str, names: &[String]) -> Compiled {
-    static LABEL: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^(?:[0-9a-f]+ <)?([\w.$]+)>?:").expect("valid"));
     let mut compiled = Compiled::default();
     let mut current: Option<&mut Listing> = None;
     for line in text.lines().map(str::trim) {
-        let label = LABEL.captures(line).map(|found| found[1].to_owned());
-        if let Some(name) = label.as_ref().filter(|label| names.contains(label)) {
+        if let Some(name) = label_of(line).filter(|label| names.iter().any(|name| name == label)) {
             current = Some(
-                compiled.listings.entry(name.clone()).insert_entry(Listing::default()).into_mut(),
+                compiled.listings.entry(name.into()).insert_entry(Listing::default()).into_mut(),
             );
         }
         let Some(listing) = &mut current else { continue };
         listing.registers = listing.registers.or(number_after(line, "NumVgprs"));
         listing.spill_bytes = listing.spill_bytes.or(number_after(line, "ScratchSize"));
-        match label {
-            Some(label) => listing.mark(label),
-            None => add_instruction(listing, line),
-        }
+        add_line(listing, line);
     }
     compiled
+}
+
+fn label_of(line: &str) -> Option<&str> {
+    static LABEL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^(?:[0-9a-f]+ <)?([\w.$]+)>?:").expect("valid"));
+    Some(LABEL.captures(line)?.get(1)?.as_str())
+}
+
+pub(super) fn add_line(listing: &mut Listing, line: &str) {
+    match (label_of(line), line.split_once(" :: ")) {
+        (Some(label), _) => listing.mark(label),
+        // From RDNA 3 on, one instruction may hold two. The second has the size of both.
+        (None, Some((first, second))) => {
+            add_instruction(listing, first);
+            listing.instructions.last_mut().into_iter().for_each(|half| half.bytes = Some(0));
+            add_instruction(listing, second);
+        }
+        (None, None) => add_instruction(listing, line),
+    }
 }
 
 fn add_instruction(listing: &mut Listing, line: &str) {
     static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(concat!(
             r"^(?<text>(?<opcode>(?:v|s|ds|t?buffer|flat|global|scratch|image)_\w+?|\.long|<unknown>)(?:_e32|_e64)?(?:\s+(?<first>[\w.$-]+)?[^;/]*)?)",
-            r"(?:; encoding: \[(?<bytes>.*)\]|// (?<address>[0-9A-F]+):(?<words>(?: [0-9A-F]{8})+).*|[;/].*)?$",
+            r"(?:; encoding: \[(?<bytes>.*)\]|// (?<address>[0-9A-F]+):(?<words>(?: [0-9A-F]{8})+).*|;(?<hex>(?: [0-9a-fA-F]{8})+)|[;/].*)?$",
         ))
         .expect("valid")
     });
@@ -132,7 +156,7 @@ fn add_instruction(listing: &mut Listing, line: &str) {
     };
     let sizes = [
         part("bytes").map(|list| list.split(',').count()),
-        part("words").map(|list| 4 * list.split_whitespace().count()),
+        part("words").or(part("hex")).map(|list| 4 * list.split_whitespace().count()),
     ];
     listing.instructions.push(Instruction {
         opcode: if is_data { UNNAMED } else { &found["opcode"] }.to_owned(),

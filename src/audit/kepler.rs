@@ -1,9 +1,11 @@
-//! Judges Kepler's machine code by its length, since no current disassembler reads it.
+//! Judges Kepler's machine code by its length, where no disassembler reads it.
 
 use super::verdict::{Judgement, judge_length};
 use crate::suite::Expectation;
 
 pub const CAPABILITIES: std::ops::Range<u32> = 30..50;
+pub const NO_DISASSEMBLER: &str =
+    "Kepler's is read only by the nvdisasm of CUDA 11, and for sm_30 of CUDA 10";
 
 /// Kepler packs seven instructions and their scheduling word into a bundle of 64 bytes.
 const BUNDLE_INSTRUCTIONS: f64 = 7.0;

@@ -1,6 +1,7 @@
 //! Reads a compiled program's timed loops, and judges whether they hold the counted operations.
 
 pub mod amd;
+mod clang;
 mod cubin;
 mod disassembler;
 mod kepler;
@@ -9,11 +10,13 @@ pub mod nvidia;
 mod opcodes;
 mod ptx;
 mod reader;
+mod rusticl;
 mod sass;
 mod timed_loop;
 pub mod tools;
 mod verdict;
 
+pub use clang::Clang;
 pub use disassembler::{Disassembler, Disassembly};
 pub use listing::{Compiled, UNNAMED};
 pub use reader::Reader;

@@ -1,5 +1,6 @@
 //! NVIDIA's code, read as far from PTX towards named machine instructions as is possible.
 
+use super::clang::ClangTarget;
 use super::cubin::{self, Kernel};
 use super::listing::{Code, Compiled, Listing, number_after};
 use super::{kepler, ptx, sass, tools};
@@ -8,12 +9,16 @@ use regex::Regex;
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-pub fn clang(capability: u32) -> Result<tools::Clang, String> {
+pub fn clang_target(capability: u32) -> ClangTarget {
     // clang 15 knows nothing past sm_86, and PTX for an older card assembles for a newer one.
     let architecture = format!("-march=sm_{}", capability.min(80));
     let extensions = "-cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics";
-    let arguments = ["-target", "nvptx64-nvidia-nvcl", &architecture, "-Xclang", extensions];
-    tools::Clang::new(&arguments, "nvptx64--nvidiacl.bc", include_str!("../../cl/libclc_nvptx.cl"))
+    let arguments = [&architecture, "-Xclang", extensions];
+    ClangTarget {
+        arguments: arguments.map(Into::into).into(),
+        libraries: &[("nvptx64--nvidiacl.bc", "nvptx64-nvidia-nvcl")],
+        additions: include_str!("../../cl/libclc_nvptx.cl"),
+    }
 }
 
 /// Assembles and disassembles the PTX. If `ptxas` is missing or fails, the listings stay PTX.
@@ -55,10 +60,13 @@ pub fn disassemble(binaries: &[&Binary], capability: u32) -> Vec<Result<Compiled
     let code = Vec::from_iter(programs.iter().flatten().map(|kernel| kernel.code));
     let mut listings = match code.is_empty() {
         true => Err(String::new()),
-        false if kepler::CAPABILITIES.contains(&capability) => {
-            Err("no current disassembler reads Kepler's".into())
-        }
-        false => sass::disassemble(&code, capability).map(Vec::into_iter),
+        false => sass::disassemble(&code, capability).map(Vec::into_iter).map_err(|why| {
+            if kepler::CAPABILITIES.contains(&capability) {
+                kepler::NO_DISASSEMBLER.into()
+            } else {
+                why
+            }
+        }),
     };
     let read = |(binary, kernels): (&&Binary, &Vec<Kernel<'_>>)| match &mut listings {
         Ok(listings) if !kernels.is_empty() => Ok(Compiled {

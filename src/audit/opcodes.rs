@@ -26,6 +26,7 @@ pub struct InstructionSets {
 #[serde(default, deny_unknown_fields)]
 pub struct InstructionSet {
     pub loop_instructions: f64,
+    pub scalar_setup: f64,
     scalar_unit: Opcodes,
     waits: Opcodes,
     copies: Opcodes,
@@ -34,6 +35,9 @@ pub struct InstructionSet {
     not_fusing: Opcodes,
     not_fusing_with_zero: Opcodes,
     modifying: Opcodes,
+    dual_issue_mark: String,
+    packed_mark: String,
+    packed: Opcodes,
 }
 
 #[derive(Deserialize)]
@@ -58,12 +62,25 @@ impl InstructionSet {
         self.scalar_unit.contains(opcode) && !self.waits.contains(opcode)
     }
 
+    /// The plain instruction that this one stands for, if it is half of a pair or works on a pair.
+    pub fn plain_name(&self, opcode: &str) -> String {
+        let mark =
+            if self.packed.contains(opcode) { &self.packed_mark } else { &self.dual_issue_mark };
+        opcode.replacen(mark, "", 1)
+    }
+
+    /// How many plain instructions it stands for.
+    pub fn plain_count(&self, opcode: &str) -> u32 {
+        1 + u32::from(self.packed.contains(opcode))
+    }
+
     pub fn is_reload(&self, opcode: &str) -> bool {
         self.reloads.contains(opcode)
     }
 
     /// The most operations of a step that the instruction can stand for.
     pub fn most_operations(&self, Instruction { opcode, text, .. }: &Instruction) -> u32 {
+        let opcode = &self.plain_name(opcode);
         let operands = || text.split(',').skip(1).map(str::trim);
         let adds_zero =
             self.not_fusing_with_zero.contains(opcode) && operands().any(|operand| operand == "RZ");

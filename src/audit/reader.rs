@@ -1,35 +1,46 @@
 //! The way in which the binaries of one device's driver are read.
 
 use super::listing::{Code, Compiled};
-use super::{amd, nvidia};
+use super::{amd, nvidia, rusticl};
 use crate::build::Binary;
-use crate::hardware::{Dialect, Reported, Target};
+use crate::hardware::{Dialect, Mesa, Reported, Target};
 
 #[derive(Clone, Copy)]
 pub enum Reader {
-    Nvidia { capability: u32 },
+    Nvidia {
+        capability: u32,
+    },
     Amd,
+    /// On AMD's chips.
+    Mesa(Mesa),
 }
 
 impl Reader {
     /// The error says why the driver's code cannot be read.
     pub fn of(reported: &Reported) -> Result<Self, &'static str> {
         let target = Target::new(reported, None);
-        match (target.dialect, target.core.capability()) {
-            (Some(Dialect::Ptx), Some(capability)) => Ok(Self::Nvidia { capability }),
-            (Some(Dialect::Amdgcn), _) => Ok(Self::Amd),
-            _ => Err("only the machine code of NVIDIA's and AMD's GPUs is read"),
+        match (target.core.dialect, target.core.capability(), target.mesa) {
+            (Some(Dialect::Amdgcn), _, driver) => Ok(driver.map_or(Self::Amd, Self::Mesa)),
+            (_, Some(capability), _) if target.dialect == Some(Dialect::Ptx) => {
+                Ok(Self::Nvidia { capability })
+            }
+            _ => Err(
+                "only the machine code of AMD's GPUs, and of NVIDIA's under its own driver, is read",
+            ),
         }
     }
 
     /// Gives one outcome for each binary.
     pub fn disassemble(self, binaries: &[&Binary]) -> Vec<Result<Compiled, String>> {
-        match self {
-            Self::Nvidia { capability } => nvidia::disassemble(binaries, capability),
-            Self::Amd => {
-                binaries.iter().map(|binary| amd::from_object(&binary.from_driver)).collect()
+        let read: fn(&Binary) -> Result<Compiled, String> = match self {
+            Self::Nvidia { capability } => return nvidia::disassemble(binaries, capability),
+            Self::Amd => |binary| amd::from_object(&binary.from_driver),
+            Self::Mesa(Mesa::Clover) => |binary| amd::from_printed(&binary.printed),
+            Self::Mesa(Mesa::Rusticl) => {
+                |binary| rusticl::from_printed(&binary.printed, &binary.kernels)
             }
-        }
+        };
+        binaries.iter().map(|binary| read(binary)).collect()
     }
 
     /// The machine instructions without their opcodes, where finding them needs no other program.

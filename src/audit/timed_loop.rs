@@ -5,7 +5,7 @@ use super::listing::{Code, Compiled, Listing, count_opcodes};
 use super::opcodes::{INSTRUCTION_SETS, InstructionSet};
 use super::ptx;
 use super::verdict::{Judgement, Loop, is_short, not_checkable};
-use crate::hardware::{Reported, Target, identify};
+use crate::hardware::{Dialect, Reported, Target, identify};
 use crate::kernel::Layout;
 use crate::result::{Audit, Verdict, significant};
 use crate::suite::{Expectation, Form};
@@ -31,6 +31,9 @@ pub struct LoopAudit {
     /// Whether the loop has an instruction for each operation, so that none can be missing.
     #[serde(skip)]
     pub has_every_instruction: bool,
+    /// Whether the loop's opcodes were read, and are not those that the suite names for this device.
+    #[serde(skip)]
+    pub lacks_named_instructions: bool,
     pub loop_bytes: Option<u32>,
     pub registers: Option<u32>,
     pub spill_bytes: Option<u32>,
@@ -66,7 +69,10 @@ impl From<LoopAudit> for Audit {
 
 /// The names by which a suite's `instructions` may refer to a device, the narrowest first.
 pub fn tags_of(reported: &Reported) -> Vec<String> {
-    identify(reported).candidates().swap_remove(0).tags
+    let identity = identify(reported);
+    let dialect = identity.core.dialect.filter(|dialect| *dialect == Dialect::Amdgcn);
+    let own = identity.candidates().swap_remove(0).tags;
+    own.into_iter().chain(dialect.map(|dialect| dialect.name().to_owned())).collect()
 }
 
 /// Counts a kernel's loop. Only that of a step is judged, because in any other the number of
@@ -137,6 +143,9 @@ pub fn audit_kernel(
     }
     (audit.verdict, audit.reason) = judgement;
     audit.has_every_instruction = !is_short(per_op, 1.0) && audit.verdict != Verdict::Folded;
+    audit.lacks_named_instructions = expected.is_some()
+        && audit.verdict.is_finding()
+        && matches!(compiled.code, Code::Disassembled);
     LoopAudit { ops: Some(ops), instructions_per_op: Some(significant(per_op)), ..audit }
 }
 

@@ -13,7 +13,7 @@ use std::time::Duration;
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 
 /// Every `name` and `name-15` on PATH: the plain ones first, and then the newest.
-fn find_all(name: &str) -> Vec<PathBuf> {
+pub fn find_all(name: &str) -> Vec<PathBuf> {
     static FOUND: Mutex<BTreeMap<String, Vec<PathBuf>>> = Mutex::new(BTreeMap::new());
     FOUND.lock().entry(name.to_owned()).or_insert_with(|| search_path(name)).clone()
 }
@@ -38,8 +38,8 @@ fn search_path(name: &str) -> Vec<PathBuf> {
 
 pub fn missing(name: &str) -> String {
     let package = match name {
-        "clang" => "the Debian package clang-15",
-        "libclc" => "the Debian package libclc-15",
+        "clang" => "the Debian package clang-15, or a later one",
+        "libclc" => "the Debian package libclc-15, or a later one",
         "ptxas" => "the CUDA toolkit, or the PyPI package nvidia-cuda-nvcc-cu11",
         "nvdisasm" => {
             "cuobjdump in the CUDA toolkit, or with the PyPI package nvidia-cuda-nvdisasm"
@@ -99,84 +99,4 @@ pub fn scratch(name: &str, contents: &[u8]) -> Result<tempfile::TempDir, String>
         Ok(folder)
     };
     write().map_err(|error| format!("cannot write a temporary file: {error}"))
-}
-
-/// clang, with the built-in functions of OpenCL C for one target.
-pub struct Clang {
-    program: PathBuf,
-    arguments: Vec<String>,
-    /// OpenCL C for what the library lacks.
-    additions: &'static str,
-}
-
-impl Clang {
-    /// The first clang that can read this library: an older one cannot read a newer one's.
-    pub fn new(
-        target_arguments: &[&str],
-        library: &str,
-        additions: &'static str,
-    ) -> Result<Self, String> {
-        let folders = [
-            "/usr/lib/clc",
-            "/usr/lib64/clc",
-            "/usr/share/clc",
-            "/usr/local/lib/clc",
-            "/usr/local/share/clc",
-        ];
-        let library = folders
-            .iter()
-            .map(|folder| format!("{folder}/{library}"))
-            .find(|path| Path::new(path).exists());
-        let (programs, mut why) = (find_all("clang"), missing("clang"));
-        for program in programs {
-            let library = library.as_deref().ok_or_else(|| missing("libclc"))?;
-            let common = [
-                "-x",
-                "cl",
-                "-cl-std=CL1.2",
-                "-O3",
-                "-D__IMAGE_SUPPORT__=1",
-                "-fno-crash-diagnostics",
-                "-S",
-                "-o",
-                "-",
-                "-Xclang",
-                "-mlink-builtin-bitcode",
-                "-Xclang",
-                library,
-            ];
-            let clang = Self {
-                program,
-                additions,
-                arguments: common
-                    .iter()
-                    .chain(target_arguments)
-                    .map(|word| (*word).into())
-                    .collect(),
-            };
-            match clang.compile("kernel void k(global int *o) { *o = get_global_id(0); }", &[]) {
-                Ok(_) => return Ok(clang),
-                Err(log) => {
-                    why = format!(
-                        "clang cannot use libclc: {}",
-                        log.trim().lines().next().unwrap_or("")
-                    )
-                }
-            }
-        }
-        Err(why)
-    }
-
-    /// The error is the compiler's log.
-    pub fn compile(&self, source: &str, options: &[&str]) -> Result<String, String> {
-        let folder = scratch("k.cl", format!("{}{source}", self.additions).as_bytes())?;
-        let arguments: Vec<&str> = self
-            .arguments
-            .iter()
-            .map(String::as_str)
-            .chain(options.iter().copied())
-            .chain(["k.cl"])
-            .collect();
-        run(&self.program, &arguments, folder.path()).map(|(assembly, _)| assembly)
-    }
 }

@@ -3,7 +3,7 @@
 use super::listing::{Instruction, UNNAMED, count_opcodes};
 use super::opcodes::InstructionSet;
 use crate::result::Verdict;
-use crate::suite::Expectation;
+use crate::suite::{Expectation, OpcodePattern};
 use std::collections::BTreeMap;
 
 /// The fraction by which a count of instructions may differ from the expected one.
@@ -73,7 +73,7 @@ impl<'a> Loop<'a> {
         self.opcodes
             .iter()
             .filter(|(opcode, _)| keep(opcode))
-            .map(|(_, count)| count)
+            .map(|(opcode, count)| count * self.set.plain_count(opcode))
             .sum::<u32>()
             .into()
     }
@@ -91,7 +91,11 @@ impl<'a> Loop<'a> {
             return judge_length(work, ops, if self.is_short() { 0.0 } else { 1.0 }, expected);
         }
         if self.is_short() {
-            let spared: u32 = self.body.iter().map(|one| self.set.most_operations(one) - 1).sum();
+            let spared: u32 = self
+                .body
+                .iter()
+                .map(|one| (self.set.most_operations(one) - 1) * self.set.plain_count(&one.opcode))
+                .sum();
             let is_fused = !is_short(work + f64::from(spared) * REGROUPING, ops);
             let verdict = if is_fused { Verdict::Fused } else { Verdict::Folded };
             return (verdict, Some(format!("{ops} operations became {work} instructions")));
@@ -104,11 +108,14 @@ impl<'a> Loop<'a> {
                 .max_by_key(|(_, count)| **count)
                 .map_or(String::new(), |(opcode, count)| format!("; it has {count} {opcode}"))
         };
+        let matches = |pattern: &OpcodePattern, opcode: &str| {
+            pattern.matches(opcode) || pattern.matches(&self.set.plain_name(opcode))
+        };
         let is_named =
-            |opcode: &str| expected.opcodes.iter().any(|pattern| pattern.matches(opcode));
+            |opcode: &str| expected.opcodes.iter().any(|pattern| matches(pattern, opcode));
         let stranger = || commonest(&|opcode| self.set.is_work(opcode) && !is_named(opcode));
         for pattern in &expected.opcodes {
-            let found = self.count(|opcode| pattern.matches(opcode));
+            let found = self.count(|opcode| matches(pattern, opcode));
             let is_too_many = !expected.allows_more
                 && found > ops * (1.0 + TOLERANCE) + self.set.loop_instructions;
             if found < ops * (1.0 - TOLERANCE) || is_too_many {
@@ -127,7 +134,7 @@ impl<'a> Loop<'a> {
             return another(format!("over 3% of the loop is other instructions{}", stranger()));
         }
         let is_scalar = |opcode: &str| self.set.is_scalar_work(opcode);
-        if self.count(is_scalar) > self.set.loop_instructions {
+        if self.count(is_scalar) > self.set.loop_instructions + self.set.scalar_setup {
             return another(format!(
                 "the scalar unit does more than run the loop{}",
                 commonest(&is_scalar)
@@ -163,6 +170,8 @@ mod tests {
         let expected = Expectation::try_from(vec!["v_add_u32".to_owned()]).unwrap();
         for (counts, verdict) in [
             (vec![("v_add_u32", 100), ("s_add_i32", 3)], Verdict::AsExpected),
+            (vec![("v_add_u32", 20), ("v_dual_add_u32", 80)], Verdict::AsExpected),
+            (vec![("v_dual_add_u32", 50)], Verdict::Folded),
             (vec![("v_add_u32", 95)], Verdict::Folded),
             (vec![("v_add3_u32", 50)], Verdict::Fused),
             (vec![("v_max3_u32", 50)], Verdict::Fused),

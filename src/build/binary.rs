@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 pub type Built = Result<Arc<Binary>, BuildError>;
 
-#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Binary {
     /// As OpenCL gives it: PTX on NVIDIA, an ELF file on AMD. Empty if the driver gives none.
     #[serde(with = "base64_text")]
@@ -15,6 +15,11 @@ pub struct Binary {
     pub cubin: Vec<u8>,
     /// The names and texts of the listings that AMD's `-save-temps` left, if they were asked for.
     pub listings: Vec<(String, String)>,
+    /// What Mesa printed during the build, which holds its listings.
+    pub printed: String,
+    /// On AMD's chips, the names of its kernels, and the size of wavefront that the first one has.
+    pub kernels: Vec<String>,
+    pub warp_size: Option<u32>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 use super::binary::Binary;
 use super::cubin;
 use crate::device::{Device, Source, become_child, discover};
+use crate::hardware::{Dialect, Target};
 use crate::process::Parent;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -30,6 +31,7 @@ struct Compiler {
     /// The cache of an NVIDIA driver, which no other process uses.
     cache: Option<PathBuf>,
     saves_listings: bool,
+    is_amd: bool,
 }
 
 pub fn serve() -> ! {
@@ -53,7 +55,8 @@ impl Compiler {
         let (found, _) = discover();
         let found = found.get(index).ok_or("it is no longer listed")?;
         let device = found.open().map_err(|error| error.to_string())?;
-        Ok(Self { device, cache, saves_listings })
+        let is_amd = Target::new(&found.reported, None).core.dialect == Some(Dialect::Amdgcn);
+        Ok(Self { device, cache, saves_listings, is_amd })
     }
 
     fn build(&self, source: &Source) -> Result<Binary, String> {
@@ -62,12 +65,15 @@ impl Compiler {
             let options = format!("{} -save-temps={}/k", source.options, folder.path().display());
             self.device.build(&Source { options, ..source.clone() }).ok()
         };
-        // Mesa refuses that option.
+        // A driver may refuse that option.
         let program =
             folder.as_ref().and_then(saving).map_or_else(|| self.device.build(source), Ok);
         // Standard error is shown under --verbose.
-        let from_driver =
-            program.inspect_err(|log| say!("{}", log.trim_end()))?.binary().unwrap_or_default();
+        let program = program.inspect_err(|log| say!("{}", log.trim_end()))?;
+        let from_driver = program.binary().unwrap_or_default();
+        let kernels = if self.is_amd { program.kernel_names() } else { Vec::new() };
+        let first = kernels.first().and_then(|name| program.kernel(name).ok());
+        let warp_size = first.and_then(|kernel| kernel.limits().preferred_multiple);
         let cubin = self
             .cache
             .as_ref()
@@ -80,6 +86,13 @@ impl Compiler {
             .map(|file| (file.file_name().to_string_lossy().into_owned(), file.path()))
             .filter(|(name, _)| name.ends_with(".isa") || name.ends_with(".s"))
             .filter_map(|(name, path)| Some((name, std::fs::read_to_string(path).ok()?)));
-        Ok(Binary { from_driver, cubin, listings: listings.collect() })
+        Ok(Binary {
+            from_driver,
+            cubin,
+            listings: listings.collect(),
+            kernels,
+            warp_size,
+            ..Binary::default()
+        })
     }
 }

@@ -73,15 +73,8 @@ impl Loader {
                     return Ok((program, Some(binary)));
                 }
                 if let Some(program) = load(&binary.from_driver) {
-                    let from_driver = binary.from_driver.clone();
-                    return Ok((
-                        program,
-                        Some(Arc::new(Binary {
-                            from_driver,
-                            cubin: Vec::new(),
-                            listings: binary.listings.clone(),
-                        })),
-                    ));
+                    let loaded = Binary { cubin: Vec::new(), ..Binary::clone(&binary) };
+                    return Ok((program, Some(Arc::new(loaded))));
                 }
             }
             Some(Err(BuildError::NoCompiler(_))) | None => {}

@@ -3,6 +3,7 @@
 mod binary;
 mod compiler;
 mod cubin;
+mod listings;
 mod loader;
 mod log;
 mod pool;

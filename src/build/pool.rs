@@ -3,9 +3,9 @@
 
 use super::binary::{Binary, BuildError, Built};
 use super::compiler::{ROLE, Reply, Request};
-use super::cubin;
+use super::{cubin, listings};
 use crate::device::{Address, Source, child_command, without_paths};
-use crate::hardware::{Reported, Target};
+use crate::hardware::{Dialect, Mesa, Reported, Target};
 use crate::process::{Child, Killer, Loss};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::collections::{HashMap, VecDeque};
@@ -24,6 +24,8 @@ type OnBuilt = Box<dyn Fn(&Arc<Source>, &Arc<Binary>) + Send + Sync>;
 pub struct PoolSettings {
     pub address: Address,
     pub is_nvidia: bool,
+    /// Set on AMD's chips, for which Mesa can print its machine code.
+    pub printing_driver: Option<Mesa>,
     pub max_processes: usize,
     pub opening_limit: Duration,
     pub build_limit: Duration,
@@ -37,7 +39,9 @@ pub struct PoolSettings {
 impl PoolSettings {
     /// One limit serves for opening the device and for each build.
     pub fn new(address: &Address, reported: &Reported, limit: Duration, is_verbose: bool) -> Self {
+        let target = Target::new(reported, None);
         Self {
+            printing_driver: target.mesa.filter(|_| target.core.dialect == Some(Dialect::Amdgcn)),
             address: address.clone(),
             is_nvidia: reported.nv_compute_capability.is_some(),
             max_processes: Self::processes_for(reported),
@@ -237,16 +241,23 @@ impl Shared {
     }
 
     fn open(&self, cache: Option<&Path>) -> Result<Compiler, String> {
-        let PoolSettings { address, saves_listings, is_verbose, opening_limit, .. } =
-            &self.settings;
+        let PoolSettings {
+            address,
+            printing_driver,
+            saves_listings,
+            is_verbose,
+            opening_limit,
+            ..
+        } = &self.settings;
         let mut command =
             child_command(ROLE, address.driver.as_ref()).map_err(|error| error.to_string())?;
         // NVIDIA's driver sets up a context's channels under one lock for the whole machine, and a
         // process that launches nothing needs only one of them.
         command.env("CUDA_DEVICE_MAX_CONNECTIONS", "1");
         cache.into_iter().for_each(|folder| cubin::use_private_cache(&mut command, folder));
-        let mut compiler =
-            Compiler::start(command, *is_verbose).map_err(|error| format!("{error:#}"))?;
+        printing_driver.iter().for_each(|driver| listings::ask_to_print(&mut command, *driver));
+        let mut compiler = Compiler::start(command, *is_verbose && printing_driver.is_none())
+            .map_err(|error| format!("{error:#}"))?;
         compiler.send(Request::Open {
             index: address.index,
             saves_listings: *saves_listings,
@@ -259,6 +270,21 @@ impl Shared {
         }
     }
 
+    fn build(&self, compiler: &mut Compiler, source: &Arc<Source>) -> Result<Reply, Loss> {
+        let PoolSettings { build_limit, printing_driver, is_verbose, .. } = self.settings;
+        // A driver also compiles kernels of its own when it starts.
+        compiler.take_printed();
+        compiler.send(Request::Build(source.clone()));
+        let mut reply = compiler.receive(Instant::now() + build_limit)?;
+        match &mut reply {
+            _ if printing_driver.is_none() => {}
+            Reply::Built(Ok(binary)) => binary.printed = compiler.take_printed(),
+            Reply::Built(Err(log)) if is_verbose => say!("{}", log.trim_end()),
+            _ => {}
+        }
+        Ok(reply)
+    }
+
     /// Waits for a program and builds it. Gives whether the process can go on to another.
     fn build_next(&self, compiler: &mut Compiler, state: &mut MutexGuard<'_, State>) -> bool {
         self.changed.wait_while(state, |state| state.queue.is_empty() && !state.is_retiring);
@@ -266,8 +292,7 @@ impl Shared {
         state.programs.insert(source.clone(), Stage::Building(compiler.killer()));
         state.building += 1;
         let limit = self.settings.build_limit;
-        compiler.send(Request::Build(source.clone()));
-        let reply = MutexGuard::unlocked(state, || compiler.receive(Instant::now() + limit));
+        let reply = MutexGuard::unlocked(state, || self.build(compiler, &source));
         state.building -= 1;
         self.changed.notify_all();
 

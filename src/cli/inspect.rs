@@ -10,6 +10,7 @@ use clap::Args;
 use clap::builder::PossibleValuesParser;
 use rayon::prelude::*;
 use serde_json::json;
+use std::path::PathBuf;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -19,6 +20,10 @@ pub struct Arguments {
     /// Compile with clang for these targets, with no card [default: read what the driver builds]
     #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(Toolchain::target_names()))]
     target: Vec<String>,
+
+    /// The clang to compile with [default: the first on PATH that knows the target]
+    #[arg(long, value_name = "FILE", requires = "target")]
+    clang: Option<PathBuf>,
 
     /// The device whose driver is read [default: the first GPU]
     #[arg(long, value_name = "INDEX|NAME|all", conflicts_with = "target")]
@@ -38,7 +43,14 @@ fn toolchains(
     benchmarks: &[Benchmark],
 ) -> Result<Vec<Toolchain>> {
     if !arguments.target.is_empty() {
-        return Ok(arguments.target.iter().map(|name| Toolchain::offline(name)).collect());
+        let clang = arguments.clang.as_deref();
+        if let Some(path) = clang.filter(|path| !path.is_file()) {
+            anyhow::bail!(
+                "there is no file {}; --clang takes a path, such as /usr/bin/clang-19",
+                path.display()
+            );
+        }
+        return Ok(arguments.target.iter().map(|name| Toolchain::offline(name, clang)).collect());
     }
     let devices = list_devices(None, is_verbose)?;
     let for_device = |device: &Listed| Toolchain::for_device(device, benchmarks, is_verbose);
@@ -64,10 +76,11 @@ pub fn run(arguments: &Arguments, is_verbose: bool) -> Result<Outcome> {
     if matches!(arguments.output.format, Format::Table | Format::Markdown) {
         crate::output::print(&render::listings(&rows))?;
     }
-    let audits = || rows.iter().flat_map(|row| row.audits());
-    if let Some(mistake) = audits().find_map(|audit| audit.mistake.as_ref()) {
+    if let Some(mistake) =
+        rows.iter().flat_map(|row| row.audits()).find_map(|audit| audit.mistake.as_ref())
+    {
         say!("{}", error_text(mistake));
         return Ok(Outcome::BadInput);
     }
-    Ok(Outcome::finding_if(audits().any(|audit| audit.timed_loop.verdict.is_finding())))
+    Ok(Outcome::finding_if(rows.iter().any(|row| row.has_finding())))
 }

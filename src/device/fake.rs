@@ -229,6 +229,10 @@ impl Program for FakeProgram {
         }))
     }
 
+    fn kernel_names(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     fn binary(&self) -> Option<Vec<u8>> {
         Some(self.source.text.clone().into_bytes())
     }

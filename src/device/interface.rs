@@ -50,6 +50,8 @@ pub trait Device {
 
 pub trait Program {
     fn kernel(&self, name: &str) -> Outcome<Box<dyn Kernel>>;
+    /// Empty before OpenCL 1.2.
+    fn kernel_names(&self) -> Vec<String>;
     /// What the driver compiled: PTX on NVIDIA, an ELF file on AMD.
     fn binary(&self) -> Option<Vec<u8>>;
 }
@@ -104,6 +106,8 @@ pub struct KernelLimits {
     /// From `reqd_work_group_size`.
     pub required_group_size: Option<u32>,
     pub local_bytes: u64,
+    /// On a GPU, the size of warp for which the kernel was compiled.
+    pub preferred_multiple: Option<u32>,
 }
 
 #[derive(Clone, Copy)]

@@ -45,6 +45,7 @@ pub struct Core {
     pub dialect: Option<Dialect>,
     pub has_counter: bool,
     pub add_latency: Option<u32>,
+    pub one_chain_warps: Option<u32>,
 }
 
 impl Core {
@@ -74,6 +75,7 @@ impl Core {
             schedulers: same(&self.schedulers, &other.schedulers),
             dialect: same(&self.dialect, &other.dialect),
             add_latency: same(&self.add_latency, &other.add_latency),
+            one_chain_warps: same(&self.one_chain_warps, &other.one_chain_warps),
             register_step: same(&self.register_step, &other.register_step),
             has_counter: self.has_counter && other.has_counter,
             max_warps: self.max_warps.min(other.max_warps),

@@ -1,9 +1,11 @@
 //! What a device is: a pure function of the driver's answers and `tables/`.
 
 mod catalogue;
+mod compiler_traits;
 mod device_info;
 mod identify;
 mod limits;
+mod mesa;
 mod profile;
 mod rates;
 mod reported;
@@ -12,9 +14,11 @@ mod target;
 pub mod tests;
 
 pub use catalogue::{architectures, cores, tags};
+pub use compiler_traits::CompilerTraits;
 pub use device_info::DeviceInfo;
 pub use identify::{PossibleChip, identify};
 pub use limits::{Core, Dialect};
+pub use mesa::Mesa;
 pub use profile::Profile;
 pub use rates::{PublishedRate, TableFile, Tables};
 pub use reported::{Reported, is_believable_clock, version_in_tenths};

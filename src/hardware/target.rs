@@ -1,7 +1,7 @@
 //! A device as the planner sees it, with a working assumption for all that is unknown.
 
 use super::profile::{self, Profile};
-use super::{Core, Dialect, Reported, identify, version_in_tenths};
+use super::{CompilerTraits, Core, Dialect, Mesa, Reported, identify, version_in_tenths};
 
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -23,6 +23,10 @@ pub struct Target {
     pub vector_bytes: u32,
     /// `None` once the compiler has refused it.
     pub dialect: Option<Dialect>,
+    /// Whether the probe reads `cl_khr_kernel_clock`, which serves where there is no assembly.
+    pub uses_kernel_clock: bool,
+    pub mesa: Option<Mesa>,
+    pub compiler: CompilerTraits,
     /// The version of OpenCL C, in tenths.
     pub language: u32,
     extensions: Vec<String>,
@@ -54,11 +58,15 @@ impl Target {
         let profile = if identity.is_cpu { &profile::CPU } else { &profile::GPU };
         let max_group_size = reported.max_work_group_size.unwrap_or(256).clamp(1, 1 << 16) as u32;
         let platform = reported.platform_name.as_deref().unwrap_or("");
+        let mesa = Mesa::of(reported);
         // Other drivers for the same cards go through SPIR-V, and may crash on assembly.
         let takes_assembly = |dialect: &Dialect| match dialect {
             Dialect::Ptx => platform.contains("NVIDIA"),
-            Dialect::Amdgcn | Dialect::X86 => !platform.contains("rusticl"),
+            Dialect::Amdgcn | Dialect::X86 => mesa != Some(Mesa::Rusticl),
         };
+        let dialect = core.dialect.filter(takes_assembly);
+        let extensions = reported.extensions.clone().unwrap_or_default();
+        let has_kernel_clock = extensions.iter().any(|own| own == "cl_khr_kernel_clock");
         let version = reported.opencl_c_version.as_ref().or(reported.device_version.as_ref());
         Self {
             profile,
@@ -72,11 +80,29 @@ impl Target {
             memory: Memory::new(reported, profile),
             has_images: reported.has_images == Some(true),
             vector_bytes: 4 * reported.native_float_width.unwrap_or(4).clamp(4, 16),
-            dialect: core.dialect.filter(takes_assembly),
+            dialect,
+            uses_kernel_clock: has_kernel_clock && profile.has_warps && dialect.is_none(),
+            mesa,
+            compiler: CompilerTraits::default(),
             language: version.and_then(|text| version_in_tenths(text)).unwrap_or(10),
-            extensions: reported.extensions.clone().unwrap_or_default(),
+            extensions,
             core,
         }
+    }
+
+    pub fn with_compiler(mut self, compiler: CompilerTraits) -> Self {
+        if let Some(size) = compiler.warp_size {
+            // A wavefront's registers are allocated in blocks of the same size in bytes.
+            let step = self.core.register_step.map(|step| step * self.warp_size / size);
+            (self.core.register_step, self.core.warp_size, self.warp_size) =
+                (step, Some(size), size);
+        }
+        Self { compiler, ..self }
+    }
+
+    /// What would help, where the driver lacks this extension or compiles this function badly.
+    pub fn advice(&self, subject: &str) -> Option<&'static str> {
+        self.mesa?.advice(subject)
     }
 
     pub fn has_extension(&self, name: &str) -> bool {

@@ -1,7 +1,7 @@
 use super::catalogue::MAKERS;
 use super::*;
 
-fn gpu(platform: &str, name: &str, compute_units: u32, max_group: u64) -> Reported {
+pub fn gpu(platform: &str, name: &str, compute_units: u32, max_group: u64) -> Reported {
     Reported {
         platform_name: Some(platform.into()),
         device_name: name.into(),

@@ -3,7 +3,7 @@
 use super::toolchain::{Obstacle, Toolchain};
 use crate::audit::{LoopAudit, audit_kernel};
 use crate::input::Mistake;
-use crate::result::Params;
+use crate::result::{Params, Verdict};
 use crate::suite::{Benchmark, Form, is_macro};
 use crate::workload::{FormPlan, KernelPlan, LaunchKind, Overrides, main_kernel_names, plan};
 use serde::Serialize;
@@ -16,6 +16,10 @@ const SHOWN_CHAINS: u32 = 4;
 pub struct Row {
     pub id: String,
     pub target: String,
+    /// The clang that compiled it, with its version. `None` for a driver's code.
+    pub compiler: Option<String>,
+    #[serde(skip)]
+    is_built_in: bool,
     #[serde(flatten)]
     pub preferred: Audit,
     pub forms: Vec<Audit>,
@@ -51,6 +55,12 @@ impl Audit {
 }
 
 impl Row {
+    /// A built-in benchmark has several forms because no one form suits every compiler.
+    pub fn has_finding(&self) -> bool {
+        let is_judged = |audit: &&Audit| !self.is_built_in || audit.form == self.preferred.form;
+        self.audits().filter(is_judged).any(|audit| audit.timed_loop.verdict.is_finding())
+    }
+
     pub fn audits(&self) -> impl Iterator<Item = &Audit> {
         std::iter::once(&self.preferred).chain(&self.forms)
     }
@@ -61,7 +71,10 @@ impl Toolchain {
         let plans = plan(benchmark, &self.target, &Overrides::default());
         let usable =
             plans.iter().enumerate().filter(|(index, plan)| *index == 0 || plan.obstacle.is_none());
-        let mut audits: Vec<Audit> = usable.flat_map(|(_, plan)| self.audit_form(plan)).collect();
+        let mut forms = Vec::from_iter(usable.map(|(_, plan)| self.audit_form(plan)));
+        // A run sets a built-in form aside if the compiler has not given it its instructions.
+        forms.sort_by_key(|own| benchmark.is_built_in && own[0].timed_loop.verdict.is_finding());
+        let mut audits = Vec::from_iter(forms.into_iter().flatten());
         // A form that does not compile is not the one that a run would use.
         audits.sort_by_key(|audit| audit.timed_loop.level.is_none());
         if !keeps_listing {
@@ -70,6 +83,8 @@ impl Toolchain {
         Row {
             id: benchmark.id.clone(),
             target: self.name.clone(),
+            compiler: self.clang_name(),
+            is_built_in: benchmark.is_built_in,
             preferred: audits.remove(0),
             forms: audits,
         }
@@ -124,8 +139,16 @@ impl Toolchain {
             }
             Ok(compiled) => {
                 let (layout, names) = (kernel.layout.as_ref(), plan.kernel_names(kernel));
-                let timed_loop =
+                let mut timed_loop =
                     audit_kernel(plan.target, &self.tags, plan.form, layout, &names, compiled);
+                if let Some((reason, advice)) = timed_loop
+                    .reason
+                    .as_mut()
+                    .zip(plan.advice())
+                    .filter(|_| timed_loop.verdict == Verdict::AnotherInstruction)
+                {
+                    *reason += &format!("; {advice}");
+                }
                 Audit {
                     ilp: timed_loop.level.map(|_| kernel.variant.ilp),
                     ..Audit::new(plan.form, timed_loop)

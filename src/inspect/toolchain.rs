@@ -1,13 +1,15 @@
 //! The ways from OpenCL C to one target's code: clang, or the device's own driver.
 
-use crate::audit::{Compiled, Reader, amd, nvidia, tags_of, tools};
+use crate::audit::{Clang, Compiled, Reader, amd, nvidia, tags_of};
 use crate::build::{Binary, BuildError, Diagnostic, Pool, PoolSettings};
 use crate::device::Source;
 use crate::hardware::{Reported, Target};
+use crate::measure::survey_compiler;
 use crate::suite::Benchmark;
 use crate::worker::Listed;
 use crate::workload::{FormPlan, Overrides, plan};
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -25,7 +27,7 @@ const OFFLINE_EXTENSIONS: [&str; 7] = [
 const DRIVER_LIMIT: Duration = Duration::from_secs(60);
 
 enum Compiler {
-    Clang(tools::Clang),
+    Clang(Clang),
     /// The error says why the driver's binaries cannot be read.
     Driver(Pool, Result<Reader, String>),
     Unavailable(String),
@@ -65,11 +67,11 @@ impl Toolchain {
             "sm_30", "sm_35", "sm_37", "sm_50", "sm_61", "sm_70", "sm_75", "sm_80", "sm_86",
             "sm_90",
         ];
-        amd::TARGETS.into_iter().map(|(name, _)| name).chain(nvidia)
+        amd::TARGETS.into_iter().chain(nvidia)
     }
 
     /// For one of `target_names`, with no card.
-    pub fn offline(name: &str) -> Self {
+    pub fn offline(name: &str, clang: Option<&Path>) -> Self {
         let capability: Option<u32> =
             name.strip_prefix("sm_").and_then(|digits| digits.parse().ok());
         let reported = Reported {
@@ -83,11 +85,8 @@ impl Toolchain {
             extensions: Some(OFFLINE_EXTENSIONS.map(Into::into).to_vec()),
             ..Reported::default()
         };
-        let library = amd::TARGETS
-            .iter()
-            .find(|(known, _)| *known == name)
-            .map_or(name, |(_, library)| library);
-        let clang = capability.map_or_else(|| amd::clang(name, library), nvidia::clang);
+        let target = capability.map_or_else(|| amd::clang_target(name), nvidia::clang_target);
+        let clang = Clang::new(&target, clang);
         let mut toolchain =
             Self::new(name, &reported, clang.map_or_else(Compiler::Unavailable, Compiler::Clang));
         // Most of clang's time goes on reading libclc, once for each program.
@@ -112,7 +111,9 @@ impl Toolchain {
             Ok(Reader::Nvidia { .. }) => Target::new(reported, None).core.id,
             _ => reported.device_name.clone(),
         };
-        let toolchain = Self::new(&name, reported, Compiler::Driver(pool, reader));
+        let traits = survey_compiler(reported, |source| pool.get(source, None)?.ok());
+        let mut toolchain = Self::new(&name, reported, Compiler::Driver(pool, reader));
+        toolchain.target = toolchain.target.with_compiler(traits);
         let sources_of = |benchmark: &Benchmark| {
             let plans = plan(benchmark, &toolchain.target, &Overrides::default());
             Vec::from_iter(plans.iter().flat_map(FormPlan::sources))
@@ -126,6 +127,13 @@ impl Toolchain {
             }
         }
         Ok(toolchain)
+    }
+
+    pub(super) fn clang_name(&self) -> Option<String> {
+        match &self.compiler {
+            Compiler::Clang(clang) => Some(clang.name.clone()),
+            _ => None,
+        }
     }
 
     /// Code that cannot be read is built only to find a user's mistakes.
@@ -192,7 +200,7 @@ fn read(reader: Reader, binary: &Binary, names: &[String]) -> Result<Compiled, S
         Reader::Nvidia { capability } if binary.cubin.is_empty() => {
             nvidia::from_ptx(&String::from_utf8_lossy(&binary.from_driver), capability)
         }
-        Reader::Nvidia { .. } => reader.disassemble(&[binary]).remove(0),
+        Reader::Nvidia { .. } | Reader::Mesa(_) => reader.disassemble(&[binary]).remove(0),
         Reader::Amd => amd::from_object(&binary.from_driver).or_else(|why| {
             amd::from_saved(&binary.listings, names)
                 .ok_or_else(|| format!("the driver saved no listing, and {why}"))
@@ -201,7 +209,7 @@ fn read(reader: Reader, binary: &Binary, names: &[String]) -> Result<Compiled, S
 }
 
 /// Valid OpenCL C that clang cannot translate shows a gap in clang or libclc, and no mistake.
-fn blame(clang: &tools::Clang, text: &Source, log: String) -> Obstacle {
+fn blame(clang: &Clang, text: &Source, log: String) -> Obstacle {
     if log.contains("inline asm") || compile_with(clang, text, &["-fsyntax-only"]).is_err() {
         return Obstacle::Log(log);
     }
@@ -209,7 +217,7 @@ fn blame(clang: &tools::Clang, text: &Source, log: String) -> Obstacle {
     Obstacle::Tool(format!("clang and libclc cannot compile it for this target: {message}"))
 }
 
-fn compile_with(clang: &tools::Clang, text: &Source, more: &[&str]) -> Result<String, String> {
+fn compile_with(clang: &Clang, text: &Source, more: &[&str]) -> Result<String, String> {
     let include = text.include_folder.iter().flat_map(|folder| ["-I", folder]);
     // A vendor's own options mean nothing to clang.
     let options = text.options.split_whitespace().filter(|option| !option.starts_with("-cl-nv-"));

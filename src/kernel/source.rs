@@ -52,12 +52,13 @@ pub fn algorithm_program(
 }
 
 fn counter_definitions(frame: Frame) -> String {
-    let counter = match frame.dialect.filter(|_| frame.reads_counter) {
-        None => return String::new(),
-        Some(Dialect::Ptx) => "PTX",
-        Some(_) => "AMD",
+    let counter = match frame.dialect {
+        _ if !frame.reads_counter => return String::new(),
+        Some(Dialect::Ptx) => "#define GB_COUNTER_PTX\n",
+        Some(_) => "#define GB_COUNTER_AMD\n",
+        None => include_str!("../../cl/kernel_clock.cl"),
     };
-    format!("#define GB_COUNTER_{counter}\n#define GB_WARP_SIZE {}\n", frame.warp_size)
+    format!("{counter}#define GB_WARP_SIZE {}\n", frame.warp_size)
 }
 
 /// Such as `k_int_add_portable_w1_ilp4_unroll64`.
@@ -143,6 +144,8 @@ fn definitions(step: &Step, width: u32, frame: Frame) -> String {
             foreign_test(dialect),
             dialect.name()
         );
+    } else {
+        text += &counter_definitions(frame);
     }
     text += include_str!("../../cl/prelude.cl");
     text += &define("T", &register_type(step, step.ty, width));

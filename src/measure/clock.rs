@@ -29,7 +29,7 @@ pub struct Probe {
     chain: Box<dyn Launchable>,
     geometry: Geometry,
     calibration: Calibration,
-    /// Used when the kernel reads no counter.
+    /// Set when the kernel reads no counter that lasts a whole launch.
     cycles_per_iteration: Option<f64>,
     source: ClockSource,
     /// Every reading so far, ascending.
@@ -105,7 +105,7 @@ impl Probe {
         let launch = self.chain.launch(self.geometry, iterations)?;
         self.chain.check_last_launch(self.geometry, iterations)?;
         let known = self.cycles_per_iteration.map(|cycles| cycles * f64::from(iterations - 1));
-        let cycles = self.calibration.net_cycles(&launch).or(known);
+        let cycles = known.or(self.calibration.net_cycles(&launch));
         let seconds = self.calibration.net_seconds(&launch);
         let mhz =
             cycles.map(|cycles| cycles / seconds / 1e6).filter(|mhz| is_believable_clock(*mhz));

@@ -55,9 +55,7 @@ pub fn latency(point: &Point, shortened: Option<&Point>, target: &Target) -> Opt
 
 /// Reads off the curve what the benchmark's `derive` asks for.
 pub fn add_findings(plan: &FormPlan<'_>, measured: &mut BenchmarkResult) {
-    let Some(peak) = measured.peak.as_ref().filter(|_| measured.status == Status::Ok) else {
-        return;
-    };
+    let Some(peak) = measured.peak.as_ref() else { return };
     if let Code::Kernel(whole) = &plan.form.code
         && let Some(width) =
             peak.param("width").filter(|width| *width > 1 && !whole.may_read_width())
@@ -65,6 +63,9 @@ pub fn add_findings(plan: &FormPlan<'_>, measured: &mut BenchmarkResult) {
         measured.notes.push(format!(
             "its `ops` count {width} times, for `width`, though the kernel never uses WIDTH"
         ));
+    }
+    if measured.status != Status::Ok {
+        return;
     }
     let curve: BTreeMap<u32, f64> = (measured.points.iter().filter(may_be_resident))
         .filter(|point| point.param("ilp") == peak.param("ilp"))

@@ -21,6 +21,7 @@ pub struct LoadProbe {
     chain: Box<dyn Launchable>,
     geometry: Geometry,
     stopwatch: Stopwatch,
+    trusts_counter: bool,
     /// Made when it is first needed.
     calibration: Option<Calibration>,
     /// How long a launch waits for the device when nothing else runs, and how long the last one waited.
@@ -43,8 +44,21 @@ impl Stretches {
 }
 
 impl LoadProbe {
-    pub fn new(chain: Box<dyn Launchable>, geometry: Geometry, stopwatch: Stopwatch) -> Self {
-        Self { chain, geometry, stopwatch, calibration: None, usual_wait: 0.0, last_wait: 0.0 }
+    pub fn new(
+        chain: Box<dyn Launchable>,
+        geometry: Geometry,
+        stopwatch: Stopwatch,
+        trusts_counter: bool,
+    ) -> Self {
+        Self {
+            chain,
+            geometry,
+            stopwatch,
+            trusts_counter,
+            calibration: None,
+            usual_wait: 0.0,
+            last_wait: 0.0,
+        }
     }
 
     /// Whether launches have to wait for their turn. This costs next to nothing, but is only a sign,
@@ -77,9 +91,9 @@ impl LoadProbe {
         };
         let (short, long) =
             (calibration.iterations_for(SHORT_SECONDS), calibration.iterations_for(long_seconds));
-        let timer = self.stopwatch.timer;
+        let (timer, trusts_counter) = (self.stopwatch.timer, self.trusts_counter);
         let mut launch = |iterations: u32| {
-            chain.launch(geometry, iterations).map(|launch| costs(&launch, timer))
+            chain.launch(geometry, iterations).map(|launch| costs(&launch, timer, trusts_counter))
         };
         let mut least = |iterations: u32| -> Outcome<Costs> {
             (1..SHORT_LAUNCHES).try_fold(launch(iterations)?, |least, _| {
@@ -109,8 +123,8 @@ type Costs = [Option<f64>; 3];
 
 /// Cycles are best, since no change of the clock moves them. Other work is one cause of events that
 /// do not cover their launches, so events are still read where the host's clock is the timer.
-fn costs(launch: &Launch, timer: Timer) -> Costs {
-    match launch.cycles {
+fn costs(launch: &Launch, timer: Timer, trusts_counter: bool) -> Costs {
+    match launch.cycles.filter(|_| trusts_counter) {
         Some(cycles) => [Some(cycles), None, None],
         None => [None, launch.timing.event, (timer == Timer::Wall).then_some(launch.timing.wall)],
     }

@@ -3,6 +3,8 @@
 mod batch;
 mod calibration;
 mod clock;
+mod compiler_survey;
+mod counter;
 mod curves;
 mod derived;
 mod disturbance;
@@ -26,6 +28,7 @@ pub mod tests;
 mod timer;
 mod trials;
 
+pub use compiler_survey::survey_compiler;
 pub use probe::probe_source;
 pub use session::{FormResult, LOW_CLOCK_NOTE, Session, blank_row};
 pub use settings::{DEFAULT_MAX_LAUNCH_MS, Progress, Settings};

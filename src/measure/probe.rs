@@ -3,6 +3,7 @@
 
 use super::calibration::{EARLY_END_ITERATIONS, RampUp, calibrate, warm_up};
 use super::clock::Clock;
+use super::counter::{self, Counter};
 use super::disturbance::Watch;
 use super::instruments::Instruments;
 use super::limit::Stopwatch;
@@ -32,9 +33,10 @@ struct Probe {
 }
 
 /// The probe reads the counter wherever there is one, since it needs no CU's number.
-fn probe_plan<'a>(benchmark: &'a Benchmark, target: &'a Target) -> FormPlan<'a> {
+pub(super) fn probe_plan<'a>(benchmark: &'a Benchmark, target: &'a Target) -> FormPlan<'a> {
     let mut plan = plan(benchmark, target, &Overrides::default()).swap_remove(0);
-    plan.frame.reads_counter = target.dialect.is_some() && target.core.has_counter;
+    plan.frame.reads_counter =
+        target.uses_kernel_clock || (target.dialect.is_some() && target.core.has_counter);
     plan
 }
 
@@ -49,16 +51,22 @@ pub fn probe_source(target: &Target) -> Arc<Source> {
 pub fn set_up_instruments(
     device: &Rc<dyn Device>,
     loader: Loader,
-    mut target: Target,
+    target: Target,
     settings: &Settings,
 ) -> Outcome<Instruments> {
     let (loader, mut stopwatch) = (Rc::new(loader), Stopwatch::new(settings.max_launch_ms));
     let load = |target: &Target| {
         Probe::load(&Context::new(device.clone(), target.clone(), loader.clone()), stopwatch)
     };
-    target.dialect.take_if(|_| settings.avoids_assembly);
+    let mut target = target.with_compiler(settings.compiler.clone());
+    let keep_to_opencl_c = |target: &mut Target| {
+        target.dialect.take().is_some() | std::mem::take(&mut target.uses_kernel_clock)
+    };
+    if settings.avoids_assembly {
+        keep_to_opencl_c(&mut target);
+    }
     let mut loaded = load(&target);
-    if loaded.is_err() && target.dialect.take().is_some() {
+    if loaded.is_err() && keep_to_opencl_c(&mut target) {
         loaded = load(&target);
     }
     if loaded.is_err() && loader.uses_pool() {
@@ -70,16 +78,18 @@ pub fn set_up_instruments(
         stopwatch.max_iterations = CAPPED_ITERATIONS;
     }
     stopwatch.timer = probe.choose_timer(stopwatch).unwrap_or(Timer::Wall);
+    let one_group = Geometry { groups: 1, ..probe.geometry };
+    let counter = counter::examine(&mut *probe.chain, one_group, stopwatch)?;
     let Probe { chain, geometry } =
         Probe::load(&Context::new(device.clone(), target.clone(), loader.clone()), stopwatch)?;
     let watch = Watch::new(
         device.clone(),
         target.profile,
-        LoadProbe::new(chain, geometry, stopwatch),
+        LoadProbe::new(chain, geometry, stopwatch, counter == Counter::Whole),
         stopwatch.timer == Timer::Event,
     );
     let clock = (settings.clock_mhz.map(|mhz| Clock::Fixed(mhz, ClockSource::Override)))
-        .or_else(|| probe.into_clock(&target, stopwatch))
+        .or_else(|| probe.into_clock(&target, counter, stopwatch))
         .or(target.clock_mhz.map(|mhz| Clock::Fixed(mhz.into(), ClockSource::Reported)))
         .unwrap_or(Clock::Unknown);
     target.compute_units = settings.compute_units.unwrap_or(target.compute_units);
@@ -144,15 +154,24 @@ impl Probe {
         }
     }
 
-    fn into_clock(self, target: &Target, stopwatch: Stopwatch) -> Option<Clock> {
-        let properties = self.chain.properties();
-        let cycles_at = |latency: u32| properties.work.ops.map(|ops| ops * f64::from(latency));
-        let (cycles_per_iteration, source) =
-            match (target.profile.add_latency, target.core.add_latency) {
-                _ if properties.counts_cycles => (None, ClockSource::Measured),
-                (Some(latency), _) => (cycles_at(latency), ClockSource::Measured),
-                (None, latency) => (cycles_at(latency?), ClockSource::Inferred),
-            };
-        Clock::probed(self.chain, self.geometry, cycles_per_iteration, source, stopwatch)
+    fn into_clock(self, target: &Target, counter: Counter, stopwatch: Stopwatch) -> Option<Clock> {
+        let Self { chain, mut geometry } = self;
+        let adds = chain.properties().work.ops?;
+        let (cycles_per_iteration, source) = match (counter, target.profile.add_latency) {
+            (Counter::Whole, _) => (None, ClockSource::Measured),
+            (Counter::Narrow { cycles_per_iteration }, _) => {
+                // That count is of a lone group.
+                geometry.groups = 1;
+                (Some(cycles_per_iteration), ClockSource::Measured)
+            }
+            (Counter::Unusable, Some(latency)) => {
+                (Some(adds * f64::from(latency)), ClockSource::Measured)
+            }
+            (Counter::Unusable, None) => {
+                let latency = target.core.add_latency.filter(|_| !target.compiler.alters_probe)?;
+                (Some(adds * f64::from(latency)), ClockSource::Inferred)
+            }
+        };
+        Clock::probed(chain, geometry, cycles_per_iteration, source, stopwatch)
     }
 }

@@ -38,7 +38,7 @@ pub struct FormResult {
     pub is_disturbed: bool,
     /// Set when the row is suspect only for a rate that the device cannot issue: how many times too high it is.
     pub over_ceiling: Option<f64>,
-    /// What was loaded for the peak of a step on a GPU, which is what an audit must read.
+    /// What was loaded for a step on a GPU, which is what an audit must read.
     pub binary: Option<Arc<Binary>>,
 }
 
@@ -144,9 +144,8 @@ impl Session {
         {
             row.notes.push(format!("its kernels could not be saved: {error}"));
         }
-        let binary = (row.peak.as_ref())
-            .filter(|_| form.step().is_some() && !plan.target.profile.shares_host_cores)
-            .and_then(|peak| plan.kernel_at(&peak.params))
+        let binary = (plan.audited_kernel(&row))
+            .filter(|_| !plan.target.profile.shares_host_cores && source_error.is_none())
             .and_then(|kernel| context.loader.binary(&plan.source(kernel)).ok());
         // Only algorithms share their programs with other benchmarks.
         if form.algorithm().is_none() {

@@ -1,5 +1,6 @@
 //! What a measuring process is told, and what it tells while it works.
 
+use crate::hardware::CompilerTraits;
 use crate::result::Point;
 use crate::workload::Overrides;
 use serde::{Deserialize, Serialize};
@@ -17,8 +18,9 @@ pub struct Settings {
     pub save_kernels: Option<PathBuf>,
     /// How many processes have measured these benchmarks before this one.
     pub earlier_runs: u32,
-    /// Set after a driver has crashed on the first inline assembly.
+    /// Set after a driver has crashed on the first inline assembly, or on reading its counter.
     pub avoids_assembly: bool,
+    pub compiler: CompilerTraits,
 }
 
 impl Default for Settings {
@@ -31,6 +33,7 @@ impl Default for Settings {
             save_kernels: None,
             earlier_runs: 0,
             avoids_assembly: false,
+            compiler: CompilerTraits::default(),
         }
     }
 }

@@ -96,6 +96,16 @@ where
         })
     }
 
+    /// What it has printed since the last call. It must be idle.
+    pub fn take_printed(&mut self) -> String {
+        let mut bytes = Vec::new();
+        if let Some(file) = &mut self.log {
+            let _ = file.rewind().and_then(|()| file.read_to_end(&mut bytes));
+            let _ = file.set_len(0).and_then(|()| file.rewind());
+        }
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+
     pub fn killer(&self) -> Killer {
         Killer(self.process.clone())
     }

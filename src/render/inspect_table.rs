@@ -17,10 +17,10 @@ pub fn inspect_table(rows: &[Row], is_offline: bool) -> Table {
         Column::detail("timed loop"),
     ]);
     let target = or_blank(rows.first().map(|row| &row.target));
-    let origin = if is_offline {
-        "compiled with clang and libclc, and not run"
-    } else {
-        "as its driver built it"
+    let compiler = rows.first().and_then(|row| row.compiler.as_deref()).unwrap_or("clang");
+    let origin = match is_offline {
+        true => format!("compiled with {compiler} and libclc, and not run"),
+        false => "as its driver built it".into(),
     };
     table.headings.push(format!("{target}, {origin}"));
     table.subject = Some(target);

@@ -4,13 +4,14 @@
 //! only when the status depends on it: when a loop has fewer instructions than operations. Any
 //! other row is audited by its loop's length at first, and gets its opcodes when the run ends.
 
+use super::audit_status::hold_to_audit;
 use crate::audit::{
     Compiled, Disassembler, Disassembly, LoopAudit, Reader, UNNAMED, audit_kernel, tags_of,
 };
 use crate::build::Binary;
 use crate::device::without_paths;
 use crate::hardware::Reported;
-use crate::result::{Audit, BenchmarkResult, Status, Verdict};
+use crate::result::{Audit, BenchmarkResult, Status};
 use crate::workload::{FormPlan, KernelPlan};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -40,17 +41,20 @@ impl Audits {
         }
     }
 
-    /// Gives a form's row its audit, and makes it suspect if operations are missing. `binary` is
-    /// what the worker loaded for the peak.
+    /// Gives a form's row its audit, and the status that follows from it. `binary` is what the worker
+    /// loaded. `over_ceiling` is how many times too high the rate was, if the row is suspect only for that.
     pub fn add(
         &mut self,
         plan: &FormPlan<'_>,
         row: &mut BenchmarkResult,
         binary: Option<&Arc<Binary>>,
+        over_ceiling: Option<f64>,
     ) {
-        let Some(kernel) = step_at_peak(plan, row) else { return };
+        let Some(kernel) = plan.audited_kernel(row) else { return };
         let (Some(disassembler), Some(binary)) = (&self.disassembler, binary) else {
-            self.gap.get_or_insert(self.obstacle.unwrap_or("the driver gave no binary").into());
+            if row.status != Status::Failed {
+                self.gap.get_or_insert(self.obstacle.unwrap_or("the driver gave no binary").into());
+            }
             return;
         };
         let job = disassembler.start(&plan.source(kernel), binary);
@@ -58,24 +62,15 @@ impl Audits {
             .then(|| disassembler.reader.count(binary))
             .flatten()
             .map(|counted| self.judge(plan, kernel, &counted))
-            .filter(|audit| audit.has_every_instruction);
-        row.audit = match by_length.map(Audit::from) {
+            .filter(|audit| audit.has_every_instruction && !audit.verdict.is_finding());
+        let audit = match by_length {
             Some(audit) => {
                 self.unfinished.insert(key(row), job);
                 Some(audit)
             }
             None => self.read(plan, kernel, job.outcome.wait()),
         };
-        if let (Status::Ok, Some(Audit { verdict: Verdict::Folded, reason, .. })) =
-            (row.status, &row.audit)
-        {
-            row.status = Status::Suspect;
-            row.reason = Some(format!(
-                "the timed loop lacks some of the counted work: {}; check `ops`, and feed each \
-                 result into the next operation, as in `x += y; y += x;`",
-                reason.as_deref().unwrap_or("it was folded")
-            ));
-        }
+        audit.into_iter().for_each(|audit| hold_to_audit(plan, row, audit, over_ceiling));
     }
 
     /// Whether the row's audit still lacks its opcodes.
@@ -84,11 +79,12 @@ impl Audits {
         row.audit.as_ref().is_some_and(is_unnamed) && self.unfinished.contains_key(&key(row))
     }
 
-    /// Gives such a row its opcodes. The count of instructions stays, and so does the status.
+    /// Gives such a row its opcodes.
     pub fn finish(&mut self, plan: &FormPlan<'_>, row: &mut BenchmarkResult) {
-        if let Some((kernel, job)) = step_at_peak(plan, row).zip(self.unfinished.remove(&key(row)))
+        if let Some((kernel, job)) = plan.audited_kernel(row).zip(self.unfinished.remove(&key(row)))
+            && let Some(audit) = self.read(plan, kernel, job.outcome.wait())
         {
-            row.audit = self.read(plan, kernel, job.outcome.wait());
+            hold_to_audit(plan, row, audit, None);
         }
     }
 
@@ -110,13 +106,13 @@ impl Audits {
         plan: &FormPlan<'_>,
         kernel: &KernelPlan,
         outcome: &Result<Compiled, String>,
-    ) -> Option<Audit> {
+    ) -> Option<LoopAudit> {
         let compiled =
             outcome.as_ref().inspect_err(|why| _ = self.gap.get_or_insert((*why).clone()));
         let mut audit = self.judge(plan, kernel, compiled.ok()?);
         self.caveat = self.caveat.take().or(audit.caveat.take());
         audit.reason = audit.reason.as_deref().map(without_paths);
-        Some(audit.into())
+        Some(audit)
     }
 }
 
@@ -127,23 +123,8 @@ impl Drop for Audits {
     }
 }
 
-/// The device's ceiling is one of instructions, so fused operations may pass it. `excess` is how many
-/// times too high the row's rate was, and the only reason for which it is suspect.
-pub fn allow_for_fusing(row: &mut BenchmarkResult, excess: f64) {
-    if let Some(Audit { verdict: Verdict::Fused, instructions_per_op: Some(share), .. }) = row.audit
-        && excess * share <= 1.0
-    {
-        (row.status, row.reason) = (Status::Ok, None);
-    }
-}
-
 fn key(row: &BenchmarkResult) -> (String, Option<String>) {
     (row.id.clone(), row.kernel_hash.clone())
-}
-
-fn step_at_peak<'a>(plan: &'a FormPlan<'_>, row: &BenchmarkResult) -> Option<&'a KernelPlan> {
-    plan.form.step()?;
-    plan.kernel_at(&row.peak.as_ref().filter(|_| row.status != Status::Failed)?.params)
 }
 
 #[cfg(test)]

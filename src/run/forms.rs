@@ -34,7 +34,7 @@ pub fn choose(
             row.status = Status::Failed;
             mistake = mistake.or((!benchmark.is_built_in).then(|| error.show(benchmark, form)));
         }
-        has_specific |= (row.status == Status::Ok || is_disturbed) && form.is_specific();
+        has_specific |= (row.status == Status::Ok || is_disturbed) && form.replaces_portable();
         disturbance = disturbance.or(row.reason.clone().filter(|_| is_disturbed));
         tried.push(row);
     }
@@ -61,7 +61,11 @@ pub fn choose(
             reason: other.reason,
         };
         if let Some(reason) = other.reason.as_ref().filter(|_| best.status == Status::Ok) {
-            best.notes.push(format!("the form `{}` was set aside: {reason}", other.form));
+            let share = other.peak.zip(best.rate()).filter(|_| other.status == Status::Suspect);
+            let share = share.map_or(String::new(), |(own, best)| {
+                format!(", at {:.2} of this rate,", own / best)
+            });
+            best.notes.push(format!("the form `{}`{share} was set aside: {reason}", other.form));
         }
         best.other_forms.push(other);
     }

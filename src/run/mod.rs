@@ -1,5 +1,6 @@
 //! One run, from suites to a result file: the order, the retries and the repeats.
 
+mod audit_status;
 mod audits;
 mod baseline;
 mod builds;

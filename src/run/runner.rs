@@ -54,22 +54,18 @@ pub fn run(
         std::fs::create_dir_all(folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
     }
-    let result = ResultFile {
+    let mut result = ResultFile {
         time: Some(jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()),
         os: Some(format!("{} {}", std::env::consts::OS, std::env::consts::ARCH)),
         label: request.label.clone(),
         quick: request.settings.overrides.quick,
         ..ResultFile::new(Origin::Run, describe_device(&device.reported, request))
     };
-    let saver = Saver::start(destination.open(&result)?, result.clone());
-    let mut runner = Runner {
-        request,
-        supervisor: Supervisor::new(request, device),
-        observer,
-        result,
-        saver,
-        has_mistake: false,
-    };
+    let sink = destination.open(&result)?;
+    let supervisor = Supervisor::new(request, device);
+    result.device.warp_size = supervisor.target().compiler.warp_size.or(result.device.warp_size);
+    let saver = Saver::start(sink, result.clone());
+    let mut runner = Runner { request, supervisor, observer, result, saver, has_mistake: false };
     let measured = runner.first_run().and_then(|()| runner.later_runs());
     let Runner { supervisor, mut result, saver, has_mistake, .. } = runner;
     supervisor.finish(&mut result);

@@ -1,12 +1,12 @@
 //! Keeps a worker open, holds it to its deadlines, and replaces one that is lost.
 
-use super::audits::{Audits, allow_for_fusing};
+use super::audits::Audits;
 use super::builds::Builds;
 use super::request::{Observer, RunRequest};
 use crate::build::PoolSettings;
 use crate::device::without_paths;
 use crate::hardware::Target;
-use crate::measure::{FormResult, Progress, Settings, blank_row, probe_source};
+use crate::measure::{FormResult, Progress, Settings, blank_row, probe_source, survey_compiler};
 use crate::process::Loss;
 use crate::result::{BenchmarkResult, Params, ResultFile, Status};
 use crate::worker::{Job, Listed, OpenFailure, Opened, Worker};
@@ -40,9 +40,12 @@ impl<'a> Supervisor<'a> {
             opening_limit: patience.min(FIRST_TRY_PATIENCE),
             ..PoolSettings::new(&device.address, &device.reported, patience, request.is_verbose)
         };
-        let target = Target::new(&device.reported, request.settings.compute_units);
         let audits = Audits::new(&device.reported);
         let mut builds = Builds::new(pool, audits.disassembler.clone(), request);
+        let compiler =
+            survey_compiler(&device.reported, |source| builds.pool.get(source, None)?.ok());
+        let target = Target::new(&device.reported, request.settings.compute_units)
+            .with_compiler(compiler.clone());
         // The pool and the worker then open the device side by side.
         builds.pool.submit([probe_source(&target)]);
         if !target.profile.shares_host_cores {
@@ -53,7 +56,7 @@ impl<'a> Supervisor<'a> {
             device,
             builds,
             audits,
-            settings: request.settings.clone(),
+            settings: Settings { compiler, ..request.settings.clone() },
             target,
             uses_pool: true,
             worker: None,
@@ -170,8 +173,7 @@ impl<'a> Supervisor<'a> {
         });
         match &mut outcome {
             Ok(FormResult { row, binary, over_ceiling, .. }) => {
-                self.audits.add(&plan, row, binary.as_ref());
-                over_ceiling.iter().for_each(|excess| allow_for_fusing(row, *excess));
+                self.audits.add(&plan, row, binary.as_ref(), *over_ceiling);
             }
             Err(Loss::TimedOut) => self.builds.pool.forget(&plan.sources()),
             Err(Loss::Crashed(_)) => {}

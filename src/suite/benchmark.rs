@@ -120,7 +120,13 @@ impl Form {
         self.instructions.get(architecture)
     }
 
-    /// Whether the form is written for certain hardware, and so is preferred there.
+    /// Whether it is written for the hardware alone, so that no portable form is measured beside it. One
+    /// that works round a driver is not: its user also wants to know what the plain spelling costs.
+    pub fn replaces_portable(&self) -> bool {
+        self.is_specific() && !self.requires.iter().any(Requirement::names_driver)
+    }
+
+    /// Whether the form is written for certain hardware or a certain driver, and so is tried first there.
     pub fn is_specific(&self) -> bool {
         self.requires.iter().any(Requirement::names_hardware)
     }

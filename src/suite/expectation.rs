@@ -52,7 +52,8 @@ impl Expectation {
     /// AMD's 24-bit multiplier. That instruction is then expected even if the suite does not say so.
     pub fn implied_by(step: &Step, ops_per_step: f64) -> Option<Self> {
         let pattern = vec!["v_{mul,mad}_{u32_u24,i32_i24}".to_owned(), MORE.to_owned()];
-        let is_implied = step.calls_of_24_bit_multiplies() as f64 >= ops_per_step;
+        let calls = ["mul24", "mad24"].iter().filter_map(|name| step.calls().get(*name));
+        let is_implied = calls.sum::<usize>() as f64 >= ops_per_step;
         is_implied.then(|| Self::try_from(pattern).expect("the glob is valid"))
     }
 }

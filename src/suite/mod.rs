@@ -31,7 +31,7 @@ pub use algorithms::Algorithm;
 pub use axis::Axis;
 pub use benchmark::{Benchmark, Code, Finding, Form, Suite};
 pub use count::Count;
-pub use expectation::Expectation;
+pub use expectation::{Expectation, OpcodePattern};
 pub use file::SuiteFile;
 pub use includes::{SOURCE_FILE, included_by};
 pub use locate::{built_in_text, load_all, probe};

@@ -1,6 +1,6 @@
 //! What a form needs of a device.
 
-use crate::hardware::{self, Dialect, Target};
+use crate::hardware::{self, Dialect, Mesa, Target};
 use crate::input::suggestion;
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,7 @@ enum Feature {
     /// At least this NVIDIA compute capability, in tenths: 35 means 3.5.
     Capability(u32),
     Architecture(String),
+    Driver(Mesa),
     Gpu,
     Images,
 }
@@ -45,9 +46,22 @@ impl Requirement {
         })
     }
 
+    pub fn names_driver(&self) -> bool {
+        self.0.iter().all(|feature| matches!(feature, Feature::Driver(_)))
+    }
+
+    /// What would help on a device that does not meet it.
+    pub fn advice(&self, target: &Target) -> Option<&'static str> {
+        self.0.iter().find_map(|feature| match feature {
+            Feature::Extension(name) => target.advice(name),
+            _ => None,
+        })
+    }
+
     pub fn is_met_by(&self, target: &Target) -> bool {
         self.0.iter().any(|feature| match feature {
             Feature::Extension(name) => target.has_extension(name),
+            Feature::Driver(driver) => target.mesa == Some(*driver),
             Feature::Gpu => target.profile.has_warps,
             Feature::Images => target.has_images,
             Feature::Language(least) => target.language >= *least,
@@ -68,7 +82,8 @@ impl Feature {
         let dialect = Dialect::ALL.into_iter().find(|dialect| dialect.name() == word);
         let known = (language.map(Self::Language))
             .or(capability.map(Self::Capability))
-            .or(dialect.map(Self::Dialect));
+            .or(dialect.map(Self::Dialect))
+            .or(word.parse().ok().map(Self::Driver));
         match known {
             Some(feature) => Ok(feature),
             None if word == "gpu" => Ok(Self::Gpu),
@@ -79,7 +94,7 @@ impl Feature {
             }
             None => Err(format!(
                 "`{word}` is not an extension, an architecture, `gpu`, `images`, `ptx`, `amdgcn`, `x86`, \
-                 or a version such as `sm_35` or `opencl_c_1.2`{}",
+                 `rusticl`, `clover`, or a version such as `sm_35` or `opencl_c_1.2`{}",
                 suggestion(word, hardware::architectures())
             )),
         }
@@ -90,6 +105,7 @@ impl std::fmt::Display for Requirement {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let words = self.0.iter().map(|feature| match feature {
             Feature::Extension(name) | Feature::Architecture(name) => name.clone(),
+            Feature::Driver(driver) => format!("Mesa's {driver}"),
             Feature::Gpu => "a GPU's warps".into(),
             Feature::Images => "images".into(),
             Feature::Language(tenths) => format!("OpenCL C {}.{}", tenths / 10, tenths % 10),

@@ -3,6 +3,7 @@
 use super::number::Number;
 use super::requirement::Requirement;
 use super::snippet::Snippet;
+use crate::hardware::CompilerTraits;
 use crate::lang::{Scalar, Tokens};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -50,7 +51,8 @@ pub(super) struct Usage {
     latest_assignments: Vec<String>,
     reads_previous: bool,
     is_guarded: bool,
-    calls_of_24_bit_multiplies: usize,
+    /// How often the step calls each function or macro.
+    calls: BTreeMap<String, usize>,
     width_macros: Vec<(String, Scalar)>,
 }
 
@@ -67,14 +69,14 @@ impl Usage {
             }
         }
         let preamble = Tokens::new(preamble.unwrap_or(""));
+        let mut calls = BTreeMap::new();
+        text.calls().for_each(|name| *calls.entry(name.to_owned()).or_default() += 1);
         Self {
             chain_names: CHAIN_NAMES.map(is_used),
             latest_assignments,
             reads_previous: mentions(&text, "p"),
             is_guarded: mentions(&text, "guard"),
-            calls_of_24_bit_multiplies: (text.calls())
-                .filter(|name| matches!(*name, "mul24" | "mad24"))
-                .count(),
+            calls,
             width_macros: width_macros(text.words().chain(preamble.words())),
         }
     }
@@ -139,8 +141,13 @@ impl Step {
         types.into_iter().flatten().filter_map(Scalar::extension)
     }
 
-    pub(super) fn calls_of_24_bit_multiplies(&self) -> usize {
-        self.usage.calls_of_24_bit_multiplies
+    pub fn calls(&self) -> &BTreeMap<String, usize> {
+        &self.usage.calls
+    }
+
+    pub fn calls_emulated_fma(&self, compiler: &CompilerTraits) -> bool {
+        self.calls().contains_key("fma")
+            && compiler.emulated_fma.iter().any(|ty| ty == self.ty.name())
     }
 
     /// What the step needs from a device, even if its suite does not say so.

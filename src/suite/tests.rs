@@ -14,6 +14,11 @@ pub fn benchmark(keys: &str) -> Benchmark {
     parse(keys).unwrap().benchmarks.remove(0)
 }
 
+pub fn built_in(id: &str) -> Benchmark {
+    let suite = load_all(&[id.split('/').next().unwrap().into()]).unwrap().remove(0);
+    suite.benchmarks.into_iter().find(|benchmark| benchmark.id == id).unwrap()
+}
+
 #[test]
 fn mistakes_are_shown_at_their_line() {
     let valid = "type = 'uint'\nstep = 'x *= x;'\nops = 1\n";

@@ -11,7 +11,7 @@ use crate::build::BuildError;
 use crate::device::{Program, Source};
 use crate::hardware::{Dialect, Target};
 use crate::kernel::Frame;
-use crate::result::{Metric, Params};
+use crate::result::{BenchmarkResult, Metric, Params, Status};
 use crate::suite::{Benchmark, Code, Form};
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -68,14 +68,16 @@ impl<'a> FormPlan<'a> {
         overrides: &Overrides,
     ) -> Self {
         let workload = workload(benchmark, form);
-        let planned =
-            if let Some(missing) = form.requires.iter().find(|needed| !needed.is_met_by(target)) {
-                Err(format!("it needs {missing}, which this device or its driver lacks"))
-            } else if form.sweep.warps_per_scheduler.is_some() && target.core.schedulers.is_none() {
-                Err("this device's number of schedulers is not known".into())
-            } else {
-                workload.kernels(target, overrides)
-            };
+        let planned = if let Some(missing) =
+            form.requires.iter().find(|needed| !needed.is_met_by(target))
+        {
+            let advice = missing.advice(target).map_or(String::new(), |text| format!("; {text}"));
+            Err(format!("it needs {missing}, which this device or its driver lacks{advice}"))
+        } else if form.sweep.warps_per_scheduler.is_some() && target.core.schedulers.is_none() {
+            Err("this device's number of schedulers is not known".into())
+        } else {
+            workload.kernels(target, overrides)
+        };
         // Only NVIDIA says which CU a warp ran on, and counting a whole launch's cycles needs that.
         let reads_counter = target.core.has_counter && target.dialect == Some(Dialect::Ptx);
         let frame = Frame { dialect: target.dialect, reads_counter, warp_size: target.warp_size };
@@ -94,7 +96,8 @@ impl<'a> FormPlan<'a> {
     /// Of the plans that `plan` gives, those that run if all goes well. When none can run, the one that says why.
     pub fn tried_first(plans: &[Self]) -> impl Iterator<Item = &Self> {
         let is_peer = |plan: &&Self| {
-            plan.obstacle.is_none() && plan.form.is_specific() == plans[0].form.is_specific()
+            plan.obstacle.is_none()
+                && (plan.form.is_specific() || !plans[0].form.replaces_portable())
         };
         plans.iter().take(1).chain(plans.iter().skip(1).filter(is_peer))
     }
@@ -109,10 +112,30 @@ impl<'a> FormPlan<'a> {
     }
 
     /// The kernel that is launched at the point with these params.
-    pub fn kernel_at(&self, params: &Params) -> Option<&KernelPlan> {
+    fn kernel_at(&self, params: &Params) -> Option<&KernelPlan> {
         self.kernels.iter().find(|kernel| {
             kernel.occupancies.iter().any(|occupancy| kernel.params(occupancy) == *params)
         })
+    }
+
+    /// The kernel of a step's peak. For a step that failed with none, it is the first that was tried.
+    pub fn audited_kernel(&self, row: &BenchmarkResult) -> Option<&KernelPlan> {
+        self.form.step()?;
+        match &row.peak {
+            Some(peak) => self.kernel_at(&peak.params),
+            None => self
+                .kernels
+                .iter()
+                .find(|kernel| row.status == Status::Failed && kernel.fits(self.target)),
+        }
+    }
+
+    /// What would help, if the driver has not compiled a step's functions to their instructions.
+    pub fn advice(&self) -> Option<&'static str> {
+        let step = self.form.step()?;
+        let is_doubtful =
+            |name: &&String| *name != "fma" || step.calls_emulated_fma(&self.target.compiler);
+        step.calls().keys().filter(is_doubtful).find_map(|name| self.target.advice(name))
     }
 
     /// The name of a kernel, and then that of its twin with the shortened loop if it has one.

@@ -8,6 +8,7 @@ use crate::result::Params;
 use crate::suite::{Axis, Form, SIZE};
 use serde::{Deserialize, Serialize};
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// Every count up to three for each scheduler, and then enough to show the dips.
@@ -125,10 +126,10 @@ fn usual_warps(target: &Target, needs: GroupNeeds, is_dense: bool, is_quick: boo
     let fits = |warps: &u32| fit(target, *warps, needs).is_ok();
     // If nothing fits, one point stays to carry the reason.
     let most = (1..=target.max_warps).rev().find(fits).unwrap_or(1);
-    let fewer = match (is_dense, is_quick) {
+    let fewer: BTreeSet<u32> = match (is_dense, is_quick) {
         (true, _) => (1..most).collect(),
-        (false, true) => vec![most / 8 * 4],
-        (false, false) => USUAL_WARPS.to_vec(),
+        (false, true) => [most / 8 * 4].into(),
+        (false, false) => USUAL_WARPS.into_iter().chain(target.core.one_chain_warps).collect(),
     };
     fewer
         .into_iter()

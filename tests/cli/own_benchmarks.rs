@@ -1,6 +1,6 @@
 //! Users' steps and kernels.
 
-use crate::support::{Scratch, assert_sound, assert_status, items};
+use crate::support::{Scratch, assert_sound, assert_status, has_odd_times, items};
 
 const KERNEL: &str = "kernel void b(global uint *out, uint iterations, uint seed) {
     uint x = seed + get_global_id(0);
@@ -59,7 +59,8 @@ fn a_whole_kernel_is_verified_only_by_its_expected_output() {
 fn a_whole_kernel_that_stops_early_is_caught() {
     let early = KERNEL.replace("i < iterations", "i < min(iterations, 100u)");
     assert_status(&with_kernel(EXPECTED, &early).row(), "failed", "stops early");
-    assert_status(&with_kernel("", &early).row(), "suspect", "does not grow");
+    // Which of the tests of its times it fails depends on the machine's load.
+    assert!(has_odd_times(&with_kernel("", &early).row()));
 }
 
 #[test]

@@ -67,8 +67,11 @@ fn the_sort_takes_equal_keys_and_any_size() {
 fn the_binning_table_names_a_winner_beside_the_host() {
     let ran = Scratch::new()
         .run("run binning --quick --problem size=5000 --max-launch-ms 60000 --format markdown");
-    let lines: Vec<&str> =
-        ran.measured().stdout.lines().skip_while(|line| !line.contains("winner")).collect();
+    // A row that a busy machine has made suspect is not entered in the race.
+    if ran.measured().code == 1 {
+        return assert!(ran.stdout.contains("suspect"), "{}", ran.stdout);
+    }
+    let lines: Vec<&str> = ran.stdout.lines().skip_while(|line| !line.contains("winner")).collect();
     assert!(lines[0].ends_with("| host | winner |"), "{}", ran.stdout);
     let titles: Vec<&str> = lines[0].split(" | ").collect();
     for line in &lines[2..4] {

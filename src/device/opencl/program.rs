@@ -57,7 +57,9 @@ impl ClProgram {
 
 impl Program for ClProgram {
     fn kernel(&self, name: &str) -> Outcome<Box<dyn Kernel>> {
-        use KernelWorkGroupInfoResult::{CompileWorkGroupSize, LocalMemSize, WorkGroupSize};
+        use KernelWorkGroupInfoResult::{
+            CompileWorkGroupSize, LocalMemSize, PreferredWorkGroupSizeMultiple, WorkGroupSize,
+        };
         let handle =
             core::create_kernel(&self.handle, name).map_err(failure("finding the kernel"))?;
         let ask = |query| core::get_kernel_work_group_info(&handle, self.device, query).ok();
@@ -78,8 +80,21 @@ impl Program for ClProgram {
                 Some(LocalMemSize(bytes)) => bytes,
                 _ => 0,
             },
+            preferred_multiple: match ask(KernelWorkGroupInfo::PreferredWorkGroupSizeMultiple) {
+                Some(PreferredWorkGroupSizeMultiple(size)) => u32::try_from(size).ok(),
+                _ => None,
+            },
         };
         Ok(Box::new(ClKernel { queue: self.queue.clone(), handle, limits }))
+    }
+
+    fn kernel_names(&self) -> Vec<String> {
+        match core::get_program_info(&self.handle, ProgramInfo::KernelNames) {
+            Ok(ProgramInfoResult::KernelNames(names)) => {
+                names.split_terminator(';').map(Into::into).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     fn binary(&self) -> Option<Vec<u8>> {

@@ -43,6 +43,10 @@ pub struct Card {
     /// Clocks that a warp spends on the loop itself, in each iteration.
     pub loop_clocks: f64,
     pub launch_seconds: f64,
+    /// Benchmarks whose operation has fewer lanes, by a part of their kernels' names.
+    pub narrow_units: &'static [(&'static str, f64)],
+    /// What the counter makes of the true number of clocks since it began.
+    pub counter: fn(u64) -> u64,
     /// How much longer the last CU takes than the others.
     pub slowest_unit: f64,
     /// What the event timer makes of the true time.
@@ -76,6 +80,8 @@ impl Default for Card {
             latency: 8.0,
             loop_clocks: 0.0,
             launch_seconds: 200e-6,
+            narrow_units: &[],
+            counter: |clocks| clocks,
             slowest_unit: 1.0,
             event: Some,
             kept_ops: |ops| ops,
@@ -212,7 +218,9 @@ impl Running {
         let warps = items.div_ceil(*warp_size as usize);
         let busiest = warps.div_ceil(units).div_ceil(schedulers);
         let ops = (card.kept_ops)(kernel.ops);
-        let issuing = ops * (busiest * schedulers) as f64 * f64::from(*warp_size) / card.lanes;
+        let narrow = card.narrow_units.iter().find(|(name, _)| launch.kernel.contains(name));
+        let lanes = narrow.map_or(card.lanes, |(_, lanes)| *lanes);
+        let issuing = ops * (busiest * schedulers) as f64 * f64::from(*warp_size) / lanes;
         let waiting = ops * card.latency / f64::from(kernel.layout.variant.ilp) + card.loop_clocks;
         let (activity, count) = &mut *self.activity.borrow_mut();
         *count += 1;
@@ -222,21 +230,17 @@ impl Running {
 
         let clocks = clocks + clocks.min(card.waking_seconds * self.card.mhz * 1e6);
 
-        if launch.source.text.contains("#define GB_COUNTER_") {
+        if launch.source.text.contains("#define GB_WARP_SIZE") {
             // The counter runs on while another process has its turn.
             let (hertz, fixed) = (self.card.mhz * 1e6, self.card.launch_seconds);
             let clocks = (self.share_device(launch.now, fixed + clocks / hertz)[1] - fixed) * hertz;
             let stamp = |warp: usize| {
                 let unit = warp * *warp_size as usize / launch.geometry.group_size % units;
                 // Each CU's counter starts somewhere else.
-                let start = (unit as u64 + 1) << 40;
-                [
-                    start,
-                    start
-                        + (clocks * if unit + 1 == units { card.slowest_unit } else { 1.0 }).round()
-                            as u64,
-                    unit as u64,
-                ]
+                let start = ((unit as u64 + 1) << 40) + (launch.now * hertz) as u64;
+                let span = clocks * if unit + 1 == units { card.slowest_unit } else { 1.0 };
+                let [start, end] = [start, start + span.round() as u64].map(self.card.counter);
+                [start, end, unit as u64]
             };
             launch.write(2, 0, &Vec::from_iter((0..warps).map(stamp)));
         }

@@ -3,5 +3,6 @@
 pub mod card;
 mod kinds;
 mod load;
+mod old_cards;
 mod steps;
 mod timing;

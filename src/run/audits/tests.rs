@@ -1,13 +1,14 @@
 //! clang and `ptxas` stand in for an H100's driver.
 
 use super::*;
-use crate::audit::{nvidia, tools};
+use crate::audit::{Clang, nvidia, tools};
 use crate::hardware::Target;
-use crate::result::Point;
+use crate::result::{Point, Verdict};
 use crate::suite::tests::benchmark;
 use crate::workload::Overrides;
 
 const HONEST: &str = "step = 'x *= y; y *= x;'\nops = 2\ninstructions.hopper = ['IMAD']";
+const OTHER: &str = "step = 'x *= y; y *= x;'\nops = 2\ninstructions.hopper = ['POPC']";
 const FUSED: &str = "step = 'x = x + c + y; y = y + d + x;'\nops = 4";
 const OVERSTATED: &str = "step = 'x = y * y + x; y = x * x + y;'\nops = 6";
 const INNER_LOOP: &str = "step = '_Pragma(\"nounroll\") for (uint i = 0; i < 64; i++) x = x * x + c;'\n\
@@ -29,7 +30,10 @@ fn with_step<T>(keys: &str, test: impl FnOnce(&FormPlan<'_>, BenchmarkResult, Bi
     let target = Target::new(&h100(), None);
     let plan = FormPlan::new(&benchmark, &benchmark.forms[0], &target, &Overrides::default());
     let kernel = &plan.kernels[0];
-    let ptx = nvidia::clang(90).unwrap().compile(&plan.source(kernel).text, &["-w"]).unwrap();
+    let ptx = Clang::new(&nvidia::clang_target(90), None)
+        .unwrap()
+        .compile(&plan.source(kernel).text, &["-w"])
+        .unwrap();
     let folder = tools::scratch("k.ptx", ptx.as_bytes()).unwrap();
     tools::run_any("ptxas", &["-arch=sm_90", "-o", "k.cubin", "k.ptx"], folder.path()).unwrap();
     let cubin = std::fs::read(folder.path().join("k.cubin")).unwrap();
@@ -45,7 +49,7 @@ fn audited(keys: &str, loads_cubin: bool) -> (Status, Audit, Vec<String>) {
         let built = Arc::new(built);
         audits.disassembler.as_ref().unwrap().start(&plan.source(&plan.kernels[0]), &built);
         let ptx = Arc::new(Binary { from_driver, ..Binary::default() });
-        audits.add(plan, &mut row, Some(if loads_cubin { &built } else { &ptx }));
+        audits.add(plan, &mut row, Some(if loads_cubin { &built } else { &ptx }), None);
         if audits.is_unfinished(&row) {
             audits.finish(plan, &mut row);
         }
@@ -61,12 +65,14 @@ fn a_sound_step_ends_with_its_opcodes() {
 }
 
 #[test]
-fn only_missing_operations_make_a_row_suspect() {
+fn missing_operations_make_a_row_suspect_and_so_do_others_in_a_tables_row() {
     for (keys, expected) in [
         (OVERSTATED, (Status::Suspect, Verdict::Folded)),
         (FUSED, (Status::Ok, Verdict::Fused)),
         ("step = 'x = y * y + x; y = x * x + y;'\nops = 4", (Status::Ok, Verdict::Fused)),
         (INNER_LOOP, (Status::Ok, Verdict::NotCheckable)),
+        (OTHER, (Status::Ok, Verdict::AnotherInstruction)),
+        (&format!("{OTHER}\nrow = 'popcount'"), (Status::Suspect, Verdict::AnotherInstruction)),
     ] {
         let (status, audit, _) = audited(keys, true);
         assert_eq!((status, audit.verdict), expected, "{keys}: {audit:?}");
@@ -104,11 +110,11 @@ fn with_no_disassembler_the_count_is_the_same_and_a_fused_step_is_not_called_fol
 #[test]
 fn fused_operations_may_pass_the_ceiling_as_far_as_their_instructions_do_not() {
     let status = |keys: &str, excess: f64| {
-        let audit = Some(audited(keys, true).1);
-        let mut row =
-            BenchmarkResult { status: Status::Suspect, audit, ..BenchmarkResult::default() };
-        allow_for_fusing(&mut row, excess);
-        row.status
+        with_step(keys, |plan, mut row, binary| {
+            row.status = Status::Suspect;
+            Audits::new(&h100()).add(plan, &mut row, Some(&Arc::new(binary)), Some(excess));
+            row.status
+        })
     };
     assert_eq!(status(FUSED, 1.9), Status::Ok);
     assert_eq!([status(FUSED, 2.2), status(OVERSTATED, 1.1)], [Status::Suspect; 2]);

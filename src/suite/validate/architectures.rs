@@ -12,7 +12,7 @@ pub fn validate<'t, T: Clone + 't>(
     text: &SuiteText,
     table: impl Iterator<Item = (&'t Spanned<String>, &'t T)>,
 ) -> Result<BTreeMap<String, T>, Mistake> {
-    let known = || hardware::tags().chain(["ptx"]);
+    let known = || hardware::tags().chain(["ptx", "amdgcn"]);
     let checked = table.map(|(key, value)| {
         let name = key.get_ref();
         if !known().any(|tag| tag == name) {

@@ -15,7 +15,7 @@ const TABLE_WORDS: usize = 1216;
 const READ_WORDS: usize = 64;
 const PHASES: usize = 4;
 const PHASE_STEP: usize = 16;
-const BARRIERS: f64 = 64.0;
+const BARRIERS: usize = 64;
 
 /// Work-items of a warp that meet in each bank.
 const WAYS: &str = "ways";
@@ -126,15 +126,15 @@ struct Barriers {
 
 impl Instance for Barriers {
     fn work(&self) -> Work {
-        Work { ops: Some(BARRIERS), ..Work::default() }
+        Work { ops: Some(BARRIERS as f64), ..Work::default() }
     }
 
     fn run(&self, launcher: &mut Launcher) -> Outcome {
-        launcher.launch_loop(arguments![&self.out, Arg::Local(4 * launcher.group_size())])
+        launcher.launch_loop(arguments![&self.out, Arg::Local(8 * launcher.group_size())])
     }
 
     fn verify(&self, launcher: &Launcher) -> Outcome {
-        let (size, passes) = (launcher.group_size(), launcher.iterations as usize);
+        let (size, passes) = (launcher.group_size(), BARRIERS * launcher.iterations as usize);
         let expected = |id: usize| (id - id % size + (id + passes) % size + passes) as u32;
         launcher.workspace.check(&self.out, launcher.geometry.work_items(), |values| {
             expect_words(0, values, expected)

@@ -12,6 +12,8 @@ const QUICK_CHAINS: u32 = 4;
 /// take far longer over it than the measuring does.
 const USUAL_LOOP_OPS: u32 = 256;
 const MAX_QUICK_LOOP_OPS: u32 = 768;
+/// Where each operation is a routine of over a hundred instructions.
+const EMULATED_LOOP_OPS: u32 = 8;
 /// One instruction may do this many operators: `max(a, b) - min(a, b) + c` is a `sad`.
 const MOST_OPERATORS_PER_INSTRUCTION: f64 = 4.0;
 /// As in a multiply-add.
@@ -39,6 +41,9 @@ fn operators(step: &Step, defines: &Defines) -> f64 {
 }
 
 pub fn loop_ops(step: &Step, target: &Target, overrides: &Overrides) -> u32 {
+    if step.calls_emulated_fma(&target.compiler) {
+        return EMULATED_LOOP_OPS;
+    }
     let most = if overrides.quick { MAX_QUICK_LOOP_OPS } else { u32::MAX };
     target.profile.short_loop_ops.unwrap_or(step.loop_length.unwrap_or(USUAL_LOOP_OPS).min(most))
 }

@@ -1,0 +1,116 @@
+//! The listings that radeonsi prints while rusticl builds a program. Its binaries hold no machine code.
+
+use super::amd::add_line;
+use super::listing::{Compiled, Listing, number_after};
+use regex::Regex;
+use std::sync::LazyLock;
+
+const LISTING_START: &str = "Shader main disassembly:";
+const LISTING_END: &str = "*** SHADER STATS ***";
+
+/// The listings have no names, and come in the order of the kernels' names. A kernel that reads its
+/// position has two, and a launch with no offset runs the second.
+pub fn from_printed(printed: &str, kernels: &[String]) -> Result<Compiled, String> {
+    let texts = Vec::from_iter(printed.split(LISTING_START).skip(1));
+    if texts.is_empty() || kernels.is_empty() {
+        return Err("the driver printed no listing".into());
+    }
+    let each = (1..=2).find(|each| each * kernels.len() == texts.len());
+    let each = each.ok_or("the driver's listings cannot be matched with the kernels")?;
+    let mut names = kernels.to_vec();
+    names.sort();
+    let listings = names.into_iter().zip(texts.chunks(each).map(|own| parse(own[each - 1])));
+    Ok(Compiled { listings: listings.collect(), ..Compiled::default() })
+}
+
+fn parse(text: &str) -> Listing {
+    let (code, statistics) = text.split_once(LISTING_END).unwrap_or((text, ""));
+    let mut listing = Listing {
+        registers: number_after(statistics, "\nVGPRS"),
+        spill_bytes: number_after(statistics, "Spilled VGPRs").map(|registers| 4 * registers),
+        ..Listing::default()
+    };
+    for line in code.lines().map(str::trim) {
+        match number_after(line, "(then repeated").zip(listing.instructions.last().cloned()) {
+            Some((times, last)) => listing.instructions.extend(vec![last; times as usize]),
+            None => add_line(&mut listing, &as_assembly(line)),
+        }
+    }
+    restore_loop(&mut listing);
+    listing
+}
+
+/// For the oldest chips, ACO prints its own notation: `v1: %30:v[2] = v_mul_u32_u24 %4:v[0], ...`.
+fn as_assembly(line: &str) -> String {
+    static NOTATION: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+        [r"^[sv]\d+b?: (?<results>.*) = (?<opcode>\w+)", r"[sv]\d+b?: |%\d+:|block:", r"^BB\d+$"]
+            .map(|pattern| Regex::new(pattern).expect("valid"))
+    });
+    let [assignment, annotation, block] = &*NOTATION;
+    let line = assignment.replace(line, "$opcode $results,");
+    block.replace(&annotation.replace_all(&line, ""), "$0:").into_owned()
+}
+
+/// LLVM's listings name no branch's target. Only a target has a label there, so the longest stretch
+/// from a label to a branch on the scalar condition is taken for the loop.
+fn restore_loop(listing: &mut Listing) {
+    let lacks_target = |index: &usize| {
+        let instruction = &listing.instructions[*index];
+        instruction.opcode.contains("branch") && instruction.branches_to.is_none()
+    };
+    let branches = Vec::from_iter((0..listing.instructions.len()).filter(lacks_target));
+    let stretch = |&end: &usize| {
+        let earlier = listing.labels.iter().filter(|(_, start)| (1..=end).contains(start));
+        let (label, start) = earlier.max_by_key(|(_, start)| **start)?;
+        let is_scalar = listing.instructions[end].opcode.starts_with("s_cbranch_scc");
+        is_scalar.then(|| (end - start, end, label.clone()))
+    };
+    if let Some((_, end, label)) = branches.iter().filter_map(stretch).max() {
+        listing.instructions[end].branches_to = Some(label);
+        // Any other such branch may close another loop.
+        for other in branches.into_iter().filter(|other| *other != end) {
+            let branch = &mut listing.instructions[other];
+            branch.is_call = other < end || !branch.opcode.ends_with("execz");
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn printed(listings: &[&str]) -> String {
+        let whole =
+            |code| format!("{LISTING_START}\n {code}\n{LISTING_END}\nSGPRS: 24\nVGPRS: 12\n");
+        listings.iter().map(whole).collect()
+    }
+
+    fn the_loop(code: &str) -> Vec<String> {
+        let compiled = from_printed(&printed(&["s_endpgm", code]), &["k".into()]).unwrap();
+        assert_eq!(compiled.listings["k"].registers, Some(12));
+        compiled.listings["k"].timed_loop().unwrap().iter().map(|one| one.text.clone()).collect()
+    }
+
+    #[test]
+    fn each_of_the_three_notations_gives_the_loop() {
+        let aco = "BB0\n s1: %0:s[0] = s_mov_b32 0\nBB1\n/* kind: loop-header, */\n\
+                   v1: %7:v[0],  s2: %8:vcc = v_add_co_u32 %5:s[5], %6:v[0]\ns_cbranch_scc0 block:BB1\n";
+        assert_eq!(the_loop(aco), ["v_add_co_u32 v[0],  vcc, s[5], v[0]", "s_cbranch_scc0 BB1"]);
+        let assembly = "BB0:\ns_nop 0 ; bf800000\nBB1:\nv_rcp_f32_e32 v0, v0 ; 7e004500\n\
+                        (then repeated 2 times)\ns_cbranch_scc0 BB1 ; bf84fff8\n";
+        assert_eq!(the_loop(assembly)[..3], ["v_rcp_f32_e32 v0, v0"; 3]);
+        assert_eq!(the_loop(assembly).len(), 4);
+        let llvm = "main:\nBB0_0:\ns_nop 0 ; BF800000\nBB0_1:\nv_not_b32_e32 v0, v0 ; 7E006F00\n\
+                    s_cbranch_scc1 \"\" ; BF850000\ns_endpgm ; BF810000\n";
+        assert_eq!(the_loop(llvm), ["v_not_b32_e32 v0, v0", "s_cbranch_scc1 \"\""]);
+    }
+
+    #[test]
+    fn listings_go_to_the_kernels_by_the_order_of_their_names_or_to_none() {
+        let names = ["z".to_owned(), "a".to_owned()];
+        let compiled = from_printed(&printed(&["", "v_nop", "", "s_endpgm"]), &names).unwrap();
+        assert_eq!(compiled.listings["a"].instructions[0].opcode, "v_nop");
+        assert_eq!(compiled.listings["z"].instructions[0].opcode, "s_endpgm");
+        assert!(from_printed(&printed(&["", "", ""]), &names).is_err());
+    }
+}
