@@ -36,9 +36,7 @@ impl Reader {
             Self::Nvidia { capability } => return nvidia::disassemble(binaries, capability),
             Self::Amd => |binary| amd::from_object(&binary.from_driver),
             Self::Mesa(Mesa::Clover) => |binary| amd::from_printed(&binary.printed),
-            Self::Mesa(Mesa::Rusticl) => {
-                |binary| rusticl::from_printed(&binary.printed, &binary.kernels)
-            }
+            Self::Mesa(Mesa::Rusticl) => |binary| rusticl::from_printed(&binary.printed),
         };
         binaries.iter().map(|binary| read(binary)).collect()
     }

@@ -3,23 +3,26 @@
 use super::amd::add_line;
 use super::listing::{Compiled, Listing, number_after};
 use regex::Regex;
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 const LISTING_START: &str = "Shader main disassembly:";
 const LISTING_END: &str = "*** SHADER STATS ***";
 
-/// The listings have no names, and come in the order of the kernels' names. A kernel that reads its
-/// position has two, and a launch with no offset runs the second.
-pub fn from_printed(printed: &str, kernels: &[String]) -> Result<Compiled, String> {
-    let texts = Vec::from_iter(printed.split(LISTING_START).skip(1));
-    if texts.is_empty() || kernels.is_empty() {
+/// A listing has no name, but follows its kernel's NIR, which has. A kernel that reads its position is
+/// compiled twice, and a launch with no offset runs the second.
+pub fn from_printed(printed: &str) -> Result<Compiled, String> {
+    static KERNEL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^decl_function (?:__wrapped_)?(\w+) .*\(entrypoint\)").expect("valid")
+    });
+    let names = KERNEL.captures_iter(printed).map(|found| found[1].to_owned());
+    let texts: HashMap<String, &str> = (names.zip(KERNEL.split(printed).skip(1)))
+        .filter_map(|(name, text)| Some((name, text.split_once(LISTING_START)?.1)))
+        .collect();
+    if texts.is_empty() {
         return Err("the driver printed no listing".into());
     }
-    let each = (1..=2).find(|each| each * kernels.len() == texts.len());
-    let each = each.ok_or("the driver's listings cannot be matched with the kernels")?;
-    let mut names = kernels.to_vec();
-    names.sort();
-    let listings = names.into_iter().zip(texts.chunks(each).map(|own| parse(own[each - 1])));
+    let listings = texts.into_iter().map(|(name, text)| (name, parse(text)));
     Ok(Compiled { listings: listings.collect(), ..Compiled::default() })
 }
 
@@ -79,14 +82,18 @@ fn restore_loop(listing: &mut Listing) {
 mod tests {
     use super::*;
 
-    fn printed(listings: &[&str]) -> String {
-        let whole =
-            |code| format!("{LISTING_START}\n {code}\n{LISTING_END}\nSGPRS: 24\nVGPRS: 12\n");
-        listings.iter().map(whole).collect()
+    fn printed(listings: &[(&str, &str)]) -> Compiled {
+        let whole = |(name, code): &(&str, &str)| {
+            format!(
+                "decl_function __wrapped_{name} () (entrypoint)\nimpl {{}}\n\
+            {LISTING_START}\n {code}\n{LISTING_END}\nSGPRS: 24\nVGPRS: 12\n"
+            )
+        };
+        from_printed(&String::from_iter(listings.iter().map(whole))).unwrap()
     }
 
     fn the_loop(code: &str) -> Vec<String> {
-        let compiled = from_printed(&printed(&["s_endpgm", code]), &["k".into()]).unwrap();
+        let compiled = printed(&[("k", code)]);
         assert_eq!(compiled.listings["k"].registers, Some(12));
         compiled.listings["k"].timed_loop().unwrap().iter().map(|one| one.text.clone()).collect()
     }
@@ -106,11 +113,10 @@ mod tests {
     }
 
     #[test]
-    fn listings_go_to_the_kernels_by_the_order_of_their_names_or_to_none() {
-        let names = ["z".to_owned(), "a".to_owned()];
-        let compiled = from_printed(&printed(&["", "v_nop", "", "s_endpgm"]), &names).unwrap();
+    fn each_kernel_gets_its_last_listing() {
+        let compiled = printed(&[("a", "s_nop 0"), ("a", "v_nop"), ("z", "s_endpgm")]);
         assert_eq!(compiled.listings["a"].instructions[0].opcode, "v_nop");
         assert_eq!(compiled.listings["z"].instructions[0].opcode, "s_endpgm");
-        assert!(from_printed(&printed(&["", "", ""]), &names).is_err());
+        assert!(from_printed("").is_err());
     }
 }

@@ -5,6 +5,8 @@ use super::tools;
 use regex::Regex;
 use std::sync::LazyLock;
 
+const SCHEDULING_WORD_BYTES: usize = 8;
+
 /// Gives a listing for each kernel's code. `nvdisasm` takes as long to start as to read 20,000
 /// instructions, so it is given all the kernels end to end.
 pub fn disassemble(kernels: &[&[u8]], capability: u32) -> Result<Vec<Listing>, String> {
@@ -18,6 +20,9 @@ pub fn disassemble(kernels: &[&[u8]], capability: u32) -> Result<Vec<Listing>, S
         let mut listing = Listing::default();
         while let Some((address, instruction)) = instructions.next_if(|(start, _)| *start < end) {
             let bytes = instructions.peek().map(|(next, _)| next.saturating_sub(address) as u32);
+            // Before Volta, a branch may go to the scheduling word in front of an instruction.
+            let word = address.saturating_sub(SCHEDULING_WORD_BYTES).to_string();
+            listing.labels.entry(word).or_insert(listing.instructions.len());
             listing.mark(address.to_string());
             listing.instructions.push(Instruction { bytes, ..instruction });
         }

@@ -101,6 +101,9 @@ impl<'a> Loop<'a> {
             return (verdict, Some(format!("{ops} operations became {work} instructions")));
         }
         let Some(expected) = expected else { return not_checkable(NONE_EXPECTED) };
+        if expected.names_no_opcode() {
+            return judge_length(work, ops, 1.0, Some(expected));
+        }
         let another = |reason: String| (Verdict::AnotherInstruction, Some(reason));
         let commonest = |keep: &dyn Fn(&str) -> bool| {
             let others = self.opcodes.iter().filter(|(opcode, _)| keep(opcode));
@@ -184,6 +187,15 @@ mod tests {
             let found = verdict_on(&counts, 100.0, &INSTRUCTION_SETS.amdgcn, &expected);
             assert_eq!(found, verdict, "{counts:?}");
         }
+    }
+
+    #[test]
+    fn stars_alone_give_only_a_count() {
+        let expected = Expectation::try_from(vec!["*".to_owned(); 2]).unwrap();
+        let verdict = |count| {
+            verdict_on(&[("IADD", count), ("loop", 3)], 32.0, &INSTRUCTION_SETS.sass, &expected)
+        };
+        assert_eq!([64, 96].map(verdict), [Verdict::AsExpected, Verdict::AnotherInstruction]);
     }
 
     #[test]

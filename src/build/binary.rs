@@ -17,8 +17,7 @@ pub struct Binary {
     pub listings: Vec<(String, String)>,
     /// What Mesa printed during the build, which holds its listings.
     pub printed: String,
-    /// On AMD's chips, the names of its kernels, and the size of wavefront that the first one has.
-    pub kernels: Vec<String>,
+    /// On AMD's chips, the size of wavefront that its first kernel has.
     pub warp_size: Option<u32>,
 }
 

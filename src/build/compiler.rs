@@ -90,7 +90,6 @@ impl Compiler {
             from_driver,
             cubin,
             listings: listings.collect(),
-            kernels,
             warp_size,
             ..Binary::default()
         })

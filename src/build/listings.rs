@@ -9,7 +9,7 @@ pub fn ask_to_print(compiler: &mut Command, driver: Mesa) {
             // The user's own flags stay, since `usellvm` and others change the code.
             let own = std::env::var("AMD_DEBUG").unwrap_or_default();
             compiler
-                .env("AMD_DEBUG", format!("cs,asm,{own}"))
+                .env("AMD_DEBUG", format!("cs,asm,initnir,{own}"))
                 .env("radeonsi_debug_disassembly", "true")
                 .env("MESA_SHADER_CACHE_DISABLE", "true")
         }

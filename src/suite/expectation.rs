@@ -48,6 +48,11 @@ impl std::fmt::Display for OpcodePattern {
 }
 
 impl Expectation {
+    /// Whether it gives only the number of instructions, as `["*", "*"]` does.
+    pub fn names_no_opcode(&self) -> bool {
+        self.opcodes.iter().all(|pattern| pattern.0.text == "*")
+    }
+
     /// If every operation of a step is a call of `mul24` or `mad24`, the step is meant to measure
     /// AMD's 24-bit multiplier. That instruction is then expected even if the suite does not say so.
     pub fn implied_by(step: &Step, ops_per_step: f64) -> Option<Self> {

@@ -1,0 +1,70 @@
+"""Every suite under Mesa's drivers, in a system whose card is a shim. scripts/real-drivers runs this."""
+
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from rows import ROOT, Row, check_atomics_and_barriers, count, expect, finish, json_of
+
+SYSTEM, CHIPS = Path(sys.argv[1]), sys.argv[2:]
+DRIVER_FILES = {"rusticl": "rusticl.icd", "Clover": "mesa.icd"}
+TWENTY_FOUR_BITS = {"int/mul24": "v_mul_u32_u24", "int/mad24": "v_mad_u32_u24"}
+
+
+def documented(driver: str) -> set[str]:
+    """The benchmarks that docs/gcn.md lists as falling short under this driver."""
+    lines = (ROOT / "docs/gcn.md").read_text().splitlines()
+    cells = [line.split("|") for line in lines if line.startswith("| `")]
+    own = [row[1] for row in cells if row[2].strip().startswith(driver)]
+    return set(re.findall(r"`(\w+/\w+)`", " ".join(own)))
+
+
+def gpubench(driver: str, chip: str, arguments: str) -> Row:
+    environment = {
+        "PATH": "/usr/bin",
+        "AMDGPU_GPU_ID": chip,
+        "OCL_ICD_VENDORS": f"/etc/OpenCL/vendors/{DRIVER_FILES[driver]}",
+        "RUSTICL_ENABLE": "radeonsi",
+        "RUSTICL_FEATURES": "fp64",
+    }
+    enter = [shutil.which("unshare") or "unshare", "--mount-proc", "--root", str(SYSTEM), "--wd=/tmp"]
+    return json_of([*enter, "gpubench", *arguments.split()], environment)
+
+
+def check_audits(driver: str, chip: str) -> set[str]:
+    """Gives the int and float benchmarks that no form gets right."""
+    rows, short = gpubench(driver, chip, "inspect --format json")["rows"], set()
+    for row in rows:
+        place = f"{driver}, {chip}, {row['id']}"
+        is_unbuilt = (row["reason"] or "").startswith(("it needs", "it has no kernel", "the device holds"))
+        expect(row["level"] == "machine" or is_unbuilt, f"{place} was not read: {row['reason']}")
+        if row["id"].startswith(("int/", "float/")) and row["verdict"] != "as-expected":
+            expect(row["id"] in documented(driver), f"{place} is not in docs/gcn.md: {row['reason']}")
+            short.add(row["id"])
+        if opcode := TWENTY_FOUR_BITS.get(row["id"]):
+            is_right = row["verdict"] == "as-expected" and count(row, opcode) >= 0.97 * row["ops"]
+            expect(is_right, f"{place} lacks {opcode}: {row['reason']}")
+    check_atomics_and_barriers(f"{driver}, {chip}", rows)
+    return short
+
+
+def check_run(driver: str, chip: str, short: set[str], suites: str) -> None:
+    for row in gpubench(driver, chip, f"run {suites} --quick -o -")["benchmarks"]:
+        place, said = f"{driver}, {chip}, {row['id']}", " ".join([row["reason"] or "", *row.get("notes", [])])
+        expect(row["status"] != "ok", f"{place} is ok, though nothing executes")
+        expect("did not end" not in said, f"{place} timed out")
+        if row["id"] in short:
+            is_flagged = "not of the instruction" in said or row["status"] == "skipped"
+            expect(is_flagged, f"{place} is not flagged in a run: {said}")
+
+
+for name, file in DRIVER_FILES.items():
+    # Mesa 25.2 dropped Clover.
+    for gpu in CHIPS if (SYSTEM / "etc/OpenCL/vendors" / file).exists() else []:
+        found = check_audits(name, gpu)
+        print(f"{name} on {gpu} falls short in: {', '.join(sorted(found)) or 'nothing'}", flush=True)
+        # Each row that fails starts a new process, so every suite runs only once.
+        chosen = " ".join(f"--filter {benchmark}" for benchmark in sorted(found | {"int/add"}))
+        check_run(name, gpu, found, "" if (name, gpu) == ("rusticl", CHIPS[0]) else chosen)
+finish()

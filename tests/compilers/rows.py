@@ -1,0 +1,47 @@
+"""What the two checks beside this file share."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+Row = dict[str, Any]
+failures: list[str] = []
+
+
+def expect(holds: bool, message: str) -> None:
+    if not holds:
+        failures.append(message)
+        print(f"FAILED: {message}", flush=True)
+
+
+def finish() -> None:
+    sys.exit(f"{len(failures)} checks failed" if failures else 0)
+
+
+def json_of(command: list[str], environment: dict[str, str]) -> Row:
+    """A finding exits with 1, and anything else is an error."""
+    ran = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    if ran.returncode not in (0, 1):
+        sys.exit(f"{' '.join(command)} ended with {ran.returncode}:\n{ran.stderr}")
+    return json.loads(ran.stdout)
+
+
+def count(audit: Row, part: str) -> int:
+    return sum(number for opcode, number in audit["instructions"].items() if part in opcode)
+
+
+def audits(row: Row) -> list[Row]:
+    return [row, *row["forms"]]
+
+
+def check_atomics_and_barriers(place: str, rows: list[Row]) -> None:
+    for row in rows:
+        if row["id"].startswith("atomics/global_m") and row["level"]:
+            expect(count(row, "cmpswap") == 0, f"{place}: {row['id']} is a compare-and-swap loop")
+        if row["id"] == "memory/barrier":
+            for audit in audits(row):
+                found = count(audit, "s_barrier") - count(audit, "s_barrier_wait")
+                expect(found == 64, f"{place}: the {audit['form']} loop has {found} barriers")
