@@ -12,8 +12,8 @@ kernel void sum_last(global const uint *sums, uint count, global uint *total, lo
 }
 
 // A count, a mean less the input's first value, and the sum of squared distances from that mean.
-// The two floats are kept as bits.
-typedef uint4 Moments;
+// The two floats are kept as bits. Clover 25.0 crashes on a kernel's `local` pointer to a typedef.
+#define Moments uint4
 
 INLINE Moments moments_of(uint count, float mean, float squares)
 {

@@ -59,6 +59,15 @@ impl Value {
         }
     }
 
+    /// The bits of one result that a conforming device may give.
+    #[cfg(test)]
+    pub fn possible_bits(self) -> u64 {
+        match self.content {
+            Content::Integer(bits) => bits.pattern,
+            Content::Float(range) => self.ty.encode(range.low.midpoint(range.high)),
+        }
+    }
+
     pub(super) fn exact_integer(self) -> Option<i128> {
         match self.content {
             Content::Integer(bits) => bits.number(self.ty),

@@ -75,8 +75,9 @@ pub fn choose(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::hardware::tests::gpu;
     use crate::measure::tests::card::{Card, OtherWork, STEP};
-    use crate::suite::tests::benchmark;
+    use crate::suite::tests::{benchmark, built_in};
 
     fn best_of(names: &[&str]) -> BenchmarkResult {
         let form = |name: &&str| {
@@ -113,6 +114,28 @@ mod tests {
                 "{forms:?}"
             );
         }
+    }
+
+    #[test]
+    fn the_plain_spelling_is_measured_beside_a_form_for_the_driver() {
+        let benchmark = built_in("int/mul24");
+        let target = Target::new(&gpu("rusticl", "AMD pitcairn", 20, 1024), None);
+        let measure = |form: usize| {
+            let is_plain = benchmark.forms[form].name == "portable";
+            let lanes = if is_plain { 16.0 } else { 64.0 };
+            let card = Card { target: target.clone(), lanes, latency: 4.0, ..Card::default() };
+            let mut measured = card.measure_form(&benchmark, form);
+            if is_plain {
+                (measured.row.status, measured.row.reason) = (Status::Suspect, Some("slow".into()));
+            }
+            Ok(measured)
+        };
+        let best = choose(&benchmark, &target, &Overrides::default(), measure).unwrap().0;
+        assert_eq!(
+            (best.form.as_deref(), best.status, best.verified),
+            (Some("bounded"), Status::Ok, true)
+        );
+        assert_eq!(best.notes, ["the form `portable`, at 0.25 of this rate, was set aside: slow"]);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! The built-in suites, on the CPU.
 
-use crate::support::{Scratch, assert_sound, assert_status, has_odd_times, items};
+use crate::support::{ROOT, Scratch, assert_sound, assert_status, has_odd_times, items};
 
 #[test]
 fn every_int_and_float_row_is_verified() {
@@ -30,4 +30,29 @@ fn a_full_sweep_gives_the_peak_its_interval_and_a_latency() {
     assert!((low..=high).contains(&peak["ops_per_clock_per_cu"].as_f64().unwrap()));
     assert!(items(&row["points"]).contains(peak) && row["derived"]["ilp_needed"].is_number());
     assert!(row["derived"]["latency_clocks"].is_number() || has_odd_times(row));
+}
+
+/// No driver that takes these forms can execute them here, so they run with their requirements removed.
+#[test]
+fn the_forms_for_rusticl_compute_what_the_host_does() {
+    for suite in ["int", "float"] {
+        let text = std::fs::read_to_string(format!("{ROOT}/suites/{suite}.toml")).unwrap();
+        let mut table: toml::Table = text.parse().unwrap();
+        let benchmarks = table["benchmark"].as_array().unwrap().iter().flat_map(|benchmark| {
+            let forms = benchmark.get("form").and_then(toml::Value::as_array).into_iter().flatten();
+            forms.filter(|form| form.to_string().contains("\"rusticl\"")).map(|form| {
+                let mut own = form.as_table().unwrap().clone();
+                own.remove("requires");
+                own.extend(["name", "type"].map(|key| (key.into(), benchmark[key].clone())));
+                own.entry("ops").or_insert(benchmark["ops"].clone());
+                toml::Value::Table(own)
+            })
+        });
+        table["benchmark"] = Vec::from_iter(benchmarks).into();
+        table.remove("baseline");
+        let scratch = Scratch::new().file("mine.toml", &table.to_string());
+        for row in items(&scratch.run("run mine.toml --quick -o -").result()["benchmarks"]) {
+            assert_eq!(row["verified"], true, "{}: {}", row["id"], row["reason"]);
+        }
+    }
 }

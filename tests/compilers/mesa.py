@@ -1,14 +1,22 @@
 """Every suite under Mesa's drivers, in a system whose card is a shim. scripts/real-drivers runs this."""
 
+import itertools
+import os
 import re
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from rows import ROOT, Row, check_atomics_and_barriers, count, expect, finish, json_of
 
 SYSTEM, CHIPS = Path(sys.argv[1]), sys.argv[2:]
 DRIVER_FILES = {"rusticl": "rusticl.icd", "Clover": "mesa.icd"}
+# Each row that fails starts a new process, so a run of all takes minutes.
+ONE_OF_EACH_SUITE = {
+    *("int/add", "float/add32", "occupancy/warps_32", "atomics/global_add", "binning/global_atomic"),
+    *("reduce/sum", "sort/bitonic_simple", "memory/global_write", "launch/*", "matmul/naive", "search/*"),
+}
 TWENTY_FOUR_BITS = {"int/mul24": "v_mul_u32_u24", "int/mad24": "v_mad_u32_u24"}
 
 
@@ -59,12 +67,15 @@ def check_run(driver: str, chip: str, short: set[str], suites: str) -> None:
             expect(is_flagged, f"{place} is not flagged in a run: {said}")
 
 
-for name, file in DRIVER_FILES.items():
-    # Mesa 25.2 dropped Clover.
-    for gpu in CHIPS if (SYSTEM / "etc/OpenCL/vendors" / file).exists() else []:
-        found = check_audits(name, gpu)
-        print(f"{name} on {gpu} falls short in: {', '.join(sorted(found)) or 'nothing'}", flush=True)
-        # Each row that fails starts a new process, so every suite runs only once.
-        chosen = " ".join(f"--filter {benchmark}" for benchmark in sorted(found | {"int/add"}))
-        check_run(name, gpu, found, "" if (name, gpu) == ("rusticl", CHIPS[0]) else chosen)
+def check(driver: str, chip: str) -> None:
+    short = check_audits(driver, chip)
+    print(f"{driver} on {chip} falls short in: {', '.join(sorted(short)) or 'nothing'}", flush=True)
+    chosen = " ".join(f"--filter {benchmark}" for benchmark in sorted(short | ONE_OF_EACH_SUITE))
+    check_run(driver, chip, short, "" if "EVERY_ROW" in os.environ else chosen)
+
+
+# Mesa 25.2 dropped Clover.
+drivers = [name for name, file in DRIVER_FILES.items() if (SYSTEM / "etc/OpenCL/vendors" / file).exists()]
+with ThreadPoolExecutor(os.cpu_count()) as pool:
+    list(pool.map(lambda pair: check(*pair), itertools.product(drivers, CHIPS)))
 finish()

@@ -193,7 +193,7 @@ impl StepKernel {
             let outputs = (0..ROWS).map(|row| reference.run(&inputs, row, 0, iterations).unwrap());
             let values =
                 outputs.flat_map(|output| [output.first_step].into_iter().chain(output.digests));
-            values.map(|value| value.exact_bits().unwrap() as u32).collect()
+            values.map(|value| value.possible_bits() as u32).collect()
         })
     }
 }

@@ -4,6 +4,7 @@ use super::*;
 use crate::audit::{Clang, nvidia, tools};
 use crate::hardware::Target;
 use crate::result::{Point, Verdict};
+use crate::suite::Benchmark;
 use crate::suite::tests::benchmark;
 use crate::workload::Overrides;
 
@@ -27,6 +28,7 @@ fn h100() -> Reported {
 /// Gives `test` the plan of a step with these keys, a sound row for it, and its binary.
 fn with_step<T>(keys: &str, test: impl FnOnce(&FormPlan<'_>, BenchmarkResult, Binary) -> T) -> T {
     let benchmark = benchmark(&format!("type = 'uint'\nilp = 2\nloop_length = 192\n{keys}"));
+    let benchmark = Benchmark { is_built_in: false, ..benchmark };
     let target = Target::new(&h100(), None);
     let plan = FormPlan::new(&benchmark, &benchmark.forms[0], &target, &Overrides::default());
     let kernel = &plan.kernels[0];

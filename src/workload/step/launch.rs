@@ -135,10 +135,9 @@ impl StepLaunch {
         iterations: u32,
         check: impl FnOnce(&StepCheck, &[u8]) -> Outcome<T>,
     ) -> Outcome<T> {
-        let Outputs { out, counts, .. } = self.outputs(geometry)?;
-        let bytes = geometry.work_items() * self.check.item_bytes();
+        let (out, bytes) =
+            (self.outputs(geometry)?.out, geometry.work_items() * self.check.item_bytes());
         self.problem.context.write(&out, 0, bytes, |data| data.fill(POISON))?;
-        self.problem.context.device.write(&counts, 0, &[POISON; 4])?;
         self.launch(geometry, iterations)?;
         self.check_last_launch(geometry, iterations)?;
         self.problem.context.read(&out, 0, bytes, |output| check(&self.check, output))
@@ -185,9 +184,9 @@ impl Launchable for StepLaunch {
             let differences = counts.iter().fold(0, |bits, count| bits | (count ^ iterations));
             match (differences != 0).then(|| counts.iter().find(|count| **count != iterations)).flatten() {
                 None => Ok(()),
-                // Only memory that no kernel has written can hold more.
-                Some(count) if *count > iterations => Err(Fault::failed(
-                    "the kernel left its output unwritten, so the device does not run what it is given",
+                Some(count) if !(1..iterations).contains(count) => Err(Fault::failed(
+                    "a work-item left no count of its iterations, so either the device does not run its \
+                     kernels, or the step leaves the loop",
                 )),
                 Some(count) => Err(Fault::failed(format!(
                     "the loop stopped early: a work-item counted {count} iterations of {iterations}; \
