@@ -1,7 +1,7 @@
 //! The way in which the binaries of one device's driver are read.
 
 use super::listing::{Code, Compiled};
-use super::{amd, nvidia, rusticl};
+use super::{amd, cubin, nvidia, rusticl};
 use crate::build::Binary;
 use crate::hardware::{Dialect, Mesa, Reported, Target};
 
@@ -18,7 +18,10 @@ pub enum Reader {
 impl Reader {
     /// The error says why the driver's code cannot be read.
     pub fn of(reported: &Reported) -> Result<Self, &'static str> {
-        let target = Target::new(reported, None);
+        Self::for_target(&Target::new(reported, None))
+    }
+
+    pub fn for_target(target: &Target) -> Result<Self, &'static str> {
         match (target.core.dialect, target.core.capability(), target.mesa) {
             (Some(Dialect::Amdgcn), _, driver) => Ok(driver.map_or(Self::Amd, Self::Mesa)),
             (_, Some(capability), _) if target.dialect == Some(Dialect::Ptx) => {
@@ -39,6 +42,19 @@ impl Reader {
             Self::Mesa(Mesa::Rusticl) => |binary| rusticl::from_printed(&binary.printed),
         };
         binaries.iter().map(|binary| read(binary)).collect()
+    }
+
+    /// One kernel's registers, where finding them needs no other program.
+    pub fn registers(self, binary: &Binary, name: &str) -> Option<u32> {
+        match self {
+            Self::Nvidia { .. } => {
+                cubin::kernels(&binary.cubin).iter().find(|kernel| kernel.name == name)?.registers
+            }
+            Self::Mesa(_) => {
+                self.disassemble(&[binary]).remove(0).ok()?.listings.get(name)?.registers
+            }
+            Self::Amd => None,
+        }
     }
 
     /// The machine instructions without their opcodes, where finding them needs no other program.

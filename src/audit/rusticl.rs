@@ -40,6 +40,7 @@ fn parse(text: &str) -> Listing {
         }
     }
     restore_loop(&mut listing);
+    close_latches(&mut listing, code);
     listing
 }
 
@@ -52,6 +53,24 @@ fn as_assembly(line: &str) -> String {
     let [assignment, annotation, block] = &*NOTATION;
     let line = assignment.replace(line, "$opcode $results,");
     block.replace(&annotation.replace_all(&line, ""), "$0:").into_owned()
+}
+
+/// From Mesa 26.2 on, a loop's last block may lie in front of its first and fall into it. ACO's notation
+/// prints it last, with no branch.
+fn close_latches(listing: &mut Listing, code: &str) {
+    static BLOCK: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?m)^(BB\d+)\n/\*.*kind:(.*)").expect("valid"));
+    let blocks = Vec::from_iter(BLOCK.captures_iter(code).map(|found| found.extract::<2>().1));
+    let mut headers = Vec::new();
+    for pair in blocks.windows(2) {
+        let ([label, kind], [next, next_kind]) = (pair[0], pair[1]);
+        headers.extend(kind.contains("loop-header").then_some(label));
+        let header = next_kind.contains("loop-exit").then(|| headers.pop()).flatten();
+        let end = listing.labels.get(next).and_then(|start| start.checked_sub(1));
+        if let Some((header, end)) = header.zip(end).filter(|_| kind.contains("loop-latch")) {
+            listing.instructions[end].branches_to = Some(header.into());
+        }
+    }
 }
 
 /// LLVM's listings name no branch's target. Only a target has a label there, so the longest stretch
@@ -103,6 +122,9 @@ mod tests {
         let aco = "BB0\n s1: %0:s[0] = s_mov_b32 0\nBB1\n/* kind: loop-header, */\n\
                    v1: %7:v[0],  s2: %8:vcc = v_add_co_u32 %5:s[5], %6:v[0]\ns_cbranch_scc0 block:BB1\n";
         assert_eq!(the_loop(aco), ["v_add_co_u32 v[0],  vcc, s[5], v[0]", "s_cbranch_scc0 BB1"]);
+        let latch = "BB1\n/* kind: loop-header, */\ns_cbranch_scc0 block:BB3\nBB3\n/* kind: loop-latch, */\n\
+                     v_nop\nBB4\n/* kind: loop-exit, */\ns_endpgm\n";
+        assert_eq!(the_loop(&format!("BB0\n{latch}")), ["s_cbranch_scc0 BB3", "v_nop"]);
         let assembly = "BB0:\ns_nop 0 ; bf800000\nBB1:\nv_rcp_f32_e32 v0, v0 ; 7e004500\n\
                         (then repeated 2 times)\ns_cbranch_scc0 BB1 ; bf84fff8\n";
         assert_eq!(the_loop(assembly)[..3], ["v_rcp_f32_e32 v0, v0"; 3]);

@@ -53,6 +53,7 @@ fn operation(benchmark: &Benchmark) -> String {
             format!("{} in `{}`", form.ops, step.text.text.trim().replace('\n', " "))
         }
         Code::Algorithm(code) => format!("the workload `{}`", code.algorithm().name),
+        Code::Launched(kernel) => format!("a launch of `{}`", kernel.timed.name.text),
         Code::Kernel(kernel) => format!("{} in each iteration of `{}`", form.ops, kernel.name.text),
     })
 }

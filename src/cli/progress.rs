@@ -6,7 +6,10 @@ use crate::result::Status;
 use crate::run::{Observer, RunRequest};
 use indicatif::{ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 use std::fmt::Write;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+/// How often the log says how far a long tuning has come.
+const LOG_INTERVAL: Duration = Duration::from_secs(5);
 
 pub struct Progress {
     bar: ProgressBar,
@@ -15,6 +18,7 @@ pub struct Progress {
     id: String,
     /// Whether a line of the log awaits its status.
     is_line_open: bool,
+    last_line: Instant,
 }
 
 impl Progress {
@@ -42,7 +46,13 @@ impl Progress {
         .with_finish(ProgressFinish::AndClear);
         // Rarely, since on a CPU device the drawing competes with the kernel.
         bar.enable_steady_tick(Duration::from_millis(250));
-        Self { bar, benchmarks: request.benchmarks.len(), id: String::new(), is_line_open: false }
+        Self {
+            bar,
+            benchmarks: request.benchmarks.len(),
+            id: String::new(),
+            is_line_open: false,
+            last_line: Instant::now(),
+        }
     }
 
     fn close_line(&mut self, text: &str) {
@@ -68,12 +78,24 @@ impl Observer for Progress {
                 _ => format!("[run {run}] {id}: "),
             };
             let _ = std::io::Write::write_all(&mut std::io::stderr(), start.as_bytes());
-            self.is_line_open = true;
+            (self.is_line_open, self.last_line) = (true, Instant::now());
         }
     }
 
     fn activity(&mut self, activity: &str) {
         self.bar.set_message(format!("{}: {activity}", self.id));
+    }
+
+    fn tuned(&mut self, done: usize, all: usize, time_left: Duration) {
+        let text = format!("{done} of {all} tunings, about {:.0} s left", time_left.as_secs_f64());
+        self.activity(&text);
+        if self.is_line_open && self.last_line.elapsed() >= LOG_INTERVAL && done < all {
+            self.last_line = Instant::now();
+            let _ = std::io::Write::write_all(
+                &mut std::io::stderr(),
+                format!("{text}\n    ").as_bytes(),
+            );
+        }
     }
 
     fn end(&mut self, status: Status) {

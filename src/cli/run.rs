@@ -9,7 +9,7 @@ use crate::measure::{DEFAULT_MAX_LAUNCH_MS, Settings};
 use crate::render::{self, Format};
 use crate::result::{Destination, ResultFile};
 use crate::run::{self, Finished, RunRequest};
-use crate::suite::{Axis, MAX_CHAINS};
+use crate::suite::{Axis, MAX_CHAINS, starter_suite};
 use crate::worker::{Listed, list_devices};
 use crate::workload::Overrides;
 use anyhow::Result;
@@ -62,7 +62,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", value_parser = compute_units())]
     compute_units: Option<u32>,
 
-    /// Fail a benchmark that takes longer, builds included
+    /// Fail a benchmark that takes longer, builds included; with `global`, each tuning
     #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
     timeout: Duration,
 
@@ -125,6 +125,13 @@ impl Arguments {
 }
 
 pub fn run(arguments: &Arguments, is_verbose: bool) -> Result<Outcome> {
+    if let Some(path) = arguments.benchmarks.kernel_file() {
+        crate::output::print(&starter_suite(path)?)?;
+        say!(
+            "note: nothing was run. Save this suite here as a .toml file, check its sizes, and run that."
+        );
+        return Ok(Outcome::Fine);
+    }
     let request = arguments.request(is_verbose)?;
     let devices = list_devices(Some(arguments.timeout), is_verbose)?;
     let chosen = select::devices(&devices, arguments.device.as_deref())?;

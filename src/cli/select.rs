@@ -19,6 +19,14 @@ pub struct Benchmarks {
 }
 
 impl Benchmarks {
+    /// The `.cl` file that was given in place of any suite.
+    pub fn kernel_file(&self) -> Option<&str> {
+        match &self.suites[..] {
+            [name] if suite::is_kernel_file(name) => Some(name),
+            _ => None,
+        }
+    }
+
     pub fn suites(&self) -> Result<Vec<Suite>> {
         let mut suites = suite::load_all(&self.suites)?;
         suites.iter().flat_map(|suite| &suite.warnings).for_each(|warning| warn(warning));

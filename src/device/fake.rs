@@ -280,6 +280,11 @@ impl Kernel for FakeKernel {
         Ok(Box::new(FakeEvent(model.event(seconds))))
     }
 
+    fn enqueue_grid(&self, global: &[usize], local: Option<&[usize]>) -> Outcome<Box<dyn Event>> {
+        let group_size = local.map_or(1, |sizes| sizes.iter().product());
+        self.enqueue(Geometry { groups: global.iter().product::<usize>() / group_size, group_size })
+    }
+
     fn enqueue_untimed(&self, geometry: Geometry) -> Outcome {
         self.enqueue(geometry).map(drop)
     }

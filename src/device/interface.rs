@@ -60,6 +60,8 @@ pub trait Kernel {
     fn limits(&self) -> KernelLimits;
     fn set(&self, index: usize, argument: Arg<'_>) -> Outcome;
     fn enqueue(&self, geometry: Geometry) -> Outcome<Box<dyn Event>>;
+    /// In one to three dimensions. With no `local` size, the driver chooses.
+    fn enqueue_grid(&self, global: &[usize], local: Option<&[usize]>) -> Outcome<Box<dyn Event>>;
     /// An event has a cost of its own, which this leaves out.
     fn enqueue_untimed(&self, geometry: Geometry) -> Outcome;
 }

@@ -39,6 +39,7 @@ pub struct Core {
     pub max_registers: Option<u32>,
     pub register_step: Option<u32>,
     pub local_bytes: Option<u32>,
+    pub cache_kib: Option<u32>,
     pub issue_lanes: Option<u32>,
     pub issue_width: Option<u32>,
     pub paired_types: Vec<String>,
@@ -90,6 +91,7 @@ impl Core {
                 .filter(|name| other.takes_pairs(name))
                 .cloned()
                 .collect(),
+            cache_kib: self.cache_kib.max(other.cache_kib),
             // These two are ceilings, so it is the larger that holds for both.
             issue_lanes: self.issue_lanes.zip(other.issue_lanes).map(|(a, b)| a.max(b)),
             issue_width: self.issue_width.zip(other.issue_width).map(|(a, b)| a.max(b)),

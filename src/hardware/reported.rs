@@ -23,6 +23,8 @@ pub struct Reported {
     pub max_work_group_size: Option<u64>,
     pub local_mem_bytes: Option<u64>,
     pub global_mem_bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub global_cache_bytes: Option<u64>,
     pub max_alloc_bytes: Option<u64>,
     pub shares_host_memory: Option<bool>,
     pub has_images: Option<bool>,

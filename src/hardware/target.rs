@@ -17,6 +17,8 @@ pub struct Target {
     /// For one work-group.
     pub local_bytes: Option<u64>,
     pub memory: Memory,
+    /// The largest cache in front of global memory. A GPU's driver reports only the first level.
+    pub cache_bytes: Option<u64>,
     pub has_images: bool,
 
     /// The size of a CPU's vector register.
@@ -36,6 +38,8 @@ pub struct Target {
 #[derive(Clone, Copy, Debug)]
 pub struct Memory {
     pub total_bytes: u64,
+    /// All that there is, which only a user's own buffers may fill.
+    pub device_bytes: u64,
     pub buffer_bytes: u64,
     /// Whether the host's copies come out of the same memory.
     pub is_shared: bool,
@@ -47,7 +51,12 @@ impl Memory {
         let is_shared = profile.shares_host_cores || reported.shares_host_memory == Some(true);
         let all = reported.global_mem_bytes.unwrap_or(256 << 20);
         let total_bytes = if is_shared { (all / 4).min(1 << 30) } else { all / 2 };
-        Self { total_bytes, buffer_bytes: reported.max_alloc_bytes.unwrap_or(all / 4), is_shared }
+        Self {
+            total_bytes,
+            device_bytes: all,
+            buffer_bytes: reported.max_alloc_bytes.unwrap_or(all / 4),
+            is_shared,
+        }
     }
 }
 
@@ -77,6 +86,10 @@ impl Target {
             max_warps: core.max_warps.unwrap_or(profile.max_warps),
             max_group_size,
             local_bytes: reported.local_mem_bytes,
+            cache_bytes: core
+                .cache_kib
+                .map(|kib| u64::from(kib) << 10)
+                .max(reported.global_cache_bytes),
             memory: Memory::new(reported, profile),
             has_images: reported.has_images == Some(true),
             vector_bytes: 4 * reported.native_float_width.unwrap_or(4).clamp(4, 16),

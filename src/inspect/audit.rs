@@ -169,7 +169,7 @@ impl Toolchain {
 /// What sets a kernel's code apart from that of the form's others, besides its count of chains.
 fn defines_of(plan: &FormPlan<'_>, kernel: &KernelPlan) -> Params {
     let mut defines = kernel.variant.defines.clone();
-    defines.retain(|name, _| is_macro(name));
+    defines.retain(|name, _| is_macro(name) || plan.form.launched().is_some());
     if plan.kernels.iter().any(|other| other.variant.width != kernel.variant.width) {
         defines.insert("width".into(), kernel.variant.width.into());
     }

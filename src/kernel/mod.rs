@@ -9,12 +9,12 @@ mod reference;
 mod source;
 
 pub use crate::suite::SOURCE_FILE;
-pub use expected::{Expected, fill_buffers};
+pub use expected::{Expected, fill_buffers, filled};
 pub use inputs::{Inputs, ROWS, SEED, random};
 pub use layout::{Layout, Variant};
 pub use overcount::{overcount, step_work};
 pub use reference::{Output, Reference};
 pub use source::{
-    Frame, SUITE_FILE, algorithm_program, diagnostic_program, kernel_name, step_program,
-    whole_program,
+    Frame, SUITE_FILE, algorithm_program, diagnostic_program, kernel_name, launched_program,
+    step_program, whole_program,
 };

@@ -7,8 +7,8 @@ use crate::device::Source;
 use crate::hardware::Dialect;
 use crate::lang::{Scalar, without_comments};
 use crate::suite::{
-    AlgorithmCode, Benchmark, CONSTANT_NAMES, Form, SOURCE_FILE, Snippet, Step, WholeKernel,
-    is_macro,
+    AlgorithmCode, Benchmark, CONSTANT_NAMES, Defines, Form, KernelCall, SOURCE_FILE, Snippet,
+    Step, Sweep, WholeKernel, is_macro,
 };
 
 /// The file name under which a compiler reports the lines of a suite.
@@ -35,6 +35,22 @@ pub fn whole_program(kernel: &WholeKernel, own_options: &str, variant: &Variant)
         text: format!("#line 1 \"{SOURCE_FILE}\"\n{}\n", kernel.text),
         options: format!("-DWIDTH={} {}", variant.width, options(own_options, variant)),
         include_folder: kernel.folder.clone().filter(|_| kernel.text.contains("#include")),
+    }
+}
+
+/// The axes are defined in the text, where a value may hold spaces and quotes.
+pub fn launched_program(
+    call: &KernelCall,
+    own_options: &str,
+    sweep: &Sweep,
+    tuning: &Defines,
+) -> Source {
+    let macros = sweep.spelt(tuning).filter(|(name, _)| !call.hidden_axes.contains(*name));
+    let macros: String = macros.map(|(name, value)| format!("#define {name} {value}\n")).collect();
+    Source {
+        text: format!("{macros}#line 1 \"{SOURCE_FILE}\"\n{}\n", call.text),
+        options: format!("-w {own_options}").trim_end().to_owned(),
+        include_folder: call.folder.clone().filter(|_| call.text.contains("#include")),
     }
 }
 
@@ -153,6 +169,10 @@ fn definitions(step: &Step, width: u32, frame: Frame) -> String {
     for (prefix, ty) in step.width_macros() {
         let name = format!("{prefix}{}N", ty.name());
         text += &define(&name, &format!("{prefix}{}", ty.vector_name(width)));
+    }
+    for name in step.suffixed_conversions() {
+        let lanes = if width == 1 { String::new() } else { width.to_string() };
+        text += &define(name, &name.replace('N', &lanes));
     }
     text
 }

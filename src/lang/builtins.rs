@@ -1,6 +1,7 @@
 //! OpenCL's built-in functions.
 
 use super::arithmetic::{binary, choose, unary};
+use super::conversion::Conversion;
 use super::float::Interval;
 use super::integer::{self, Bits};
 use super::operator::{Binary, Unary};
@@ -23,6 +24,7 @@ pub enum Builtin {
     /// function has `None`, and is allowed `NATIVE_ERROR`.
     Approximate(fn([Interval; 3]) -> Interval, Option<f64>),
     Select,
+    Convert(Scalar, Conversion),
 }
 
 impl Builtin {
@@ -86,6 +88,9 @@ impl Builtin {
     pub fn call(self, arguments: &mut [Value]) -> Result<Value, Unsupported> {
         if let (Self::Select, &mut [otherwise, then, condition]) = (self, &mut *arguments) {
             return Ok(choose(condition, then, otherwise).convert(then.ty));
+        }
+        if let Self::Convert(to, conversion) = self {
+            return Ok(conversion.apply(arguments[0], to));
         }
         // An overload is chosen by the vector among the arguments, or else by the first.
         let like = *arguments.iter().find(|value| value.is_vector).unwrap_or(&arguments[0]);

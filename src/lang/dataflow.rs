@@ -56,7 +56,8 @@ impl Expression {
     fn operands(&self) -> &[Self] {
         match self {
             Self::Literal(_) | Self::Variable(_) => &[],
-            Self::Element(_, operand)
+            Self::Element(_, operand, _)
+            | Self::AssignElement(_, _, operand)
             | Self::Assign(_, operand)
             | Self::Unary(_, operand, _)
             | Self::Convert(_, operand, _)

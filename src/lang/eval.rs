@@ -1,6 +1,7 @@
 //! Runs a syntax tree.
 
 use super::arithmetic::{binary, choose, is_true, unary};
+use super::element::Buffer;
 use super::operator::Binary;
 use super::scalar::Scalar;
 use super::syntax::{Expression, Slot, Statement, SyntaxTree, Type};
@@ -11,16 +12,18 @@ use super::widening;
 /// The most loop passes that one machine runs before it gives up. They take a few seconds.
 const MAX_LOOP_PASSES: u64 = 40_000_000;
 
-/// An input that a tree reads by index.
-pub struct Buffer {
-    pub ty: Scalar,
-    pub elements: Vec<u64>,
+/// The element of a buffer, and the lane of it, that a tree is computing.
+#[derive(Clone, Copy, Default)]
+pub struct Place {
+    pub element: usize,
+    pub lane: usize,
 }
 
 pub struct Machine<'a> {
     /// The caller's variables come first, and keep the types that the caller gave them.
     pub variables: Vec<Value>,
     buffers: &'a [Buffer],
+    place: Place,
     /// Whether `T` and types such as `uintN` are vectors.
     is_wide: bool,
     overflow: Overflow,
@@ -44,7 +47,7 @@ pub fn evaluate_size(text: &str, constants: &[(&str, i64)]) -> Result<Option<f64
     let (names, values): (Vec<&str>, Vec<Value>) =
         std::iter::once((RESULT, Value::unknown(Scalar::Double))).chain(constants).unzip();
     let tree = SyntaxTree::parse(&format!("{RESULT} = {text}"), Scalar::Int, &names, &[])?;
-    let mut machine = Machine { overflow: Overflow::Widens, ..Machine::new(values, &[], 1) };
+    let mut machine = Machine::widening(values);
     machine.run(&tree)?;
     Ok(machine.variables[0].exact_number())
 }
@@ -54,11 +57,23 @@ impl<'a> Machine<'a> {
         Self {
             variables,
             buffers,
+            place: Place::default(),
             is_wide: width > 1,
             overflow: Overflow::Wraps,
             passes_left: MAX_LOOP_PASSES,
             undo_log: None,
         }
+    }
+
+    /// One whose integers never wrap.
+    pub(super) fn widening(variables: Vec<Value>) -> Self {
+        Self { overflow: Overflow::Widens, ..Self::new(variables, &[], 1) }
+    }
+
+    /// Each place has the whole allowance of loop passes.
+    pub fn run_at(&mut self, tree: &SyntaxTree, place: Place) -> Result<(), Unsupported> {
+        (self.place, self.passes_left) = (place, MAX_LOOP_PASSES);
+        self.run(tree)
     }
 
     pub fn run(&mut self, tree: &SyntaxTree) -> Result<(), Unsupported> {
@@ -110,15 +125,19 @@ impl<'a> Machine<'a> {
         value.convert(ty.scalar).vector(ty.follows_width && self.is_wide)
     }
 
-    fn evaluate(&mut self, expression: &Expression) -> Result<Value, Unsupported> {
+    pub(super) fn evaluate(&mut self, expression: &Expression) -> Result<Value, Unsupported> {
         Ok(match expression {
             Expression::Literal(value) => *value,
             Expression::Variable(slot) => self.variables[*slot],
-            Expression::Element(buffer, index) => {
-                let index = self.evaluate(index)?.exact_number().filter(|index| *index >= 0.0);
-                let buffer = &self.buffers[*buffer];
-                let bits = index.and_then(|index| buffer.elements.get(index as usize));
-                Value::from_bits(buffer.ty, *bits.ok_or("it reads outside a buffer")?)
+            Expression::Element(buffer, index, lane) => self.read(*buffer, index, *lane)?,
+            Expression::AssignElement(index, lanes, assignment) => {
+                let index = index.as_ref().map(|index| self.evaluate(index)).transpose()?;
+                if index
+                    .is_some_and(|index| index.exact_integer() != Some(self.place.element as i128))
+                {
+                    return Err("it assigns to an element other than `id`".into());
+                }
+                self.evaluate_arm(assignment, lanes.contains(&self.place.lane))?
             }
             Expression::Assign(slot, value) => {
                 let (value, old) = (self.evaluate(value)?, self.variables[*slot]);
@@ -172,6 +191,28 @@ impl<'a> Machine<'a> {
                 builtin.call(values)?
             }
         })
+    }
+
+    fn read(
+        &mut self,
+        buffer: usize,
+        index: &Expression,
+        lane: Option<usize>,
+    ) -> Result<Value, Unsupported> {
+        let index =
+            self.evaluate(index)?.exact_integer().and_then(|index| usize::try_from(index).ok());
+        let buffer = &self.buffers[buffer];
+        let is_vector = buffer.ty.lanes > 1 && lane.is_none();
+        if is_vector && !self.is_wide {
+            return Err("it reads a whole vector for an output that is none".into());
+        }
+        let lane = lane.unwrap_or(if is_vector { self.place.lane } else { 0 });
+        match index.and_then(|index| buffer.bits(index, lane)) {
+            Some(bits) => Ok(Value::from_bits(buffer.ty.scalar, bits).vector(is_vector)),
+            // An arm that is not taken is evaluated only for its type.
+            None if self.undo_log.is_some() => Ok(Value::unknown(buffer.ty.scalar)),
+            None => Err("it reads outside a buffer".into()),
+        }
     }
 
     fn evaluate_arm(&mut self, arm: &Expression, has_effect: bool) -> Result<Value, Unsupported> {

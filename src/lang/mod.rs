@@ -9,9 +9,12 @@
 
 mod arithmetic;
 mod builtins;
+mod conversion;
 mod dataflow;
+mod element;
 mod eval;
 mod float;
+mod formula;
 mod integer;
 mod lexer;
 mod literal;
@@ -20,6 +23,7 @@ mod parser;
 mod scalar;
 mod scan;
 mod scope;
+mod signature;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -29,10 +33,14 @@ mod widening;
 mod work;
 
 pub use arithmetic::binary;
-pub use eval::{Buffer, Machine, evaluate_size};
+pub use conversion::Conversion;
+pub use element::{Buffer, ElementType, scalar_bits};
+pub use eval::{Machine, Place, evaluate_size};
+pub use formula::Formula;
 pub use operator::Binary;
 pub use scalar::Scalar;
 pub use scan::{Tokens, without_comments};
+pub use signature::{Outline, Parameter, Passing, Signature};
 pub use syntax::{Span, SyntaxTree};
 pub use unsupported::Unsupported;
 pub use value::Value;

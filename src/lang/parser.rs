@@ -1,6 +1,8 @@
 //! Parses tokens into a syntax tree, by recursive descent.
 
 use super::builtins::Builtin;
+use super::conversion::Conversion;
+use super::element::ElementType;
 use super::lexer::{Kind, code_tokens};
 use super::literal;
 use super::operator::{Binary, Unary};
@@ -10,6 +12,7 @@ use super::syntax::{Expression, Slot, Span, Statement, SyntaxTree, Type};
 use super::unsupported::Unsupported;
 use super::value::Value;
 use std::collections::HashMap;
+use std::ops::Range;
 
 /// Bounds the height of the tree, and with it the stack that parsing and evaluating need.
 const MAX_DEPTH: usize = 200;
@@ -60,6 +63,7 @@ fn read_tokens(text: &str) -> Parsed<Vec<Token<'_>>> {
             Kind::Symbol => return Ok(Token::Symbol(word)),
             Kind::Float => literal::float(word),
             Kind::Integer => literal::integer(word),
+            _ if word == "." => return Ok(Token::Symbol(word)),
             _ if word.starts_with("/*") => return Err("a comment in it is never closed".into()),
             _ => return Err(format!("it does not read `{word:.1}`")),
         };
@@ -139,6 +143,10 @@ impl<'a> Parser<'a> {
     fn type_named(&self, name: &str) -> Option<Type> {
         if name == "T" {
             return Some(Type { scalar: self.main_type, follows_width: true });
+        }
+        // Only statements over buffers have vectors of a fixed width.
+        if let Some(ty) = name.parse::<ElementType>().ok().filter(|_| !self.buffers.is_empty()) {
+            return Some(Type { scalar: ty.scalar, follows_width: ty.lanes > 1 });
         }
         let scalar = name.strip_suffix('N').unwrap_or(name).parse().ok()?;
         Some(Type { scalar, follows_width: name.ends_with('N') })
@@ -253,17 +261,8 @@ impl<'a> Parser<'a> {
     fn expression(&mut self) -> Parsed<Expression> {
         self.nested(|parser| {
             let start = parser.position;
-            if matches!(parser.peek(0), Some(Token::Name(_)))
-                && let Some(symbol) = parser.word(1).strip_suffix('=')
-                && Binary::from_symbol(parser.word(1)).is_none()
-            {
-                let slot = parser.slot(parser.word(0))?;
-                parser.position += 2;
-                let value = parser.expression()?;
-                return Ok(match Binary::from_symbol(symbol) {
-                    Some((operator, _)) => update(slot, operator, value, parser.span_from(start)),
-                    None => Expression::Assign(slot, Box::new(value)),
-                });
+            if let Some(symbol) = parser.assignment_ahead() {
+                return parser.assignment(symbol);
             }
             let first = parser.binary(0)?;
             if !parser.eat("?") {
@@ -274,6 +273,60 @@ impl<'a> Parser<'a> {
             let operands = Box::new([first, then, parser.expression()?]);
             Ok(Expression::Choose(operands, parser.span_from(start)))
         })
+    }
+
+    /// The operator without its `=`, if a name comes next and is assigned, perhaps by an index or a lane.
+    fn assignment_ahead(&self) -> Option<&'a str> {
+        let Some(Token::Name(_)) = self.peek(0) else { return None };
+        let (mut ahead, mut depth) = (1, 0);
+        while self.peek(ahead).is_some() && (depth > 0 || self.word(ahead) == "[") {
+            depth += i32::from(self.word(ahead) == "[") - i32::from(self.word(ahead) == "]");
+            ahead += 1;
+        }
+        let symbol = self.word(ahead + if self.word(ahead) == "." { 2 } else { 0 });
+        symbol.strip_suffix('=').filter(|_| Binary::from_symbol(symbol).is_none())
+    }
+
+    fn assignment(&mut self, symbol: &str) -> Parsed<Expression> {
+        let (start, name) = (self.position, self.name()?);
+        let (slot, is_buffer) = (self.slot(name)?, self.buffers.contains_key(name));
+        let index = (is_buffer && self.word(0) == "[").then(|| self.index()).transpose()?;
+        let lanes = (is_buffer && self.word(0) == ".").then(|| self.lanes()).transpose()?;
+        self.expect(&format!("{symbol}="))?;
+        let value = self.expression()?;
+        let assignment = match Binary::from_symbol(symbol) {
+            Some((operator, _)) => update(slot, operator, value, self.span_from(start)),
+            None => Expression::Assign(slot, Box::new(value)),
+        };
+        Ok(match (index, lanes) {
+            (None, None) => assignment,
+            (index, lanes) => Expression::AssignElement(
+                index,
+                lanes.unwrap_or(0..usize::MAX),
+                Box::new(assignment),
+            ),
+        })
+    }
+
+    fn index(&mut self) -> Parsed<Box<Expression>> {
+        self.expect("[")?;
+        let index = self.expression()?;
+        self.expect("]").map(|()| Box::new(index))
+    }
+
+    /// One lane such as `.w` or `.s7`, or the first few such as `.xyz`.
+    fn lanes(&mut self) -> Parsed<Range<usize>> {
+        self.expect(".")?;
+        let name = self.name()?;
+        let numbered = name
+            .strip_prefix('s')
+            .filter(|digit| digit.len() == 1)
+            .and_then(|digit| usize::from_str_radix(digit, 16).ok());
+        match numbered.or("xyzw".find(name)) {
+            Some(lane) if numbered.is_some() || name.len() == 1 => Ok(lane..lane + 1),
+            Some(0) => Ok(0..name.len()),
+            _ => Err(format!("it does not read the swizzle `.{name}`")),
+        }
     }
 
     fn binary(&mut self, tighter_than: u8) -> Parsed<Expression> {
@@ -322,11 +375,16 @@ impl<'a> Parser<'a> {
         if self.eat("(") {
             return self.call(name, start);
         }
-        if let Some(&buffer) = self.buffers.get(name) {
-            self.expect("[")?;
-            let index = self.expression()?;
-            self.expect("]")?;
-            return Ok(Expression::Element(buffer, Box::new(index)));
+        // A buffer's name by itself may be the variable for its own element.
+        let is_indexed = self.word(0) == "[" || self.scope.find(name).is_none();
+        if let Some(&buffer) = self.buffers.get(name).filter(|_| is_indexed) {
+            let index = self.index()?;
+            let lanes = (self.word(0) == ".").then(|| self.lanes()).transpose()?;
+            let lane = lanes.filter(|lanes| lanes.len() == 1).map(|lanes| lanes.start);
+            return Ok(Expression::Element(buffer, index, lane));
+        }
+        if self.word(0) == "." {
+            return Err("it does not read the lanes of a variable".into());
         }
         self.slot(name).map(Expression::Variable)
     }
@@ -334,7 +392,10 @@ impl<'a> Parser<'a> {
     fn call(&mut self, name: &str, start: usize) -> Parsed<Expression> {
         let type_after = |prefix: &str| self.type_named(name.strip_prefix(prefix)?);
         let (converted, reinterpreted) = (type_after("convert_"), type_after("as_"));
-        let builtin = Builtin::from_name(name);
+        let suffixed = Conversion::parse(name).and_then(|(ty, conversion)| {
+            Some((Builtin::Convert(self.type_named(ty)?.scalar, conversion), 1))
+        });
+        let builtin = Builtin::from_name(name).or(suffixed);
         if converted.or(reinterpreted).is_none() && builtin.is_none() {
             return Err(format!("it does not know `{name}`"));
         }

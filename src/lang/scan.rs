@@ -28,7 +28,26 @@ impl<'a> Tokens<'a> {
 
     /// The name on the left of each assignment, such as `x =` or `x <<=`, in order.
     pub fn assigned_names(&self) -> impl Iterator<Item = &'a str> {
-        self.names_before(|symbol| symbol.ends_with('=') && Binary::from_symbol(symbol).is_none())
+        self.names_before(is_assignment)
+    }
+
+    /// The same, and also each name whose element or lane is assigned, as in `a[i].x = 1`.
+    pub fn assigned_objects(&self) -> Vec<&'a str> {
+        // The last name that began an operand, at each depth of square brackets.
+        let (mut operands, mut assigned, mut previous) = (vec![""], Vec::new(), "");
+        for token in &self.0 {
+            match (token.kind, token.text, operands.last_mut()) {
+                (Kind::Name, name, Some(operand)) if previous != "." => *operand = name,
+                (Kind::Symbol, "[", _) => operands.push(""),
+                (Kind::Symbol, "]", _) => drop(operands.pop()),
+                (Kind::Symbol, symbol, Some(operand)) if is_assignment(symbol) => {
+                    assigned.push(*operand)
+                }
+                _ => {}
+            }
+            previous = token.text;
+        }
+        assigned
     }
 
     /// Roughly how many operations the text holds: its operators, its calls, and the instructions
@@ -57,6 +76,10 @@ impl<'a> Tokens<'a> {
             .filter(move |pair| is_wanted(pair[1].text))
             .map(|pair| pair[0].text)
     }
+}
+
+fn is_assignment(symbol: &str) -> bool {
+    symbol.ends_with('=') && Binary::from_symbol(symbol).is_none()
 }
 
 /// The text with a space in place of each comment, and a space after each string. A compiler

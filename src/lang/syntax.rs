@@ -4,6 +4,7 @@ use super::builtins::Builtin;
 use super::operator::{Binary, Unary};
 use super::scalar::Scalar;
 use super::value::Value;
+use std::ops::Range;
 
 /// The index of a variable. The variables that the caller supplies come first, in the caller's
 /// order, and those that the text declares follow.
@@ -37,8 +38,10 @@ pub enum Statement {
 pub enum Expression {
     Literal(Value),
     Variable(Slot),
-    /// The index of a buffer, and the index of an element in it.
-    Element(usize, Box<Expression>),
+    /// The index of a buffer, the index of an element in it, and its lane unless that is the one in hand.
+    Element(usize, Box<Expression>, Option<usize>),
+    /// An assignment to a buffer's own element, with the index that was written for that, and the lanes that it changes.
+    AssignElement(Option<Box<Expression>>, Range<usize>, Box<Expression>),
     Assign(Slot, Box<Expression>),
     Unary(Unary, Box<Expression>, Span),
     Binary(Binary, Box<[Expression; 2]>, Span),

@@ -68,7 +68,7 @@ impl Value {
         }
     }
 
-    pub(super) fn exact_integer(self) -> Option<i128> {
+    pub fn exact_integer(self) -> Option<i128> {
         match self.content {
             Content::Integer(bits) => bits.number(self.ty),
             Content::Float(_) => None,
@@ -79,6 +79,24 @@ impl Value {
         match self.content {
             Content::Integer(bits) => bits.number(self.ty).map(|number| number as f64),
             Content::Float(range) => range.as_point(),
+        }
+    }
+
+    /// The middle of what devices may compute, if that is bounded.
+    pub fn central_number(self) -> Option<f64> {
+        match self.content {
+            Content::Float(range) if self.is_bounded() => Some(range.low.midpoint(range.high)),
+            _ => self.exact_number().filter(|number| !number.is_nan()),
+        }
+    }
+
+    /// The bits of the least and the greatest result of any device. `None` if it is not bounded so.
+    pub fn bounds(self) -> Option<[u64; 2]> {
+        match self.content {
+            Content::Float(range) if self.is_bounded() => {
+                Some([range.low, range.high].map(|end| self.ty.encode(end)))
+            }
+            _ => self.exact_bits().map(|bits| [bits; 2]),
         }
     }
 

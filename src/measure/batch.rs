@@ -11,6 +11,9 @@ use crate::workload::{Launch, Launchable, Outcome};
 /// Launches of the longest allowed length that may wait in the queue, since a system's watchdog
 /// counts their wait too.
 const QUEUED_LIMITS: f64 = 4.0;
+/// A tuning that takes this many times as long as the best, in each of its few samples, gets no more.
+const PLAINLY_SLOW: f64 = 1.5;
+const SAMPLES_OF_THE_SLOW: usize = 2;
 const CLOCK_PROBE_SECONDS: f64 = 1e-3;
 
 /// The times of a run that is not a sample.
@@ -44,24 +47,37 @@ pub fn rehearse(
     Ok(Rehearsal { longest_kernel, whole_run })
 }
 
-/// The batch has just been rehearsed.
+/// The batch has just been rehearsed. In a contest of tunings, `fastest_seconds` is the best time so far.
 pub fn sample(
     instruments: &mut Instruments,
     batch: &mut dyn Launchable,
     geometry: Geometry,
     effort: Effort,
+    fastest_seconds: Option<f64>,
 ) -> Outcome<Measurement> {
     instruments.glance(effort)?;
     let context = instruments.context.clone();
     let target = &context.target;
-    let (min_samples, max_samples, seconds) =
-        if effort == Effort::Survey { (3, 7, 0.02) } else { (7, 31, 0.1) };
+    let (min_samples, max_samples, seconds) = match (effort, fastest_seconds) {
+        (Effort::Survey, None) => (3, 7, 0.02),
+        // Six are the fewest that give an interval.
+        (Effort::Survey, Some(_)) => (6, 15, 0.02),
+        _ => (7, 31, 0.1),
+    };
+    let stopwatch = instruments.stopwatch;
+    let is_plainly_slow = |runs: &[Launch]| {
+        let limit =
+            fastest_seconds.filter(|_| effort == Effort::Survey).map(|best| PLAINLY_SLOW * best);
+        runs.len() >= SAMPLES_OF_THE_SLOW
+            && limit
+                .is_some_and(|limit| runs.iter().all(|run| stopwatch.seconds(&run.timing) > limit))
+    };
     let rule =
         StoppingRule { min_samples, max_samples, noise: target.profile.batch_noise, seconds };
 
     let (mut runs, mut walls) = (Vec::<Launch>::new(), Vec::new());
     let before = instruments.clock.read(CLOCK_PROBE_SECONDS)?;
-    while !rule.is_met(&walls, walls.iter().sum()) {
+    while !rule.is_met(&walls, walls.iter().sum()) && !is_plainly_slow(&runs) {
         let run = batch.launch(geometry, 1)?;
         walls.push(run.timing.wall);
         runs.push(run);
@@ -96,6 +112,7 @@ pub fn sample(
         compute_units: target.compute_units,
         clock_source: instruments.clock.source(),
         launch,
+        tuning: properties.tuning.clone(),
         batch: Some(BatchTimes {
             wall_seconds: median(walls),
             host_seconds: properties.host_seconds,

@@ -55,6 +55,18 @@ pub fn latency(point: &Point, shortened: Option<&Point>, target: &Target) -> Opt
 
 /// Reads off the curve what the benchmark's `derive` asks for.
 pub fn add_findings(plan: &FormPlan<'_>, measured: &mut BenchmarkResult) {
+    match &plan.form.code {
+        Code::Kernel(whole) if whole.asks_for_more_dimensions => measured.notes.push(
+            "the kernel asks about a second dimension, but is launched in one; `global` gives it more".into(),
+        ),
+        Code::Launched(kernel) => {
+            measured.notes.extend(kernel.notes.iter().cloned());
+            let failed = measured.points.iter().filter(|point| point.status == Some(Status::Failed)).count();
+            let all = measured.points.len();
+            measured.notes.extend((failed > 0 && all > 1).then(|| format!("{failed} of its {all} tunings failed")));
+        }
+        _ => {}
+    }
     let Some(peak) = measured.peak.as_ref() else { return };
     if let Code::Kernel(whole) = &plan.form.code
         && let Some(width) =

@@ -3,7 +3,7 @@
 use crate::workload::Fault;
 
 /// Has the leader measured afresh until a fresh score leads, so that luck does not win, and gives
-/// that one. No more than `limit` are measured again.
+/// that one. Past `limit` of them, it goes on only while none has given a score.
 pub fn winner<T: Copy>(
     mut entrants: Vec<(f64, T)>,
     limit: usize,
@@ -11,8 +11,8 @@ pub fn winner<T: Copy>(
 ) -> Result<Option<(f64, T)>, Fault> {
     entrants.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut best: Option<(f64, T)> = None;
-    for (first_score, entrant) in entrants.into_iter().take(limit) {
-        if best.is_some_and(|(score, _)| score >= first_score) {
+    for (index, (first_score, entrant)) in entrants.into_iter().enumerate() {
+        if best.is_some_and(|(score, _)| score >= first_score || index >= limit) {
             break;
         }
         let score = measure_again(entrant)?.filter(|score| best.is_none_or(|best| *score > best.0));

@@ -159,6 +159,7 @@ impl Series {
             clock_source,
             launch: Some(launch),
             batch: None,
+            tuning: None,
         }
     }
 }

@@ -1,10 +1,13 @@
 //! Timed samples of a known amount of work, and the point of a result that they make.
 
 use super::stats::{median, median_interval};
-use crate::result::{ClockSource, LaunchRecord, Metric, Params, Point, Sample, significant};
+use crate::result::{
+    ClockSource, LaunchRecord, Metric, Params, Point, Sample, TuningRecord, significant,
+};
 use crate::workload::{Outcome, Work};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Measurement {
     /// Never empty.
     pub samples: Vec<Sample>,
@@ -15,9 +18,10 @@ pub struct Measurement {
     /// A copy launches nothing.
     pub launch: Option<LaunchRecord>,
     pub batch: Option<BatchTimes>,
+    pub tuning: Option<TuningRecord>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct BatchTimes {
     /// The host's wait for one run.
     pub wall_seconds: f64,
@@ -66,8 +70,11 @@ impl Measurement {
             seconds: significant(sample.seconds),
             clock_mhz: sample.clock_mhz.map(significant),
         };
-        let has_seconds =
-            if self.batch.is_some() { self.launch.is_some() } else { self.work.items.is_some() };
+        let has_seconds = if self.batch.is_some() {
+            self.launch.is_some() || self.tuning.is_some()
+        } else {
+            self.work.items.is_some()
+        };
         Point {
             params,
             ops_per_clock_per_cu: self.figure(Metric::PerClock),
@@ -86,11 +93,14 @@ impl Measurement {
             launch: self.launch.clone(),
             samples: self.samples.iter().map(rounded).collect(),
             reason: None,
+            status: None,
+            tuning: self.tuning.clone(),
         }
     }
 }
 
 /// One tuning of one problem. It is measured, or it has the reason why not.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Trial {
     pub params: Params,
     pub outcome: Outcome<Measurement>,
@@ -105,7 +115,12 @@ impl Trial {
         let params = self.params.clone();
         match &self.outcome {
             Ok(measurement) => measurement.to_point(params, metric),
-            Err(fault) => Point { params, reason: Some(fault.reason.clone()), ..Point::default() },
+            Err(fault) => Point {
+                params,
+                reason: Some(fault.reason.clone()),
+                status: (metric == Metric::Seconds).then_some(fault.status),
+                ..Point::default()
+            },
         }
     }
 }

@@ -4,6 +4,7 @@ mod batch;
 mod calibration;
 mod clock;
 mod compiler_survey;
+mod contest;
 mod counter;
 mod curves;
 mod derived;
@@ -29,6 +30,7 @@ mod timer;
 mod trials;
 
 pub use compiler_survey::survey_compiler;
+pub use measurement::Trial;
 pub use probe::probe_source;
 pub use session::{FormResult, LOW_CLOCK_NOTE, Session, blank_row};
 pub use settings::{DEFAULT_MAX_LAUNCH_MS, Progress, Settings};

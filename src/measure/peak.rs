@@ -4,7 +4,7 @@ use super::instruments::{Effort, LONG_LAUNCH_SECONDS};
 use super::trials::{ProblemSweep, Sweep, Tuning};
 use super::{derived, finals, looped, soundness};
 use crate::device::Geometry;
-use crate::result::Point;
+use crate::result::{Metric, Point};
 use crate::workload::{LaunchKind, Outcome, Verification};
 
 /// Tunings that are measured again at length, at most, while one of the others still leads.
@@ -33,8 +33,12 @@ impl Sweep<'_> {
         // The other runs guard against luck, so one of several measures only its leader at length.
         let limit = if self.settings.earlier_runs > 0 { 1 } else { MAX_FINALISTS };
         let winner = finals::winner(entrants, limit, |tuning| {
-            let measurement = self.measure(problem, tuning, self.final_effort())?;
-            self.trials[tuning.trial].outcome = Ok(measurement);
+            self.trials[tuning.trial].outcome = match self.kind {
+                LaunchKind::AsWritten => {
+                    self.measure_entrant(problem, tuning, self.final_effort())?
+                }
+                _ => Ok(self.measure(problem, tuning, self.final_effort())?),
+            };
             Ok(self.trials[tuning.trial].score(metric))
         })?;
         winner.map(|(_, tuning)| self.lengthen_if_faster(problem, tuning)).transpose()
@@ -122,6 +126,8 @@ impl Sweep<'_> {
             )?;
             self.instruments.mark_busy();
         }
+        let seconds = measurement.figure(Metric::Seconds).unwrap_or(0.0);
+        self.row.notes.extend(launchable.remarks(seconds, &|timing| stopwatch.seconds(timing)));
         let operand_bytes = launchable.properties().operand_bytes;
         self.row.derived.latency_clocks = self.latency(problem, &points, first_trial)?;
         // This comes last, since an audit may still show that the operations share instructions.

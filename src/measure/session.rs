@@ -1,6 +1,7 @@
 //! One open device, on which forms are measured one after another.
 
 use super::instruments::Instruments;
+use super::measurement::Trial;
 use super::probe::set_up_instruments;
 use super::retry::Patience;
 use super::settings::{Progress, Settings};
@@ -8,10 +9,11 @@ use super::{derived, sweep};
 use crate::build::{Binary, Loader};
 use crate::device::{Buffer, Device};
 use crate::hardware::{Dialect, Target};
-use crate::result::{BenchmarkResult, Params, Status, Timer};
+use crate::result::{BenchmarkResult, Params, Status, Timer, TunedAxes};
 use crate::suite::Benchmark;
 use crate::workload::{Fault, FormPlan, SourceError, metric_of};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -50,6 +52,16 @@ pub fn blank_row(benchmark: &Benchmark) -> BenchmarkResult {
         row: benchmark.row.clone(),
         baseline: benchmark.baseline.clone(),
         drift: benchmark.drift,
+        tuned: portable.launched().map(|_| TunedAxes {
+            defines: portable
+                .sweep
+                .defines
+                .keys()
+                .filter(|axis| !portable.sweep.headline.contains_key(*axis))
+                .cloned()
+                .collect(),
+            texts: portable.sweep.texts.clone(),
+        }),
         metric: metric_of(benchmark),
         workload: portable.algorithm().map(|algorithm| algorithm.name.to_owned()),
         problem_axes: portable.sweep.headline.keys().cloned().collect(),
@@ -99,20 +111,27 @@ impl Session {
     }
 
     /// Measures the form with this index: at `only` those tunings, or else at all.
+    /// Those in `earlier` have been tried by a process that was lost.
     pub fn measure(
         &mut self,
         benchmark: &Benchmark,
         form: usize,
         only: Option<&[Params]>,
+        earlier: &[Trial],
         own_processes: usize,
         report: &dyn Fn(Progress),
     ) -> FormResult {
         let (context, form) = (self.instruments.context.clone(), &benchmark.forms[form]);
         let mut plan = FormPlan::new(benchmark, form, &context.target, &self.settings.overrides);
         only.into_iter().for_each(|tunings| plan.narrow_to(tunings));
+        let mut earlier =
+            BTreeMap::from_iter(earlier.iter().cloned().map(|trial| (trial.params, trial.outcome)));
         let sweep = |instruments: &mut Instruments| {
             let mut row = BenchmarkResult { form: Some(form.name.clone()), ..blank_row(benchmark) };
-            let outcome = sweep::sweep(&plan, instruments, &self.settings, report, &mut row);
+            let outcome =
+                sweep::sweep(&plan, instruments, &self.settings, report, &mut row, &earlier);
+            // If there is another sweep, these times were disturbed too.
+            earlier.retain(|_, outcome| outcome.is_err());
             (row, outcome)
         };
         let ((mut row, outcome), disturbance) =
@@ -149,7 +168,7 @@ impl Session {
             .and_then(|kernel| context.loader.binary(&plan.source(kernel)).ok());
         // Only algorithms share their programs with other benchmarks.
         if form.algorithm().is_none() {
-            plan.sources().iter().for_each(|source| context.loader.forget(source));
+            plan.sources().for_each(|source| context.loader.forget(&source));
         }
         FormResult { row, source_error, is_disturbed: disturbance.is_some(), over_ceiling, binary }
     }
@@ -157,13 +176,13 @@ impl Session {
 
 /// Writes the source of each program, and what the driver made of it.
 fn save(plan: &FormPlan<'_>, loader: &Loader, folder: &Path) -> std::io::Result<()> {
-    for (index, source) in plan.sources().iter().enumerate() {
+    for (index, source) in plan.sources().enumerate() {
         let stem = format!("{}-{}-{index}", plan.benchmark.id.replace('/', "-"), plan.form.name);
         std::fs::write(
             folder.join(format!("{stem}.cl")),
             format!("// {}\n{}", source.options, source.text),
         )?;
-        let Ok(binary) = loader.binary(source) else { continue };
+        let Ok(binary) = loader.binary(&source) else { continue };
         for (extension, bytes) in [("bin", &binary.from_driver), ("cubin", &binary.cubin)] {
             if !bytes.is_empty() {
                 std::fs::write(folder.join(format!("{stem}.{extension}")), bytes)?;

@@ -1,7 +1,8 @@
 //! What a measuring process is told, and what it tells while it works.
 
+use super::measurement::Trial;
 use crate::hardware::CompilerTraits;
-use crate::result::Point;
+use crate::result::{Params, Point};
 use crate::workload::Overrides;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -39,8 +40,11 @@ impl Default for Settings {
 }
 
 /// What a sweep is about to do, or has just done.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub enum Progress {
     Activity(String),
     Point(Box<Point>),
+    /// Before and after each tuning of a launched kernel.
+    Begins(Params),
+    Ends(Box<Trial>),
 }

@@ -2,7 +2,7 @@
 
 use super::calibration::RampUp;
 use super::instruments::{Effort, Instruments};
-use super::measurement::Trial;
+use super::measurement::{Measurement, Trial};
 use super::pilot::Pilot;
 use super::settings::{Progress, Settings};
 use super::trials::{BoundKernel, ProblemSweep, Sweep, Tuning};
@@ -23,6 +23,7 @@ pub fn sweep(
     settings: &Settings,
     report: &dyn Fn(Progress),
     row: &mut BenchmarkResult,
+    earlier: &BTreeMap<Params, Outcome<Measurement>>,
 ) -> Outcome {
     row.metric = instruments.measurable(plan.workload.metric());
     let kind = plan.workload.launch_kind();
@@ -37,8 +38,17 @@ pub fn sweep(
     if plan.target.profile.shares_host_cores {
         instruments.last_busy = f64::NEG_INFINITY;
     }
-    let mut sweep =
-        Sweep { plan, instruments, settings, report, row, kind, pilot, trials: Vec::new() };
+    let mut sweep = Sweep {
+        plan,
+        instruments,
+        settings,
+        report,
+        row,
+        kind,
+        pilot,
+        trials: Vec::new(),
+        earlier,
+    };
     let outcome = sweep.all_problems();
     sweep.row.points = sweep.points(0);
     outcome
@@ -50,8 +60,7 @@ impl<'a> Sweep<'a> {
         let headline = &self.plan.form.sweep.headline;
         let mut problems: BTreeMap<Params, Vec<&'a KernelPlan>> = BTreeMap::new();
         for kernel in self.plan.kernels.iter().filter(|kernel| !kernel.occupancies.is_empty()) {
-            let mut problem = kernel.variant.defines.clone();
-            problem.retain(|axis, _| headline.contains_key(axis));
+            let problem = self.plan.form.sweep.problem_of(&kernel.variant.defines);
             problems.entry(problem).or_default().push(kernel);
         }
         for (problem, kernels) in &problems {
@@ -72,6 +81,9 @@ impl<'a> Sweep<'a> {
                 }));
                 return Ok(());
             }
+            if let Some(fault) = skipped.as_ref().filter(|fault| fault.status == Status::Failed) {
+                return Err(fault.clone());
+            }
             refusal = refusal.or(skipped);
         }
         if let Some((fault, least)) =
@@ -87,7 +99,7 @@ impl<'a> Sweep<'a> {
         }))
     }
 
-    /// Adds one problem's trials, and gives the first reason for which one was skipped.
+    /// Adds one problem's trials, and gives the first reason for which one failed or else was skipped.
     fn one_problem(
         &mut self,
         params: &Params,
@@ -117,6 +129,7 @@ impl<'a> Sweep<'a> {
                 })
                 .collect(),
             tunings: Vec::new(),
+            fastest_seconds: f64::INFINITY,
         };
         problem.kernels.sort_by_key(|kernel| kernel.plan.role == Role::IfNoOtherRuns);
         // A tuning with no rival needs no survey.
@@ -124,7 +137,9 @@ impl<'a> Sweep<'a> {
         let effort = if finds_peak && !has_rivals { self.final_effort() } else { Effort::Survey };
 
         let first_trial = self.trials.len();
-        self.survey(&mut problem, effort).map_err(|fault| match params.is_empty() {
+        let survey =
+            if self.kind == LaunchKind::AsWritten { Self::survey_contest } else { Self::survey };
+        survey(self, &mut problem, effort).map_err(|fault| match params.is_empty() {
             true => fault,
             false => Fault {
                 reason: format!("at {}, {}", describe_problem(params), fault.reason),
@@ -134,14 +149,15 @@ impl<'a> Sweep<'a> {
         if finds_peak && let Some(peak) = self.find_peak(&mut problem, effort)? {
             self.judge(&mut problem, peak, first_trial)?;
         }
-        Ok(self.trials[first_trial..]
-            .iter()
-            .find_map(|trial| trial.outcome.as_ref().err().cloned()))
+        let faults =
+            self.trials[first_trial..].iter().filter_map(|trial| trial.outcome.as_ref().err());
+        Ok(faults.min_by_key(|fault| fault.status).cloned())
     }
 
     /// `--quick` takes a batch's first tuning that runs.
     fn stops_at_first(&self) -> bool {
-        self.settings.overrides.quick && !self.kind.has_iterations()
+        self.settings.overrides.quick
+            && matches!(self.kind, LaunchKind::Batch { .. } | LaunchKind::Copy)
     }
 
     fn survey(&mut self, problem: &mut ProblemSweep<'_>, effort: Effort) -> Outcome {

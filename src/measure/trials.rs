@@ -10,6 +10,7 @@ use crate::result::{BenchmarkResult, Params, Point, SIZE, describe_problem};
 use crate::workload::{
     Fault, FormPlan, KernelPlan, LaunchKind, Launchable, Occupancy, Outcome, Problem, Verification,
 };
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub struct Sweep<'a> {
@@ -22,6 +23,8 @@ pub struct Sweep<'a> {
     /// Set for a batch that has a size.
     pub pilot: Option<Pilot>,
     pub trials: Vec<Trial>,
+    /// The tunings that a lost process had ended, or that lost it.
+    pub earlier: &'a BTreeMap<Params, Outcome<Measurement>>,
 }
 
 /// One problem while it is being measured.
@@ -33,6 +36,8 @@ pub struct ProblemSweep<'a> {
     pub loaded: Option<Outcome<Rc<dyn Problem>>>,
     pub kernels: Vec<BoundKernel<'a>>,
     pub tunings: Vec<Tuning>,
+    /// Of a launched kernel's tunings so far.
+    pub fastest_seconds: f64,
 }
 
 pub struct BoundKernel<'a> {
@@ -99,16 +104,18 @@ impl Sweep<'_> {
         Ok(())
     }
 
+    pub fn load(&self, problem: &mut ProblemSweep<'_>) -> Outcome<Rc<dyn Problem>> {
+        let (plan, context) = (self.plan, &self.instruments.context);
+        let load = || plan.workload.load(context, problem.params, problem.work_items, plan.frame);
+        problem.loaded.get_or_insert_with(load).clone()
+    }
+
     pub fn bind(
         &self,
         problem: &mut ProblemSweep<'_>,
         kernel: &KernelPlan,
     ) -> Outcome<Box<dyn Launchable>> {
-        let (plan, context) = (self.plan, &self.instruments.context);
-        let loaded = problem.loaded.get_or_insert_with(|| {
-            plan.workload.load(context, problem.params, problem.work_items, plan.frame)
-        });
-        plan.bind(context, loaded.as_ref().map_err(Fault::clone)?, kernel)
+        self.plan.bind(&self.instruments.context, &self.load(problem)?, kernel)
     }
 
     pub fn measure(
@@ -137,13 +144,25 @@ impl Sweep<'_> {
             if self.instruments.has_idled() {
                 warm_up(launchable, geometry, stopwatch)?;
             }
-        } else {
-            let times = batch::rehearse(launchable, geometry, stopwatch)?;
-            self.pilot
-                .iter_mut()
-                .for_each(|pilot| pilot.learn(&plan.params(&tuning.occupancy), times));
+            return looped::sample(self.instruments, launchable, geometry, effort);
         }
-        let sample = if self.kind.has_iterations() { looped::sample } else { batch::sample };
-        sample(self.instruments, launchable, geometry, effort)
+        let times = batch::rehearse(launchable, geometry, stopwatch)?;
+        self.pilot.iter_mut().for_each(|pilot| pilot.learn(&plan.params(&tuning.occupancy), times));
+        let is_contest = self.kind == LaunchKind::AsWritten;
+        // Such a kernel has no smaller size from which its time could be foreseen.
+        if is_contest && times.longest_kernel > f64::from(stopwatch.max_launch_ms) * 1e-3 {
+            return Err(Fault::skipped(format!(
+                "a launch takes {:.0} ms, over the limit of {} ms, which --max-launch-ms can raise",
+                times.longest_kernel * 1e3,
+                stopwatch.max_launch_ms
+            )));
+        }
+        batch::sample(
+            self.instruments,
+            launchable,
+            geometry,
+            effort,
+            is_contest.then_some(problem.fastest_seconds),
+        )
     }
 }

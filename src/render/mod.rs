@@ -13,6 +13,7 @@ pub mod report;
 mod row_name;
 mod run_table;
 mod table;
+mod tuning_tables;
 mod units;
 mod workload_tables;
 

@@ -5,12 +5,13 @@ use super::headings::{result_headings, warp_word};
 use super::numbers::{figure, fraction, table_figure};
 use super::remarks::{is_noisy, remarks, status_cell, uncertainty_cell};
 use super::table::{Column, Table, or_blank};
+use super::tuning_tables::{launches_table, tuning_tables};
 use super::workload_tables::{peaks_table, problem_tables};
 use crate::analysis::Row;
 use crate::result::{BenchmarkResult, ResultFile, Status};
 use std::collections::BTreeSet;
 
-/// `checked` has a row for each benchmark. CSV leaves out the tables of problems, so that it too
+/// `checked` has a row for each benchmark. CSV leaves out the tables of problems and of tunings, so that it too
 /// has one row for each benchmark.
 pub fn run_tables(result: &ResultFile, checked: &[Row], format: Format) -> Vec<Table> {
     let (workloads, instructions): (Vec<_>, Vec<_>) = result
@@ -18,6 +19,8 @@ pub fn run_tables(result: &ResultFile, checked: &[Row], format: Format) -> Vec<T
         .iter()
         .zip(checked)
         .partition(|(benchmark, _)| benchmark.workload.is_some());
+    let (launched, instructions): (Vec<_>, Vec<_>) =
+        instructions.into_iter().partition(|(benchmark, _)| benchmark.tuned.is_some());
     let mut tables = Vec::from_iter(
         (!instructions.is_empty()).then(|| instruction_table(result, &instructions)),
     );
@@ -32,6 +35,10 @@ pub fn run_tables(result: &ResultFile, checked: &[Row], format: Format) -> Vec<T
                 &Vec::from_iter(rows.iter().map(|row| row.0)),
             ));
         }
+    }
+    tables.extend((!launched.is_empty()).then(|| launches_table(&result.device, &launched)));
+    if format != Format::Csv {
+        tables.extend(launched.iter().flat_map(|(benchmark, _)| tuning_tables(benchmark)));
     }
     if let Some(first) = tables.first_mut() {
         first.headings = result_headings(result);

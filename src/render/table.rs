@@ -66,7 +66,7 @@ pub fn or_blank(value: Option<impl ToString>) -> String {
 fn colour(verdict: &str) -> Style {
     let style = Style::new().force_styling(true);
     match verdict.split(',').next().unwrap_or("") {
-        "ok" | "faster" | "matches" | "as-expected" => style.green(),
+        "ok" | "best" | "tied" | "faster" | "matches" | "as-expected" => style.green(),
         "failed" | "slower" | "below" | "above" | "folded" | "fused" | "another-instruction" => {
             style.red().bold()
         }

@@ -3,6 +3,7 @@
 use super::audit::Audit;
 use super::metric::Metric;
 use super::point::Point;
+use super::tuning::TunedAxes;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::Display;
@@ -54,6 +55,9 @@ pub struct BenchmarkResult {
     /// it is solved.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub problem_axes: Vec<String>,
+    /// Set for a kernel that is launched as it is written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tuned: Option<TunedAxes>,
     /// How far the figure may move between runs beyond what its samples show, as a fraction.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub drift: Option<f64>,

@@ -12,6 +12,7 @@ mod read;
 mod replace;
 mod sink;
 mod skip;
+mod tuning;
 
 pub use audit::{Audit, Verdict};
 pub use benchmark::{BenchmarkResult, CacheLevel, Derived, OtherForm, Repeat, Status};
@@ -26,3 +27,4 @@ pub use read::parse;
 pub use read::{Detail, read};
 pub use replace::write_whole;
 pub use sink::Sink;
+pub use tuning::{TunedAxes, TuningRecord};

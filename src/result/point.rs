@@ -1,6 +1,8 @@
 //! One point of a sweep: its parameters, its figures and the samples behind them.
 
+use super::benchmark::Status;
 use super::metric::Metric;
+use super::tuning::TuningRecord;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -40,6 +42,11 @@ pub struct Point {
     pub interval_95: Option<[f64; 2]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// For a launched kernel's tuning that has a reason: whether it `failed` or was `skipped`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<Status>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tuning: Option<TuningRecord>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub launch: Option<LaunchRecord>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

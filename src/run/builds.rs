@@ -1,5 +1,6 @@
 //! Decides when the pool builds, so that it keeps ahead of the measuring and never disturbs it.
 
+use super::contest;
 use super::request::RunRequest;
 use crate::audit::Disassembler;
 use crate::build::{Binary, Pool, PoolSettings};
@@ -44,7 +45,10 @@ impl<'a> Builds<'a> {
     fn sources(&self, benchmark: &Benchmark, target: &Target) -> Vec<Arc<Source>> {
         let plans = plan(benchmark, target, &self.request.settings.overrides);
         let needed = |plan: &FormPlan<'_>| {
-            plan.sources().into_iter().chain(plan.workload.support_source().map(Arc::new))
+            let most = if plan.form.launched().is_some() { contest::WINDOW } else { usize::MAX };
+            Vec::from_iter(
+                plan.sources().take(most).chain(plan.workload.support_source().map(Arc::new)),
+            )
         };
         FormPlan::tried_first(&plans).flat_map(needed).collect()
     }
@@ -91,13 +95,17 @@ impl<'a> Builds<'a> {
             self.pool.wait_until_open();
             return left;
         }
-        let own = plan.sources();
+        let own = Vec::from_iter(plan.sources());
         self.pool.submit(own.iter().cloned());
         own.iter().try_for_each(|source| self.pool.get(source, Some(deadline)).map(drop))?;
         let left = deadline.checked_duration_since(Instant::now());
+        self.wait_until_idle();
+        left
+    }
+
+    pub fn wait_until_idle(&self) {
         self.pool.wait_until_idle();
         self.disassembler.iter().for_each(|disassembler| disassembler.wait_until_idle());
-        left
     }
 
     /// Frees the binaries of a benchmark that has been measured for the last time. Algorithms share theirs.

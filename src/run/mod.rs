@@ -4,6 +4,7 @@ mod audit_status;
 mod audits;
 mod baseline;
 mod builds;
+mod contest;
 mod forms;
 mod repeats;
 mod request;

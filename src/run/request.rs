@@ -32,6 +32,8 @@ pub trait Observer {
     /// `run` counts from 1.
     fn begin(&mut self, id: &str, run: u32);
     fn activity(&mut self, activity: &str);
+    /// `done` of a launched kernel's `all` tunings have been tried.
+    fn tuned(&mut self, done: usize, all: usize, time_left: Duration);
     fn mistake(&mut self, mistake: &Mistake);
     fn end(&mut self, status: Status);
 }

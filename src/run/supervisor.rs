@@ -2,15 +2,16 @@
 
 use super::audits::Audits;
 use super::builds::Builds;
+use super::contest::{Contest, Round};
 use super::request::{Observer, RunRequest};
 use crate::build::PoolSettings;
 use crate::device::without_paths;
 use crate::hardware::Target;
 use crate::measure::{FormResult, Progress, Settings, blank_row, probe_source, survey_compiler};
 use crate::process::Loss;
-use crate::result::{BenchmarkResult, Params, ResultFile, Status};
-use crate::worker::{Job, Listed, OpenFailure, Opened, Worker};
-use crate::workload::FormPlan;
+use crate::result::{BenchmarkResult, Params, Point, ResultFile, Status, Timer};
+use crate::worker::{Job, Listed, OpenFailure, Opened, UntilDeadline, Worker};
+use crate::workload::{Fault, FormPlan};
 use anyhow::{Result, bail};
 use std::time::{Duration, Instant};
 
@@ -109,8 +110,16 @@ impl<'a> Supervisor<'a> {
         only: Option<Vec<Params>>,
         observer: &mut dyn Observer,
     ) -> Result<FormResult> {
-        let job =
-            Job { benchmark: self.request.benchmarks[index].clone(), form, only, own_processes: 1 };
+        let job = Job {
+            benchmark: self.request.benchmarks[index].clone(),
+            form,
+            only,
+            earlier: Vec::new(),
+            own_processes: 1,
+        };
+        if job.benchmark.forms[form].launched().is_some() {
+            return self.tune(job, observer);
+        }
         loop {
             let opened = self.open(observer)?;
             let was_used = std::mem::replace(&mut self.is_used, true);
@@ -121,6 +130,7 @@ impl<'a> Supervisor<'a> {
                     activity = text;
                 }
                 Progress::Point(point) => points.push(*point),
+                Progress::Begins(_) | Progress::Ends(_) => {}
             });
             // A failure may have left the context lost, or the worker's memory damaged.
             if !outcome.as_ref().is_ok_and(|result| result.row.status != Status::Failed) {
@@ -131,22 +141,45 @@ impl<'a> Supervisor<'a> {
                 Err(Loss::Crashed(_)) if was_used => continue,
                 Err(loss) => explain(&loss, &activity, self.request.timeout),
             };
-            let form = Some(job.benchmark.forms[form].name.clone());
-            let row = BenchmarkResult {
-                status: Status::Failed,
-                reason: Some(reason),
-                form,
-                points,
-                ..blank_row(&job.benchmark)
-            };
-            return Ok(FormResult {
-                row,
-                source_error: None,
-                is_disturbed: false,
-                over_ceiling: None,
-                binary: None,
-            });
+            return Ok(lost(&job, reason, points));
         }
+    }
+
+    /// Has one worker after another go through a launched kernel's tunings, until all have been tried.
+    fn tune(&mut self, job: Job, observer: &mut dyn Observer) -> Result<FormResult> {
+        let (mut contest, timeout) =
+            (Contest::new(&plan_of(&job, &self.target, &self.settings)), self.request.timeout);
+        let result = loop {
+            let opened = self.open(observer)?;
+            let earlier = contest.begin_round(std::mem::replace(&mut self.is_used, true));
+            let waits_for_pool =
+                self.target.profile.shares_host_cores || opened.timer == Timer::Wall;
+            if waits_for_pool {
+                self.builds.wait_until_idle();
+            }
+            let (pool, deadline) = (&self.builds.pool, Instant::now() + timeout);
+            let job_now = Job { earlier, own_processes: 1 + pool.most_processes(), ..job.clone() };
+            let mut round =
+                Round { contest: &mut contest, pool, observer, timeout, deadline, waits_for_pool };
+            let outcome =
+                self.worker.as_mut().expect("it has just been opened").measure(job_now, &mut round);
+            if !outcome.as_ref().is_ok_and(|result| result.row.status != Status::Failed) {
+                self.stop_worker();
+            }
+            let reason = match &outcome {
+                Ok(result) => result.row.reason.clone().unwrap_or_default(),
+                // An earlier kernel may have damaged the process.
+                Err(Loss::Crashed(_)) if contest.has_run_others() => continue,
+                Err(loss) => explain(loss, contest.activity(), timeout),
+            };
+            if !contest.blame(Fault::failed(reason.clone())) {
+                break outcome.unwrap_or_else(|_| lost(&job, reason, contest.points()));
+            }
+        };
+        if self.request.runs_of(&job.benchmark) == 1 {
+            self.builds.pool.forget(contest.sources());
+        }
+        Ok(result)
     }
 
     fn try_once(
@@ -155,13 +188,7 @@ impl<'a> Supervisor<'a> {
         opened: Opened,
         report: &mut dyn FnMut(Progress),
     ) -> Result<FormResult, Loss> {
-        let mut plan = FormPlan::new(
-            &job.benchmark,
-            &job.benchmark.forms[job.form],
-            &self.target,
-            &self.settings.overrides,
-        );
-        job.only.iter().for_each(|tunings| plan.narrow_to(tunings));
+        let plan = plan_of(job, &self.target, &self.settings);
         let timeout = self.request.timeout;
         let time_left = match self.uses_pool {
             true => self.builds.make_way(&plan, opened.timer, Instant::now() + timeout),
@@ -169,13 +196,17 @@ impl<'a> Supervisor<'a> {
         };
         let worker = self.worker.as_mut().expect("it has just been opened");
         let mut outcome = time_left.ok_or(Loss::TimedOut).and_then(|left| {
-            worker.measure(job.clone(), &self.builds.pool, Instant::now() + left, report)
+            let (pool, deadline) = (&self.builds.pool, Instant::now() + left);
+            worker.measure(
+                Job { own_processes: 1 + pool.processes(), ..job.clone() },
+                &mut UntilDeadline { pool, deadline, report },
+            )
         });
         match &mut outcome {
             Ok(FormResult { row, binary, over_ceiling, .. }) => {
                 self.audits.add(&plan, row, binary.as_ref(), *over_ceiling);
             }
-            Err(Loss::TimedOut) => self.builds.pool.forget(&plan.sources()),
+            Err(Loss::TimedOut) => self.builds.pool.forget(&Vec::from_iter(plan.sources())),
             Err(Loss::Crashed(_)) => {}
         }
         outcome
@@ -249,6 +280,26 @@ impl<'a> Supervisor<'a> {
         self.uses_pool = false;
         self.builds.pool.retire();
     }
+}
+
+fn plan_of<'a>(job: &'a Job, target: &'a Target, settings: &Settings) -> FormPlan<'a> {
+    let mut plan =
+        FormPlan::new(&job.benchmark, &job.benchmark.forms[job.form], target, &settings.overrides);
+    job.only.iter().for_each(|tunings| plan.narrow_to(tunings));
+    plan
+}
+
+/// For a form whose worker crashed or hung.
+fn lost(job: &Job, reason: String, points: Vec<Point>) -> FormResult {
+    let form = Some(job.benchmark.forms[job.form].name.clone());
+    let row = BenchmarkResult {
+        status: Status::Failed,
+        reason: Some(reason),
+        form,
+        points,
+        ..blank_row(&job.benchmark)
+    };
+    FormResult { row, source_error: None, is_disturbed: false, over_ceiling: None, binary: None }
 }
 
 fn explain(loss: &Loss, activity: &str, timeout: Duration) -> String {

@@ -4,6 +4,7 @@ use super::algorithm_code::AlgorithmCode;
 use super::algorithms::Algorithm;
 use super::count::Count;
 use super::expectation::Expectation;
+use super::launched::LaunchedKernel;
 use super::requirement::Requirement;
 use super::step::Step;
 use super::sweep::Sweep;
@@ -80,6 +81,7 @@ pub enum Finding {
 pub enum Code {
     Step(Step),
     Kernel(WholeKernel),
+    Launched(Box<LaunchedKernel>),
     Algorithm(AlgorithmCode),
 }
 
@@ -93,9 +95,12 @@ impl Benchmark {
                 algorithm.check_axis(axis, values)?;
             }
             form.sweep.defines.insert(axis.to_owned(), values.to_vec());
-            form.sweep.check_size()?;
             form.sweep.quick.insert(axis.to_owned(), values.to_vec());
             form.sweep.headline.extend(values.last().map(|last| (axis.to_owned(), *last)));
+            match form.launched() {
+                Some(kernel) => kernel.check(&form.sweep).map_err(|flaw| flaw.message)?,
+                None => form.sweep.check_size()?,
+            }
         }
         Ok(has_axis)
     }
@@ -105,6 +110,13 @@ impl Form {
     pub fn step(&self) -> Option<&Step> {
         match &self.code {
             Code::Step(step) => Some(step),
+            _ => None,
+        }
+    }
+
+    pub fn launched(&self) -> Option<&LaunchedKernel> {
+        match &self.code {
+            Code::Launched(kernel) => Some(kernel),
             _ => None,
         }
     }

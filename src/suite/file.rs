@@ -7,11 +7,12 @@ use super::axis::Axis;
 use super::benchmark::Finding;
 use super::count::Count;
 use super::expectation::Expectation;
+use super::launched::Written;
 use super::number::Number;
 use super::sweep::Groups;
 use super::whole::Fill;
 use crate::input::Spanned;
-use crate::lang::Scalar;
+use crate::lang::{ElementType, Scalar};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -32,7 +33,7 @@ pub struct SuiteFile {
     pub width: Key<Axis>,
     pub group_size: Key<Axis>,
     #[serde(default)]
-    pub defines: Table<Vec<i64>>,
+    pub defines: Table<Vec<Written>>,
     #[serde(default)]
     pub benchmark: Vec<BenchmarkTable>,
 }
@@ -61,7 +62,7 @@ pub struct BenchmarkTable {
     pub options: Key<String>,
     pub tolerance: Key<f64>,
     pub drift: Key<f64>,
-    pub defines: Key<Table<Vec<i64>>>,
+    pub defines: Key<Table<Vec<Written>>>,
     pub problem: Key<Table<Vec<i64>>>,
     pub headline: Key<Table<i64>>,
     pub quick: Key<Table<Vec<i64>>>,
@@ -77,6 +78,7 @@ pub struct BenchmarkTable {
     pub packed: Key<bool>,
     pub reference: Key<String>,
     pub preamble: Key<String>,
+    pub state: Key<u32>,
     pub ring: Key<u32>,
     pub unroll: Key<u32>,
     pub weight: Key<u32>,
@@ -91,6 +93,50 @@ pub struct BenchmarkTable {
     pub kernel: Key<String>,
     pub arguments: Key<Vec<ArgumentTable>>,
     pub expected: Key<String>,
+
+    // For a launched kernel, besides those.
+    pub global: Key<Sizes>,
+    pub local: Key<Sizes>,
+    pub restrictions: Key<Vec<Spanned<String>>>,
+    pub work: Key<WorkTable>,
+    pub reference_kernel: Key<ReferenceTable>,
+    pub absolute_tolerance: Key<f64>,
+}
+
+/// One number or expression, or a list of them.
+#[derive(Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    expecting = "expected a number, an expression such as \"W * H\", or a list of them"
+)]
+pub enum Sizes {
+    One(Written),
+    Several(Vec<Written>),
+}
+
+impl Sizes {
+    pub fn all(&self) -> &[Written] {
+        match self {
+            Self::One(one) => std::slice::from_ref(one),
+            Self::Several(several) => several,
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WorkTable {
+    pub ops: Key<Written>,
+    pub bytes: Key<Written>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReferenceTable {
+    pub source: Key<String>,
+    pub kernel: Key<String>,
+    pub global: Key<Sizes>,
+    pub local: Key<Sizes>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -98,10 +144,26 @@ pub struct BenchmarkTable {
 pub struct ArgumentTable {
     pub name: Spanned<String>,
     #[serde(rename = "type")]
-    pub ty: Option<Scalar>,
-    pub value: Option<Number>,
-    pub buffer: Option<Scalar>,
-    pub elements: Option<u32>,
+    pub ty: Option<ElementType>,
+    pub value: Option<Sizes>,
+    pub buffer: Option<ElementType>,
+    pub elements: Option<Written>,
     pub fill: Option<Fill>,
-    pub local_bytes: Option<u32>,
+    pub local_bytes: Option<Written>,
+
+    // For a launched kernel only.
+    pub local: Option<ElementType>,
+    pub range: Option<[Number; 2]>,
+    pub file: Option<String>,
+    pub output: Option<bool>,
+    pub expected: Key<String>,
+}
+
+impl ArgumentTable {
+    pub fn has_keys_of_launched_buffers(&self) -> bool {
+        self.range.is_some()
+            || self.file.is_some()
+            || self.output.is_some()
+            || self.expected.is_some()
+    }
 }

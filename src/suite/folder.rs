@@ -11,6 +11,14 @@ pub enum SuiteFolder {
 }
 
 impl SuiteFolder {
+    /// For a file that is not text, of which the built-in suites have none.
+    pub fn path_of(&self, relative: &str) -> PathBuf {
+        match self {
+            Self::BuiltIn => relative.into(),
+            Self::OnDisk(folder) => folder.join(relative),
+        }
+    }
+
     /// Reads a file whose path is relative to the suite. For a file on disk, it also gives the
     /// absolute path of the folder that holds the file.
     pub fn read_beside(&self, relative: &str) -> Result<(TextFile, Option<String>)> {

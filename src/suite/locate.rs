@@ -58,11 +58,20 @@ fn advice(name: &str) -> String {
     format!("({}){}", known.join(", "), suggestion(stem, known.iter().map(String::as_str)))
 }
 
+pub fn is_kernel_file(name: &str) -> bool {
+    Path::new(name).extension().is_some_and(|end| end.eq_ignore_ascii_case("cl"))
+        && Path::new(name).is_file()
+}
+
 fn load(name: &str) -> Result<Suite> {
     let path = Path::new(name);
     let by_name = PathBuf::from(format!("suites/{name}.toml"));
     let (file, folder) = if let Some(text) = embedded::file(&by_name) {
         (TextFile::new(by_name.display().to_string(), text), SuiteFolder::BuiltIn)
+    } else if is_kernel_file(name) {
+        bail!(
+            "{name} is a kernel and not a suite; `gpubench run` with that file alone prints a suite for it"
+        );
     } else if path.exists() {
         (
             TextFile::read(path)?,

@@ -4,13 +4,20 @@ use super::number::Number;
 use super::requirement::Requirement;
 use super::snippet::Snippet;
 use crate::hardware::CompilerTraits;
-use crate::lang::{Scalar, Tokens};
+use crate::lang::{Conversion, Scalar, Tokens};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use strum::IntoEnumIterator;
 
 /// The variables that carry a chain from one step to the next.
-const CHAIN_NAMES: [&str; 6] = ["x", "y", "z", "w", "u", "v"];
+const CHAIN_NAMES: [&str; 4] = ["x", "y", "z", "w"];
+/// Those that the key `state` adds.
+pub(super) const STATE_NAMES: [&str; 32] = [
+    "s0", "s1", "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9", "s10", "s11", "s12", "s13", "s14",
+    "s15", "s16", "s17", "s18", "s19", "s20", "s21", "s22", "s23", "s24", "s25", "s26", "s27",
+    "s28", "s29", "s30", "s31",
+];
+const OTHER_TYPE_NAMES: [&str; 2] = ["u", "v"];
 /// The run-time constants. A generated kernel takes all four, whichever of them the step uses.
 pub const CONSTANT_NAMES: [&str; 4] = ["c", "d", "e", "f"];
 
@@ -27,6 +34,8 @@ pub struct Step {
     pub preamble: Option<Snippet>,
     /// The number of values to keep. The step is applied to each of them in turn.
     pub ring: Option<u32>,
+    /// How many of `STATE_NAMES` it has.
+    pub(super) state: usize,
     pub unroll: Option<u32>,
     /// The loop's length is divided by this, for an operation that is slow or long.
     pub weight: u32,
@@ -45,8 +54,8 @@ pub struct Step {
 /// that the host cannot parse.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Usage {
-    /// For each of `CHAIN_NAMES`, whether the step or its reference mentions it.
-    chain_names: [bool; CHAIN_NAMES.len()],
+    /// The chain names that the step or its reference mentions.
+    chain_names: BTreeSet<String>,
     /// The chain names that are assigned, each once, from the last assignment to the first.
     latest_assignments: Vec<String>,
     reads_previous: bool,
@@ -54,16 +63,24 @@ pub(super) struct Usage {
     /// How often the step calls each function or macro.
     calls: BTreeMap<String, usize>,
     width_macros: Vec<(String, Scalar)>,
+    /// Names such as `convert_intN_rte`.
+    suffixed_conversions: BTreeSet<String>,
+}
+
+/// Those of one type stand together.
+fn chain_names() -> impl Iterator<Item = &'static str> {
+    CHAIN_NAMES.into_iter().chain(STATE_NAMES).chain(OTHER_TYPE_NAMES)
 }
 
 impl Usage {
     pub(super) fn new(text: &str, reference: Option<&str>, preamble: Option<&str>) -> Self {
         let (text, reference) = (Tokens::new(text), reference.map(Tokens::new));
         let mentions = |tokens: &Tokens<'_>, name: &str| tokens.words().any(|word| word == name);
-        let is_used = |name| reference.iter().chain([&text]).any(|tokens| mentions(tokens, name));
+        let is_used =
+            |name: &&str| reference.iter().chain([&text]).any(|tokens| mentions(tokens, name));
         let mut latest_assignments: Vec<String> = Vec::new();
         for name in reference.as_ref().unwrap_or(&text).assigned_names() {
-            if CHAIN_NAMES.contains(&name) {
+            if chain_names().any(|known| known == name) {
                 latest_assignments.retain(|earlier| earlier != name);
                 latest_assignments.insert(0, name.to_owned());
             }
@@ -72,7 +89,11 @@ impl Usage {
         let mut calls = BTreeMap::new();
         text.calls().for_each(|name| *calls.entry(name.to_owned()).or_default() += 1);
         Self {
-            chain_names: CHAIN_NAMES.map(is_used),
+            chain_names: chain_names().filter(is_used).map(Into::into).collect(),
+            suffixed_conversions: (text.words().chain(preamble.words()))
+                .filter(|word| Conversion::parse(word).is_some_and(|(ty, _)| ty.ends_with('N')))
+                .map(Into::into)
+                .collect(),
             latest_assignments,
             reads_previous: mentions(&text, "p"),
             is_guarded: mentions(&text, "guard"),
@@ -100,14 +121,14 @@ impl Step {
         match name {
             "x" | "y" | "z" | "w" | "c" | "d" => Some(self.ty),
             "u" | "v" | "e" | "f" => self.other_type,
-            _ => None,
+            _ => STATE_NAMES[..self.state].contains(&name).then_some(self.ty),
         }
     }
 
     /// The chain variables that the step uses.
     pub fn variables(&self) -> Vec<(&'static str, Scalar)> {
-        let used = CHAIN_NAMES.into_iter().zip(self.usage.chain_names).filter(|(_, used)| *used);
-        used.filter_map(|(name, _)| Some((name, self.variable_type(name)?))).collect()
+        let used = chain_names().filter(|name| self.usage.chain_names.contains(*name));
+        used.filter_map(|name| Some((name, self.variable_type(name)?))).collect()
     }
 
     /// The index in `variables` of the one that is assigned last. If no assignment is visible, as
@@ -133,6 +154,10 @@ impl Step {
     /// The prefix and type of each macro, such as `as_uintN`, that must be defined for the width.
     pub fn width_macros(&self) -> &[(String, Scalar)] {
         &self.usage.width_macros
+    }
+
+    pub fn suffixed_conversions(&self) -> impl Iterator<Item = &str> {
+        self.usage.suffixed_conversions.iter().map(String::as_str)
     }
 
     /// The OpenCL extensions that its types need.

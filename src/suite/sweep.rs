@@ -26,6 +26,8 @@ pub struct Sweep {
     pub warps_per_scheduler: Option<Axis>,
     /// The named axes, from both `defines` and `problem`.
     pub defines: BTreeMap<String, Vec<i64>>,
+    /// The values of each axis that has texts. Its numbers under `defines` are indices into these.
+    pub texts: BTreeMap<String, Vec<String>>,
     /// For each problem axis, the value at which the peak is taken.
     pub headline: Defines,
     /// For an algorithm, the values of each axis that `--quick` measures besides the headline.
@@ -46,6 +48,23 @@ impl Sweep {
             ..=MAX_POINTS => Ok(()),
             points => Err(format!("the axes give {points} points, and the limit is {MAX_POINTS}")),
         }
+    }
+
+    /// Those of a tuning's axes that an expression can use.
+    pub fn numbers(&self, tuning: &Defines) -> Defines {
+        tuning.clone().into_iter().filter(|(name, _)| !self.texts.contains_key(name)).collect()
+    }
+
+    pub fn problem_of(&self, tuning: &Defines) -> Defines {
+        tuning.clone().into_iter().filter(|(name, _)| self.headline.contains_key(name)).collect()
+    }
+
+    /// Each axis with its value as the compiler gets it.
+    pub fn spelt<'a>(&'a self, tuning: &'a Defines) -> impl Iterator<Item = (&'a str, String)> {
+        tuning.iter().map(|(name, value)| {
+            let text = self.texts.get(name).map(|texts| texts[*value as usize].clone());
+            (name.as_str(), text.unwrap_or_else(|| value.to_string()))
+        })
     }
 
     pub fn define_combinations(&self) -> Vec<Defines> {

@@ -23,6 +23,8 @@ pub struct WholeKernel {
     /// Statements with which the host computes one work-item's element of the buffer `out`.
     pub expected: Option<Snippet>,
     pub(super) may_read_width: bool,
+    /// Whether it asks about a dimension that its launches lack.
+    pub asks_for_more_dimensions: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -92,10 +94,7 @@ impl WholeKernel {
                 ArgumentKind::Value(ty, number) => {
                     variables.push((&argument.name, Value::from_bits(ty, number.bits(ty))));
                 }
-                // In these statements `out` is the work-item's own element, so the buffer keeps its
-                // index but has no name.
-                ArgumentKind::Buffer { .. } if argument.name == "out" => buffers.push(""),
-                ArgumentKind::Buffer { .. } => buffers.push(&argument.name),
+                ArgumentKind::Buffer { .. } => buffers.push(argument.name.as_str()),
                 _ => {}
             }
         }

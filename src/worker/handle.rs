@@ -1,10 +1,11 @@
 //! One worker with an open device, as its parent sees it.
 
 use super::messages::{Job, Opened, ROLE, Reply, Request};
-use crate::build::Pool;
-use crate::device::{Address, child_command};
+use crate::build::{Built, Pool};
+use crate::device::{Address, Source, child_command};
 use crate::measure::{FormResult, Progress, Settings};
 use crate::process::{Child, Loss};
+use std::sync::Arc;
 use std::time::Instant;
 
 pub struct Worker {
@@ -18,22 +19,47 @@ pub enum OpenFailure {
     Lost(Loss),
 }
 
-/// The next reply that is not a request for a binary. Those are answered from the pool.
+/// Serves a worker while it works, and says how long it may take.
+pub trait Attendant {
+    fn deadline(&self) -> Instant;
+    /// `None` once the deadline has passed.
+    fn binary(&mut self, source: &Arc<Source>) -> Option<Built>;
+    fn report(&mut self, progress: Progress);
+}
+
+/// Has one deadline for all, builds included.
+pub struct UntilDeadline<'a> {
+    pub pool: &'a Pool,
+    pub deadline: Instant,
+    pub report: &'a mut dyn FnMut(Progress),
+}
+
+impl Attendant for UntilDeadline<'_> {
+    fn deadline(&self) -> Instant {
+        self.deadline
+    }
+
+    fn binary(&mut self, source: &Arc<Source>) -> Option<Built> {
+        self.report(Progress::Activity("building".into()));
+        self.pool.get(source, Some(self.deadline))
+    }
+
+    fn report(&mut self, progress: Progress) {
+        (self.report)(progress);
+    }
+}
+
+/// The next reply that is not for the attendant.
 fn next_reply(
     child: &mut Child<Request, Reply>,
-    pool: &Pool,
-    deadline: Instant,
-    report: &mut dyn FnMut(Progress),
+    attendant: &mut dyn Attendant,
 ) -> Result<Reply, Loss> {
     loop {
-        match child.receive(deadline)? {
+        match child.receive(attendant.deadline())? {
             Reply::NeedsBinary(source) => {
-                report(Progress::Activity("building".into()));
-                child.send(Request::Binary(
-                    pool.get(&source, Some(deadline)).ok_or(Loss::TimedOut)?,
-                ));
+                child.send(Request::Binary(attendant.binary(&source).ok_or(Loss::TimedOut)?))
             }
-            Reply::Progress(progress) => report(progress),
+            Reply::Progress(progress) => attendant.report(progress),
             other => return Ok(other),
         }
     }
@@ -54,7 +80,10 @@ impl Worker {
             .and_then(|command| Child::start(command, is_verbose))
             .map_err(|error| OpenFailure::Refused(format!("{error:#}")))?;
         child.send(Request::Open { index: address.index, settings: settings.clone(), uses_pool });
-        let failure = match next_reply(&mut child, pool, deadline, &mut drop) {
+        let failure = match next_reply(
+            &mut child,
+            &mut UntilDeadline { pool, deadline, report: &mut drop },
+        ) {
             Ok(Reply::Opened(Ok(opened))) => return Ok(Self { child, opened }),
             Ok(Reply::Opened(Err(why))) => OpenFailure::Refused(why),
             Ok(_) => unreachable!("a worker answers what it was asked"),
@@ -64,16 +93,9 @@ impl Worker {
         Err(failure)
     }
 
-    pub fn measure(
-        &mut self,
-        job: Job,
-        pool: &Pool,
-        deadline: Instant,
-        report: &mut dyn FnMut(Progress),
-    ) -> Result<FormResult, Loss> {
-        self.child
-            .send(Request::Measure(Box::new(Job { own_processes: 1 + pool.processes(), ..job })));
-        match next_reply(&mut self.child, pool, deadline, report)? {
+    pub fn measure(&mut self, job: Job, attendant: &mut dyn Attendant) -> Result<FormResult, Loss> {
+        self.child.send(Request::Measure(Box::new(job)));
+        match next_reply(&mut self.child, attendant)? {
             Reply::Measured(result) => Ok(*result),
             _ => unreachable!("a worker answers what it was asked"),
         }

@@ -3,7 +3,7 @@
 use crate::build::Built;
 use crate::device::Source;
 use crate::hardware::{Dialect, Reported};
-use crate::measure::{FormResult, Progress, Settings};
+use crate::measure::{FormResult, Progress, Settings, Trial};
 use crate::result::{Params, Timer};
 use crate::suite::Benchmark;
 use serde::{Deserialize, Serialize};
@@ -42,6 +42,8 @@ pub struct Job {
     pub form: usize,
     /// The only tunings to measure, in a later run.
     pub only: Option<Vec<Params>>,
+    /// The tunings that a lost worker has tried.
+    pub earlier: Vec<Trial>,
     /// How many processes of this run have the device open. The sensors list them with any others.
     pub own_processes: usize,
 }

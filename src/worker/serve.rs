@@ -39,6 +39,7 @@ pub fn serve() -> ! {
                     &job.benchmark,
                     job.form,
                     job.only.as_deref(),
+                    &job.earlier,
                     job.own_processes,
                     &report,
                 )))

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 pub type Outcome<T = ()> = Result<T, Fault>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fault {
     pub status: Status,
     pub reason: String,
@@ -18,6 +18,8 @@ pub struct Fault {
     pub is_from_timing: bool,
     /// Set for a rate that the device cannot issue: how many times too high it is.
     pub over_ceiling: Option<f64>,
+    /// Set for a failure after which the same process can go on to another tuning.
+    pub leaves_device_sound: bool,
 }
 
 /// An error at a line of a benchmark's files. Only the parent process has their text.
@@ -33,6 +35,8 @@ pub enum SourceFile {
     Suite,
     /// The file that the form's `source` names.
     Kernel,
+    /// That of its `reference_kernel`.
+    Reference,
 }
 
 impl Fault {
@@ -43,6 +47,7 @@ impl Fault {
             source_error: None,
             is_from_timing: false,
             over_ceiling: None,
+            leaves_device_sound: false,
         }
     }
 
@@ -52,6 +57,13 @@ impl Fault {
 
     pub fn odd_times(reason: impl Into<String>) -> Self {
         Self { is_from_timing: true, ..Self::suspect(reason) }
+    }
+
+    /// For a mistake at a line of the suite, which only the compiled kernel shows.
+    pub fn mistake_at(line: usize, message: String) -> Self {
+        let source_error =
+            Some(SourceError { file: SourceFile::Suite, line, message: message.clone() });
+        Self { source_error, leaves_device_sound: true, ..Self::failed(message) }
     }
 
     pub fn failed(reason: impl Into<String>) -> Self {
@@ -81,6 +93,10 @@ impl SourceError {
     pub fn show(&self, benchmark: &Benchmark, form: &Form) -> Mistake {
         let file = match (self.file, &form.code) {
             (SourceFile::Kernel, Code::Kernel(whole)) => &whole.source,
+            (SourceFile::Kernel, Code::Launched(kernel)) => &kernel.timed.source,
+            (SourceFile::Reference, Code::Launched(kernel)) => {
+                &kernel.reference.as_ref().unwrap_or(&kernel.timed).source
+            }
             (SourceFile::Kernel, Code::Algorithm(code)) => &code.source,
             _ => &benchmark.suite_file,
         };

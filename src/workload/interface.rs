@@ -11,7 +11,8 @@ use super::tuning::{KernelPlan, Overrides};
 use crate::device::{Geometry, Program, Source, Timing};
 use crate::hardware::Target;
 use crate::kernel::Frame;
-use crate::result::{Metric, Params};
+use crate::result::{Metric, Params, TuningRecord};
+use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 
 pub trait Workload {
@@ -105,6 +106,11 @@ pub trait Launchable {
     /// Checks what can be checked of a launch as long as the timed ones, and may leave a note.
     fn check_long_launch(&mut self, geometry: Geometry, iterations: u32)
     -> Outcome<Option<String>>;
+
+    /// What its user should know of a peak that took `seconds`, by the timer that `seconds_of` reads.
+    fn remarks(&self, _seconds: f64, _seconds_of: &dyn Fn(&Timing) -> f64) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// What sets the length of a launch.
@@ -118,6 +124,8 @@ pub enum LaunchKind {
     Chain,
     /// A fixed amount of work in any number of kernels, whose time grows with this power of the size.
     Batch { power: i32 },
+    /// One launch of a user's kernel, with the sizes that its suite gives.
+    AsWritten,
     /// A fixed amount of copying, which has no kernel.
     Copy,
 }
@@ -143,10 +151,12 @@ pub struct Properties {
     pub verifies_each_point: bool,
     /// The time that one thread of the host took for the same job.
     pub host_seconds: Option<f64>,
+    /// Set for a kernel that is launched as it is written.
+    pub tuning: Option<TuningRecord>,
 }
 
 /// An amount of work, in each unit that applies to it.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Work {
     pub ops: Option<f64>,
     pub bytes: Option<f64>,

@@ -6,6 +6,7 @@ mod cycles;
 mod elements;
 mod fault;
 mod interface;
+mod launched;
 mod occupancy;
 mod plan;
 mod step;

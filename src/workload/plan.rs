@@ -4,6 +4,7 @@ use super::algorithm::AlgorithmWorkload;
 use super::context::Context;
 use super::fault::{Fault, Outcome, SourceError};
 use super::interface::{Launchable, Problem, Workload};
+use super::launched::LaunchedWorkload;
 use super::step::StepWorkload;
 use super::tuning::{KernelPlan, Overrides, Role};
 use super::whole::WholeWorkload;
@@ -33,6 +34,7 @@ fn workload<'a>(benchmark: &'a Benchmark, form: &'a Form) -> Box<dyn Workload + 
     match &form.code {
         Code::Step(step) => Box::new(StepWorkload { benchmark, form, step }),
         Code::Kernel(whole) => Box::new(WholeWorkload { benchmark, form, whole }),
+        Code::Launched(kernel) => Box::new(LaunchedWorkload { benchmark, form, kernel }),
         Code::Algorithm(code) => Box::new(AlgorithmWorkload::new(benchmark, form, code)),
     }
 }
@@ -151,16 +153,28 @@ impl<'a> FormPlan<'a> {
     }
 
     /// The timed programs that will be needed if all goes well, each once.
-    pub fn sources(&self) -> Vec<Arc<Source>> {
+    pub fn sources(&self) -> impl Iterator<Item = Arc<Source>> {
+        self.distinct_sources(self.kernels.iter())
+    }
+
+    /// The same, with the problems in the order in which they are measured.
+    pub fn sources_in_sweep_order(&self) -> Vec<Arc<Source>> {
+        let (sweep, mut kernels) = (&self.form.sweep, Vec::from_iter(&self.kernels));
+        kernels.sort_by_cached_key(|kernel| {
+            let problem = sweep.problem_of(&kernel.variant.defines);
+            (problem == sweep.headline, problem)
+        });
+        self.distinct_sources(kernels.into_iter()).collect()
+    }
+
+    fn distinct_sources<'k>(
+        &self,
+        kernels: impl Iterator<Item = &'k KernelPlan>,
+    ) -> impl Iterator<Item = Arc<Source>> {
         let mut seen = HashSet::new();
-        let fitting = self
-            .kernels
-            .iter()
-            .filter(|kernel| kernel.role != Role::IfNoOtherRuns && kernel.fits(self.target));
-        fitting
-            .map(|kernel| self.source(kernel))
-            .filter(|source| seen.insert(source.clone()))
-            .collect()
+        let fitting =
+            kernels.filter(|kernel| kernel.role != Role::IfNoOtherRuns && kernel.fits(self.target));
+        fitting.map(|kernel| self.source(kernel)).filter(move |source| seen.insert(source.clone()))
     }
 
     /// A program that the compiler refuses skips its points, since the form's others may build.
@@ -169,6 +183,7 @@ impl<'a> FormPlan<'a> {
             Err(BuildError::Refused(log)) => Some(log),
             _ => None,
         };
+        let in_pool = |reason: String| Fault { leaves_device_sound: true, ..Fault::failed(reason) };
         context.loader.program(&self.source(kernel)).map_err(|error| match error {
             BuildError::Refused(log) => {
                 let (message, source_error) = self.explain_refusal(kernel, &log, &log_of);
@@ -177,10 +192,8 @@ impl<'a> FormPlan<'a> {
                 );
                 Fault { source_error: Some(source_error), ..Fault::skipped(reason) }
             }
-            BuildError::TimedOut { .. } => {
-                Fault::failed(format!("{error}; raise --timeout to allow it"))
-            }
-            _ => Fault::failed(error.to_string()),
+            BuildError::TimedOut { .. } => in_pool(format!("{error}; raise --timeout to allow it")),
+            _ => in_pool(error.to_string()),
         })
     }
 

@@ -9,6 +9,7 @@ mod formats;
 mod import;
 mod inspect;
 mod interruptions;
+mod launched;
 mod layers;
 mod occupancy;
 mod own_benchmarks;

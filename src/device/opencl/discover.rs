@@ -150,6 +150,7 @@ fn describe(platform: PlatformId, device: DeviceId) -> Reported {
         max_work_group_size: large(ffi::CL_DEVICE_MAX_WORK_GROUP_SIZE),
         local_mem_bytes: large(ffi::CL_DEVICE_LOCAL_MEM_SIZE),
         global_mem_bytes: large(ffi::CL_DEVICE_GLOBAL_MEM_SIZE),
+        global_cache_bytes: large(ffi::CL_DEVICE_GLOBAL_MEM_CACHE_SIZE),
         max_alloc_bytes: large(ffi::CL_DEVICE_MAX_MEM_ALLOC_SIZE),
         shares_host_memory: number(ffi::CL_DEVICE_HOST_UNIFIED_MEMORY).map(|flag| flag != 0),
         has_images: number(ffi::CL_DEVICE_IMAGE_SUPPORT).map(|flag| flag != 0),

@@ -108,18 +108,24 @@ impl Program for ClProgram {
 }
 
 impl ClKernel {
-    fn submit(&self, geometry: Geometry, event: Option<&mut core::Event>) -> Outcome {
-        let (global, local) = ([geometry.work_items(), 1, 1], [geometry.group_size, 1, 1]);
+    fn submit(
+        &self,
+        global: &[usize],
+        local: Option<&[usize]>,
+        event: Option<&mut core::Event>,
+    ) -> Outcome {
+        let in_three =
+            |sizes: &[usize]| std::array::from_fn(|index| *sizes.get(index).unwrap_or(&1));
         // SAFETY: none for a user's kernel, which may write anywhere on a CPU device. That is why
         // this runs in a child process.
         unsafe {
             core::enqueue_kernel(
                 &self.queue,
                 &self.handle,
-                1,
+                global.len() as u32,
                 None,
-                &global,
-                Some(local),
+                &in_three(global),
+                local.map(in_three),
                 NO_WAIT,
                 event,
             )
@@ -148,13 +154,17 @@ impl Kernel for ClKernel {
     }
 
     fn enqueue(&self, geometry: Geometry) -> Outcome<Box<dyn Event>> {
+        self.enqueue_grid(&[geometry.work_items()], Some(&[geometry.group_size]))
+    }
+
+    fn enqueue_grid(&self, global: &[usize], local: Option<&[usize]>) -> Outcome<Box<dyn Event>> {
         let mut event = core::Event::null();
-        self.submit(geometry, Some(&mut event))?;
+        self.submit(global, local, Some(&mut event))?;
         Ok(Box::new(event))
     }
 
     fn enqueue_untimed(&self, geometry: Geometry) -> Outcome {
-        self.submit(geometry, None)
+        self.submit(&[geometry.work_items()], Some(&[geometry.group_size]), None)
     }
 }
 

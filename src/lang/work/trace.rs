@@ -181,7 +181,7 @@ impl<'a> Trace<'a> {
         match expression {
             Expression::Literal(value) => self.constant(*value),
             Expression::Variable(slot) => Some(self.slots[*slot]),
-            Expression::Element(..) => None,
+            Expression::Element(..) | Expression::AssignElement(..) => None,
             Expression::Assign(slot, value) => {
                 let value = self.evaluate(value)?;
                 self.assignments += 1;
@@ -303,6 +303,16 @@ impl<'a> Trace<'a> {
         if let Builtin::Select = builtin {
             let chosen = self.choose(name, on[2], [on[1], on[0]], span);
             return Some(self.convert(chosen, result));
+        }
+        if let Builtin::Convert(to, _) = builtin {
+            return Some(self.operate_as(
+                Operation::Other(name),
+                to,
+                &on,
+                result,
+                cost_of(name),
+                span,
+            ));
         }
         let on: Vec<Operand> = on.into_iter().map(|one| self.convert(one, values[0])).collect();
         let splits = self.chain.reassociates_floats;

@@ -141,7 +141,7 @@ impl Card {
         let mut session =
             Session::open(device.clone(), loader, self.target.clone(), self.settings.clone())
                 .unwrap();
-        let result = session.measure(benchmark, form, None, 1, &|progress| {
+        let result = session.measure(benchmark, form, None, &[], 1, &|progress| {
             if let crate::measure::Progress::Activity(activity) = progress {
                 running.activity.replace((activity, 0));
             }

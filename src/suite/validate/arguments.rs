@@ -2,8 +2,10 @@
 
 use super::keys::Given;
 use crate::input::{Mistake, TextFile};
-use crate::lang::Scalar;
+use crate::lang::{ElementType, Scalar};
 use crate::suite::file::ArgumentTable;
+use crate::suite::launched::Written;
+use crate::suite::number::Number;
 use crate::suite::whole::{Argument, ArgumentKind, Fill};
 use std::collections::HashSet;
 
@@ -40,24 +42,55 @@ pub fn validate(
         arguments.push(argument(name, kind));
     }
     if !arguments.iter().any(|argument| matches!(argument.kind, ArgumentKind::Iterations)) {
-        let message =
-            "the arguments need `{ name = \"iterations\" }`, which sets how long a launch runs";
+        let message = "the arguments need `{ name = \"iterations\" }`, which sets how long a launch runs; \
+             to launch the kernel as it is, give its `global` size";
         return Err(file.mistake(declared.span(), message));
     }
     Ok(arguments)
+}
+
+fn needs_global(what: &str) -> String {
+    format!(
+        "{what} is for a kernel that is launched as it is; give the benchmark its `global` size"
+    )
 }
 
 fn kind(table: &ArgumentTable) -> Result<ArgumentKind, String> {
     if table.buffer.is_none() && (table.elements.is_some() || table.fill.is_some()) {
         return Err("`elements` and `fill` belong to a `buffer`".into());
     }
-    match (table.name.get_ref().as_str(), table.buffer, table.ty, table.value, table.local_bytes) {
+    if table.has_keys_of_launched_buffers() || table.local.is_some() {
+        return Err(needs_global("this key"));
+    }
+    let scalar = |ty: Option<ElementType>| {
+        ty.map(|ty| ty.as_scalar().ok_or_else(|| needs_global("a vector type"))).transpose()
+    };
+    let number = |written: &[Written]| match written {
+        [Written::Number(number)] => Ok(*number),
+        _ => Err(needs_global("an expression or a list")),
+    };
+    let count = |written: &Written| match number(std::slice::from_ref(written))? {
+        Number::Integer(count) => {
+            u32::try_from(count).map_err(|_| format!("{count} is no valid size"))
+        }
+        Number::Float(_) => Err("a size is a whole number".to_owned()),
+    };
+    let value = table.value.as_ref().map(|value| number(value.all())).transpose()?;
+    let [elements, local_bytes] =
+        [&table.elements, &table.local_bytes].map(|size| size.as_ref().map(count).transpose());
+    match (
+        table.name.get_ref().as_str(),
+        scalar(table.buffer)?,
+        scalar(table.ty)?,
+        value,
+        local_bytes?,
+    ) {
         ("iterations", None, None, None, None) => Ok(ArgumentKind::Iterations),
         ("seed", None, None, None, None) => Ok(ArgumentKind::Seed),
         ("out", Some(_), ..) if table.elements.is_some() => {
             Err("`out` has one element for each work-item, so it takes no `elements`".into())
         }
-        (_, Some(ty), None, None, None) => match table.elements {
+        (_, Some(ty), None, None, None) => match elements? {
             Some(elements)
                 if !(1..=MAX_BUFFER_BYTES).contains(&(elements as usize * ty.bytes())) =>
             {

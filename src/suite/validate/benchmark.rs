@@ -2,7 +2,7 @@
 
 use super::keys::{BenchmarkKeys, CodeKeys, FormKeys, pairs, value};
 use super::text::SuiteText;
-use super::{algorithm, architectures, step, sweep, whole};
+use super::{algorithm, architectures, launched, step, sweep, whole};
 use crate::embedded;
 use crate::input::{Mistake, Spanned};
 use crate::lang::Scalar;
@@ -65,7 +65,7 @@ impl<'a> Validator<'a> {
     fn is_built_in(&self, forms: &[Form]) -> bool {
         let is_unedited = |form: &Form| match &form.code {
             Code::Step(_) => true,
-            Code::Kernel(_) => false,
+            Code::Kernel(_) | Code::Launched(_) => false,
             Code::Algorithm(code) => code.is_built_in(),
         };
         matches!(self.folder, SuiteFolder::BuiltIn)
@@ -93,6 +93,22 @@ impl<'a> Validator<'a> {
                 whole::check_against_sweep(text, &kernel, &sweep)?;
                 let implied = keys.ty.and_then(Scalar::extension).map(Requirement::extension);
                 (Code::Kernel(kernel), ops, sweep, Vec::from_iter(implied))
+            }
+            CodeKeys::Launched(keys) => {
+                let sweep = sweep_for(None)?;
+                let kernel =
+                    launched::validate(text, keys, &sweep, self.folder, &mut self.kernel_files)?;
+                // A buffer of halves needs no extension, since `vload_half` reads it.
+                let has_doubles =
+                    kernel.buffers().any(|(_, buffer)| buffer.ty.scalar == Scalar::Double);
+                let implied =
+                    Scalar::Double.extension().filter(|_| has_doubles).map(Requirement::extension);
+                (
+                    Code::Launched(Box::new(kernel)),
+                    Count::Number(1.0),
+                    sweep,
+                    Vec::from_iter(implied),
+                )
             }
             CodeKeys::Algorithm(keys) => {
                 let code =

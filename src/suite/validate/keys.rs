@@ -10,7 +10,10 @@ use crate::suite::axis::Axis;
 use crate::suite::benchmark::{Finding, PORTABLE_FORM};
 use crate::suite::count::Count;
 use crate::suite::expectation::Expectation;
-use crate::suite::file::{ArgumentTable, BenchmarkTable, Key, SuiteFile, Table};
+use crate::suite::file::{
+    ArgumentTable, BenchmarkTable, Key, ReferenceTable, Sizes, SuiteFile, Table, WorkTable,
+};
+use crate::suite::launched::Written;
 use crate::suite::number::Number;
 use crate::suite::sweep::Groups;
 use std::ops::Range;
@@ -45,8 +48,8 @@ pub struct BenchmarkKeys<'a> {
 pub struct BenchmarkAxes<'a> {
     pub groups: Given<'a, Groups>,
     pub warps_per_scheduler: Given<'a, Axis>,
-    pub suite_defines: &'a Table<Vec<i64>>,
-    pub defines: Given<'a, Table<Vec<i64>>>,
+    pub suite_defines: &'a Table<Vec<Written>>,
+    pub defines: Given<'a, Table<Vec<Written>>>,
     pub problem: Given<'a, Table<Vec<i64>>>,
     pub headline: Given<'a, Table<i64>>,
     pub quick: Given<'a, Table<Vec<i64>>>,
@@ -74,6 +77,7 @@ pub struct FormAxes<'a> {
 pub enum CodeKeys<'a> {
     Step(StepKeys<'a>),
     Kernel(KernelKeys<'a>),
+    Launched(LaunchedKeys<'a>),
     Algorithm(AlgorithmKeys<'a>),
 }
 
@@ -82,6 +86,7 @@ pub struct StepKeys<'a> {
     pub ops: &'a Spanned<Count>,
     pub ty: Scalar,
     pub other_type: Given<'a, Scalar>,
+    pub state: Given<'a, u32>,
     pub packed: Given<'a, bool>,
     pub reference: Given<'a, String>,
     pub preamble: Given<'a, String>,
@@ -107,6 +112,20 @@ pub struct KernelKeys<'a> {
     pub ty: Option<Scalar>,
     pub arguments: Given<'a, Vec<ArgumentTable>>,
     pub expected: Given<'a, String>,
+}
+
+/// A form inherits all of these but its source and its kernel's name.
+pub struct LaunchedKeys<'a> {
+    pub source: &'a Spanned<String>,
+    pub kernel_name: &'a Spanned<String>,
+    pub global: &'a Spanned<Sizes>,
+    pub local: Given<'a, Sizes>,
+    pub arguments: &'a Spanned<Vec<ArgumentTable>>,
+    pub restrictions: &'a [Spanned<String>],
+    pub work: Given<'a, WorkTable>,
+    pub expected: Given<'a, String>,
+    pub reference_kernel: Given<'a, ReferenceTable>,
+    pub absolute_tolerance: Given<'a, f64>,
 }
 
 pub struct AlgorithmKeys<'a> {
@@ -169,8 +188,16 @@ struct FormTables<'t, 'a> {
 impl<'a> FormTables<'_, 'a> {
     fn keys(&self, name: &'a str) -> Result<FormKeys<'a>, Mistake> {
         let Self { suite, benchmark, form, .. } = *self;
+        if benchmark.global.is_none() || benchmark.workload.is_some() {
+            refuse(
+                self.text,
+                launch_key(form),
+                "belongs to a benchmark with a `source` and a `global` size",
+            )?;
+        }
         let code = match (&benchmark.workload, &form.source, &form.step) {
             (Some(name), ..) => CodeKeys::Algorithm(self.algorithm(name)?),
+            (None, ..) if benchmark.global.is_some() => CodeKeys::Launched(self.launched()?),
             (None, Some(source), _) => CodeKeys::Kernel(self.kernel(source)?),
             (None, None, Some(step)) => CodeKeys::Step(self.step(step)?),
             (None, None, None) => {
@@ -206,6 +233,7 @@ impl<'a> FormTables<'_, 'a> {
             ops: self.ops()?,
             ty,
             other_type: self.inherited(|table| &table.other_type),
+            state: self.inherited(|table| &table.state),
             packed: form.packed.as_ref(),
             reference: form.reference.as_ref(),
             preamble: form.preamble.as_ref(),
@@ -232,6 +260,39 @@ impl<'a> FormTables<'_, 'a> {
             ty: value(self.inherited(|table| &table.ty)),
             arguments: form.arguments.as_ref(),
             expected: form.expected.as_ref(),
+        })
+    }
+
+    fn launched(&self) -> Result<LaunchedKeys<'a>, Mistake> {
+        let form = self.form;
+        refuse(
+            self.text,
+            step_key(form),
+            "belongs to a `step`, not to a kernel with a `global` size",
+        )?;
+        refuse(
+            self.text,
+            key_foreign_to_launches(form),
+            "does not apply beside `global`; give `local`, `defines` and `work`",
+        )?;
+        Ok(LaunchedKeys {
+            source: form
+                .source
+                .as_ref()
+                .ok_or_else(|| self.missing("the `source` of its kernel"))?,
+            kernel_name: self.inherited(|table| &table.kernel).unwrap_or(&self.benchmark.name),
+            global: self.inherited(|table| &table.global).expect("the benchmark has one"),
+            local: self.inherited(|table| &table.local),
+            arguments: self
+                .inherited(|table| &table.arguments)
+                .ok_or_else(|| self.missing("`arguments`, in the kernel's order"))?,
+            restrictions: self
+                .inherited(|table| &table.restrictions)
+                .map_or(&[], |list| list.get_ref()),
+            work: self.inherited(|table| &table.work),
+            expected: self.inherited(|table| &table.expected),
+            reference_kernel: self.inherited(|table| &table.reference_kernel),
+            absolute_tolerance: self.inherited(|table| &table.absolute_tolerance),
         })
     }
 
@@ -276,13 +337,22 @@ fn benchmark_key(table: &BenchmarkTable) -> Option<FoundKey> {
 }
 
 fn step_key(table: &BenchmarkTable) -> Option<FoundKey> {
-    first_of!(table, step, other_type, packed, reference, preamble, ring, unroll, weight).or(
+    first_of!(table, step, other_type, state, packed, reference, preamble, ring, unroll, weight).or(
         first_of!(table, loop_length, local_bytes, reqd_work_group_size, registers, ranges, ilp),
     )
 }
 
 fn kernel_key(table: &BenchmarkTable) -> Option<FoundKey> {
     first_of!(table, source, kernel, arguments, expected)
+}
+
+fn launch_key(table: &BenchmarkTable) -> Option<FoundKey> {
+    first_of!(table, global, local, restrictions, work, reference_kernel, absolute_tolerance)
+}
+
+/// A key for something that a launched kernel's own sizes decide.
+fn key_foreign_to_launches(table: &BenchmarkTable) -> Option<FoundKey> {
+    first_of!(table, ops, warps, width, group_size, groups, warps_per_scheduler)
 }
 
 /// A key for something that an algorithm decides for itself.

@@ -5,6 +5,8 @@ mod architectures;
 mod arguments;
 mod benchmark;
 mod keys;
+mod launched;
+mod launched_arguments;
 mod step;
 mod suite;
 mod sweep;

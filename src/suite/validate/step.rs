@@ -4,7 +4,7 @@ use super::keys::{ShapeKeys, StepKeys, pairs, value};
 use super::text::SuiteText;
 use crate::input::{Mistake, Spanned};
 use crate::lang::Scalar;
-use crate::suite::step::{Step, Usage};
+use crate::suite::step::{STATE_NAMES, Step, Usage};
 
 const MAX_STEP_BYTES: usize = 64 << 10;
 
@@ -15,6 +15,10 @@ pub fn validate(
 ) -> Result<Step, Mistake> {
     check_shape(text, &keys.shape)?;
     check_types(text, keys)?;
+    if let Some(state) = keys.state {
+        let message = format!("`state` is a number of variables, from 1 to {}", STATE_NAMES.len());
+        text.require((1..=STATE_NAMES.len() as u32).contains(state.get_ref()), state, &message)?;
+    }
     // The step becomes the body of a macro, which cannot hold a directive.
     let code = keys.text.get_ref();
     let has_directive = code.lines().any(|line| line.trim_start().starts_with('#'));
@@ -31,6 +35,7 @@ pub fn validate(
         reference: value(keys.reference),
         preamble: keys.preamble.map(|preamble| text.snippet(preamble)),
         ring: value(keys.shape.ring),
+        state: value(keys.state).unwrap_or(0) as usize,
         unroll: value(keys.shape.unroll),
         weight: value(keys.shape.weight).unwrap_or(1),
         loop_length: value(keys.shape.loop_length),
@@ -40,11 +45,13 @@ pub fn validate(
         ranges: Default::default(),
         usage: Usage::new(code, reference, preamble),
     };
-    let message = "a step works on at least one of `x`, `y`, `z` and `w`";
+    let message =
+        "a step works on at least one of `x`, `y`, `z` and `w`, or of `s0` and up with `state`";
     text.require(!step.variables().is_empty(), keys.text, message)?;
     for (name, &[low, high]) in pairs(keys.ranges) {
-        let ty = (step.variable_type(name.get_ref()))
-            .ok_or_else(|| text.mistake(name, "a range is for one of x, y, z, w, c and d"))?;
+        let ty = (step.variable_type(name.get_ref())).ok_or_else(|| {
+            text.mistake(name, "a range is for one of x, y, z, w, c and d, or of the `state`")
+        })?;
         let is_valid = low.as_f64() <= high.as_f64() && low.fits(ty) && high.fits(ty);
         text.require(
             is_valid,

@@ -1,11 +1,14 @@
 //! Validates the axes of one form.
 
-use super::keys::{BenchmarkAxes, BenchmarkKeys, FormAxes, FormKeys, pairs, value};
+use super::keys::{BenchmarkAxes, BenchmarkKeys, CodeKeys, FormAxes, FormKeys, pairs, value};
 use super::text::SuiteText;
 use crate::input::Mistake;
 use crate::suite::algorithms::Algorithm;
 use crate::suite::benchmark::Finding;
+use crate::suite::launched::Written;
+use crate::suite::number::Number;
 use crate::suite::sweep::{MAX_CHAINS, Sweep, WIDTHS, is_macro};
+use std::collections::HashSet;
 
 const MAX_DEFINE_COMBINATIONS: usize = 256;
 
@@ -15,6 +18,10 @@ pub fn validate(
     benchmark: &BenchmarkKeys<'_>,
     algorithm: Option<&Algorithm>,
 ) -> Result<Sweep, Mistake> {
+    if let CodeKeys::Launched(_) = form.code {
+        let mut sweep = Sweep::default();
+        return add_named_axes(text, &benchmark.axes, None, true, &mut sweep).map(|()| sweep);
+    }
     let FormAxes { warps, ilp, width, group_size } = form.axes;
     if let Some(ilp) = ilp {
         ilp.get_ref().clone().at_most(MAX_CHAINS).map_err(|why| text.mistake(ilp, why))?;
@@ -39,7 +46,7 @@ pub fn validate(
         warps_per_scheduler: value(benchmark.axes.warps_per_scheduler),
         ..Sweep::default()
     };
-    add_named_axes(text, &benchmark.axes, algorithm, &mut sweep)?;
+    add_named_axes(text, &benchmark.axes, algorithm, false, &mut sweep)?;
     if let Some(algorithm) = algorithm {
         add_defaults(algorithm, &mut sweep);
     }
@@ -53,26 +60,60 @@ fn add_named_axes(
     text: &SuiteText,
     axes: &BenchmarkAxes<'_>,
     algorithm: Option<&Algorithm>,
+    is_launched: bool,
     sweep: &mut Sweep,
 ) -> Result<(), Mistake> {
-    let tuning = axes.suite_defines.iter().chain(pairs(axes.defines)).map(|axis| (axis, false));
-    for ((name, values), is_problem) in tuning.chain(pairs(axes.problem).map(|axis| (axis, true))) {
+    let mut tuning = Vec::new();
+    for (name, written) in axes.suite_defines.iter().chain(pairs(axes.defines)) {
+        sweep.texts.remove(name.get_ref());
+        let values = match whole_numbers(written) {
+            Some(numbers) => numbers,
+            None => {
+                text.require(
+                    is_launched,
+                    name,
+                    "these are whole numbers, unless the benchmark has a `global` size",
+                )?;
+                let texts = Vec::from_iter(written.iter().map(spelt));
+                let is_one_line =
+                    |text: &String| !text.contains(char::is_control) && !text.ends_with('\\');
+                text.require(texts.iter().all(is_one_line), name, "a macro's value is one line")?;
+                sweep.texts.insert(name.get_ref().clone(), texts);
+                (0..written.len() as i64).collect()
+            }
+        };
+        tuning.push(((name, values), false));
+    }
+    let problem = pairs(axes.problem).map(|(name, values)| ((name, values.clone()), true));
+    for ((name, mut values), is_problem) in tuning.into_iter().chain(problem) {
+        if is_launched {
+            text.require(
+                is_identifier(name.get_ref()),
+                name,
+                "an axis is named as a macro in C is",
+            )?;
+            let is_new = !is_problem || !sweep.defines.contains_key(name.get_ref());
+            text.require(is_new, name, "this axis is also under `defines`")?;
+            let mut seen = HashSet::new();
+            values.retain(|value| seen.insert(*value));
+        }
         text.require(
-            is_macro(name.get_ref()) || (is_problem && algorithm.is_some()),
+            is_macro(name.get_ref()) || is_launched || (is_problem && algorithm.is_some()),
             name,
-            "a `-D` axis is named in capitals, and not T or WIDTH",
+            "a `-D` axis is named in capitals, and not T or WIDTH, unless the benchmark has a `global` size",
         )?;
         text.require(!values.is_empty(), name, "an axis needs at least one value")?;
         if let Some(algorithm) = algorithm {
-            algorithm.check_axis(name.get_ref(), values).map_err(|why| text.mistake(name, why))?;
+            algorithm.check_axis(name.get_ref(), &values).map_err(|why| text.mistake(name, why))?;
             let is_free = is_problem || algorithm.parameter(name.get_ref()).is_none();
             text.require(is_free, name, "a workload's parameter belongs under `problem`")?;
         }
         sweep.defines.insert(name.get_ref().clone(), values.clone());
-        let combinations: usize = sweep.defines.values().map(Vec::len).product();
+        let combinations = sweep.defines.values().map(Vec::len).fold(1, usize::saturating_mul);
         let message =
             format!("the axes give more than {MAX_DEFINE_COMBINATIONS} programs or problems");
-        text.require(combinations <= MAX_DEFINE_COMBINATIONS, name, &message)?;
+        // A launched kernel's are counted after its restrictions.
+        text.require(is_launched || combinations <= MAX_DEFINE_COMBINATIONS, name, &message)?;
         if is_problem {
             sweep.headline.insert(name.get_ref().clone(), values[0]);
         }
@@ -95,6 +136,26 @@ fn add_named_axes(
         sweep.quick.insert(name.get_ref().clone(), kept.clone());
     }
     Ok(())
+}
+
+fn whole_numbers(values: &[Written]) -> Option<Vec<i64>> {
+    let whole = |value: &Written| {
+        if let Written::Number(Number::Integer(number)) = value { Some(*number) } else { None }
+    };
+    values.iter().map(whole).collect()
+}
+
+fn spelt(value: &Written) -> String {
+    match value {
+        Written::Number(Number::Integer(number)) => number.to_string(),
+        Written::Number(Number::Float(number)) => format!("{number:?}"),
+        Written::Expression(text) => text.clone(),
+    }
+}
+
+fn is_identifier(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
 }
 
 /// Gives each parameter that the suite leaves out its default value.

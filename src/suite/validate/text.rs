@@ -1,6 +1,7 @@
 //! The text of the suite that is being validated, and ways to point at a place in it.
 
 use crate::input::{LineIndex, Mistake, Spanned, TextFile};
+use crate::suite::launched::{Quantity, Written};
 use crate::suite::snippet::Snippet;
 use std::collections::HashSet;
 use std::ops::Range;
@@ -64,6 +65,10 @@ impl SuiteText {
         let starts_below = written.starts_with("\"\"\"\n") || written.starts_with("'''\n");
         let line = self.line_of(text) + usize::from(starts_below);
         Snippet { text: text.get_ref().clone(), line }
+    }
+
+    pub fn quantity(&self, written: &Spanned<Written>) -> Quantity {
+        Quantity { written: written.get_ref().clone(), line: self.line_of(written) }
     }
 
     pub fn render(&self, warnings: &[Warning]) -> Vec<String> {

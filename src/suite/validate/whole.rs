@@ -4,7 +4,7 @@ use super::arguments;
 use super::keys::KernelKeys;
 use super::text::SuiteText;
 use crate::input::Mistake;
-use crate::lang::Scalar;
+use crate::lang::{Outline, Scalar};
 use crate::suite::includes::Search;
 use crate::suite::kernel_files::KernelFiles;
 use crate::suite::sweep::Sweep;
@@ -18,6 +18,8 @@ pub fn validate(
     let file = (files.get(keys.source.get_ref(), Search::Beside))
         .map_err(|error| text.mistake(keys.source, format!("{error:#}")))?;
     let kernel = WholeKernel {
+        asks_for_more_dimensions: file.text.contains("get_")
+            && Outline::new(&file.text).dimensions(keys.kernel_name.get_ref()) > 1,
         source: file.source,
         text: file.text,
         folder: file.folder,

@@ -61,7 +61,7 @@ fn occupancies(
         needs: GroupNeeds { group_size, ..GroupNeeds::default() },
     };
     match implementation.kind {
-        LaunchKind::Copy => vec![one_group(None)],
+        LaunchKind::Copy | LaunchKind::AsWritten => vec![one_group(None)],
         LaunchKind::Chain => vec![one_group(lone.or(Some(usual)))],
         LaunchKind::Batch { .. } => {
             let lone = lone.filter(|_| implementation.takes_lone_items);

@@ -1,10 +1,8 @@
 //! Compares what a step's kernel wrote with the host's evaluation.
 
 use crate::kernel::{Inputs, Layout, Output, ROWS, Reference};
-use crate::lang::Scalar;
-use crate::lang::{Unsupported, Value};
+use crate::lang::{Scalar, Unsupported, Value, scalar_bits};
 use crate::suite::Step;
-use crate::workload::elements::element;
 use crate::workload::fault::Fault;
 use crate::workload::interface::Verification;
 use std::cell::OnceCell;
@@ -63,7 +61,7 @@ impl StepCheck {
 
     fn written(&self, output: &[u8], id: usize, index: usize, lane: usize) -> u64 {
         let place = (id * self.output_types.len() + index) * self.width + lane;
-        element(output, self.output_types[0].bytes(), place)
+        scalar_bits(output, self.output_types[0].bytes(), place)
     }
 
     /// Checks the output of a launch of one iteration or of two.

@@ -8,6 +8,8 @@ use crate::workload::tuning::{Overrides, values};
 
 const USUAL_CHAINS: [u32; 4] = [1, 2, 4, 8];
 const QUICK_CHAINS: u32 = 4;
+/// A step with a large `state` gets only as many chains as keep this many values in all.
+const MAX_USUAL_VALUES: u32 = 48;
 /// Operations in a timed loop. A longer loop hides its own instructions better, but compilers
 /// take far longer over it than the measuring does.
 const USUAL_LOOP_OPS: u32 = 256;
@@ -62,9 +64,10 @@ pub fn widths_and_chains(
     let chains_to_fill = |registers: u32| (registers / step.variables().len() as u32).max(1);
 
     let filling = registers.map(|registers| chains_to_fill(registers.vectors));
+    let most = 1 << chains_to_fill(MAX_USUAL_VALUES).ilog2();
     let chains = given_chains.clone().unwrap_or_else(|| match overrides.quick {
-        true => vec![filling.unwrap_or(QUICK_CHAINS)],
-        false => USUAL_CHAINS.into_iter().chain(filling).collect(),
+        true => vec![filling.unwrap_or(QUICK_CHAINS.min(most))],
+        false => USUAL_CHAINS.into_iter().filter(|count| *count <= most).chain(filling).collect(),
     });
     let native = registers.map_or(1, |_| (target.vector_bytes / step.ty.bytes() as u32).min(16));
     let mut shapes: Vec<(u32, u32)> = (given_widths.clone().unwrap_or(vec![native]).into_iter())

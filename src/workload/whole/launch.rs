@@ -5,16 +5,13 @@ use crate::kernel::{self, Expected, SEED};
 use crate::lang::{self, Scalar, Unsupported, Value};
 use crate::suite::{Argument, ArgumentKind, Count, WholeKernel};
 use crate::workload::context::Context;
-use crate::workload::elements::{POISON, element, to_bytes};
-use crate::workload::fault::{Fault, Outcome, SourceError, SourceFile};
+use crate::workload::elements::{GUARD_BYTES, POISON, to_bytes};
+use crate::workload::fault::{Fault, Outcome};
 use crate::workload::interface::{Launch, Launchable, Problem, Properties, Verification, Work};
 use crate::workload::occupancy::GroupNeeds;
 use crate::workload::tuning::KernelPlan;
 use std::cell::RefCell;
 use std::rc::Rc;
-
-/// Follows each buffer, to show a write past its end.
-const GUARD_BYTES: usize = 64 << 10;
 
 pub struct WholeProblem {
     pub context: Rc<Context>,
@@ -50,14 +47,7 @@ impl Problem for WholeProblem {
         plan: &KernelPlan,
     ) -> Outcome<Box<dyn Launchable>> {
         let (declared, variant) = (&self.declared, &plan.variant);
-        let mistake = |message: String| Fault {
-            source_error: Some(SourceError {
-                file: SourceFile::Suite,
-                line: declared.name.line,
-                message: message.clone(),
-            }),
-            ..Fault::failed(message)
-        };
+        let mistake = |message: String| Fault::mistake_at(declared.name.line, message);
         let kernel = program
             .kernel(name)
             .map_err(|_| mistake(format!("the source has no kernel named `{name}`")))?;
@@ -131,12 +121,7 @@ impl WholeProblem {
         let declared =
             arguments.filter(|(_, argument)| matches!(argument.kind, ArgumentKind::Buffer { .. }));
         let allocate = |((index, _), content): ((usize, _), &lang::Buffer)| {
-            Ok((
-                index,
-                self.context
-                    .device
-                    .buffer(content.elements.len() * content.ty.bytes() + GUARD_BYTES)?,
-            ))
+            Ok((index, self.context.device.buffer(content.bytes.len() + GUARD_BYTES)?))
         };
         let on_device = declared.zip(&contents).map(allocate).collect::<Outcome<_>>()?;
         self.buffers.replace(Buffers { capacity, on_device, contents });
@@ -215,7 +200,7 @@ impl WholeLaunch {
         let size = values[0].ty.bytes();
         problem.context.read(out, 0, geometry.work_items() * size, |output| {
             for (id, value) in ids.iter().zip(&values) {
-                let bits = element(output, size, *id);
+                let bits = lang::scalar_bits(output, size, *id);
                 if !value.admits(bits, problem.tolerance) {
                     return Err(Fault::failed(format!(
                         "wrong output: after {iterations} iterations out[{id}] is {}, and `expected` gives {value}; \
@@ -231,7 +216,7 @@ impl WholeLaunch {
 }
 
 fn guarded(content: &lang::Buffer) -> Vec<u8> {
-    [to_bytes(&content.elements, content.ty.bytes()), vec![POISON; GUARD_BYTES]].concat()
+    [&content.bytes[..], &[POISON; GUARD_BYTES]].concat()
 }
 
 fn cannot_evaluate(why: &str) -> Unsupported {

@@ -1,0 +1,35 @@
+//! What a result says of a launched kernel's tunings.
+
+use super::point::Params;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// The axes that tune a launched kernel.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct TunedAxes {
+    pub defines: Vec<String>,
+    /// The values of each define that has texts. Its param in a point is an index into these.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub texts: BTreeMap<String, Vec<String>>,
+}
+
+impl TunedAxes {
+    /// A define's value at a point, as the compiler got it.
+    pub fn value(&self, name: &str, params: &Params) -> String {
+        let Some(number) = params.get(name) else { return String::new() };
+        let text = self.texts.get(name).and_then(|texts| texts.get(usize::try_from(*number).ok()?));
+        text.cloned().unwrap_or_else(|| number.to_string())
+    }
+}
+
+/// How one tuning was launched.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TuningRecord {
+    pub global: Vec<usize>,
+    /// Null where the driver chose.
+    pub local: Option<Vec<usize>>,
+    /// For each work-item, where the driver's binary tells.
+    pub registers: Option<u32>,
+}

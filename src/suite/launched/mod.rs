@@ -1,0 +1,107 @@
+//! A launched kernel: one that is launched as its suite says and timed by the launch, with no loop of ours.
+
+mod npy;
+mod quantity;
+mod resolve;
+mod statements;
+mod tunings;
+
+pub use npy::NpyFile;
+pub use quantity::{Flaw, Quantity, Written};
+pub use resolve::{Binding, Grid, Launch};
+pub use statements::Statements;
+
+use super::number::Number;
+use super::snippet::Snippet;
+use super::whole::Fill;
+use crate::input::TextFile;
+use crate::lang::ElementType;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LaunchedKernel {
+    pub timed: KernelCall,
+    /// Gives the output buffers their right contents, from the same arguments.
+    pub reference: Option<KernelCall>,
+    pub arguments: Vec<Argument>,
+    /// The line of `arguments`.
+    pub arguments_line: usize,
+    pub restrictions: Vec<Snippet>,
+    /// Of one launch.
+    pub ops: Option<Quantity>,
+    pub bytes: Option<Quantity>,
+    pub absolute_tolerance: f64,
+    /// What a user should know about how the source meets the suite.
+    pub notes: Vec<String>,
+}
+
+/// A kernel of a file, and the sizes that it is launched with.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct KernelCall {
+    /// For showing errors at their line. It is empty in a call that was deserialised.
+    #[serde(skip)]
+    pub source: Arc<TextFile>,
+    /// The source, with each `#include` replaced by the file that it names.
+    pub text: Arc<str>,
+    pub folder: Option<String>,
+    pub name: Snippet,
+    /// The axes that must not become macros. The source does not use them, or has variables of those names.
+    pub hidden_axes: BTreeSet<String>,
+    pub global: Vec<Quantity>,
+    pub local: Option<Vec<Quantity>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Argument {
+    pub name: String,
+    pub line: usize,
+    pub kind: ArgumentKind,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ArgumentKind {
+    /// With one quantity for each lane, or one for all.
+    Value(ElementType, Vec<Quantity>),
+    Buffer(BufferArgument),
+    Local {
+        elements: Quantity,
+        element_bytes: usize,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BufferArgument {
+    pub ty: ElementType,
+    /// With neither this nor a file, it has one element for each work-item that `global` names.
+    pub elements: Option<Quantity>,
+    pub contents: Contents,
+    pub is_output: bool,
+    pub expected: Option<ExpectedOutput>,
+    /// Whether the kernel's signature keeps it from writing to the buffer.
+    pub is_constant: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Contents {
+    /// With the range of random values, if the suite gives one.
+    Filled(Fill, Option<[Number; 2]>),
+    File(NpyFile),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ExpectedOutput {
+    File(NpyFile),
+    Statements(Snippet),
+}
+
+impl LaunchedKernel {
+    /// Each buffer with its index among the arguments.
+    pub fn buffers(&self) -> impl Iterator<Item = (usize, &BufferArgument)> {
+        self.arguments.iter().enumerate().filter_map(|(index, argument)| match &argument.kind {
+            ArgumentKind::Buffer(buffer) => Some((index, buffer)),
+            _ => None,
+        })
+    }
+}

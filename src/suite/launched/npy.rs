@@ -1,0 +1,90 @@
+//! A NumPy file that holds a buffer's contents. Loading a suite reads only its header.
+
+use crate::lang::{Buffer, ElementType, Scalar};
+use anyhow::{Context, Result, bail, ensure};
+use npyz::{DType, NpyHeader, Order};
+use serde::{Deserialize, Serialize};
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NpyFile {
+    /// As the suite gives it.
+    pub name: String,
+    pub path: PathBuf,
+    pub elements: usize,
+    ty: ElementType,
+    data_offset: u64,
+    is_big_endian: bool,
+}
+
+/// NumPy's code for a type, such as `f4`, and its name.
+fn numpy_type(scalar: Scalar) -> (String, String) {
+    let kind = match scalar {
+        _ if scalar.is_float() => "float",
+        _ if scalar.is_signed() => "int",
+        _ => "uint",
+    };
+    (format!("{kind:.1}{}", scalar.bytes()), format!("{kind}{}", scalar.bits()))
+}
+
+impl NpyFile {
+    pub fn open(name: &str, path: PathBuf, ty: ElementType) -> Result<Self> {
+        let mut file = File::open(&path).with_context(|| format!("cannot read {name}"))?;
+        let header = NpyHeader::from_reader(&mut file).ok();
+        let header = header
+            .with_context(|| format!("{name} is not a .npy file; write it with numpy.save"))?;
+        let DType::Plain(held) = header.dtype() else {
+            bail!("{name} holds records, and not plain numbers")
+        };
+        let (held, (code, numpy_name)) = (held.to_string(), numpy_type(ty.scalar));
+        let held_name = <Scalar as strum::IntoEnumIterator>::iter()
+            .map(numpy_type)
+            .find(|(code, _)| held[1..] == *code);
+        ensure!(
+            held[1..] == code,
+            "{name} holds {}, and a buffer of {ty} needs {numpy_name}; save it with .astype(numpy.{numpy_name})",
+            held_name.map_or(held.clone(), |(_, name)| name)
+        );
+        let shape = header.shape();
+        ensure!(
+            header.order() == Order::C || shape.iter().filter(|length| **length > 1).count() < 2,
+            "{name} is in Fortran's order; save it with numpy.ascontiguousarray"
+        );
+        let scalars = shape.iter().fold(1u64, |product, length| product.saturating_mul(*length));
+        let data_offset = file.stream_position()?;
+        let room = file.metadata()?.len().saturating_sub(data_offset) / ty.scalar.bytes() as u64;
+        ensure!(room >= scalars, "{name} is cut short: it has {room} of its {scalars} numbers");
+        ensure!(scalars > 0, "{name} is empty");
+        ensure!(
+            scalars.is_multiple_of(ty.lanes as u64),
+            "{name} holds {scalars} numbers, which do not make whole elements of {ty}"
+        );
+        let elements = scalars as usize / ty.lanes;
+        Ok(Self {
+            name: name.into(),
+            path: std::path::absolute(path)?,
+            elements,
+            ty,
+            data_offset,
+            is_big_endian: held.starts_with('>'),
+        })
+    }
+
+    pub fn read(&self) -> std::io::Result<Buffer> {
+        let (ty, size) = (self.ty, self.ty.scalar.bytes());
+        let mut file = File::open(&self.path)?;
+        file.seek(SeekFrom::Start(self.data_offset))?;
+        let mut bytes = vec![0; self.elements * ty.lanes * size];
+        file.read_exact(&mut bytes)?;
+        if self.is_big_endian {
+            bytes.chunks_mut(size).for_each(<[u8]>::reverse);
+        }
+        if ty.lanes < ty.stored_lanes() {
+            let padded = |lanes: &[u8]| [lanes, &[0; 8][..size]].concat();
+            bytes = bytes.chunks(ty.lanes * size).flat_map(padded).collect();
+        }
+        Ok(Buffer { ty, bytes })
+    }
+}

@@ -1,0 +1,168 @@
+//! Validates the keys of a form that is a launched kernel.
+
+use super::keys::{Given, LaunchedKeys, value};
+use super::launched_arguments;
+use super::text::SuiteText;
+use crate::input::{Mistake, Spanned, suggestion};
+use crate::lang::Outline;
+use crate::suite::file::Sizes;
+use crate::suite::folder::SuiteFolder;
+use crate::suite::includes::Search;
+use crate::suite::kernel_files::KernelFiles;
+use crate::suite::launched::{ExpectedOutput, Flaw, KernelCall, LaunchedKernel, Quantity};
+use crate::suite::sweep::Sweep;
+
+pub fn validate(
+    text: &SuiteText,
+    keys: &LaunchedKeys<'_>,
+    sweep: &Sweep,
+    folder: &SuiteFolder,
+    files: &mut KernelFiles<'_>,
+) -> Result<LaunchedKernel, Mistake> {
+    let mut arguments = launched_arguments::validate(text, keys, folder)?;
+    let mut call = |source: &Spanned<String>, name: &Spanned<String>, global, local| {
+        let file = files
+            .get(source.get_ref(), Search::Beside)
+            .map_err(|error| text.mistake(source, format!("{error:#}")))?;
+        let outline = Outline::new(&file.text);
+        let constant = match outline
+            .kernel(name.get_ref())
+            .and_then(|kernel| kernel.parameters.as_ref())
+        {
+            Some(parameters) => launched_arguments::match_signature(
+                text,
+                keys.arguments,
+                name,
+                &arguments,
+                parameters,
+            )?,
+            // A macro may make the kernel, and then only the driver can tell.
+            None if outline.may_use(name.get_ref()) => Vec::new(),
+            None => {
+                let hint =
+                    suggestion(name.get_ref(), outline.kernels.iter().map(|kernel| &*kernel.name));
+                return Err(text.mistake(
+                    name,
+                    format!("the source has no kernel named `{}`{hint}", name.get_ref()),
+                ));
+            }
+        };
+        let is_hidden = |axis: &&String| {
+            !outline.may_use(axis)
+                || outline.declares(axis)
+                || arguments.iter().any(|argument| argument.name == **axis)
+        };
+        let hidden_axes = sweep.defines.keys().filter(is_hidden).cloned().collect();
+        let (global, local) = sizes(text, global, local)?;
+        let call = KernelCall {
+            source: file.source.clone(),
+            text: file.text.clone(),
+            folder: file.folder.clone(),
+            name: text.snippet(name),
+            hidden_axes,
+            global,
+            local,
+        };
+        let notes = notes(&outline, &call, sweep);
+        Ok((call, constant, notes))
+    };
+    let (timed, constant, mut notes) =
+        call(keys.source, keys.kernel_name, keys.global, keys.local)?;
+    let mut reference = None;
+    if let Some(table) = keys.reference_kernel.map(Spanned::get_ref) {
+        let (source, name) = (
+            table.source.as_ref().unwrap_or(keys.source),
+            table.kernel.as_ref().unwrap_or(keys.kernel_name),
+        );
+        // The timed kernel's groups suit only the timed kernel's `global`.
+        let local = table.local.as_ref().or(keys.local.filter(|_| table.global.is_none()));
+        let (own, _, more) =
+            call(source, name, table.global.as_ref().unwrap_or(keys.global), local)?;
+        notes
+            .extend(more.into_iter().filter(|_| (source, name) != (keys.source, keys.kernel_name)));
+        reference = Some(own);
+    }
+    notes.dedup();
+    launched_arguments::mark_constant(&mut arguments, &constant);
+    let work = keys.work.map(Spanned::get_ref);
+    let kernel = LaunchedKernel {
+        timed,
+        reference,
+        arguments,
+        arguments_line: text.line_of(keys.arguments),
+        restrictions: keys
+            .restrictions
+            .iter()
+            .map(|restriction| text.snippet(restriction))
+            .collect(),
+        ops: work.and_then(|work| work.ops.as_ref()).map(|ops| text.quantity(ops)),
+        bytes: work.and_then(|work| work.bytes.as_ref()).map(|bytes| text.quantity(bytes)),
+        absolute_tolerance: value(keys.absolute_tolerance).unwrap_or(0.0),
+        notes,
+    };
+    if let Some(tolerance) = keys.absolute_tolerance {
+        text.require(
+            (0.0..f64::INFINITY).contains(tolerance.get_ref()),
+            tolerance,
+            "a tolerance is a number from 0 up",
+        )?;
+    }
+    if let Some(reference) = keys.reference_kernel {
+        let message =
+            "a reference kernel gives the buffers with `output = true`, and there is none";
+        text.require(kernel.buffers().any(|(_, buffer)| buffer.is_output), reference, message)?;
+    }
+    let checked = kernel.check(sweep).and_then(|()| check_statements(&kernel, sweep));
+    checked.map_err(|Flaw { line, message }| text.file.mistake_at_line(line, message))?;
+    Ok(kernel)
+}
+
+fn sizes(
+    text: &SuiteText,
+    global: &Spanned<Sizes>,
+    local: Given<'_, Sizes>,
+) -> Result<(Vec<Quantity>, Option<Vec<Quantity>>), Mistake> {
+    let quantities = |sizes: &Spanned<Sizes>| {
+        let line = text.line_of(sizes);
+        Vec::from_iter(
+            sizes.get_ref().all().iter().map(|written| Quantity { written: written.clone(), line }),
+        )
+    };
+    let dimensions = global.get_ref().all().len();
+    text.require((1..=3).contains(&dimensions), global, "`global` has one to three sizes")?;
+    if let Some(local) = local {
+        let message = format!("`local` needs as many sizes as `global`, which has {dimensions}");
+        text.require(local.get_ref().all().len() == dimensions, local, &message)?;
+    }
+    Ok((quantities(global), local.map(quantities)))
+}
+
+fn notes(outline: &Outline<'_>, call: &KernelCall, sweep: &Sweep) -> Vec<String> {
+    let (name, given) = (&call.name.text, call.global.len());
+    let asked = outline.dimensions(name);
+    let flat = (asked > given)
+        .then(|| format!("`{name}` asks about {asked} dimensions, but `global` gives {given}"));
+    let overridden = sweep.defines.keys().filter(|axis| outline.overrides(axis)).map(|axis| {
+        format!("the source defines {axis} itself, so the suite's values do not reach it; put that line under `#ifndef {axis}`")
+    });
+    flat.into_iter().chain(overridden).collect()
+}
+
+fn check_statements(kernel: &LaunchedKernel, sweep: &Sweep) -> Result<(), Flaw> {
+    for (_, buffer) in kernel.buffers() {
+        if let Some(ExpectedOutput::Statements(statements)) = &buffer.expected {
+            let axes = sweep.numbers(&kernel.tunings(sweep)?[0]);
+            let parsed = kernel.parse_expected(
+                &statements.text,
+                buffer.ty.scalar,
+                &axes,
+                &kernel.resolve(&axes)?,
+            );
+            parsed.map_err(|why| Flaw {
+                line: statements.line,
+                message: format!("gpubench cannot read `expected`: {why}"),
+            })?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,196 @@
+//! Validates the arguments of a launched kernel, by themselves and against its signature.
+
+use super::keys::LaunchedKeys;
+use super::text::SuiteText;
+use crate::input::{Mistake, Spanned};
+use crate::lang::{ElementType, Parameter, Passing, Tokens};
+use crate::suite::file::ArgumentTable;
+use crate::suite::folder::SuiteFolder;
+use crate::suite::launched::{
+    Argument, ArgumentKind, BufferArgument, Contents, ExpectedOutput, NpyFile, Quantity, Written,
+};
+use crate::suite::whole::Fill;
+use std::collections::HashSet;
+
+pub fn validate(
+    text: &SuiteText,
+    keys: &LaunchedKeys<'_>,
+    folder: &SuiteFolder,
+) -> Result<Vec<Argument>, Mistake> {
+    let assigned: HashSet<&str> = keys
+        .expected
+        .iter()
+        .flat_map(|statements| Tokens::new(statements.get_ref()).assigned_objects())
+        .collect();
+    let (mut arguments, mut names) = (Vec::new(), HashSet::new());
+    for table in keys.arguments.get_ref() {
+        let name = table.name.get_ref();
+        text.require(
+            names.insert(name),
+            &table.name,
+            &format!("two arguments are named `{name}`"),
+        )?;
+        let mut kind =
+            kind(text, table, folder).map_err(|message| text.mistake(&table.name, message))?;
+        if let (ArgumentKind::Buffer(buffer), Some(statements)) =
+            (&mut kind, keys.expected.filter(|_| assigned.contains(&**name)))
+        {
+            text.require(
+                buffer.expected.is_none(),
+                statements,
+                &format!("`{name}` has an `expected` of its own"),
+            )?;
+            (buffer.is_output, buffer.expected) =
+                (true, Some(ExpectedOutput::Statements(text.snippet(statements))));
+        }
+        arguments.push(Argument { name: name.clone(), line: text.line_of(&table.name), kind });
+    }
+    if let Some(statements) = keys.expected {
+        let is_given = |argument: &Argument| {
+            matches!(argument.kind, ArgumentKind::Buffer(_)) && assigned.contains(&*argument.name)
+        };
+        let message = "`expected` holds statements that assign to a buffer, such as `out = 2 * in[id];`. \
+                       A .npy file belongs under the buffer's own `expected`";
+        text.require(arguments.iter().any(is_given), statements, message)?;
+    }
+    Ok(arguments)
+}
+
+fn kind(
+    text: &SuiteText,
+    table: &ArgumentTable,
+    folder: &SuiteFolder,
+) -> Result<ArgumentKind, String> {
+    let line = text.line_of(&table.name);
+    let quantity = |written: &Written| Quantity { written: written.clone(), line };
+    if table.buffer.is_none() && (table.fill.is_some() || table.has_keys_of_launched_buffers()) {
+        return Err("`fill`, `range`, `file`, `output` and `expected` belong to a `buffer`".into());
+    }
+    match (table.buffer, table.ty, &table.value, table.local, &table.local_bytes, &table.elements) {
+        (Some(ty), None, None, None, None, elements) => {
+            buffer(text, table, ty, elements.as_ref().map(quantity), folder).map(ArgumentKind::Buffer)
+        }
+        (None, Some(ty), Some(value), None, None, None) if [1, ty.lanes].contains(&value.all().len()) => {
+            Ok(ArgumentKind::Value(ty, value.all().iter().map(quantity).collect()))
+        }
+        (None, Some(ty), Some(_), None, None, None) => Err(format!("the value of a {ty} is one number, or one for each lane")),
+        (None, None, None, Some(ty), None, Some(elements)) => Ok(ArgumentKind::Local { elements: quantity(elements), element_bytes: ty.bytes() }),
+        (None, None, None, None, Some(bytes), None) => Ok(ArgumentKind::Local { elements: quantity(bytes), element_bytes: 1 }),
+        _ => Err("with `global`, an argument is a `buffer`, a `type` with a `value`, a `local` type with `elements`, or `local_bytes`".into()),
+    }
+}
+
+fn buffer(
+    text: &SuiteText,
+    table: &ArgumentTable,
+    ty: ElementType,
+    elements: Option<Quantity>,
+    folder: &SuiteFolder,
+) -> Result<BufferArgument, String> {
+    let open = |name: &str| {
+        NpyFile::open(name, folder.path_of(name), ty).map_err(|error| format!("{error:#}"))
+    };
+    let contents = match (&table.file, table.fill.unwrap_or(Fill::Random), table.range) {
+        (Some(name), _, None) if table.fill.is_none() => Contents::File(open(name)?),
+        (Some(_), ..) => return Err("a buffer with a `file` takes no `fill` and no `range`".into()),
+        (None, fill, None) => Contents::Filled(fill, None),
+        (None, Fill::Random, Some([low, high]))
+            if low.as_f64() <= high.as_f64() && low.fits(ty.scalar) && high.fits(ty.scalar) =>
+        {
+            Contents::Filled(Fill::Random, Some([low, high]))
+        }
+        _ => {
+            return Err(format!(
+                "a range is [least, greatest] of type {}, for random contents",
+                ty.scalar.name()
+            ));
+        }
+    };
+    let expected = match &table.expected {
+        Some(name) if name.get_ref().to_lowercase().ends_with(".npy") => {
+            Some(ExpectedOutput::File(open(name.get_ref())?))
+        }
+        Some(statements)
+            if Tokens::new(statements.get_ref())
+                .assigned_objects()
+                .contains(&&**table.name.get_ref()) =>
+        {
+            Some(ExpectedOutput::Statements(text.snippet(statements)))
+        }
+        Some(_) => {
+            return Err(format!(
+                "`expected` is a .npy file, or statements that assign to `{}`",
+                table.name.get_ref()
+            ));
+        }
+        None => None,
+    };
+    if table.output == Some(false) && expected.is_some() {
+        return Err("a buffer with `expected` is an output".into());
+    }
+    Ok(BufferArgument {
+        ty,
+        elements,
+        contents,
+        is_output: table.output.unwrap_or(expected.is_some()),
+        expected,
+        is_constant: false,
+    })
+}
+
+/// Gives, for each argument, whether the kernel only reads it.
+pub fn match_signature(
+    text: &SuiteText,
+    tables: &Spanned<Vec<ArgumentTable>>,
+    kernel: &Spanned<String>,
+    arguments: &[Argument],
+    parameters: &[Parameter],
+) -> Result<Vec<bool>, Mistake> {
+    let kernel = kernel.get_ref();
+    if arguments.len() != parameters.len() {
+        let names = Vec::from_iter(parameters.iter().map(|parameter| &*parameter.name)).join(", ");
+        let message = format!(
+            "`{kernel}` takes {} arguments ({names}), but is given {}",
+            parameters.len(),
+            arguments.len()
+        );
+        return Err(text.file.mistake_at_line(text.line_of(tables), message));
+    }
+    for ((table, argument), parameter) in tables.get_ref().iter().zip(arguments).zip(parameters) {
+        let (passing, ty) = match &argument.kind {
+            ArgumentKind::Value(ty, _) => (Passing::Value, Some(*ty)),
+            ArgumentKind::Buffer(buffer) => (Passing::Buffer, Some(buffer.ty)),
+            ArgumentKind::Local { .. } => (Passing::Local, table.local),
+        };
+        let key = match parameter.passing {
+            Passing::Value => "type",
+            Passing::Buffer => "buffer",
+            Passing::Local => "local",
+        };
+        let ty_name = parameter.ty.map_or(parameter.type_name.clone(), |ty| ty.to_string());
+        let message = format!(
+            "here `{kernel}` takes `{}`, which needs `{key} = \"{ty_name}\"`",
+            parameter.name
+        );
+        let is_same_type = ty.zip(parameter.ty).is_none_or(|(given, taken)| given == taken);
+        text.require(passing == parameter.passing && is_same_type, &table.name, &message)?;
+        let is_opaque =
+            parameter.type_name.starts_with("image") || parameter.type_name == "sampler_t";
+        text.require(!is_opaque, &table.name, "gpubench cannot pass images or samplers")?;
+        let is_output = matches!(&argument.kind, ArgumentKind::Buffer(buffer) if buffer.is_output);
+        let message = format!(
+            "this is an output, but `{kernel}` cannot write to `{}`; check the order",
+            parameter.name
+        );
+        text.require(!(is_output && parameter.is_constant), &table.name, &message)?;
+    }
+    Ok(parameters.iter().map(|parameter| parameter.is_constant).collect())
+}
+
+pub fn mark_constant(arguments: &mut [Argument], constant: &[bool]) {
+    for (argument, is_constant) in arguments.iter_mut().zip(constant) {
+        if let ArgumentKind::Buffer(buffer) = &mut argument.kind {
+            buffer.is_constant = *is_constant;
+        }
+    }
+}
