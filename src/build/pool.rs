@@ -153,10 +153,6 @@ impl Pool {
         }
     }
 
-    pub fn most_processes(&self) -> usize {
-        self.shared.settings.max_processes
-    }
-
     pub fn processes(&self) -> usize {
         self.shared.state.lock().threads
     }

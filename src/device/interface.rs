@@ -106,10 +106,17 @@ pub struct KernelLimits {
     pub arguments: usize,
     pub max_group_size: Option<u32>,
     /// From `reqd_work_group_size`.
-    pub required_group_size: Option<u32>,
+    pub required_group: Option<[usize; 3]>,
     pub local_bytes: u64,
     /// On a GPU, the size of warp for which the kernel was compiled.
     pub preferred_multiple: Option<u32>,
+}
+
+impl KernelLimits {
+    /// For a launch in one dimension.
+    pub fn required_group_size(&self) -> Option<u32> {
+        u32::try_from(self.required_group?[0]).ok()
+    }
 }
 
 #[derive(Clone, Copy)]

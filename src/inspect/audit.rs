@@ -30,6 +30,9 @@ pub struct Audit {
     pub form: String,
     /// The `-D` values that it was compiled with, and its `width` if the form has several.
     pub defines: Params,
+    /// The same as they are written, for a define may hold a text.
+    #[serde(skip)]
+    spelt_defines: String,
     pub ilp: Option<u32>,
     #[serde(flatten)]
     pub timed_loop: LoopAudit,
@@ -44,8 +47,7 @@ impl Audit {
 
     /// Such as `portable N=4`.
     pub fn label(&self) -> String {
-        let values = self.defines.iter().map(|(name, value)| format!(" {name}={value}"));
-        format!("{}{}", self.form, values.collect::<String>())
+        format!("{}{}", self.form, self.spelt_defines)
     }
 
     /// A mistake is worse than any verdict.
@@ -103,7 +105,13 @@ impl Toolchain {
         }
         let worst = |(defines, audits): (Params, Vec<Audit>)| {
             let rank = |audit: &Audit| (audit.severity(), audit.ilp == Some(SHOWN_CHAINS));
-            Some(Audit { defines, ..audits.into_iter().max_by_key(rank)? })
+            let spelt_defines = plan
+                .form
+                .sweep
+                .spelt(&defines)
+                .map(|(name, value)| format!(" {name}={value}"))
+                .collect();
+            Some(Audit { defines, spelt_defines, ..audits.into_iter().max_by_key(rank)? })
         };
         let mut audits: Vec<Audit> = by_defines.into_iter().filter_map(worst).collect();
         audits.sort_by_key(|audit| std::cmp::Reverse(audit.severity()));

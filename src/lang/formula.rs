@@ -20,11 +20,7 @@ impl Formula {
             return Err("`=` assigns; `==` compares".into());
         }
         let words = Vec::from_iter(code_tokens(text).map(|token| token.text));
-        let orders = |word: &&&str| matches!(**word, "<" | "<=" | ">" | ">=");
-        let mut clauses = words.split(|word| {
-            matches!(*word, "&&" | "||" | "?" | ":" | "," | "==" | "!=" | "and" | "or")
-        });
-        if clauses.any(|clause| clause.iter().filter(orders).count() > 1) {
+        if chains_comparisons(&words) {
             return Err("comparisons do not chain; join them with `&&`".into());
         }
         if words.iter().any(|word| matches!(*word, "and" | "or" | "not")) {
@@ -51,6 +47,25 @@ impl Formula {
     }
 }
 
+/// As in `1 < x < 8`, which C reads as `(1 < x) < 8`.
+fn chains_comparisons(words: &[&str]) -> bool {
+    // Whether a comparison is open, at each depth of brackets.
+    let mut compares = vec![false];
+    words.iter().any(|word| {
+        match (*word, compares.last_mut()) {
+            ("(", _) => compares.push(false),
+            (")", _) => drop(compares.pop()),
+            ("<" | "<=" | ">" | ">=", Some(open)) => return std::mem::replace(open, true),
+            (
+                "&&" | "||" | "&" | "|" | "^" | "?" | ":" | "," | "==" | "!=" | "and" | "or",
+                Some(open),
+            ) => *open = false,
+            _ => {}
+        }
+        false
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -59,6 +74,7 @@ mod tests {
     fn sizes_do_not_wrap_and_pythons_spellings_are_refused() {
         let value = |text: &str| Formula::parse(text, &["W"])?.evaluate(&[1 << 20]);
         assert_eq!(value("W * W * 32").unwrap().exact_integer(), Some(1 << 45));
+        assert_eq!(value("(W > 1) + (W < 4)").unwrap().exact_integer(), Some(1));
         for text in ["W // 2", "W = 2", "1 < W < 8", "W > 1 and W < 8", "W / 0", "W; W", ""] {
             assert!(value(text).is_err(), "{text}");
         }

@@ -5,7 +5,7 @@ use super::lexer::{Kind, code_tokens};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-const QUALIFIERS: [&str; 11] = [
+const QUALIFIERS: [&str; 10] = [
     "const",
     "volatile",
     "restrict",
@@ -16,7 +16,6 @@ const QUALIFIERS: [&str; 11] = [
     "read_only",
     "write_only",
     "read_write",
-    "signed",
 ];
 const POSITIONS: [&str; 6] = [
     "get_global_id",
@@ -26,12 +25,13 @@ const POSITIONS: [&str; 6] = [
     "get_local_size",
     "get_num_groups",
 ];
+const MAX_TYPEDEF_WORDS: usize = 8;
 
 pub struct Outline<'a> {
     words: Vec<&'a str>,
     names: HashSet<&'a str>,
-    /// What each one-word `typedef` or `#define` stands for, unless there are several.
-    aliases: HashMap<&'a str, Option<&'a str>>,
+    /// The type that each `typedef` or `#define` stands for, if it is one of OpenCL's and the only meaning.
+    aliases: HashMap<&'a str, Option<ElementType>>,
     pub kernels: Vec<Signature>,
 }
 
@@ -57,6 +57,8 @@ pub enum Passing {
     Value,
     Buffer,
     Local,
+    /// A macro or a `typedef` may hold the address space or the whole pointer type.
+    Hidden,
 }
 
 /// `__global` and `global` are one word, and so are their like.
@@ -64,16 +66,45 @@ fn plain(word: &str) -> &str {
     word.trim_matches('_')
 }
 
+/// OpenCL's name for a type that may be spelt as in C, such as `unsigned long int`.
+fn spelling(words: &[&str]) -> String {
+    let sign = if words.contains(&"unsigned") { "u" } else { "" };
+    let others = Vec::from_iter(
+        words.iter().copied().filter(|word| !matches!(*word, "unsigned" | "signed" | "int")),
+    );
+    format!("{sign}{}", if others.is_empty() { "int".into() } else { others.join(" ") })
+}
+
 impl<'a> Outline<'a> {
     pub fn new(text: &'a str) -> Self {
+        Self::with_macros(text, &[])
+    }
+
+    /// `macros` are defined from outside, so their meanings in the file are only defaults.
+    pub fn with_macros(text: &'a str, macros: &[&'a str]) -> Self {
         let tokens = Vec::from_iter(code_tokens(text));
         let words = Vec::from_iter(tokens.iter().map(|token| token.text));
         let names = tokens.iter().filter(|token| token.kind == Kind::Name).map(|token| token.text);
-        let mut aliases = HashMap::new();
-        for window in words.windows(4) {
-            if let ["typedef", meaning, alias, ";"] | ["#", "define", alias, meaning] = *window {
-                aliases.entry(alias).and_modify(|earlier| *earlier = None).or_insert(Some(meaning));
-            }
+        let mut aliases: HashMap<&str, Option<ElementType>> =
+            macros.iter().map(|name| (*name, None)).collect();
+        for start in 0..words.len() {
+            let (alias, meaning) = match words[start..] {
+                ["#", "define", alias, meaning, ..] => (alias, meaning.to_owned()),
+                ["typedef", ref rest @ ..] => match rest[..rest.len().min(MAX_TYPEDEF_WORDS)]
+                    .split(|word| *word == ";")
+                    .next()
+                {
+                    Some([meaning @ .., alias]) if !meaning.is_empty() => {
+                        (*alias, spelling(meaning))
+                    }
+                    _ => continue,
+                },
+                _ => continue,
+            };
+            aliases
+                .entry(alias)
+                .and_modify(|earlier| *earlier = None)
+                .or_insert(meaning.parse().ok());
         }
         let mut outline = Self { names: names.collect(), words, aliases, kernels: Vec::new() };
         let mut position = 0;
@@ -104,17 +135,21 @@ impl<'a> Outline<'a> {
             |word: &str| self.type_named(word).is_some() || ["size_t", "unsigned"].contains(&word);
         let mut parameters =
             self.kernels.iter().flat_map(|kernel| kernel.parameters.iter().flatten());
-        parameters.any(|parameter| parameter.name == name)
-            || self.words.windows(2).any(|pair| pair[1] == name && is_type(pair[0]))
+        let is_variable = parameters.any(|parameter| parameter.name == name)
+            || self.has([name, "="])
+            || self.words.windows(2).any(|pair| pair[1] == name && is_type(pair[0]));
+        is_variable && !self.tests(name)
     }
 
     /// Whether the file gives the macro a value of its own, whatever the compiler is told.
     pub fn overrides(&self, name: &str) -> bool {
-        let is_tested = self.has(["ifndef", name])
-            || self.has(["ifdef", name])
-            || self.has(["defined", name])
-            || self.has(["defined", "(", name]);
-        self.has(["#", "define", name]) && !is_tested
+        self.has(["#", "define", name]) && !self.tests(name)
+    }
+
+    /// Whether a directive asks if the macro is defined.
+    fn tests(&self, name: &str) -> bool {
+        ["ifndef", "ifdef", "defined"].into_iter().any(|test| self.has([test, name]))
+            || self.has(["defined", "(", name])
     }
 
     /// How many dimensions of a launch the kernel, or a function or macro of its file, asks about.
@@ -138,7 +173,7 @@ impl<'a> Outline<'a> {
     }
 
     fn type_named(&self, word: &str) -> Option<ElementType> {
-        self.aliases.get(word).map_or(Some(word), |meaning| *meaning)?.parse().ok()
+        self.aliases.get(word).map_or(word.parse().ok(), |meaning| *meaning)
     }
 
     /// The index of the bracket that closes the one at `start`.
@@ -159,13 +194,18 @@ impl<'a> Outline<'a> {
     }
 
     fn kernel_at(&self, keyword: usize) -> Option<Signature> {
-        let void = self.past_attributes(keyword + 1).filter(|at| self.words[*at] == "void")?;
-        let name =
-            self.past_attributes(void + 1).filter(|at| self.words.get(at + 1) == Some(&"("))?;
+        // `void` may come before the keyword or after it.
+        let next = self.past_attributes(keyword + 1)?;
+        let name = self.past_attributes(next + usize::from(self.words[next] == "void"))?;
+        self.words.get(name + 1).filter(|word| **word == "(")?;
         let end = self.closing(name + 1, ["(", ")"])?;
         let start = self.past_attributes(end + 1).filter(|at| self.words[*at] == "{")?;
-        let list = &self.words[name + 2..end];
-        let parameters = match list {
+        let (mut list, mut position) = (Vec::new(), self.past_attributes(name + 2)?);
+        while position < end {
+            list.push(self.words[position]);
+            position = self.past_attributes(position + 1)?;
+        }
+        let parameters = match list[..] {
             [] | ["void"] => Some(Vec::new()),
             _ => list.split(|word| *word == ",").map(|words| self.parameter(words)).collect(),
         };
@@ -184,24 +224,13 @@ impl<'a> Outline<'a> {
                 .filter(|word| *word != "*" && !QUALIFIERS.contains(&plain(word))),
         );
         let name = own.pop()?.to_owned();
-        let type_name = match own[..] {
-            ["unsigned"] => "uint".to_owned(),
-            ["unsigned", signed] => format!("u{signed}"),
-            ["struct", tag] => format!("struct {tag}"),
-            [word] => word.to_owned(),
-            _ => return None,
-        };
+        let type_name =
+            spelling(Some(&own[..]).filter(|own| !own.is_empty() && !has("#") && !has("("))?);
         let passing = match (has("local"), has("global") || has("constant"), has("*") || has("[")) {
             (true, ..) => Passing::Local,
             (_, true, _) => Passing::Buffer,
-            // A macro may hold the address space or the whole pointer type.
-            (.., true) => return None,
-            _ if self.aliases.contains_key(&*type_name)
-                && self.type_named(&type_name).is_none() =>
-            {
-                return None;
-            }
-            _ => Passing::Value,
+            (.., false) if self.type_named(&type_name).is_some() => Passing::Value,
+            _ => Passing::Hidden,
         };
         let is_constant = words
             .iter()
@@ -219,14 +248,22 @@ mod tests {
     fn signatures_are_read_as_people_write_them() {
         let outline = Outline::new(
             "typedef float real; // kernel void no(\n__kernel __attribute__((reqd_work_group_size(8, 1, 1)))\n\
-             void a(__global const real *restrict in, __local float4 t[], const unsigned int N) { get_local_id(1); }\n\
-             kernel void b(ARGUMENTS) { get_global_id(0); }",
+             void a(__global const real *restrict in, __local float4 t[], const unsigned long int N __attribute__((unused))) { get_local_id(1); }\n\
+             void kernel b(ARGUMENTS) { get_global_id(0); }",
         );
         let parameters = outline.kernel("a").unwrap().parameters.as_ref().unwrap();
         let types = parameters.iter().map(|one| format!("{} {}", one.ty.unwrap(), one.name));
-        assert_eq!(Vec::from_iter(types), ["float in", "float4 t", "uint N"]);
+        assert_eq!(Vec::from_iter(types), ["float in", "float4 t", "ulong N"]);
         assert!(parameters[0].is_constant && parameters[1].passing == Passing::Local);
         assert!(outline.kernel("b").unwrap().parameters.is_none() && outline.declares("N"));
+        let text = "typedef unsigned int u32;\n#define T float\nkernel void k(u32 n, global T *o) { int i, W = 4; }";
+        let types = |outline: Outline<'_>| {
+            Vec::from_iter(
+                outline.kernels[0].parameters.iter().flatten().map(|one| one.ty.map(String::from)),
+            )
+        };
+        assert_eq!(types(Outline::with_macros(text, &["T"])), [Some("uint".into()), None]);
+        assert!(Outline::new(text).declares("W"));
         assert_eq!(["a", "b"].map(|kernel| outline.dimensions(kernel)), [2, 1]);
     }
 }

@@ -10,7 +10,7 @@ use crate::build::{Binary, Loader};
 use crate::device::{Buffer, Device};
 use crate::hardware::{Dialect, Target};
 use crate::result::{BenchmarkResult, Params, Status, Timer, TunedAxes};
-use crate::suite::Benchmark;
+use crate::suite::{Benchmark, Form};
 use crate::workload::{Fault, FormPlan, SourceError, metric_of};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -52,21 +52,25 @@ pub fn blank_row(benchmark: &Benchmark) -> BenchmarkResult {
         row: benchmark.row.clone(),
         baseline: benchmark.baseline.clone(),
         drift: benchmark.drift,
-        tuned: portable.launched().map(|_| TunedAxes {
-            defines: portable
-                .sweep
-                .defines
-                .keys()
-                .filter(|axis| !portable.sweep.headline.contains_key(*axis))
-                .cloned()
-                .collect(),
-            texts: portable.sweep.texts.clone(),
-        }),
+        tuned: tuned_axes(portable),
         metric: metric_of(benchmark),
         workload: portable.algorithm().map(|algorithm| algorithm.name.to_owned()),
         problem_axes: portable.sweep.headline.keys().cloned().collect(),
         ..BenchmarkResult::default()
     }
+}
+
+fn tuned_axes(form: &Form) -> Option<TunedAxes> {
+    let (kernel, sweep) = (form.launched()?, &form.sweep);
+    let defines =
+        || sweep.defines.keys().filter(|axis| !sweep.headline.contains_key(*axis)).cloned();
+    let is_argument =
+        |axis: &String| kernel.arguments.iter().any(|argument| argument.name == *axis);
+    Some(TunedAxes {
+        defines: defines().collect(),
+        arguments: defines().filter(is_argument).collect(),
+        texts: sweep.texts.clone(),
+    })
 }
 
 /// Buffers that only take up room. A driver gives each new process the same addresses, so without

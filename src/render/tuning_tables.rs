@@ -1,6 +1,5 @@
 //! Launched kernels as tables: their best times, and each one's tunings in order.
 
-use super::numbers::figure;
 use super::remarks::{remarks, status_cell, uncertainty_cell};
 use super::table::{Column, Table, or_blank};
 use super::units::Unit;
@@ -15,13 +14,22 @@ fn figure_columns() -> [Column; 3] {
     FIGURES.map(|metric| Column::number(&Unit::of(metric, "").name))
 }
 
+/// With four digits, since a launch may take microseconds and tunings differ by little.
+fn milliseconds(seconds: f64) -> String {
+    let decimals = (-seconds.log10().floor()).clamp(0.0, 7.0) as usize;
+    format!("{:.decimals$}", seconds * 1e3)
+}
+
 fn figure_cells(point: Option<&Point>) -> [String; 3] {
     FIGURES.map(|metric| {
-        or_blank(
-            point
-                .and_then(|point| point.value(metric))
-                .map(|value| Unit::of(metric, "").show(value)),
-        )
+        let show = |value| {
+            if metric == Metric::Seconds {
+                milliseconds(value)
+            } else {
+                Unit::of(metric, "").show(value)
+            }
+        };
+        or_blank(point.and_then(|point| point.value(metric)).map(show))
     })
 }
 
@@ -47,7 +55,11 @@ pub fn launches_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) ->
 
 /// One table for each problem, with the peak's last.
 pub fn tuning_tables(benchmark: &BenchmarkResult) -> Vec<Table> {
-    let Some(axes) = benchmark.tuned.as_ref().filter(|_| benchmark.points.len() > 1) else {
+    let Some(axes) = benchmark
+        .tuned
+        .as_ref()
+        .filter(|axes| benchmark.points.len() > 1 || !axes.defines.is_empty())
+    else {
         return Vec::new();
     };
     let peak = benchmark.peak.as_ref().filter(|_| benchmark.status != Status::Failed);
@@ -135,19 +147,20 @@ fn tuning_table(
     table.footnotes.extend((ties > 0).then(|| {
         "A tied tuning cannot be told from the best, since their 95% intervals overlap.".into()
     }));
-    table.footnotes.extend(best.map(|best| winner(benchmark, axes, best)));
+    table.footnotes.extend(best.into_iter().flat_map(|best| winner(benchmark, axes, best)));
     table.without_empty_columns()
 }
 
-fn winner(benchmark: &BenchmarkResult, axes: &TunedAxes, best: &Point) -> String {
+fn winner(benchmark: &BenchmarkResult, axes: &TunedAxes, best: &Point) -> [String; 2] {
     let option = |name: &String| {
         let value = axes.value(name, &best.params);
-        format!("-D{name}={} ", shlex::try_quote(&value).unwrap_or_default())
+        let flag = if axes.arguments.contains(name) { "" } else { "-D" };
+        format!(" {flag}{name}={}", shlex::try_quote(&value).unwrap_or_default())
     };
     let options: String = axes.defines.iter().map(option).collect();
     let grid = best.tuning.as_ref().map(|tuning| {
         format!(
-            "with global {} and local {}",
+            "Sizes: global {}, local {}",
             sizes(&tuning.global),
             tuning.local.as_deref().map_or("left to the driver".into(), sizes)
         )
@@ -156,9 +169,5 @@ fn winner(benchmark: &BenchmarkResult, axes: &TunedAxes, best: &Point) -> String
         (Status::Ok, true) => String::new(),
         _ => format!(" ({})", status_cell(benchmark)),
     };
-    format!(
-        "Best{doubt}: {options}{}, in {} ms.",
-        or_blank(grid),
-        or_blank(best.seconds.map(|seconds| figure(seconds * 1e3)))
-    )
+    [format!("Best{doubt}:{options}"), or_blank(grid)]
 }

@@ -10,6 +10,9 @@ use std::collections::BTreeMap;
 #[serde(default)]
 pub struct TunedAxes {
     pub defines: Vec<String>,
+    /// Those of them that have an argument's name, and so are no macros.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub arguments: Vec<String>,
     /// The values of each define that has texts. Its param in a point is an index into these.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub texts: BTreeMap<String, Vec<String>>,

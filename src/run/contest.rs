@@ -8,7 +8,7 @@ use crate::measure::{Progress, Trial};
 use crate::result::{Metric, Params, Point};
 use crate::worker::Attendant;
 use crate::workload::{Fault, FormPlan};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -28,6 +28,7 @@ pub struct Contest {
     in_hand: Option<Params>,
     /// Whether the present worker had ended any tuning before the one in hand.
     has_run_others: bool,
+    excused: BTreeSet<Option<Params>>,
     activity: String,
     started: Instant,
 }
@@ -54,6 +55,7 @@ impl Contest {
             done: BTreeMap::new(),
             in_hand: None,
             has_run_others: false,
+            excused: BTreeSet::new(),
             activity: String::new(),
             started: Instant::now(),
         }
@@ -69,9 +71,10 @@ impl Contest {
         if self.in_hand.is_some() { "" } else { &self.activity }
     }
 
-    /// Whether another kernel may have caused a crash.
-    pub fn has_run_others(&self) -> bool {
-        self.has_run_others
+    /// Whether a crash is put down to an earlier kernel, which may have damaged the process. That is
+    /// allowed once for each tuning, and once outside them.
+    pub fn excuses_crash(&mut self) -> bool {
+        self.has_run_others && self.excused.insert(self.in_hand.clone())
     }
 
     /// Gives the fault to the tuning in hand. False if there is none.

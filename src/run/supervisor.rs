@@ -1,17 +1,18 @@
 //! Keeps a worker open, holds it to its deadlines, and replaces one that is lost.
 
+mod tune;
+
 use super::audits::Audits;
 use super::builds::Builds;
-use super::contest::{Contest, Round};
 use super::request::{Observer, RunRequest};
 use crate::build::PoolSettings;
 use crate::device::without_paths;
 use crate::hardware::Target;
 use crate::measure::{FormResult, Progress, Settings, blank_row, probe_source, survey_compiler};
 use crate::process::Loss;
-use crate::result::{BenchmarkResult, Params, Point, ResultFile, Status, Timer};
+use crate::result::{BenchmarkResult, Params, Point, ResultFile, Status};
 use crate::worker::{Job, Listed, OpenFailure, Opened, UntilDeadline, Worker};
-use crate::workload::{Fault, FormPlan};
+use crate::workload::FormPlan;
 use anyhow::{Result, bail};
 use std::time::{Duration, Instant};
 
@@ -143,43 +144,6 @@ impl<'a> Supervisor<'a> {
             };
             return Ok(lost(&job, reason, points));
         }
-    }
-
-    /// Has one worker after another go through a launched kernel's tunings, until all have been tried.
-    fn tune(&mut self, job: Job, observer: &mut dyn Observer) -> Result<FormResult> {
-        let (mut contest, timeout) =
-            (Contest::new(&plan_of(&job, &self.target, &self.settings)), self.request.timeout);
-        let result = loop {
-            let opened = self.open(observer)?;
-            let earlier = contest.begin_round(std::mem::replace(&mut self.is_used, true));
-            let waits_for_pool =
-                self.target.profile.shares_host_cores || opened.timer == Timer::Wall;
-            if waits_for_pool {
-                self.builds.wait_until_idle();
-            }
-            let (pool, deadline) = (&self.builds.pool, Instant::now() + timeout);
-            let job_now = Job { earlier, own_processes: 1 + pool.most_processes(), ..job.clone() };
-            let mut round =
-                Round { contest: &mut contest, pool, observer, timeout, deadline, waits_for_pool };
-            let outcome =
-                self.worker.as_mut().expect("it has just been opened").measure(job_now, &mut round);
-            if !outcome.as_ref().is_ok_and(|result| result.row.status != Status::Failed) {
-                self.stop_worker();
-            }
-            let reason = match &outcome {
-                Ok(result) => result.row.reason.clone().unwrap_or_default(),
-                // An earlier kernel may have damaged the process.
-                Err(Loss::Crashed(_)) if contest.has_run_others() => continue,
-                Err(loss) => explain(loss, contest.activity(), timeout),
-            };
-            if !contest.blame(Fault::failed(reason.clone())) {
-                break outcome.unwrap_or_else(|_| lost(&job, reason, contest.points()));
-            }
-        };
-        if self.request.runs_of(&job.benchmark) == 1 {
-            self.builds.pool.forget(contest.sources());
-        }
-        Ok(result)
     }
 
     fn try_once(

@@ -5,6 +5,7 @@ use super::includes::Search;
 use super::kernel_files::KernelFile;
 use crate::lang::{Outline, Parameter, Passing, Signature};
 use anyhow::{Result, ensure};
+use std::collections::HashSet;
 use std::path::Path;
 
 /// For one, two and three dimensions: the problem, and the size of a group.
@@ -28,9 +29,14 @@ pub fn starter_suite(path: &str) -> Result<String> {
     ensure!(!outline.kernels.is_empty(), "{path} has no kernel, or only ones that a macro makes");
     let stem = Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
     let mut suite = format!("name = {}\n", quoted(&as_name(&stem)));
-    let mut names = std::collections::HashSet::new();
-    for kernel in outline.kernels.iter().filter(|kernel| names.insert(as_name(&kernel.name))) {
-        suite += &benchmark(path, kernel, outline.dimensions(&kernel.name));
+    let (mut kernels, mut names) = (HashSet::new(), HashSet::new());
+    for kernel in outline.kernels.iter().filter(|kernel| kernels.insert(&kernel.name)) {
+        // Kernels' names may differ only in their case.
+        let mut name = as_name(&kernel.name);
+        while !names.insert(name.clone()) {
+            name.push('_');
+        }
+        suite += &benchmark(&name, path, kernel, outline.dimensions(&kernel.name));
     }
     Ok(suite)
 }
@@ -43,7 +49,7 @@ fn as_name(text: &str) -> String {
     text.to_ascii_lowercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
 }
 
-fn benchmark(path: &str, kernel: &Signature, dimensions: usize) -> String {
+fn benchmark(name: &str, path: &str, kernel: &Signature, dimensions: usize) -> String {
     let (axes, local) = SHAPES[dimensions - 1];
     let list = |each: &dyn Fn(&(&str, u32)) -> String, separator: &str| {
         Vec::from_iter(axes.iter().map(each)).join(separator)
@@ -68,7 +74,7 @@ fn benchmark(path: &str, kernel: &Signature, dimensions: usize) -> String {
          arguments = [\n{arguments}]\n\
          # work = {{ ops = \"{elements}\", bytes = \"8 * {elements}\" }}   # of one launch, for rates\n\
          # reference_kernel = {{ source = \"plain.cl\" }}   # or `expected`; with neither, it is unverified\n",
-        quoted(&as_name(&kernel.name)),
+        quoted(name),
         quoted(path),
         quoted(&kernel.name)
     )
@@ -82,8 +88,10 @@ fn argument(parameter: &Parameter, axes: &[(&str, u32)], elements: &str) -> Stri
             .any(|(own, names)| own == axis && names.contains(&&*parameter.name.to_lowercase()))
     };
     let keys = match (parameter.passing, axes.iter().map(|axis| axis.0).find(is_named_for)) {
-        (Passing::Value, Some(axis)) => format!("type = {ty}, value = \"{axis}\""),
-        (Passing::Value, None) => format!("type = {ty}, value = 1"),
+        (Passing::Value | Passing::Hidden, Some(axis)) => {
+            format!("type = {ty}, value = \"{axis}\"")
+        }
+        (Passing::Value | Passing::Hidden, None) => format!("type = {ty}, value = 1"),
         (Passing::Local, _) => format!("local = {ty}, elements = 1024"),
         (Passing::Buffer, _) => {
             let output = if parameter.is_constant { "" } else { ", output = true" };

@@ -147,6 +147,13 @@ fn mistakes_are_shown_at_their_line() {
         ("local = [64]", "local = [6.5]", 7, "whole number"),
         ("local = [64]", "restrictions = ['n < 5']", 7, "no tuning"),
         ("local = [64]", "warps = 4", 7, "does not apply"),
+        ("local = [64]", "reference_kernel = {}", 7, "the timed kernel itself"),
+        (
+            "{ name = 'data', buffer = 'uint' },\n{ name = 'n', type = 'uint', value = 'n' },",
+            "{ name = 'n', buffer = 'uint' },\n{ name = 'data', buffer = 'uint' },",
+            10,
+            "in its order",
+        ),
         ("local = [64]", "kernel = 'c'", 7, "no kernel named `c`"),
         ("data * 3", "date * 3", 8, "does not know `date`"),
         ("{ name = 'n', type = 'uint', value = 'n' },", "", 9, "takes 2 arguments (data, n)"),
@@ -190,6 +197,23 @@ fn a_check_that_cannot_fail_does_not_verify() {
 }
 
 #[test]
+fn an_output_of_nan_does_not_verify() {
+    let kernel = "__attribute__((reqd_work_group_size(4, 2, 1))) kernel void b(global float *o) {\n\
+                  int i = get_global_id(1) * 8 + get_global_id(0); o[i] = sqrt(-o[i]); }";
+    let keys = "source = 'k.cl'\nglobal = [8, 8]\narguments = [{ name = 'o', buffer = 'float' }]\nexpected = 'o = sqrt(-o);'";
+    let row = row(&Scratch::with_benchmark(keys).file("k.cl", kernel));
+    assert_sound(&row);
+    assert!(row["verified"] == false && row["notes"].to_string().contains("NaN"), "{row}");
+}
+
+#[test]
+fn a_define_reaches_the_kernel_past_its_default() {
+    let keys = format!("{KEYS}\ndefines = {{ more = [0, 1] }}");
+    let row = row(&scaling(&keys, "\n#ifndef more\nconst int more = 0;\n#endif\ndata[i] += more;"));
+    assert!(row["points"][1]["reason"].as_str().unwrap().contains("wrong output"), "{row}");
+}
+
+#[test]
 fn no_kernel_is_launched_in_too_few_dimensions_silently() {
     let kernel = "kernel void b(global uint *out, uint iterations, uint seed) { uint x = get_global_id(1);\n\
                   while (iterations--) x = x * x + seed; out[get_global_id(0)] = x; }";
@@ -197,6 +221,25 @@ fn no_kernel_is_launched_in_too_few_dimensions_silently() {
     for scratch in [looped, scaling(KEYS, "i += get_global_id(1);")] {
         assert!(row(&scratch)["notes"].to_string().contains("dimension"));
     }
+}
+
+#[test]
+fn an_axis_that_cannot_reach_the_kernel_is_noted() {
+    let keys = format!("{KEYS}\ndefines = {{ misspelt = [1, 2], own = [1] }}");
+    let notes = row(&scaling(&keys, "\n#define own 3\n"))["notes"].to_string();
+    for words in ["`misspelt` changes nothing", "defines own itself"] {
+        assert!(notes.contains(words), "{notes}");
+    }
+}
+
+#[test]
+fn a_driver_that_always_crashes_after_the_tunings_ends_the_row() {
+    let scratch = scaling(&format!("{KEYS}\ndefines = {{ way = [0, 1] }}"), "");
+    assert_status(
+        &row(&scratch.layer("ON_KERNEL", "empty").layer("DO", "abort")),
+        "failed",
+        "crashed",
+    );
 }
 
 #[test]

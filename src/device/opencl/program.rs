@@ -72,8 +72,8 @@ impl Program for ClProgram {
                 Some(WorkGroupSize(size @ 1..)) => u32::try_from(size).ok(),
                 _ => None,
             },
-            required_group_size: match ask(KernelWorkGroupInfo::CompileWorkGroupSize) {
-                Some(CompileWorkGroupSize([size @ (1..), ..])) => u32::try_from(size).ok(),
+            required_group: match ask(KernelWorkGroupInfo::CompileWorkGroupSize) {
+                Some(CompileWorkGroupSize(sizes @ [(1..), ..])) => Some(sizes),
                 _ => None,
             },
             local_bytes: match ask(KernelWorkGroupInfo::LocalMemSize) {

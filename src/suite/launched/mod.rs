@@ -97,6 +97,18 @@ pub enum ExpectedOutput {
 }
 
 impl LaunchedKernel {
+    /// Whether the axis reaches the timed launch, as a macro or through a size or a value.
+    pub fn depends_on(&self, axis: &str) -> bool {
+        let of_arguments = self.arguments.iter().flat_map(|argument| match &argument.kind {
+            ArgumentKind::Value(_, lanes) => &lanes[..],
+            ArgumentKind::Buffer(buffer) => buffer.elements.as_slice(),
+            ArgumentKind::Local { elements, .. } => std::slice::from_ref(elements),
+        });
+        let mut quantities =
+            self.timed.global.iter().chain(self.timed.local.iter().flatten()).chain(of_arguments);
+        !self.timed.hidden_axes.contains(axis) || quantities.any(|quantity| quantity.reads(axis))
+    }
+
     /// Each buffer with its index among the arguments.
     pub fn buffers(&self) -> impl Iterator<Item = (usize, &BufferArgument)> {
         self.arguments.iter().enumerate().filter_map(|(index, argument)| match &argument.kind {

@@ -1,6 +1,6 @@
 //! A number in a launched kernel's keys, which may be an expression over the axes.
 
-use crate::lang::{Formula, Scalar, Value};
+use crate::lang::{Formula, Scalar, Tokens, Value};
 use crate::suite::number::Number;
 use crate::suite::sweep::Defines;
 use schemars::JsonSchema;
@@ -30,6 +30,10 @@ pub struct Flaw {
 }
 
 impl Quantity {
+    pub fn reads(&self, axis: &str) -> bool {
+        matches!(&self.written, Written::Expression(text) if Tokens::new(text).words().any(|word| word == axis))
+    }
+
     fn flaw(&self, why: String) -> Flaw {
         let written = match &self.written {
             Written::Number(number) => number.as_f64().to_string(),
@@ -53,7 +57,12 @@ impl Quantity {
     }
 
     pub fn size(&self, axes: &Defines) -> Result<usize, Flaw> {
-        match self.value(axes)?.exact_integer() {
+        let value = self.value(axes)?;
+        let whole = value
+            .exact_number()
+            .filter(|number| number.fract() == 0.0)
+            .map(|number| number as i128);
+        match value.exact_integer().or(whole) {
             Some(size @ 1..=MAX_SIZE) => Ok(size as usize),
             Some(size) => Err(self.flaw(format!("is {size}, and a size lies between 1 and 2^40"))),
             None => Err(self.flaw("is no whole number, as a size must be".into())),

@@ -26,10 +26,7 @@ impl LaunchedKernel {
     pub fn tunings(&self, sweep: &Sweep) -> Result<Vec<Defines>, Flaw> {
         let axes =
             Vec::from_iter(sweep.defines.iter().map(|(name, values)| (&**name, &values[..])));
-        // An axis of texts has no number to compute with.
-        let names = Vec::from_iter(
-            axes.iter().map(|(name, _)| if sweep.texts.contains_key(*name) { "" } else { *name }),
-        );
+        let names = Vec::from_iter(axes.iter().map(|(name, _)| *name));
         let line = self.restrictions.first().unwrap_or(&self.timed.name).line;
         if axes.len() > MAX_AXES {
             return Err(Flaw { line, message: format!("a kernel has at most {MAX_AXES} axes") });
@@ -43,6 +40,11 @@ impl LaunchedKernel {
             line,
         };
         for text in &self.restrictions {
+            if let Some(axis) =
+                Tokens::new(&text.text).words().find(|word| sweep.texts.contains_key(*word))
+            {
+                return Err(unusable(text, &format!("`{axis}` holds texts, and not numbers")));
+            }
             let formula = Formula::parse(&text.text, &names).map_err(|why| unusable(text, &why))?;
             let read = Tokens::new(&text.text)
                 .words()

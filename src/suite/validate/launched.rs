@@ -24,7 +24,10 @@ pub fn validate(
         let file = files
             .get(source.get_ref(), Search::Beside)
             .map_err(|error| text.mistake(source, format!("{error:#}")))?;
-        let outline = Outline::new(&file.text);
+        let outline = Outline::with_macros(
+            &file.text,
+            &Vec::from_iter(sweep.defines.keys().map(String::as_str)),
+        );
         let constant = match outline
             .kernel(name.get_ref())
             .and_then(|kernel| kernel.parameters.as_ref())
@@ -47,10 +50,11 @@ pub fn validate(
                 ));
             }
         };
+        // A define that meets a variable had better not compile than be tuned in vain.
         let is_hidden = |axis: &&String| {
             !outline.may_use(axis)
-                || outline.declares(axis)
                 || arguments.iter().any(|argument| argument.name == **axis)
+                || (sweep.headline.contains_key(*axis) && outline.declares(axis))
         };
         let hidden_axes = sweep.defines.keys().filter(is_hidden).cloned().collect();
         let (global, local) = sizes(text, global, local)?;
@@ -85,7 +89,7 @@ pub fn validate(
     notes.dedup();
     launched_arguments::mark_constant(&mut arguments, &constant);
     let work = keys.work.map(Spanned::get_ref);
-    let kernel = LaunchedKernel {
+    let mut kernel = LaunchedKernel {
         timed,
         reference,
         arguments,
@@ -100,6 +104,12 @@ pub fn validate(
         absolute_tolerance: value(keys.absolute_tolerance).unwrap_or(0.0),
         notes,
     };
+    let idle = Vec::from_iter(
+        sweep.defines.iter().filter(|(axis, values)| values.len() > 1 && !kernel.depends_on(axis)),
+    );
+    kernel.notes.extend(idle.into_iter().map(|(axis, _)| {
+        format!("`{axis}` changes nothing, since no size, value or macro uses it")
+    }));
     if let Some(tolerance) = keys.absolute_tolerance {
         text.require(
             (0.0..f64::INFINITY).contains(tolerance.get_ref()),
@@ -111,6 +121,19 @@ pub fn validate(
         let message =
             "a reference kernel gives the buffers with `output = true`, and there is none";
         text.require(kernel.buffers().any(|(_, buffer)| buffer.is_output), reference, message)?;
+    }
+    if let Some((key, reference)) = keys.reference_kernel.zip(kernel.reference.as_ref())
+        && (&reference.text, &reference.name.text) == (&kernel.timed.text, &kernel.timed.name.text)
+    {
+        let is_tuned = |(axis, values): (&String, &Vec<i64>)| {
+            values.len() > 1 && !sweep.headline.contains_key(axis) && kernel.depends_on(axis)
+        };
+        let message = "this is the timed kernel itself, so no check could fail; give another `source` or `kernel`";
+        text.require(sweep.defines.iter().any(is_tuned), key, message)?;
+        kernel.notes.push(
+            "its reference is its own first tuning, so the check shows only that the tunings agree"
+                .into(),
+        );
     }
     let checked = kernel.check(sweep).and_then(|()| check_statements(&kernel, sweep));
     checked.map_err(|Flaw { line, message }| text.file.mistake_at_line(line, message))?;

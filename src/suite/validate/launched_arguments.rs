@@ -157,13 +157,18 @@ pub fn match_signature(
         return Err(text.file.mistake_at_line(text.line_of(tables), message));
     }
     for ((table, argument), parameter) in tables.get_ref().iter().zip(arguments).zip(parameters) {
+        let is_anothers = argument.name != parameter.name
+            && parameters.iter().any(|other| other.name == argument.name);
+        let message =
+            format!("here `{kernel}` takes `{}`; list the arguments in its order", parameter.name);
+        text.require(!is_anothers, &table.name, &message)?;
         let (passing, ty) = match &argument.kind {
             ArgumentKind::Value(ty, _) => (Passing::Value, Some(*ty)),
             ArgumentKind::Buffer(buffer) => (Passing::Buffer, Some(buffer.ty)),
             ArgumentKind::Local { .. } => (Passing::Local, table.local),
         };
         let key = match parameter.passing {
-            Passing::Value => "type",
+            Passing::Value | Passing::Hidden => "type",
             Passing::Buffer => "buffer",
             Passing::Local => "local",
         };
@@ -173,7 +178,11 @@ pub fn match_signature(
             parameter.name
         );
         let is_same_type = ty.zip(parameter.ty).is_none_or(|(given, taken)| given == taken);
-        text.require(passing == parameter.passing && is_same_type, &table.name, &message)?;
+        text.require(
+            [passing, Passing::Hidden].contains(&parameter.passing) && is_same_type,
+            &table.name,
+            &message,
+        )?;
         let is_opaque =
             parameter.type_name.starts_with("image") || parameter.type_name == "sampler_t";
         text.require(!is_opaque, &table.name, "gpubench cannot pass images or samplers")?;

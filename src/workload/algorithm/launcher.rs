@@ -106,7 +106,7 @@ impl Launcher {
         if let Some(most) = limits.max_group_size.filter(|most| size > *most as usize) {
             return Err(Fault::skipped(format!("`{name}` allows groups of at most {most}")));
         }
-        if limits.required_group_size.is_some_and(|required| required as usize != size) {
+        if limits.required_group_size().is_some_and(|required| required as usize != size) {
             return Err(Fault::skipped(format!("`{name}` requires another size of work-group")));
         }
         let passed = arguments.iter().map(|argument| match argument {

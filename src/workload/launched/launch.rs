@@ -10,11 +10,13 @@ use crate::workload::fault::{Fault, Outcome};
 use crate::workload::interface::{Launch, Launchable, Problem, Properties, Verification, Work};
 use crate::workload::occupancy::GroupNeeds;
 use crate::workload::tuning::KernelPlan;
+use indicatif::HumanBytes;
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// A launch under this many times as long as an empty one is partly overhead.
+/// A launch under this many times as long as an empty one is partly overhead, and under the second largely so.
 const SHORT_LAUNCH: f64 = 10.0;
+const TOO_SHORT_LAUNCH: f64 = 3.0;
 const EMPTY_LAUNCHES: usize = 9;
 
 pub fn empty_source() -> Source {
@@ -158,6 +160,10 @@ impl Launchable for Tuning {
         let mut tells_apart = false;
         for (check, first) in self.checks.iter().zip(&self.buffers.first_contents) {
             match check {
+                Some(Ok(wanted)) if !wanted.has_finite_value() => {
+                    let why = "an output should hold nothing but infinities and NaN; give the inputs another `range`";
+                    return Ok(Verification::Unverified(why.into()));
+                }
                 Some(Ok(wanted)) => {
                     tells_apart |=
                         wanted.first_wrong("", 0, &first.bytes, self.problem.tolerance).is_some()
@@ -182,19 +188,18 @@ impl Launchable for Tuning {
 
     fn remarks(&self, seconds: f64, seconds_of: &dyn Fn(&Timing) -> f64) -> Vec<String> {
         let short = self.overhead(seconds_of).filter(|empty| seconds < SHORT_LAUNCH * empty).map(|empty| {
-            format!(
-                "a launch takes {:.1} µs and an empty one {:.1} µs, so it is too short to tell from its overhead; give it a larger problem",
-                seconds * 1e6,
-                empty * 1e6
-            )
+            let verdict = match seconds < TOO_SHORT_LAUNCH * empty {
+                true => "it is too short to tell from its overhead",
+                false => "over a tenth of it may be overhead",
+            };
+            format!("a launch takes {:.1} µs and an empty one {:.1} µs, so {verdict}; give it a larger problem", seconds * 1e6, empty * 1e6)
         });
-        let (bytes, mebibytes) =
-            (self.buffers.total_bytes(), |bytes: u64| bytes as f64 / f64::from(1 << 20));
+        let bytes = self.buffers.total_bytes();
         let cached = self.problem.context.target.cache_bytes.filter(|cache| bytes <= *cache).map(|cache| {
             format!(
-                "its {:.2} MiB of data fit in a cache of up to {:.1} MiB, and each launch finds them there, so larger data may be slower",
-                mebibytes(bytes),
-                mebibytes(cache)
+                "its {} of data fit in a cache of up to {}, where each launch may find them, so larger data may be slower",
+                HumanBytes(bytes),
+                HumanBytes(cache)
             )
         });
         let has_outputs = self.checks.iter().any(Option::is_some);

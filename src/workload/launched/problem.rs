@@ -21,6 +21,9 @@ use std::sync::Arc;
 /// The error says why an output cannot be checked.
 pub type Check = Result<Rc<Wanted>, Unsupported>;
 
+/// As in `Statements`.
+type Constants = Vec<Vec<Value>>;
+
 pub struct LaunchedProblem {
     pub context: Rc<Context>,
     pub declared: LaunchedKernel,
@@ -31,7 +34,7 @@ pub struct LaunchedProblem {
     /// By the buffer's number, from a file or from the reference kernel.
     fixed: HashMap<usize, Rc<Wanted>>,
     /// From statements, for the last constants that they were given.
-    computed: RefCell<HashMap<usize, (Vec<Vec<Value>>, Check)>>,
+    computed: RefCell<HashMap<usize, (Constants, Check)>>,
 }
 
 impl LaunchedProblem {
@@ -194,8 +197,8 @@ impl LaunchedProblem {
 
 /// A launch that the driver refuses has not run, and so has damaged nothing.
 pub fn enqueue(kernel: &dyn Kernel, grid: &Grid) -> Outcome<Box<dyn Event>> {
-    let required = kernel.limits().required_group_size.filter(|_| grid.global.len() == 1);
-    let local = grid.local.clone().or(required.map(|size| vec![size as usize]));
+    let required = kernel.limits().required_group;
+    let local = grid.local.clone().or(required.map(|sizes| sizes[..grid.global.len()].to_vec()));
     kernel.enqueue_grid(&grid.global, local.as_deref()).map_err(|error| {
         Fault::skipped(format!(
             "{error}; the group may not suit the kernel's registers or its `reqd_work_group_size`"

@@ -71,6 +71,14 @@ impl Wanted {
             .map(|bytes| scalar_bits(bytes, self.ty.scalar.bytes(), index))
     }
 
+    /// Almost any mistake leaves an infinity or a NaN as it is.
+    pub fn has_finite_value(&self) -> bool {
+        let (ty, lanes) = (self.ty.scalar, self.ty.stored_lanes());
+        let mut scalars =
+            (0..self.least.len() / ty.bytes()).filter(|index| index % lanes < self.ty.lanes);
+        !ty.is_float() || scalars.any(|index| ty.decode(self.bounds(index)[0]).is_finite())
+    }
+
     fn admits(&self, index: usize, bits: u64, tolerance: Tolerance) -> bool {
         let (ty, bounds) = (self.ty.scalar, self.bounds(index));
         if bits == bounds[0] || index % self.ty.stored_lanes() >= self.ty.lanes {

@@ -92,7 +92,7 @@ impl Problem for WholeProblem {
             operand_bytes: declared.out_type().map_or(4, Scalar::bytes).min(4),
             needs: GroupNeeds {
                 max_group_size: limits.max_group_size,
-                group_size: limits.required_group_size,
+                group_size: limits.required_group_size(),
                 local_bytes,
                 ..GroupNeeds::default()
             },
