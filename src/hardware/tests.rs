@@ -49,6 +49,20 @@ fn registers_limit_gcn_as_llvm_says() {
 }
 
 #[test]
+fn the_larger_rdna_chips_have_half_as_many_registers_again() {
+    let target =
+        |name: &str| Target::new(&gpu("AMD Accelerated Parallel Processing", name, 16, 256), None);
+    let waves = |target: Target| {
+        target.core.warps_for_registers(96).unwrap() / target.core.schedulers.unwrap()
+    };
+    let large = ["gfx1100", "gfx1101", "gfx1151", "gfx1200", "gfx1201"];
+    assert_eq!(large.map(target).map(waves), [16; 5]);
+    assert_eq!(["gfx1030", "gfx1102", "gfx1103", "gfx1150"].map(target).map(waves), [10; 4]);
+    let wave_64 = CompilerTraits { warp_size: Some(64), ..CompilerTraits::default() };
+    assert_eq!(waves(target("gfx1030").with_compiler(wave_64)), 5);
+}
+
+#[test]
 fn pairs_of_16_bit_lanes_begin_with_gcn_5_and_compute_capability_5_3() {
     for core in MAKERS.iter().flat_map(|maker| &maker.cores) {
         let expected = match (core.capability(), core.dialect) {

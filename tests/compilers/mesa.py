@@ -68,12 +68,15 @@ def check_run(driver: str, chip: str, short: set[str], suites: str) -> None:
 
 
 def check(driver: str, chip: str) -> None:
+    probe = gpubench(driver, chip, "inspect probe.toml --filter probe/gpu --format json")["rows"][0]
+    expect(probe["verdict"] == "as-expected", f"{driver}, {chip}, the clock probe: {probe['reason']}")
     short = check_audits(driver, chip)
     print(f"{driver} on {chip} falls short in: {', '.join(sorted(short)) or 'nothing'}", flush=True)
     chosen = " ".join(f"--filter {benchmark}" for benchmark in sorted(short | ONE_OF_EACH_SUITE))
     check_run(driver, chip, short, "" if "EVERY_ROW" in os.environ else chosen)
 
 
+shutil.copy(ROOT / "cl/probe.toml", SYSTEM / "tmp")
 # Mesa 25.2 dropped Clover.
 drivers = [name for name, file in DRIVER_FILES.items() if (SYSTEM / "etc/OpenCL/vendors" / file).exists()]
 with ThreadPoolExecutor(os.cpu_count()) as pool:
