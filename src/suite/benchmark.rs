@@ -44,7 +44,7 @@ pub struct Benchmark {
     pub derive: Vec<Finding>,
     /// For each architecture, a fraction of the baseline's rate. A slower result is suspect.
     pub floors: BTreeMap<String, f64>,
-    /// The portable form is first.
+    /// The portable form is first, if there is one.
     pub forms: Vec<Form>,
     /// For showing errors at their line. It is empty in a benchmark that was deserialised.
     #[serde(skip)]

@@ -50,6 +50,7 @@ pub struct BenchmarkTable {
     pub ilp: Key<Axis>,
     pub width: Key<Axis>,
     pub group_size: Key<Axis>,
+    pub defines: Key<Table<Vec<Written>>>,
     pub instructions: Key<Table<Expectation>>,
 
     // For a benchmark only.
@@ -62,7 +63,6 @@ pub struct BenchmarkTable {
     pub options: Key<String>,
     pub tolerance: Key<f64>,
     pub drift: Key<f64>,
-    pub defines: Key<Table<Vec<Written>>>,
     pub problem: Key<Table<Vec<i64>>>,
     pub headline: Key<Table<i64>>,
     pub quick: Key<Table<Vec<i64>>>,

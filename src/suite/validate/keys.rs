@@ -40,7 +40,7 @@ pub struct BenchmarkKeys<'a> {
     pub floor: Given<'a, Table<f64>>,
     pub derive: &'a [Finding],
     pub axes: BenchmarkAxes<'a>,
-    /// The portable form is first.
+    /// The portable form is first, if there is one.
     pub forms: Vec<FormKeys<'a>>,
 }
 
@@ -72,6 +72,8 @@ pub struct FormAxes<'a> {
     pub ilp: Given<'a, Axis>,
     pub width: Given<'a, Axis>,
     pub group_size: Given<'a, Axis>,
+    /// The form's own, which are added to its benchmark's.
+    pub defines: Given<'a, Table<Vec<Written>>>,
 }
 
 pub enum CodeKeys<'a> {
@@ -140,7 +142,12 @@ impl<'a> BenchmarkKeys<'a> {
         table: &'a BenchmarkTable,
     ) -> Result<Self, Mistake> {
         let form_keys = |name, form| FormTables { text, suite, benchmark: table, form }.keys(name);
-        let mut forms = vec![form_keys(PORTABLE_FORM, table)?];
+        let has_portable_form = table.form.is_empty() || has_own_code(table);
+        let mut forms =
+            Vec::from_iter(has_portable_form.then(|| form_keys(PORTABLE_FORM, table)).transpose()?);
+        if !has_portable_form {
+            refuse(text, code_key(table), "needs a `step` or a `source` beside it")?;
+        }
         text.check_names(table.form.iter().map(|form| &form.name))?;
         for form in &table.form {
             let name = form.name.get_ref();
@@ -214,6 +221,7 @@ impl<'a> FormTables<'_, 'a> {
                 ilp: self.inherited(|table| &table.ilp).or(suite.ilp.as_ref()),
                 width: self.inherited(|table| &table.width).or(suite.width.as_ref()),
                 group_size: self.inherited(|table| &table.group_size).or(suite.group_size.as_ref()),
+                defines: form.defines.as_ref().filter(|_| name != PORTABLE_FORM),
             },
             code,
         })
@@ -332,8 +340,27 @@ fn refuse(text: &SuiteText, found: Option<FoundKey>, why: &str) -> Result<(), Mi
 }
 
 fn benchmark_key(table: &BenchmarkTable) -> Option<FoundKey> {
-    first_of!(table, description, row, options, tolerance, drift, defines, problem, headline)
-        .or(first_of!(table, quick, workload, groups, warps_per_scheduler, derive, floor))
+    first_of!(table, description, row, options, tolerance, drift, problem, headline).or(first_of!(
+        table,
+        quick,
+        workload,
+        groups,
+        warps_per_scheduler,
+        derive,
+        floor
+    ))
+}
+
+/// A workload with no `source` may be a copy, which has no kernel.
+fn has_own_code(table: &BenchmarkTable) -> bool {
+    let is_copy = table.workload.is_some() && table.form.iter().all(|form| form.source.is_none());
+    table.step.is_some() || table.source.is_some() || is_copy
+}
+
+/// A key that describes only the code of its own table, since no form inherits it.
+fn code_key(table: &BenchmarkTable) -> Option<FoundKey> {
+    first_of!(table, packed, reference, preamble, ring, unroll, registers)
+        .or(table.requires.first().map(|first| ("requires", first.span())))
 }
 
 fn step_key(table: &BenchmarkTable) -> Option<FoundKey> {

@@ -20,9 +20,10 @@ pub fn validate(
 ) -> Result<Sweep, Mistake> {
     if let CodeKeys::Launched(_) = form.code {
         let mut sweep = Sweep::default();
-        return add_named_axes(text, &benchmark.axes, None, true, &mut sweep).map(|()| sweep);
+        return add_named_axes(text, &benchmark.axes, &form.axes, None, true, &mut sweep)
+            .map(|()| sweep);
     }
-    let FormAxes { warps, ilp, width, group_size } = form.axes;
+    let FormAxes { warps, ilp, width, group_size, .. } = form.axes;
     if let Some(ilp) = ilp {
         ilp.get_ref().clone().at_most(MAX_CHAINS).map_err(|why| text.mistake(ilp, why))?;
     }
@@ -46,7 +47,7 @@ pub fn validate(
         warps_per_scheduler: value(benchmark.axes.warps_per_scheduler),
         ..Sweep::default()
     };
-    add_named_axes(text, &benchmark.axes, algorithm, false, &mut sweep)?;
+    add_named_axes(text, &benchmark.axes, &form.axes, algorithm, false, &mut sweep)?;
     if let Some(algorithm) = algorithm {
         add_defaults(algorithm, &mut sweep);
     }
@@ -59,12 +60,15 @@ pub fn validate(
 fn add_named_axes(
     text: &SuiteText,
     axes: &BenchmarkAxes<'_>,
+    own: &FormAxes<'_>,
     algorithm: Option<&Algorithm>,
     is_launched: bool,
     sweep: &mut Sweep,
 ) -> Result<(), Mistake> {
     let mut tuning = Vec::new();
-    for (name, written) in axes.suite_defines.iter().chain(pairs(axes.defines)) {
+    for (name, written) in
+        axes.suite_defines.iter().chain(pairs(axes.defines)).chain(pairs(own.defines))
+    {
         sweep.texts.remove(name.get_ref());
         let values = match whole_numbers(written) {
             Some(numbers) => numbers,
@@ -124,7 +128,8 @@ fn add_named_axes(
         text.require(is_problem, name, "a headline is one of the values of a `problem` axis")?;
         sweep.headline.insert(name.get_ref().clone(), *chosen);
     }
-    for (name, kept) in pairs(axes.quick) {
+    let is_own = |name| pairs(own.defines).any(|(axis, _)| axis == name);
+    for (name, kept) in pairs(axes.quick).filter(|(name, _)| !is_own(*name)) {
         let all = sweep.defines.get(name.get_ref());
         let is_listed =
             !kept.is_empty() && all.is_some_and(|all| kept.iter().all(|value| all.contains(value)));
