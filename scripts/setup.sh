@@ -49,12 +49,13 @@ install_audit_tools() {
     install_packages "$llvm" "clang-${llvm#libclc-}" "llvm-${llvm#libclc-}"
     local tools="$root/.tools"
     local folders="$tools/nvidia/cuda_nvcc/bin:$tools/nvidia/cu13/bin"
-    if [ ! -x "$tools/nvidia/cuda_nvcc/bin/ptxas" ] || [ ! -x "$tools/nvidia/cu13/bin/nvdisasm" ]; then
+    if [ ! -x "$tools/nvidia/cuda_nvcc/bin/ptxas" ] || [ ! -x "$tools/nvidia/cu13/bin/ptxas" ]; then
         python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
         echo "Installing NVIDIA's ptxas, cuobjdump and nvdisasm from PyPI into .tools/" >&2
-        # 11.8 has the last ptxas that assembles for Kepler.
+        # 11.8 has the last ptxas that assembles for Kepler, and lacks some of Hopper's instructions.
         python3 -m pip install --quiet --no-deps --upgrade --target "$tools" \
-            nvidia-cuda-nvcc-cu11==11.8.89 nvidia-cuda-cuobjdump==13.2.86 nvidia-cuda-nvdisasm==13.2.86 >&2
+            nvidia-cuda-nvcc-cu11==11.8.89 nvidia-cuda-nvcc==13.2.86 \
+            nvidia-cuda-cuobjdump==13.2.86 nvidia-cuda-nvdisasm==13.2.86 >&2
     fi
     export PATH="$folders:$PATH"
 }

@@ -20,5 +20,5 @@ pub use clang::Clang;
 pub use disassembler::{Disassembler, Disassembly};
 pub use listing::{Compiled, UNNAMED};
 pub use reader::Reader;
-pub use timed_loop::{LoopAudit, audit_kernel, tags_of};
+pub use timed_loop::{KernelShape, LoopAudit, audit_kernel, tags_of};
 pub use verdict::is_short;

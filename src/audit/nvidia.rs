@@ -4,7 +4,7 @@ use super::clang::ClangTarget;
 use super::cubin::{self, Kernel};
 use super::listing::{Code, Compiled, Listing, number_after};
 use super::{kepler, ptx, sass, tools};
-use crate::build::Binary;
+use crate::build::{Binary, special_target};
 use regex::Regex;
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -28,19 +28,29 @@ pub fn from_ptx(ptx: &str, capability: u32) -> Result<Compiled, String> {
         Regex::new(r"(?m)^\.func +\(.*\) (?:__translate_sampler_initializer|_Z\d+read_image)")
             .expect("valid")
     });
+    let (target, ptx) =
+        special_target::uncover(ptx).unwrap_or((format!("sm_{capability}"), ptx.into()));
+    let (ptx, architecture) = (ptx.as_str(), format!("-arch={target}"));
     let unlinked = IMAGE_FUNCTION.replace_all(ptx.trim_end_matches('\0'), ".extern $0");
-    let folder = tools::scratch("k.ptx", unlinked.as_bytes())?;
-    let architecture = format!("-arch=sm_{capability}");
     let mut arguments = vec!["-v", &architecture, "-o", "k.cubin", "k.ptx"];
     arguments.extend(matches!(unlinked, Cow::Owned(_)).then_some("--compile-only"));
-    let report = match tools::run_any("ptxas", &arguments, folder.path()) {
-        Ok((out, err)) => out + &err,
+    let assemble = |text: &str| {
+        let folder = tools::scratch("k.ptx", text.as_bytes())?;
+        let (out, err) = tools::run_any("ptxas", &arguments, folder.path())?;
+        Ok::<_, String>((
+            std::fs::read(folder.path().join("k.cubin")).unwrap_or_default(),
+            out + &err,
+        ))
+    };
+    let assembled = assemble(&unlinked)
+        .or_else(|_| assemble(&with_newest_header(&unlinked, &target, capability)));
+    let (cubin, report) = match assembled {
+        Ok(assembled) => assembled,
         Err(_) if capability < 35 => {
             return only_ptx(ptx, "this target needs the ptxas of CUDA 10");
         }
         Err(why) => return only_ptx(ptx, &why),
     };
-    let cubin = std::fs::read(folder.path().join("k.cubin")).unwrap_or_default();
     let binary = Binary { from_driver: ptx.into(), cubin, ..Binary::default() };
     let mut compiled = disassemble(&[&binary], capability).remove(0)?;
     for part in report.split("Compiling entry function '").skip(1) {
@@ -52,6 +62,19 @@ pub fn from_ptx(ptx: &str, capability: u32) -> Result<Compiled, String> {
         }
     }
     Ok(compiled)
+}
+
+/// clang declares an older PTX, and perhaps an older card, than inline assembly may need.
+fn with_newest_header(ptx: &str, target: &str, capability: u32) -> String {
+    static VERSION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?m)^\.version\s+\S+").expect("valid"));
+    // The last versions of CUDA 10 and 11, and the first with all the instructions of Ada and Hopper.
+    let version = match capability {
+        ..35 => "6.5",
+        35..89 => "7.8",
+        _ => "8.4",
+    };
+    special_target::retargeted(&VERSION.replace(ptx, format!(".version {version}")), target)
 }
 
 /// Reads each binary's cubin, with one start of the disassembler for all of them.

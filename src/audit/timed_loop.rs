@@ -4,7 +4,7 @@ use super::kepler::Growth;
 use super::listing::{Code, Compiled, Listing, count_opcodes};
 use super::opcodes::{INSTRUCTION_SETS, InstructionSet};
 use super::ptx;
-use super::verdict::{Judgement, Loop, is_short, not_checkable};
+use super::verdict::{Judgement, Loop, is_short, judge_presence, not_checkable};
 use crate::hardware::{Dialect, Reported, Target, identify};
 use crate::kernel::Layout;
 use crate::result::{Audit, Verdict, significant};
@@ -53,6 +53,17 @@ pub enum Level {
     Ptx,
 }
 
+/// What a kernel's code is held to.
+pub enum KernelShape<'a> {
+    Step(&'a Layout),
+    /// It must hold each instruction that its suite names this many times.
+    Workload {
+        least_instructions: usize,
+    },
+    /// A user's whole or launched kernel, which is only described.
+    Free,
+}
+
 impl LoopAudit {
     pub fn not_checkable(reason: impl Into<String>) -> Self {
         let (verdict, reason) = not_checkable(reason);
@@ -75,30 +86,42 @@ pub fn tags_of(reported: &Reported) -> Vec<String> {
     own.into_iter().chain(dialect.map(|dialect| dialect.name().to_owned())).collect()
 }
 
-/// Counts a kernel's loop. Only that of a step is judged, because in any other the number of
-/// operations in one iteration is up to the compiler.
+/// Counts a kernel's loop. Only that of a step is judged by its count, because in any other the
+/// number of operations in one iteration is up to the compiler.
 ///
 /// `names` are those of the kernel and of its twin with the shortened loop, if it has one.
 pub fn audit_kernel(
     target: &Target,
     tags: &[String],
     form: &Form,
-    layout: Option<&Layout>,
+    kernel: &KernelShape<'_>,
     names: &[String],
     compiled: &Compiled,
 ) -> LoopAudit {
     let mut audit = describe_loop(target, compiled, &names[0]);
-    let (Some(step), Some(layout), Some(listing)) =
-        (form.step(), layout, compiled.listings.get(&names[0]))
-    else {
-        return audit;
-    };
-    let width = layout.variant.width;
-    let lanes = if target.core.takes_pairs(step.ty.name()) { width.div_ceil(2) } else { width };
-    let per_step = form.ops.evaluate(&layout.variant.defines).unwrap_or(1.0) * f64::from(lanes);
-    let ops = per_step * f64::from(layout.steps());
+    let Some(listing) = compiled.listings.get(&names[0]) else { return audit };
     let expected = tags.iter().find_map(|tag| form.expects(tag));
     let sets = &*INSTRUCTION_SETS;
+    let (step, layout) = match (form.step(), kernel, expected) {
+        (Some(step), KernelShape::Step(layout), _) => (step, *layout),
+        (_, KernelShape::Workload { least_instructions }, Some(expected)) => {
+            let set = if target.core.capability().is_some() { &sets.sass } else { &sets.amdgcn };
+            (audit.verdict, audit.reason) = match compiled.code {
+                Code::Disassembled => {
+                    judge_presence(&listing.instructions, *least_instructions, expected, set)
+                }
+                _ => not_checkable("the machine code's opcodes could not be read"),
+            };
+            audit.lacks_named_instructions = audit.verdict.is_finding();
+            return LoopAudit { has_every_instruction: true, ..audit };
+        }
+        _ => return LoopAudit { has_every_instruction: true, ..audit },
+    };
+    let width = layout.variant.width;
+    let takes_pairs = step.packed || target.core.takes_pairs(step.ty.name());
+    let lanes = if takes_pairs { width.div_ceil(2) } else { width };
+    let per_step = form.ops.evaluate(&layout.variant.defines).unwrap_or(1.0) * f64::from(lanes);
+    let ops = per_step * f64::from(layout.steps());
 
     let (judgement, mut per_op);
     match &compiled.code {

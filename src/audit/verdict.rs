@@ -43,13 +43,36 @@ pub fn judge_length(
             not_checkable(format!("{counts}, and only their opcodes could tell fused from folded"))
         }
         None => not_checkable(NONE_EXPECTED),
-        Some(expected) => match length - ops * expected.opcodes.len() as f64 {
+        Some(expected) => match length - ops * expected.share * expected.opcodes.len() as f64 {
             excess if excess < -slack || (excess > slack && !expected.allows_more) => {
                 (Verdict::AnotherInstruction, Some(counts))
             }
             _ => (Verdict::AsExpected, None),
         },
     }
+}
+
+/// For a workload, whose kernel must hold each named instruction at least `least` times.
+pub fn judge_presence(
+    kernel: &[Instruction],
+    least: usize,
+    expected: &Expectation,
+    set: &InstructionSet,
+) -> Judgement {
+    let opcodes = count_opcodes(kernel);
+    for pattern in &expected.opcodes {
+        let named = opcodes.iter().filter(|(opcode, _)| is_named(pattern, opcode, set));
+        let found: u32 = named.map(|(opcode, count)| count * set.plain_count(opcode)).sum();
+        if (found as usize) < least {
+            let reason = format!("the kernel has {found} {pattern}, and should have {least}");
+            return (Verdict::AnotherInstruction, Some(reason));
+        }
+    }
+    (Verdict::AsExpected, None)
+}
+
+fn is_named(pattern: &OpcodePattern, opcode: &str, set: &InstructionSet) -> bool {
+    pattern.matches(opcode) || pattern.matches(&set.plain_name(opcode))
 }
 
 pub struct Loop<'a> {
@@ -111,12 +134,11 @@ impl<'a> Loop<'a> {
                 .max_by_key(|(_, count)| **count)
                 .map_or(String::new(), |(opcode, count)| format!("; it has {count} {opcode}"))
         };
-        let matches = |pattern: &OpcodePattern, opcode: &str| {
-            pattern.matches(opcode) || pattern.matches(&self.set.plain_name(opcode))
-        };
+        let matches = |pattern: &OpcodePattern, opcode: &str| is_named(pattern, opcode, self.set);
         let is_named =
             |opcode: &str| expected.opcodes.iter().any(|pattern| matches(pattern, opcode));
         let stranger = || commonest(&|opcode| self.set.is_work(opcode) && !is_named(opcode));
+        let ops = ops * expected.share;
         for pattern in &expected.opcodes {
             let found = self.count(|opcode| matches(pattern, opcode));
             let is_too_many = !expected.allows_more

@@ -1,7 +1,7 @@
 //! One process of the pool. It opens the device, and then builds each program that it is sent.
 
 use super::binary::Binary;
-use super::cubin;
+use super::{cubin, special_target};
 use crate::device::{Device, Source, become_child, discover};
 use crate::hardware::{Dialect, Target};
 use crate::process::Parent;
@@ -68,17 +68,17 @@ impl Compiler {
         // A driver may refuse that option.
         let program =
             folder.as_ref().and_then(saving).map_or_else(|| self.device.build(source), Ok);
+        let take_cubin = |ptx: &[u8]| cubin::take_from_cache(self.cache.as_ref()?, ptx);
+        let program = program.and_then(|built| {
+            special_target::finish(&*self.device, source, built, |marked| drop(take_cubin(marked)))
+        });
         // Standard error is shown under --verbose.
         let program = program.inspect_err(|log| say!("{}", log.trim_end()))?;
         let from_driver = program.binary().unwrap_or_default();
         let kernels = if self.is_amd { program.kernel_names() } else { Vec::new() };
         let first = kernels.first().and_then(|name| program.kernel(name).ok());
         let warp_size = first.and_then(|kernel| kernel.limits().preferred_multiple);
-        let cubin = self
-            .cache
-            .as_ref()
-            .and_then(|cache| cubin::take_from_cache(cache, &from_driver))
-            .unwrap_or_default();
+        let cubin = take_cubin(&from_driver).unwrap_or_default();
 
         let files =
             folder.iter().flat_map(|folder| std::fs::read_dir(folder.path())).flatten().flatten();

@@ -1,6 +1,7 @@
 //! The measuring process's side of a build: it loads the pool's binaries, each once.
 
 use super::binary::{Binary, BuildError, Built};
+use super::special_target;
 use crate::device::{Device, Program, Source};
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -81,8 +82,10 @@ impl Loader {
             Some(Err(error)) => return Err(error),
         }
         self.fetch.take();
+        let built = (self.device.build(source))
+            .and_then(|program| special_target::finish(&*self.device, source, program, |_| {}));
         // Standard error is shown under --verbose.
-        let built = self.device.build(source).inspect_err(|log| say!("{}", log.trim_end()));
+        let built = built.inspect_err(|log| say!("{}", log.trim_end()));
         built.map(|program| (program, None)).map_err(BuildError::Refused)
     }
 }

@@ -7,6 +7,7 @@ mod listings;
 mod loader;
 mod log;
 mod pool;
+pub mod special_target;
 
 pub use binary::{Binary, BuildError, Built};
 pub use compiler::{ROLE, serve};

@@ -124,6 +124,9 @@ pub fn architectures() -> impl Iterator<Item = &'static str> {
 /// Every name by which a table may refer to devices.
 pub fn tags() -> impl Iterator<Item = &'static str> {
     let ids = MAKERS.iter().flat_map(|maker| &maker.cores).map(|core| &core.id);
-    let traits = MAKERS.iter().flat_map(|maker| &maker.chips).flat_map(|chip| &chip.traits);
-    ids.chain(traits).map(String::as_str).chain(architectures())
+    ids.map(String::as_str).chain(traits()).chain(architectures())
+}
+
+pub fn traits() -> impl Iterator<Item = &'static str> {
+    MAKERS.iter().flat_map(|maker| &maker.chips).flat_map(|chip| &chip.traits).map(String::as_str)
 }

@@ -13,7 +13,7 @@ mod target;
 #[cfg(test)]
 pub mod tests;
 
-pub use catalogue::{architectures, cores, tags};
+pub use catalogue::{architectures, cores, tags, traits};
 pub use compiler_traits::CompilerTraits;
 pub use device_info::DeviceInfo;
 pub use identify::{PossibleChip, identify};

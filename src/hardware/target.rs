@@ -6,6 +6,8 @@ use super::{CompilerTraits, Core, Dialect, Mesa, Reported, identify, version_in_
 #[derive(Clone, Debug)]
 pub struct Target {
     pub core: Core,
+    /// The names in tables that hold whichever chip the device is.
+    pub traits: Vec<String>,
     pub profile: &'static Profile,
     /// As in the profile, unless the compiler is not the device's own.
     pub builds_chains_together: bool,
@@ -31,6 +33,8 @@ pub struct Target {
     pub compiler: CompilerTraits,
     /// The version of OpenCL C, in tenths.
     pub language: u32,
+    /// The value of `-cl-std` under which it has sub-group functions, if that takes one.
+    pub sub_group_standard: Option<&'static str>,
     extensions: Vec<String>,
 }
 
@@ -63,6 +67,9 @@ impl Memory {
 impl Target {
     pub fn new(reported: &Reported, compute_units: Option<u32>) -> Self {
         let identity = identify(reported);
+        let chips = identity.candidates();
+        let mut traits = chips[0].tags.clone();
+        traits.retain(|name| chips.iter().all(|chip| chip.tags.contains(name)));
         let core = identity.core;
         let profile = if identity.is_cpu { &profile::CPU } else { &profile::GPU };
         let max_group_size = reported.max_work_group_size.unwrap_or(256).clamp(1, 1 << 16) as u32;
@@ -78,6 +85,7 @@ impl Target {
         let has_kernel_clock = extensions.iter().any(|own| own == "cl_khr_kernel_clock");
         let version = reported.opencl_c_version.as_ref().or(reported.device_version.as_ref());
         Self {
+            traits,
             profile,
             builds_chains_together: profile.builds_chains_together,
             compute_units: compute_units.or(identity.compute_units).unwrap_or(1),
@@ -98,6 +106,12 @@ impl Target {
             mesa,
             compiler: CompilerTraits::default(),
             language: version.and_then(|text| version_in_tenths(text)).unwrap_or(10),
+            sub_group_standard: match reported.device_version.as_deref().and_then(version_in_tenths)
+            {
+                Some(30..) => Some("CL3.0"),
+                Some(20..) => Some("CL2.0"),
+                _ => None,
+            },
             extensions,
             core,
         }

@@ -24,9 +24,13 @@ pub fn zen() -> Target {
     Target::new(&Reported { kind: Some("CPU".into()), clock_mhz: Some(2600), ..reported }, None)
 }
 
-pub fn gtx_770() -> Target {
+pub fn gtx_770_reported() -> Reported {
     let reported = gpu("NVIDIA CUDA", "GeForce GTX 770", 8, 1024);
-    Target::new(&Reported { nv_compute_capability: Some("3.0".into()), ..reported }, None)
+    Reported { nv_compute_capability: Some("3.0".into()), ..reported }
+}
+
+pub fn gtx_770() -> Target {
+    Target::new(&gtx_770_reported(), None)
 }
 
 #[test]

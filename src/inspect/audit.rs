@@ -74,6 +74,9 @@ impl Toolchain {
         let usable =
             plans.iter().enumerate().filter(|(index, plan)| *index == 0 || plan.obstacle.is_none());
         let mut forms = Vec::from_iter(usable.map(|(_, plan)| self.audit_form(plan)));
+        if plans[0].obstacle.is_some() {
+            forms[0][0].timed_loop.reason = FormPlan::explain_obstacles(&plans);
+        }
         // A run sets a built-in form aside if the compiler has not given it its instructions.
         forms.sort_by_key(|own| benchmark.is_built_in && own[0].timed_loop.verdict.is_finding());
         let mut audits = Vec::from_iter(forms.into_iter().flatten());
@@ -146,9 +149,9 @@ impl Toolchain {
                 unchecked("it has no kernel".into())
             }
             Ok(compiled) => {
-                let (layout, names) = (kernel.layout.as_ref(), plan.kernel_names(kernel));
+                let (shape, names) = (kernel.shape(), plan.kernel_names(kernel));
                 let mut timed_loop =
-                    audit_kernel(plan.target, &self.tags, plan.form, layout, &names, compiled);
+                    audit_kernel(plan.target, &self.tags, plan.form, &shape, &names, compiled);
                 if let Some((reason, advice)) = timed_loop
                     .reason
                     .as_mut()

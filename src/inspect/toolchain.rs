@@ -65,7 +65,7 @@ impl Toolchain {
     pub fn target_names() -> impl Iterator<Item = &'static str> {
         let nvidia = [
             "sm_30", "sm_35", "sm_37", "sm_50", "sm_61", "sm_70", "sm_75", "sm_80", "sm_86",
-            "sm_90",
+            "sm_89", "sm_90",
         ];
         amd::TARGETS.into_iter().chain(nvidia)
     }

@@ -85,6 +85,7 @@ impl Layout {
 
     /// 32-bit registers that the chains keep live in each work-item.
     pub fn live_registers(&self) -> u32 {
-        self.values() as u32 * (self.variables[0].1.bits() * self.variant.width).div_ceil(32)
+        let registers = |(_, ty): &(&str, Scalar)| (ty.bits() * self.variant.width).div_ceil(32);
+        self.sets * self.variables.iter().map(registers).sum::<u32>()
     }
 }

@@ -17,6 +17,9 @@ pub fn step_work(step: &Step, layout: &Layout, options: &str) -> Option<Work> {
         return None;
     }
     let tree = SyntaxTree::parse(&step.text.text, step.ty, &slot_names(step, layout), &[]).ok()?;
+    if tree.crosses_lanes {
+        return None;
+    }
     let variant = &layout.variant;
     let types = (layout.variables.iter().map(|&(_, ty)| ty))
         .chain([layout.slot_type(layout.last)])

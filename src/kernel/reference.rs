@@ -1,9 +1,10 @@
 //! What a step's kernel must write, computed on the host. It mirrors `source.rs`.
 
-use super::inputs::{FLOAT_PRESETS, Inputs};
+use super::inputs::{FLOAT_PRESETS, Inputs, ROWS};
 use super::layout::Layout;
-use crate::lang::{Binary, Machine, Scalar, SyntaxTree, Unsupported, Value, binary};
+use crate::lang::{Binary, Machine, Scalar, SyntaxTree, Unsupported, Value, binary, run_warp};
 use crate::suite::{CONSTANT_NAMES, Step};
+use std::ops::Range;
 
 /// How many steps of a chain the host runs to see whether it overflows or becomes denormal.
 const LOOKAHEAD_STEPS: u32 = 2048;
@@ -24,6 +25,13 @@ pub struct Output {
     /// The final values of all chains, combined into one digest for each type.
     pub digests: Vec<Value>,
     pub hazard: Option<&'static str>,
+}
+
+/// One lane of a work-item while its loop runs.
+struct Chains {
+    values: Vec<Value>,
+    first_step: Value,
+    hazard: Option<&'static str>,
 }
 
 /// The names that a step may read, in the order of their slots. One that it lacks is empty.
@@ -49,18 +57,25 @@ impl Reference {
         self.tree.is_serial(if self.step.ring.is_some() { previous } else { self.layout.last })
     }
 
+    pub fn crosses_lanes(&self) -> bool {
+        self.tree.crosses_lanes
+    }
+
     /// Finds inputs under which the chains stay finite and normal. If no preset does that, it gives
     /// the first preset's inputs and names the kind of value that the chains run into.
-    pub fn safe_inputs(&self) -> Result<(Inputs, Option<&'static str>), Unsupported> {
+    pub fn safe_inputs(
+        &self,
+        warp_size: usize,
+    ) -> Result<(Inputs, Option<&'static str>), Unsupported> {
         let first = Inputs::new(&self.step, &self.layout, 0);
         if !self.layout.types().iter().any(|ty| ty.is_float()) {
             return Ok((first, None));
         }
         let iterations = LOOKAHEAD_STEPS.div_ceil(self.layout.steps() / self.layout.variant.ilp);
-        let mut hazard = None;
+        let (rows, mut hazard) = (0..if self.crosses_lanes() { warp_size } else { 1 }, None);
         for preset in 0..FLOAT_PRESETS.len() {
             let inputs = Inputs::new(&self.step, &self.layout, preset);
-            match self.run(&inputs, 0, 0, iterations)?.hazard {
+            match self.run(&inputs, rows.clone(), 0, iterations)?[0].hazard {
                 None => return Ok((inputs, None)),
                 found => hazard = hazard.or(found),
             }
@@ -68,21 +83,53 @@ impl Reference {
         Ok((first, hazard))
     }
 
+    /// The outputs of these work-items. For a step that crosses lanes they must be one warp.
     pub fn run(
         &self,
         inputs: &Inputs,
-        row: usize,
+        items: Range<usize>,
         lane: usize,
         iterations: u32,
-    ) -> Result<Output, Unsupported> {
+    ) -> Result<Vec<Output>, Unsupported> {
+        let (layout, count) = (&self.layout, self.layout.variables.len());
+        let (mut chains, mut machines): (Vec<Chains>, Vec<Machine<'_>>) =
+            items.map(|item| self.start(inputs, item % ROWS, lane)).unzip();
+        for index in 0..iterations * layout.steps() {
+            let set = index % layout.sets;
+            let own = layout.slot(set, 0)..layout.slot(set, count);
+            for (machine, Chains { values, .. }) in machines.iter_mut().zip(&chains) {
+                machine.variables[..count].copy_from_slice(&values[own.clone()]);
+                machine.variables[count] = values[layout.previous_slot(set)];
+            }
+            match self.crosses_lanes() {
+                true => run_warp(&self.tree, &mut machines)?,
+                false => machines.iter_mut().try_for_each(|machine| machine.run(&self.tree))?,
+            }
+            for (machine, chains) in machines.iter().zip(&mut chains) {
+                let results = &machine.variables[..count];
+                chains.values[own.clone()].copy_from_slice(results);
+                chains.hazard = chains.hazard.or(results.iter().find_map(|value| value.hazard()));
+                if index % layout.steps() == 0 {
+                    chains.first_step = chains.values[layout.last];
+                }
+            }
+        }
+        let output = |Chains { values, first_step, hazard }: Chains| {
+            let digests = layout.types().into_iter().map(|ty| self.digest(&values, ty));
+            Ok(Output { first_step, digests: digests.collect::<Result<_, _>>()?, hazard })
+        };
+        chains.into_iter().map(output).collect()
+    }
+
+    fn start(&self, inputs: &Inputs, row: usize, lane: usize) -> (Chains, Machine<'static>) {
         let layout = &self.layout;
-        let (width, count) = (layout.variant.width, layout.variables.len());
+        let width = layout.variant.width;
         let load = |ty: Scalar, bits: u64| Value::from_bits(ty, bits).vector(width > 1);
-        let mut values: Vec<Value> = (0..layout.values())
+        let values: Vec<Value> = (0..layout.values())
             .map(|slot| load(layout.slot_type(slot), inputs.value(slot, row, lane)))
             .collect();
 
-        let mut variables = vec![values[0]; count + 1];
+        let mut variables = vec![values[0]; layout.variables.len() + 1];
         variables.extend(
             CONSTANT_NAMES.iter().zip(inputs.constants).map(|(name, bits)| {
                 load(self.step.variable_type(name).unwrap_or(self.step.ty), bits)
@@ -90,23 +137,10 @@ impl Reference {
         );
         let defines = std::iter::once(width.into()).chain(layout.variant.defines.values().copied());
         variables.extend(defines.map(Value::literal));
-        let mut machine = Machine::new(variables, &[], width);
-
-        let (mut first_step, mut hazard) = (values[0], None);
-        for index in 0..iterations * layout.steps() {
-            let set = index % layout.sets;
-            let own = layout.slot(set, 0)..layout.slot(set, count);
-            machine.variables[..count].copy_from_slice(&values[own.clone()]);
-            machine.variables[count] = values[layout.previous_slot(set)];
-            machine.run(&self.tree)?;
-            values[own].copy_from_slice(&machine.variables[..count]);
-            hazard = hazard.or(machine.variables[..count].iter().find_map(|value| value.hazard()));
-            if index % layout.steps() == 0 {
-                first_step = values[layout.last];
-            }
-        }
-        let digests = layout.types().into_iter().map(|ty| self.digest(&values, ty));
-        Ok(Output { first_step, digests: digests.collect::<Result<_, _>>()?, hazard })
+        (
+            Chains { first_step: values[0], values, hazard: None },
+            Machine::new(variables, &[], width),
+        )
     }
 
     fn digest(&self, values: &[Value], ty: Scalar) -> Result<Value, Unsupported> {

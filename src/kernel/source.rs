@@ -22,6 +22,8 @@ pub struct Frame {
     pub dialect: Option<Dialect>,
     pub reads_counter: bool,
     pub warp_size: u32,
+    /// The value of `-cl-std` under which it has sub-group functions, if that takes one.
+    pub sub_group_standard: Option<&'static str>,
 }
 
 fn options(own: &str, variant: &Variant) -> String {
@@ -103,8 +105,16 @@ pub fn step_program(
     source.extend(
         layouts.iter().map(|layout| kernel(&kernel_name(benchmark, form, layout), step, layout)),
     );
-    let options = options(&benchmark.options, &first.variant);
+    let options = step_options(step, &benchmark.options, &first.variant, frame);
     Source { text: source, options, include_folder: None }
+}
+
+fn step_options(step: &Step, own: &str, variant: &Variant, frame: Frame) -> String {
+    let is_needed = step.calls_sub_group_functions() && !own.contains("-cl-std");
+    match frame.sub_group_standard.filter(|_| is_needed) {
+        Some(standard) => options(&format!("-cl-std={standard} {own}"), variant),
+        None => options(own, variant),
+    }
 }
 
 /// Defines a macro. It is undefined first, since an earlier step in the same program may have
@@ -131,7 +141,8 @@ pub fn diagnostic_program(step: &Step, own_options: &str, layout: &Layout, frame
         source += &format!("    const {} {name} = 1;\n", register_type(step, ty, width));
     }
     source += &format!("    {{\n{}\n;}}}}\n", placed(&step.text));
-    Source { text: source, options: options(own_options, &layout.variant), include_folder: None }
+    let options = step_options(step, own_options, &layout.variant, frame);
+    Source { text: source, options, include_folder: None }
 }
 
 fn constants(step: &Step) -> impl Iterator<Item = (&'static str, Scalar)> {
@@ -146,6 +157,10 @@ fn definitions(step: &Step, width: u32, frame: Frame) -> String {
     let mut text = String::new();
     for extension in step.extensions() {
         text += &format!("#pragma OPENCL EXTENSION {extension} : enable\n");
+    }
+    if step.calls_sub_group_functions() {
+        text +=
+            "#ifdef cl_khr_subgroups\n#pragma OPENCL EXTENSION cl_khr_subgroups : enable\n#endif\n";
     }
     if let Some(dialect) = frame.dialect {
         if step.is_guarded() {
@@ -204,6 +219,17 @@ fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
     let unsigned = step.ty.unsigned();
     let bits = unsigned.vector_name(width);
     let register = |ty: Scalar| register_type(step, ty, width);
+    // A variable of a narrower `other_type` takes the low bits of an element of the buffers.
+    let own_bits = |ty: Scalar| ty.unsigned().vector_name(width);
+    let resized = |ty: Scalar, to: &str, value: String| match ty.bits() == step.ty.bits() {
+        true => value,
+        false => format!("convert_{to}({value})"),
+    };
+    let loaded = |ty: Scalar, element: String| {
+        format!("as_{}({})", register(ty), resized(ty, &own_bits(ty), element))
+    };
+    let stored =
+        |ty: Scalar, name: &str| resized(ty, &bits, format!("as_{}({name})", own_bits(ty)));
     let mut lines =
         vec!["GB_START_COUNTING();".to_owned(), "const uint gb_id = get_global_id(0);".to_owned()];
     if let Some(bytes) = step.local_bytes {
@@ -212,8 +238,8 @@ fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
         lines.push(format!("if (get_local_id(0) < {words}) gb_ballast[get_local_id(0)] = gb_id;"));
     }
     for (name, ty) in constants(step) {
-        let ty = register(ty);
-        lines.push(format!("const {ty} {name} = as_{ty}(({bits})(gb_{name}));"));
+        let value = loaded(ty, format!("({bits})(gb_{name})"));
+        lines.push(format!("const {} {name} = {value};", register(ty)));
     }
     lines.push(format!("gb_in += gb_id % {ROWS};"));
     // These values fill registers. The compiler must load them before the loop, since the loads are
@@ -226,8 +252,9 @@ fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
         }),
     );
     for slot in 0..layout.values() {
-        let ty = register(layout.slot_type(slot));
-        lines.push(format!("{ty} gb_{slot} = as_{ty}(*gb_in); gb_in += {ROWS};"));
+        let ty = layout.slot_type(slot);
+        let value = loaded(ty, "*gb_in".into());
+        lines.push(format!("{} gb_{slot} = {value}; gb_in += {ROWS};", register(ty)));
         if width == 1 && step.ty.bits() >= 32 {
             lines.push(format!("GB_FINISH_LOAD(gb_{slot});"));
         }
@@ -238,10 +265,10 @@ fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
 
     let types = layout.types();
     let output = |index: usize| format!("gb_out[gb_id * {} + {index}]", types.len() + 1);
-    lines.push(format!("{} = as_{bits}(gb_first);", output(0)));
+    lines.push(format!("{} = {};", output(0), stored(layout.slot_type(layout.last), "gb_first")));
     for (index, ty) in types.iter().enumerate() {
         let as_sum = ty.is_float() && !step.packed;
-        let digest = format!("gb_digest{index}");
+        let (digest, bits) = (format!("gb_digest{index}"), own_bits(*ty));
         lines.push(format!("{} {digest} = 0;", if as_sum { register(*ty) } else { bits.clone() }));
         for slot in (0..layout.values()).filter(|slot| layout.slot_type(*slot) == *ty) {
             lines.push(match as_sum {
@@ -251,7 +278,7 @@ fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
                 ),
             });
         }
-        lines.push(format!("{} = as_{bits}({digest});", output(index + 1)));
+        lines.push(format!("{} = {};", output(index + 1), stored(*ty, &digest)));
     }
     if !idle.is_empty() {
         let terms: Vec<String> = idle.map(|index| format!("(gb_idle{index} ^ gb_done)")).collect();

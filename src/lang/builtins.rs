@@ -8,6 +8,7 @@ use super::operator::{Binary, Unary};
 use super::scalar::Scalar;
 use super::unsupported::Unsupported;
 use super::value::{Content, Value};
+use super::warp::CrossLane;
 
 /// OpenCL leaves the error of `native_` functions open. This is the bound that it sets for the
 /// `half_` ones, 8192 ulps, taken as both a relative and an absolute error.
@@ -25,6 +26,8 @@ pub enum Builtin {
     Approximate(fn([Interval; 3]) -> Interval, Option<f64>),
     Select,
     Convert(Scalar, Conversion),
+    /// Only a machine that is a lane of a warp can call it.
+    CrossLane(CrossLane),
 }
 
 impl Builtin {
@@ -48,6 +51,7 @@ impl Builtin {
                 (Integer(|ty, [a, ..]| Bits::exact(ty, a).pattern.count_ones().into()), 1)
             }
             "clz" => (Integer(|ty, [a, ..]| leading_zeros(ty, a).into()), 1),
+            "bit_reverse" => (Integer(|ty, [a, ..]| reversed(ty, a).into()), 1),
             "hadd" => (Integer(|_, [a, b, _]| (a + b) >> 1), 2),
             "rhadd" => (Integer(|_, [a, b, _]| (a + b + 1) >> 1), 2),
             "add_sat" => (Integer(|ty, [a, b, _]| (a + b).clamp(ty.limits().0, ty.limits().1)), 2),
@@ -59,7 +63,11 @@ impl Builtin {
             "ceil" => (Float(|_, [a, ..]| a.monotonic(f64::ceil)), 1),
             "trunc" => (Float(|_, [a, ..]| a.monotonic(f64::trunc)), 1),
             "rint" => (Float(|_, [a, ..]| a.monotonic(f64::round_ties_even)), 1),
-            _ => return Self::approximate(name),
+            _ => {
+                let crossing = CrossLane::from_name(name);
+                let crossing = crossing.map(|(function, arity)| (Self::CrossLane(function), arity));
+                return crossing.or(Self::approximate(name));
+            }
         })
     }
 
@@ -118,6 +126,10 @@ impl Builtin {
         };
         Ok(Value { content, ..like })
     }
+}
+
+fn reversed(ty: Scalar, number: i128) -> u64 {
+    Bits::exact(ty, number).pattern.reverse_bits() >> (64 - ty.bits())
 }
 
 fn leading_zeros(ty: Scalar, number: i128) -> u32 {

@@ -1,12 +1,14 @@
 //! Runs a syntax tree.
 
 use super::arithmetic::{binary, choose, is_true, unary};
+use super::builtins::Builtin;
 use super::element::Buffer;
 use super::operator::Binary;
 use super::scalar::Scalar;
 use super::syntax::{Expression, Slot, Statement, SyntaxTree, Type};
 use super::unsupported::Unsupported;
 use super::value::Value;
+use super::warp::{DIVERGES, Lane};
 use super::widening;
 
 /// The most loop passes that one machine runs before it gives up. They take a few seconds.
@@ -22,6 +24,7 @@ pub struct Place {
 pub struct Machine<'a> {
     /// The caller's variables come first, and keep the types that the caller gave them.
     pub variables: Vec<Value>,
+    pub(super) lane: Option<Lane>,
     buffers: &'a [Buffer],
     place: Place,
     /// Whether `T` and types such as `uintN` are vectors.
@@ -56,6 +59,7 @@ impl<'a> Machine<'a> {
     pub fn new(variables: Vec<Value>, buffers: &'a [Buffer], width: u32) -> Self {
         Self {
             variables,
+            lane: None,
             buffers,
             place: Place::default(),
             is_wide: width > 1,
@@ -179,12 +183,19 @@ impl<'a> Machine<'a> {
                 value if value.ty.bits() == ty.bits() => value.reinterpret(*ty),
                 _ => return Err("it reinterprets between types of different sizes".into()),
             },
-            Expression::Call(builtin, arguments, ..) => {
+            Expression::Call(builtin, arguments, _, span) => {
                 let mut values = [Value::unknown(Scalar::Int); 3];
                 for (value, argument) in values.iter_mut().zip(arguments) {
                     *value = self.evaluate(argument)?;
                 }
                 let values = &mut values[..arguments.len()];
+                if let Builtin::CrossLane(function) = builtin {
+                    return match (&mut self.lane, &self.undo_log) {
+                        (Some(lane), None) => lane.call(*function, values, *span),
+                        (Some(_), Some(_)) => Err(DIVERGES.into()),
+                        (None, _) => Err("it knows sub-group functions only in a step".into()),
+                    };
+                }
                 if self.widens() {
                     widening::widen_arguments(values);
                 }

@@ -11,6 +11,7 @@ use super::scope::Scope;
 use super::syntax::{Expression, Slot, Span, Statement, SyntaxTree, Type};
 use super::unsupported::Unsupported;
 use super::value::Value;
+use super::warp::CrossLane;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -33,6 +34,7 @@ impl SyntaxTree {
                 .collect(),
             position: 0,
             depth: 0,
+            crosses_lanes: false,
             main_type,
             scope: Scope::default(),
             buffers: buffers.iter().copied().zip(0..).collect(),
@@ -44,7 +46,7 @@ impl SyntaxTree {
         while parser.peek(0).is_some() {
             parser.statement(&mut body)?;
         }
-        Ok(Self { body, slots: parser.scope.slots() })
+        Ok(Self { body, slots: parser.scope.slots(), crosses_lanes: parser.crosses_lanes })
     }
 }
 
@@ -77,6 +79,7 @@ struct Parser<'a> {
     spans: Vec<Span>,
     position: usize,
     depth: usize,
+    crosses_lanes: bool,
     main_type: Scalar,
     scope: Scope<'a>,
     buffers: HashMap<&'a str, usize>,
@@ -395,15 +398,22 @@ impl<'a> Parser<'a> {
         let suffixed = Conversion::parse(name).and_then(|(ty, conversion)| {
             Some((Builtin::Convert(self.type_named(ty)?.scalar, conversion), 1))
         });
-        let builtin = Builtin::from_name(name).or(suffixed);
+        let mut builtin = Builtin::from_name(name).or(suffixed);
         if converted.or(reinterpreted).is_none() && builtin.is_none() {
             return Err(format!("it does not know `{name}`"));
         }
-        let mut arguments = vec![self.expression()?];
-        while self.eat(",") {
+        let mut arguments = Vec::new();
+        while if arguments.is_empty() { self.word(0) != ")" } else { self.eat(",") } {
             arguments.push(self.expression()?);
         }
         self.expect(")")?;
+        if let Some((Builtin::CrossLane(function), _)) = &mut builtin {
+            self.crosses_lanes = true;
+            if let CrossLane::Ballot(word) = function {
+                let words = self.lanes().ok().filter(|words| words.len() == 1);
+                *word = words.ok_or("it reads only one word of a ballot, such as `.s0`")?.start;
+            }
+        }
         let span = self.span_from(start);
         match (builtin, converted, reinterpreted, arguments.len()) {
             (Some((builtin, arity)), .., count) if count == arity => {

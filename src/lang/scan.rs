@@ -93,6 +93,15 @@ pub fn without_comments(text: &str) -> String {
     pieces.collect()
 }
 
+/// The text with other identifiers in place of some. Strings and comments stay as they are.
+pub fn renamed(text: &str, names: &[(&str, &str)]) -> String {
+    let pieces = tokenize(text).map(|token| {
+        let known = names.iter().find(|(old, _)| token.kind == Kind::Name && *old == token.text);
+        known.map_or(token.text, |(_, new)| new)
+    });
+    pieces.collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -22,6 +22,8 @@ pub struct Span {
 pub struct SyntaxTree {
     pub(super) body: Vec<Statement>,
     pub(super) slots: usize,
+    /// Whether it calls a sub-group function, so that only `run_warp` can run it.
+    pub crosses_lanes: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -25,8 +25,8 @@ pub fn survey_compiler(
         let kernel = plan.kernels.first()?;
         let binary = build(&plan.source(kernel))?;
         let audit = reader.disassemble(&[&binary]).remove(0).ok().map(|compiled| {
-            let (layout, names) = (kernel.layout.as_ref(), plan.kernel_names(kernel));
-            audit_kernel(&target, &tags_of(reported), plan.form, layout, &names, &compiled)
+            let (shape, names) = (kernel.shape(), plan.kernel_names(kernel));
+            audit_kernel(&target, &tags_of(reported), plan.form, &shape, &names, &compiled)
         });
         Some((binary, audit))
     };

@@ -1,7 +1,10 @@
 //! What is read off an algorithm's curve over its problems.
 
 use super::stats::median;
-use crate::result::{BenchmarkResult, CacheLevel, Metric, SIZE, significant};
+use crate::result::{
+    BenchmarkResult, CacheLevel, InstructionCache, LOOP_INSTRUCTIONS, Metric, Roofline, SIZE,
+    significant,
+};
 use std::ops::Range;
 
 /// The latencies of one plateau lie within this factor of its first.
@@ -11,6 +14,8 @@ const LEAST_SPAN: f64 = 2.0;
 /// A smaller rise is not another cache, but a TLB or a far slice of the same one.
 const LEAST_STEP: f64 = 1.8;
 const NEAR_PEAK: f64 = 0.9;
+/// A loop has outgrown a cache when its rate is under this share of the last size's.
+const FALL: f64 = 0.95;
 
 /// Figures by ascending size, with the other axes as at the peak.
 fn by_size(measured: &BenchmarkResult, metric: Metric) -> Vec<(i64, f64)> {
@@ -83,6 +88,48 @@ pub fn slowdown(measured: &BenchmarkResult) -> Option<f64> {
     Some(significant(extreme(f64::max)? / extreme(f64::min)?))
 }
 
+/// `None` unless the problems reach both limits: some must be held back by memory, and some by arithmetic.
+pub fn roofline(measured: &BenchmarkResult) -> Option<Roofline> {
+    let points = measured.best_points().into_values();
+    let rates =
+        Vec::from_iter(points.filter_map(|point| point.bytes_per_second.zip(point.ops_per_second)));
+    let by_bytes = rates.iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let by_ops = rates.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
+    (by_bytes.1 < NEAR_PEAK * by_ops.1 && by_ops.0 < NEAR_PEAK * by_bytes.0).then(|| Roofline {
+        bytes_per_second: by_bytes.0,
+        ops_per_second: by_ops.1,
+        ridge_ops_per_byte: significant(by_ops.1 / by_bytes.0),
+    })
+}
+
+pub fn instruction_caches(
+    measured: &BenchmarkResult,
+    instruction_bytes: Option<f64>,
+) -> Vec<InstructionCache> {
+    let curve = measured.best_points().into_iter().filter_map(|(problem, point)| {
+        Some((*problem.get(LOOP_INSTRUCTIONS)?, point.value(measured.metric)?))
+    });
+    let in_bytes =
+        |counts: [i64; 2], each: f64| counts.map(|count| (count as f64 * each).round() as i64);
+    let cache = |(instructions, share): ([i64; 2], f64)| InstructionCache {
+        instructions,
+        size_bytes: instruction_bytes.map(|each| in_bytes(instructions, each)),
+        share_beyond: significant(share),
+    };
+    falls(&Vec::from_iter(curve)).into_iter().map(cache).collect()
+}
+
+/// The two sizes between which each fall begins, and the share of the best rate at which it ends.
+fn falls(curve: &[(i64, f64)]) -> Vec<([i64; 2], f64)> {
+    // Interference only lowers a rate, and a longer loop never fits where a shorter one did not.
+    let roof = |at: usize| curve[at..].iter().map(|point| point.1).fold(0.0, f64::max);
+    let falls_at = |at: usize| roof(at) < FALL * roof(at - 1);
+    let sizes = Vec::from_iter(1..curve.len());
+    let runs = sizes.chunk_by(|a, b| falls_at(*a) == falls_at(*b)).filter(|run| falls_at(run[0]));
+    runs.map(|run| ([curve[run[0] - 1].0, curve[run[0]].0], roof(run[run.len() - 1]) / roof(0)))
+        .collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -99,6 +146,14 @@ mod tests {
             5.0, 9.0, 5.0, 5.1, 13.0, 13.0, 14.0, 19.0, 45.0, 50.0, 52.0, 70.0, 72.0, 300.0, 330.0,
         ];
         assert_eq!(levels(&curve), [(0, Some(32)), (4, Some(512)), (8, Some(16_384)), (14, None)]);
+    }
+
+    #[test]
+    fn each_fall_of_the_rate_is_one_instruction_cache() {
+        let rates = [98.0, 100.0, 70.0, 99.0, 80.0, 60.0, 59.0, 60.0, 20.0];
+        let curve = Vec::from_iter(rates.into_iter().zip(0..).map(|(rate, at)| (1 << at, rate)));
+        assert_eq!(falls(&curve), [([8, 16], 0.6), ([128, 256], 0.2)]);
+        assert_eq!(falls(&curve[..4]), []);
     }
 
     #[test]

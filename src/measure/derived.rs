@@ -4,7 +4,7 @@ use super::curves;
 use crate::hardware::Target;
 use crate::result::{BenchmarkResult, Derived, Metric, Point, Residency, Status, significant};
 use crate::suite::{Code, Finding};
-use crate::workload::FormPlan;
+use crate::workload::{FormPlan, InstructionSize};
 use std::collections::BTreeMap;
 
 const SATURATION: f64 = 0.95;
@@ -32,22 +32,29 @@ pub fn saturation<'a>(
     }
 }
 
-pub fn is_one_chain(point: &Point, target: &Target) -> bool {
-    point.param("warps") == Some(1)
-        && point.param("ilp") == Some(1)
-        && point
-            .launch
-            .as_ref()
-            .is_some_and(|launch| launch.group_size == target.warp_size as usize)
+pub fn is_one_chain(point: &Point, instruction: InstructionSize, target: &Target) -> bool {
+    let items = (instruction.warps * target.warp_size) as usize;
+    point.param("warps") == Some(instruction.warps)
+        && point.param("ilp").is_none_or(|chains| chains == 1)
+        && point.launch.as_ref().is_some_and(|launch| launch.group_size == items)
 }
 
 /// The clocks of one instruction in a lone chain. Where the same chain was also timed in a shorter
 /// loop, the difference leaves out the loop's own instructions.
-pub fn latency(point: &Point, shortened: Option<&Point>, target: &Target) -> Option<f64> {
+pub fn latency(
+    point: &Point,
+    shortened: Option<&Point>,
+    instruction: InstructionSize,
+    target: &Target,
+) -> Option<f64> {
     let iteration = |point: &Point| -> Option<(f64, f64)> {
         let ops = point.launch.as_ref()?.ops_per_iteration;
-        let clocks = ops * f64::from(target.warp_size) / point.ops_per_clock_per_cu?;
-        Some((clocks, ops / f64::from(point.param("width")?)))
+        let clocks =
+            ops * f64::from(instruction.warps * target.warp_size) / point.ops_per_clock_per_cu?;
+        Some((
+            clocks,
+            ops / f64::from(point.param("width").unwrap_or(1)) / instruction.ops_per_item,
+        ))
     };
     let (long, short) = (iteration(point)?, shortened.map_or(Some((0.0, 0.0)), iteration)?);
     Some(significant((long.0 - short.0) / (long.1 - short.1))).filter(|clocks| *clocks > 0.0)
@@ -91,6 +98,11 @@ pub fn add_findings(plan: &FormPlan<'_>, measured: &mut BenchmarkResult) {
                 measured.derived.near_peak_size = curves::near_peak_size(measured)
             }
             Finding::Slowdown => measured.derived.slowdown = curves::slowdown(measured),
+            Finding::Ridge => measured.derived.roofline = curves::roofline(measured),
+            Finding::InstructionCaches => {
+                let bytes = plan.target.core.instruction_bytes;
+                measured.derived.instruction_caches = curves::instruction_caches(measured, bytes);
+            }
             Finding::MostWarps => measured.derived.most_warps = curve.keys().max().copied(),
         }
     }

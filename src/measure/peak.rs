@@ -5,7 +5,7 @@ use super::trials::{ProblemSweep, Sweep, Tuning};
 use super::{derived, finals, looped, soundness};
 use crate::device::Geometry;
 use crate::result::{Metric, Point};
-use crate::workload::{LaunchKind, Outcome, Verification};
+use crate::workload::{LaunchKind, Outcome, Properties, Verification};
 
 /// Tunings that are measured again at length, at most, while one of the others still leads.
 const MAX_FINALISTS: usize = 8;
@@ -128,10 +128,13 @@ impl Sweep<'_> {
         }
         let seconds = measurement.figure(Metric::Seconds).unwrap_or(0.0);
         self.row.notes.extend(launchable.remarks(seconds, &|timing| stopwatch.seconds(timing)));
-        let operand_bytes = launchable.properties().operand_bytes;
+        let Properties { operand_bytes, instruction, .. } = *launchable.properties();
         self.row.derived.latency_clocks = self.latency(problem, &points, first_trial)?;
         // This comes last, since an audit may still show that the operations share instructions.
-        soundness::is_within_ceiling(&measurement, target, operand_bytes)
+        soundness::is_within_ceiling(
+            &measurement,
+            target.ceiling(operand_bytes).map(|issued| issued * instruction.ops_per_item),
+        )
     }
 
     /// From the point with one warp and one chain, if the kernel's operations wait for each other.
@@ -142,12 +145,18 @@ impl Sweep<'_> {
         first_trial: usize,
     ) -> Outcome<Option<f64>> {
         let target = self.plan.target;
-        let is_lone_chain = |tuning: &&Tuning| {
-            let launchable = problem.kernels[tuning.kernel].launchable.as_ref();
-            derived::is_one_chain(&points[tuning.trial - first_trial], target)
-                && launchable.is_some_and(|kernel| kernel.properties().shows_latency)
+        let lone_chain = |tuning: &Tuning| {
+            let kernel = problem.kernels[tuning.kernel].launchable.as_ref()?.properties();
+            let is_lone = derived::is_one_chain(
+                &points[tuning.trial - first_trial],
+                kernel.instruction,
+                target,
+            );
+            (is_lone && kernel.shows_latency).then_some((*tuning, kernel.instruction))
         };
-        let Some(&tuning) = problem.tunings.iter().find(is_lone_chain) else { return Ok(None) };
+        let Some((tuning, instruction)) = problem.tunings.iter().find_map(lone_chain) else {
+            return Ok(None);
+        };
         let point = &points[tuning.trial - first_trial];
         // Where the loop's instructions run beside the chain, they add nothing that must be taken out.
         let twin = problem.kernels[tuning.kernel]
@@ -162,6 +171,6 @@ impl Sweep<'_> {
                 looped::sample(self.instruments, &mut *launchable, geometry, Effort::Survey)?;
             shortened = Some(measurement.to_point(point.params.clone(), self.row.metric));
         }
-        Ok(derived::latency(point, shortened.as_ref(), target))
+        Ok(derived::latency(point, shortened.as_ref(), instruction, target))
     }
 }

@@ -46,16 +46,17 @@ pub struct FormResult {
 
 /// A benchmark's row before anything is measured.
 pub fn blank_row(benchmark: &Benchmark) -> BenchmarkResult {
-    let portable = &benchmark.forms[0];
+    let first = &benchmark.forms[0];
     BenchmarkResult {
         id: benchmark.id.clone(),
         row: benchmark.row.clone(),
         baseline: benchmark.baseline.clone(),
         drift: benchmark.drift,
-        tuned: tuned_axes(portable),
+        tuned: tuned_axes(first),
         metric: metric_of(benchmark),
-        workload: portable.algorithm().map(|algorithm| algorithm.name.to_owned()),
-        problem_axes: portable.sweep.headline.keys().cloned().collect(),
+        workload: first.algorithm().map(|algorithm| algorithm.name.to_owned()),
+        mix: benchmark.mix.clone(),
+        problem_axes: first.sweep.headline.keys().cloned().collect(),
         ..BenchmarkResult::default()
     }
 }

@@ -4,7 +4,6 @@ use super::limit::Stopwatch;
 use super::measurement::Measurement;
 use super::stats::median;
 use crate::device::Geometry;
-use crate::hardware::Target;
 use crate::result::{ClockSource, Metric};
 use crate::workload::{Fault, Launchable, Outcome};
 
@@ -132,10 +131,8 @@ pub fn is_faster_at_length(
     Ok(false)
 }
 
-pub fn is_within_ceiling(peak: &Measurement, target: &Target, operand_bytes: usize) -> Outcome {
-    let (Some(rate), Some(ceiling)) =
-        (peak.figure(Metric::PerClock), target.ceiling(operand_bytes))
-    else {
+pub fn is_within_ceiling(peak: &Measurement, ceiling: Option<f64>) -> Outcome {
+    let (Some(rate), Some(ceiling)) = (peak.figure(Metric::PerClock), ceiling) else {
         return Ok(());
     };
     let (slack, advice) = match peak.clock_source {

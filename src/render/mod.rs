@@ -15,6 +15,7 @@ mod run_table;
 mod table;
 mod tuning_tables;
 mod units;
+mod units_table;
 mod workload_tables;
 
 pub use check_table::check_table;

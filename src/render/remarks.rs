@@ -7,7 +7,8 @@ use crate::analysis::Row;
 use crate::audit::is_short;
 use crate::hardware::DeviceInfo;
 use crate::result::{
-    Audit, BenchmarkResult, CacheLevel, Derived, Residency, Status, Verdict, describe_value,
+    Audit, BenchmarkResult, CacheLevel, Derived, InstructionCache, Residency, Status, Verdict,
+    describe_value,
 };
 
 /// A figure is called noisy when its uncertainty is more than this fraction of it.
@@ -83,7 +84,45 @@ fn findings(benchmark: &BenchmarkResult, warp_word: &str) -> Vec<String> {
         .then(|| format!("noisy, by over {:.0}%; an idle machine may do better", 100.0 * NOISY));
     let audit =
         benchmark.audit.as_ref().filter(|_| benchmark.status == Status::Ok).and_then(audit_remark);
-    [audit, noisy, schedulers, most, levels, near, slowdown, share].into_iter().flatten().collect()
+    let ridge = benchmark.derived.roofline.map(|roofline| {
+        format!(
+            "it reads {} GB/s, so its ridge is at {} operations a byte",
+            figure(roofline.bytes_per_second / 1e9),
+            figure(roofline.ridge_ops_per_byte)
+        )
+    });
+    let all = [audit, noisy, schedulers, most, levels, near, slowdown, share, ridge]
+        .into_iter()
+        .flatten();
+    let caches = benchmark.derived.instruction_caches.iter().map(instruction_cache);
+    all.chain(caches).chain(slower_forms(benchmark)).collect()
+}
+
+fn instruction_cache(cache: &InstructionCache) -> String {
+    let [fits, next] = cache.instructions;
+    let bytes = cache.size_bytes.map_or(String::new(), |[least, most]| {
+        format!(" ({:.0} to {:.0} KiB)", least as f64 / 1024.0, most as f64 / 1024.0)
+    });
+    format!(
+        "an instruction cache ends between {fits} and {next} instructions{bytes}, and the rate falls to {:.0}%",
+        100.0 * cache.share_beyond
+    )
+}
+
+/// A workload's forms are different methods or instructions, so the slower ones matter too.
+fn slower_forms(benchmark: &BenchmarkResult) -> impl Iterator<Item = String> {
+    let sound = benchmark.other_forms.iter().filter(|other| other.status == Status::Ok);
+    sound.filter(|_| benchmark.workload.is_some()).filter_map(|other| {
+        let latency = other
+            .latency_clocks
+            .map_or(String::new(), |clocks| format!(", with a latency of {clocks:.0}"));
+        let share = 100.0 * other.peak? / benchmark.rate()?;
+        Some(format!(
+            "this is `{}`, and `{}` gives {share:.0}% of it{latency}",
+            benchmark.form.as_ref()?,
+            other.form
+        ))
+    })
 }
 
 /// For a sound row whose rate is not that of the instruction that its reader may take it for.

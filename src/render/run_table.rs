@@ -6,6 +6,7 @@ use super::numbers::{figure, fraction, table_figure};
 use super::remarks::{is_noisy, remarks, status_cell, uncertainty_cell};
 use super::table::{Column, Table, or_blank};
 use super::tuning_tables::{launches_table, tuning_tables};
+use super::units_table::units_table;
 use super::workload_tables::{peaks_table, problem_tables};
 use crate::analysis::Row;
 use crate::result::{BenchmarkResult, ResultFile, Status};
@@ -24,6 +25,7 @@ pub fn run_tables(result: &ResultFile, checked: &[Row], format: Format) -> Vec<T
     let mut tables = Vec::from_iter(
         (!instructions.is_empty()).then(|| instruction_table(result, &instructions)),
     );
+    tables.extend(units_table(result).filter(|_| format != Format::Csv));
     let kind = |benchmark: &BenchmarkResult| {
         (benchmark.id.split('/').next().map(str::to_owned), benchmark.metric.without_clock())
     };

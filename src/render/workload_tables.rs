@@ -32,8 +32,9 @@ pub fn peaks_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) -> Ta
     columns.extend(
         metrics.iter().map(|metric| Column::number(&Unit::of(*metric, device.unit_name()).name)),
     );
-    columns
-        .extend(["table", "±95%", warp_word(device), "device ms", "wall ms"].map(Column::number));
+    columns.extend(
+        ["table", "±95%", warp_word(device), "latency", "device ms", "wall ms"].map(Column::number),
+    );
     columns.push(Column::verdict("status"));
     let mut table = Table::new(columns);
     for (benchmark, checked) in rows {
@@ -57,6 +58,7 @@ pub fn peaks_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) -> Ta
                     .warps_needed
                     .filter(|_| device.warp_size.is_some_and(|size| size > 1)),
             ),
+            or_blank(benchmark.derived.latency_clocks.map(|clocks| format!("{clocks:.1}"))),
             milliseconds(batch.and_then(|peak| peak.seconds)),
             milliseconds(batch.and_then(|peak| peak.wall_seconds)),
             status_cell(benchmark),

@@ -1,6 +1,7 @@
 //! One benchmark's row of a result.
 
 use super::audit::Audit;
+use super::derived::Derived;
 use super::metric::Metric;
 use super::point::Point;
 use super::tuning::TunedAxes;
@@ -51,6 +52,9 @@ pub struct BenchmarkResult {
     pub baseline: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workload: Option<String>,
+    /// The ids of the two benchmarks whose steps this one runs side by side.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mix: Option<[String; 2]>,
     /// The names of the params that change the problem being solved. The other params only tune how
     /// it is solved.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -110,32 +114,6 @@ pub struct OtherForm {
     pub status: Status,
     pub reason: Option<String>,
     pub peak: Option<f64>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Derived {
-    pub warps_needed: Option<u32>,
-    pub ilp_needed: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub latency_clocks: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub schedulers: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub most_warps: Option<u32>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub cache_levels: Vec<CacheLevel>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub near_peak_size: Option<i64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub slowdown: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub share_of_baseline: Option<f64>,
-}
-
-/// A plateau of the latency curve.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct CacheLevel {
-    /// Null for the last level, since no working set was large enough to outgrow it.
-    pub size_bytes: Option<i64>,
-    pub latency_clocks: Option<f64>,
-    pub latency_seconds: f64,
 }

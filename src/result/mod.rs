@@ -2,6 +2,7 @@
 
 mod audit;
 mod benchmark;
+mod derived;
 mod destination;
 mod file;
 mod json;
@@ -15,13 +16,14 @@ mod skip;
 mod tuning;
 
 pub use audit::{Audit, Verdict};
-pub use benchmark::{BenchmarkResult, CacheLevel, Derived, OtherForm, Repeat, Status};
+pub use benchmark::{BenchmarkResult, OtherForm, Repeat, Status};
+pub use derived::{CacheLevel, Derived, InstructionCache, Roofline, Unit};
 pub use destination::Destination;
 pub use file::{FORMAT, Origin, ResultFile};
 pub use json::to_text;
 pub use metric::Metric;
 pub use point::{ClockSource, LaunchRecord, Params, Point, Residency, Sample, Timer, significant};
-pub use problem::{SIZE, describe_problem, describe_value};
+pub use problem::{LOOP_INSTRUCTIONS, SIZE, describe_problem, describe_value};
 #[cfg(test)]
 pub use read::parse;
 pub use read::{Detail, read};

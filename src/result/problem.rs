@@ -6,6 +6,9 @@ use super::point::{Params, Point};
 /// The name of the problem axis that says how large a problem is.
 pub const SIZE: &str = "size";
 
+/// The axis of the workload `loop_size`.
+pub const LOOP_INSTRUCTIONS: &str = "INSTRUCTIONS";
+
 /// Such as "bins 4Ki, size 1Mi, sorted 0".
 pub fn describe_problem(problem: &Params) -> String {
     let each =

@@ -1,7 +1,7 @@
 //! What an audit means for a row's status.
 
 use crate::audit::LoopAudit;
-use crate::result::{BenchmarkResult, Status, Verdict};
+use crate::result::{Audit, BenchmarkResult, Status, Verdict};
 use crate::workload::FormPlan;
 
 /// `over_ceiling` is how many times too high the row's rate was, if it is suspect only for that.
@@ -37,6 +37,22 @@ pub fn hold_to_audit(
         row.notes.extend(plan.target.advice("fma").map(Into::into));
     }
     row.audit = Some(audit.into());
+}
+
+/// What to say of a form that may be emulated, unless its audit found one instruction for each operation.
+pub fn emulation(audit: Option<&Audit>) -> Option<String> {
+    /// The loop's own instructions add a little.
+    const ONE_INSTRUCTION: f64 = 1.2;
+    match audit.and_then(|audit| Some((audit.verdict, audit.instructions_per_op?))) {
+        Some((_, count)) if count > ONE_INSTRUCTION => Some(format!(
+            "this is not the rate of one instruction: each operation takes {count:.1}"
+        )),
+        Some((Verdict::AsExpected, _)) => None,
+        _ => Some(
+            "this is the cost of the operation in OpenCL C, which may be several instructions here"
+                .into(),
+        ),
+    }
 }
 
 /// Why the row is not the rate of the instruction that it is named for, and what would help. A user's

@@ -1,4 +1,4 @@
-//! Audits the binary that gave each step's peak.
+//! Audits the binary that gave the peak of each step, and of each workload that names its instructions.
 //!
 //! NVIDIA's disassembler takes longer to start than a step takes to measure, so it is waited for
 //! only when the status depends on it: when a loop has fewer instructions than operations. Any
@@ -97,8 +97,8 @@ impl Audits {
     }
 
     fn judge(&self, plan: &FormPlan<'_>, kernel: &KernelPlan, compiled: &Compiled) -> LoopAudit {
-        let (layout, names) = (kernel.layout.as_ref(), plan.kernel_names(kernel));
-        audit_kernel(plan.target, &self.tags, plan.form, layout, &names, compiled)
+        let (shape, names) = (kernel.shape(), plan.kernel_names(kernel));
+        audit_kernel(plan.target, &self.tags, plan.form, &shape, &names, compiled)
     }
 
     fn read(

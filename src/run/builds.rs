@@ -63,7 +63,8 @@ impl<'a> Builds<'a> {
         let end = self.request.benchmarks.len().min(index + ahead);
         for benchmark in self.request.benchmarks.get(self.submitted..end).unwrap_or_default() {
             let sources = self.sources(benchmark, target);
-            if let (Some(disassembler), Some(_)) = (&self.disassembler, benchmark.forms[0].step()) {
+            let is_audited = benchmark.forms.iter().any(|form| form.is_audited());
+            if let Some(disassembler) = self.disassembler.as_ref().filter(|_| is_audited) {
                 disassembler.want(sources.iter().cloned());
             }
             self.pool.submit(sources);

@@ -1,11 +1,12 @@
 //! Tries a benchmark's forms and keeps the fastest that is sound.
 
+use super::audit_status::emulation;
 use crate::hardware::Target;
 use crate::input::Mistake;
 use crate::measure::{FormResult, blank_row};
 use crate::result::{BenchmarkResult, OtherForm, Status};
 use crate::suite::Benchmark;
-use crate::workload::{Overrides, plan};
+use crate::workload::{FormPlan, Overrides, plan};
 use anyhow::Result;
 
 /// `measure` is given the index of a form. A portable form runs only when no form for this hardware
@@ -46,16 +47,21 @@ pub fn choose(
     let mut tried = tried.into_iter();
     let mut best = tried.next().unwrap_or_else(|| BenchmarkResult {
         status: Status::Skipped,
-        reason: plans.first().and_then(|plan| plan.obstacle.clone()),
+        reason: FormPlan::explain_obstacles(&plans),
         ..blank_row(benchmark)
     });
     // The form that was disturbed may be the faster one.
     if disturbance.is_some() && best.status == Status::Ok {
         (best.status, best.reason) = (Status::Suspect, disturbance);
     }
+    let form = benchmark.forms.iter().find(|form| Some(&form.name) == best.form.as_ref());
+    if best.status == Status::Ok && form.is_some_and(|form| form.may_be_emulated) {
+        best.notes.extend(emulation(best.audit.as_ref()));
+    }
     for other in tried {
         let other = OtherForm {
             peak: other.rate(),
+            latency_clocks: other.derived.latency_clocks,
             form: other.form.unwrap_or_default(),
             status: other.status,
             reason: other.reason,

@@ -11,6 +11,7 @@ mod request;
 mod runner;
 mod saver;
 mod supervisor;
+pub mod units;
 
 pub use request::{Observer, RunRequest};
 pub use runner::{Finished, describe_device, run};

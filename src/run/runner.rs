@@ -6,6 +6,7 @@ use super::repeats::{Leaders, Repeats};
 use super::request::{Observer, RunRequest};
 use super::saver::Saver;
 use super::supervisor::Supervisor;
+use super::units;
 use crate::hardware::{DeviceInfo, Reported};
 use crate::result::{Destination, Origin, ResultFile};
 use crate::worker::Listed;
@@ -128,7 +129,8 @@ impl Runner<'_> {
     }
 
     fn save(&mut self, changed_row: usize) -> Result<()> {
-        let changed = baseline::update_shares(&mut self.result, changed_row);
+        let mut changed = baseline::update_shares(&mut self.result, changed_row);
+        changed.extend(units::update(&mut self.result, changed_row));
         let rows = changed.into_iter().map(|index| (index, self.result.benchmarks[index].clone()));
         self.saver.save(rows.collect(), self.supervisor.target().profile.shares_host_cores)
     }

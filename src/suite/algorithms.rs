@@ -31,6 +31,10 @@ const WAYS: Parameter = Parameter::new("ways", 1, [1, 32]).power_of_two();
 const STREAM_BYTES: Parameter = Parameter::new(SIZE, 1 << 28, [4096, 1 << 32]).multiple_of(4096);
 const STRIDE: Parameter = Parameter::new("stride", 4, [4, 4096]).power_of_two();
 
+const ROOFLINE: &[Parameter] =
+    &[OPS_PER_WORD, Parameter::new("set_kib", 0, [0, 1 << 22]).multiple_of(4)];
+const OPS_PER_WORD: Parameter = Parameter::new("ops_per_word", 256, [1, 256]).power_of_two();
+
 static ALL: &[Algorithm] = &[
     with_kernel("global_atomic_add", ATOMICS),
     with_kernel("global_atomic_min", ATOMICS),
@@ -86,6 +90,18 @@ static ALL: &[Algorithm] = &[
     with_kernel("global_write", &[STREAM_BYTES]),
     with_kernel("global_copy", &[STREAM_BYTES]),
     with_kernel("working_set_read", &[STREAM_BYTES]),
+    with_kernel("divergence", &[Parameter::new("paths", 1, [1, 32]).power_of_two()]),
+    with_kernel("loop_size", &[Parameter::new("INSTRUCTIONS", 512, [64, 65_472]).multiple_of(64)]),
+    with_kernel("matrix_f16", &[]),
+    with_kernel("matrix_bf16", &[]),
+    with_kernel("matrix_tf32", &[]),
+    with_kernel("matrix_int8", &[]),
+    with_kernel("matrix_fp8", &[]),
+    with_kernel("matrix_f64", &[]),
+    with_kernel("roofline_local", &[OPS_PER_WORD]),
+    with_kernel("roofline_first_cache", ROOFLINE),
+    with_kernel("roofline_last_cache", ROOFLINE),
+    with_kernel("roofline_global", ROOFLINE),
     copy("pageable_to_device"),
     copy("pageable_to_host"),
     copy("pinned_to_device"),

@@ -42,6 +42,8 @@ pub struct Benchmark {
     /// The fraction by which the result is known to move from one run to the next.
     pub drift: Option<f64>,
     pub derive: Vec<Finding>,
+    /// The ids of the two benchmarks whose steps this one runs together.
+    pub mix: Option<[String; 2]>,
     /// For each architecture, a fraction of the baseline's rate. A slower result is suspect.
     pub floors: BTreeMap<String, f64>,
     /// The portable form is first, if there is one.
@@ -64,6 +66,8 @@ pub struct Form {
     pub code: Code,
     /// The instructions that one operation should compile to, for each architecture or for `ptx`.
     pub instructions: BTreeMap<String, Expectation>,
+    /// Whether its one operation may take several instructions, so that its row must say so.
+    pub may_be_emulated: bool,
 }
 
 /// A further figure to derive from a benchmark's measured points.
@@ -75,6 +79,8 @@ pub enum Finding {
     CacheLevels,
     NearPeakSize,
     Slowdown,
+    Ridge,
+    InstructionCaches,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -126,6 +132,11 @@ impl Form {
             Code::Algorithm(code) => Some(code.algorithm()),
             _ => None,
         }
+    }
+
+    /// Whether a run reads the machine code of its peak.
+    pub fn is_audited(&self) -> bool {
+        self.step().is_some() || (self.algorithm().is_some() && !self.instructions.is_empty())
     }
 
     pub fn expects(&self, architecture: &str) -> Option<&Expectation> {

@@ -13,6 +13,8 @@ use std::sync::{Arc, OnceLock};
 pub struct Expectation {
     pub opcodes: Vec<OpcodePattern>,
     pub allows_more: bool,
+    /// The share of the operations that each glob stands for. It is a half in a mix of two steps.
+    pub share: f64,
 }
 
 /// A glob for the names of instructions. Clones share it.
@@ -53,6 +55,15 @@ impl Expectation {
         self.opcodes.iter().all(|pattern| pattern.0.text == "*")
     }
 
+    /// For a loop that has as many operations of one kind as of the other.
+    pub(super) fn mixed_with(&self, other: &Self) -> Self {
+        Self {
+            opcodes: [&self.opcodes[..], &other.opcodes].concat(),
+            allows_more: self.allows_more || other.allows_more,
+            share: 0.5,
+        }
+    }
+
     /// If every operation of a step is a call of `mul24` or `mad24`, the step is meant to measure
     /// AMD's 24-bit multiplier. That instruction is then expected even if the suite does not say so.
     pub fn implied_by(step: &Step, ops_per_step: f64) -> Option<Self> {
@@ -72,7 +83,7 @@ impl TryFrom<Vec<String>> for Expectation {
             return Err("name at least one instruction".into());
         }
         let opcodes = words.into_iter().map(OpcodePattern::new).collect::<Result<_, _>>()?;
-        Ok(Self { opcodes, allows_more })
+        Ok(Self { opcodes, allows_more, share: 1.0 })
     }
 }
 

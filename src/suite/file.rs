@@ -28,6 +28,7 @@ pub struct SuiteFile {
     pub description: Option<String>,
     pub baseline: Key<String>,
     pub options: Option<String>,
+    pub mix_pairs: Key<bool>,
     pub warps: Key<Axis>,
     pub ilp: Key<Axis>,
     pub width: Key<Axis>,
@@ -86,6 +87,7 @@ pub struct BenchmarkTable {
     pub local_bytes: Key<u32>,
     pub reqd_work_group_size: Key<u32>,
     pub registers: Key<u32>,
+    pub may_be_emulated: Key<bool>,
     pub ranges: Key<Table<[Number; 2]>>,
 
     // For a whole kernel.

@@ -9,9 +9,13 @@ use anyhow::{Context, Result, bail};
 use std::path::{Path, PathBuf};
 
 /// The order in which the built-in suites run; any others follow by name.
-const FIRST_SUITES: [&str; 11] = [
+const FIRST_SUITES: [&str; 15] = [
     "int",
     "float",
+    "bits",
+    "packed",
+    "lanes",
+    "pipes",
     "occupancy",
     "atomics",
     "binning",

@@ -15,6 +15,7 @@ mod includes;
 mod kernel_files;
 pub mod launched;
 mod locate;
+mod mix;
 mod number;
 mod parameter;
 mod requirement;
@@ -31,7 +32,7 @@ pub use algorithm_code::AlgorithmCode;
 #[cfg(test)]
 pub use algorithms::Algorithm;
 pub use axis::Axis;
-pub use benchmark::{Benchmark, Code, Finding, Form, Suite};
+pub use benchmark::{Benchmark, Code, Finding, Form, PORTABLE_FORM, Suite};
 pub use count::Count;
 pub use expectation::{Expectation, OpcodePattern};
 pub use file::SuiteFile;

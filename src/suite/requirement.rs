@@ -18,9 +18,13 @@ enum Feature {
     /// At least this NVIDIA compute capability, in tenths: 35 means 3.5.
     Capability(u32),
     Architecture(String),
+    /// One of a chip's `traits`.
+    Trait(String),
     Driver(Mesa),
     Gpu,
     Images,
+    /// Written with a `!` in front.
+    Not(Box<Feature>),
 }
 
 impl Requirement {
@@ -41,7 +45,11 @@ impl Requirement {
         !self.0.iter().all(|feature| {
             matches!(
                 feature,
-                Feature::Extension(_) | Feature::Language(_) | Feature::Gpu | Feature::Images
+                Feature::Extension(_)
+                    | Feature::Language(_)
+                    | Feature::Gpu
+                    | Feature::Images
+                    | Feature::Not(_)
             )
         })
     }
@@ -50,33 +58,47 @@ impl Requirement {
         self.0.iter().all(|feature| matches!(feature, Feature::Driver(_)))
     }
 
-    /// What would help on a device that does not meet it.
-    pub fn advice(&self, target: &Target) -> Option<&'static str> {
-        self.0.iter().find_map(|feature| match feature {
+    /// The reason to skip a form on a device that does not meet it, with what would help.
+    pub fn explain_lack(&self, target: &Target) -> String {
+        if let [Feature::Not(excluded)] = &self.0[..] {
+            return format!("there is no such instruction on {excluded}");
+        }
+        let advice = self.0.iter().find_map(|feature| match feature {
             Feature::Extension(name) => target.advice(name),
             _ => None,
-        })
+        });
+        let advice = advice.map_or(String::new(), |text| format!("; {text}"));
+        format!("it needs {self}, which this device or its driver lacks{advice}")
     }
 
     pub fn is_met_by(&self, target: &Target) -> bool {
-        self.0.iter().any(|feature| match feature {
-            Feature::Extension(name) => target.has_extension(name),
-            Feature::Driver(driver) => target.mesa == Some(*driver),
-            Feature::Gpu => target.profile.has_warps,
-            Feature::Images => target.has_images,
-            Feature::Language(least) => target.language >= *least,
-            Feature::Dialect(dialect) => target.dialect == Some(*dialect),
-            Feature::Capability(least) => target.core.capability().is_some_and(|own| own >= *least),
-            Feature::Architecture(name) => [&target.core.architecture, &target.core.family]
-                .into_iter()
-                .flatten()
-                .any(|own| own == name),
-        })
+        self.0.iter().any(|feature| feature.is_found_on(target))
     }
 }
 
 impl Feature {
+    fn is_found_on(&self, target: &Target) -> bool {
+        match self {
+            Self::Extension(name) => target.has_extension(name),
+            Self::Driver(driver) => target.mesa == Some(*driver),
+            Self::Gpu => target.profile.has_warps,
+            Self::Images => target.has_images,
+            Self::Language(least) => target.language >= *least,
+            Self::Dialect(dialect) => target.dialect == Some(*dialect),
+            Self::Capability(least) => target.core.capability().is_some_and(|own| own >= *least),
+            Self::Architecture(name) => [&target.core.architecture, &target.core.family]
+                .into_iter()
+                .flatten()
+                .any(|own| own == name),
+            Self::Trait(name) => target.traits.contains(name),
+            Self::Not(excluded) => !excluded.is_found_on(target),
+        }
+    }
+
     fn parse(word: &str) -> Result<Self, String> {
+        if let Some(excluded) = word.strip_prefix('!').filter(|rest| !rest.starts_with('!')) {
+            return Ok(Self::Not(Box::new(Self::parse(excluded)?)));
+        }
         let language = word.strip_prefix("opencl_c_").and_then(hardware::version_in_tenths);
         let capability = word.strip_prefix("sm_").and_then(|digits| digits.parse().ok());
         let dialect = Dialect::ALL.into_iter().find(|dialect| dialect.name() == word);
@@ -92,6 +114,7 @@ impl Feature {
             None if hardware::architectures().any(|name| name == word) => {
                 Ok(Self::Architecture(word.to_owned()))
             }
+            None if hardware::traits().any(|name| name == word) => Ok(Self::Trait(word.to_owned())),
             None => Err(format!(
                 "`{word}` is not an extension, an architecture, `gpu`, `images`, `ptx`, `amdgcn`, `x86`, \
                  `rusticl`, `clover`, or a version such as `sm_35` or `opencl_c_1.2`{}",
@@ -103,17 +126,24 @@ impl Feature {
 
 impl std::fmt::Display for Requirement {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let words = self.0.iter().map(|feature| match feature {
-            Feature::Extension(name) | Feature::Architecture(name) => name.clone(),
-            Feature::Driver(driver) => format!("Mesa's {driver}"),
-            Feature::Gpu => "a GPU's warps".into(),
-            Feature::Images => "images".into(),
-            Feature::Language(tenths) => format!("OpenCL C {}.{}", tenths / 10, tenths % 10),
-            Feature::Dialect(dialect) => format!("{} assembly", dialect.name()),
-            Feature::Capability(tenths) => {
+        formatter.write_str(&Vec::from_iter(self.0.iter().map(Feature::to_string)).join(" or "))
+    }
+}
+
+impl std::fmt::Display for Feature {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&match self {
+            Self::Extension(name) | Self::Architecture(name) => name.clone(),
+            Self::Trait(name) => format!("a chip with the trait `{name}`"),
+            Self::Driver(driver) => format!("Mesa's {driver}"),
+            Self::Gpu => "a GPU's warps".into(),
+            Self::Images => "images".into(),
+            Self::Language(tenths) => format!("OpenCL C {}.{}", tenths / 10, tenths % 10),
+            Self::Dialect(dialect) => format!("{} assembly", dialect.name()),
+            Self::Capability(tenths) => {
                 format!("compute capability {}.{}", tenths / 10, tenths % 10)
             }
-        });
-        formatter.write_str(&words.collect::<Vec<_>>().join(" or "))
+            Self::Not(excluded) => format!("other hardware than {excluded}"),
+        })
     }
 }

@@ -25,8 +25,8 @@ pub const CONSTANT_NAMES: [&str; 4] = ["c", "d", "e", "f"];
 pub struct Step {
     pub ty: Scalar,
     pub other_type: Option<Scalar>,
-    /// Whether each variable is a `uint` that holds two halves. This serves devices that have
-    /// instructions for `half` but whose compiler lacks the type.
+    /// Whether each variable is a `uint` that holds two 16-bit values, as assembly takes them. It
+    /// also serves devices that have instructions for `half` but whose compiler lacks the type.
     pub packed: bool,
     pub text: Snippet,
     /// What the host evaluates in place of `text`, which may be assembly.
@@ -168,6 +168,10 @@ impl Step {
 
     pub fn calls(&self) -> &BTreeMap<String, usize> {
         &self.usage.calls
+    }
+
+    pub fn calls_sub_group_functions(&self) -> bool {
+        self.calls().keys().any(|name| name.contains("sub_group"))
     }
 
     pub fn calls_emulated_fma(&self, compiler: &CompilerTraits) -> bool {

@@ -4,9 +4,13 @@ use crate::input::TextFile;
 
 const START: &str = "name = 'mine'\n[[benchmark]]\nname = 'b'\n";
 
-fn parse(keys: &str) -> Result<Suite, String> {
-    let file = TextFile::new("mine.toml", &format!("{START}{keys}"));
+pub fn suite(text: &str) -> Result<Suite, String> {
+    let file = TextFile::new("mine.toml", text);
     validate::suite(file, &SuiteFolder::BuiltIn).map_err(|mistake| mistake.to_string())
+}
+
+fn parse(keys: &str) -> Result<Suite, String> {
+    suite(&format!("{START}{keys}"))
 }
 
 /// The benchmark `mine/b` with these keys.

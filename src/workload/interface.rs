@@ -147,12 +147,26 @@ pub struct Properties {
     pub counts_cycles: bool,
     /// Whether one chain's time is that of its operations, one after another.
     pub shows_latency: bool,
+    pub instruction: InstructionSize,
     /// Whether `verify` is due at every point, and not just at the kernel's first and at the peak.
     pub verifies_each_point: bool,
     /// The time that one thread of the host took for the same job.
     pub host_seconds: Option<f64>,
     /// Set for a kernel that is launched as it is written.
     pub tuning: Option<TuningRecord>,
+}
+
+/// What one instruction does. A matrix instruction is many operations, and may take several warps.
+#[derive(Clone, Copy, Debug)]
+pub struct InstructionSize {
+    pub ops_per_item: f64,
+    pub warps: u32,
+}
+
+impl Default for InstructionSize {
+    fn default() -> Self {
+        Self { ops_per_item: 1.0, warps: 1 }
+    }
 }
 
 /// An amount of work, in each unit that applies to it.

@@ -17,7 +17,9 @@ pub use algorithm::main_kernel_names;
 pub use context::Context;
 pub use cycles::Residents;
 pub use fault::{Fault, Outcome, SourceError};
-pub use interface::{Launch, LaunchKind, Launchable, Problem, Verification, Work};
+pub use interface::{
+    InstructionSize, Launch, LaunchKind, Launchable, Problem, Properties, Verification, Work,
+};
 pub use occupancy::Occupancy;
 pub use plan::{FormPlan, metric_of, plan};
 pub use tuning::{KernelPlan, Overrides, Role, may_stand_in};

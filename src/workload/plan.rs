@@ -13,7 +13,7 @@ use crate::device::{Program, Source};
 use crate::hardware::{Dialect, Target};
 use crate::kernel::Frame;
 use crate::result::{BenchmarkResult, Metric, Params, Status};
-use crate::suite::{Benchmark, Code, Form};
+use crate::suite::{Benchmark, Code, Form, PORTABLE_FORM};
 use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -59,6 +59,10 @@ pub fn plan<'a>(
     plans.sort_by_key(|plan| {
         (plan.obstacle.is_some(), plan.obstacle.is_none() && !plan.form.is_specific())
     });
+    // A mix stands for its two classes, and each is measured in the first form that can run.
+    if benchmark.mix.is_some() {
+        plans.truncate(1);
+    }
     plans
 }
 
@@ -70,19 +74,22 @@ impl<'a> FormPlan<'a> {
         overrides: &Overrides,
     ) -> Self {
         let workload = workload(benchmark, form);
-        let planned = if let Some(missing) =
-            form.requires.iter().find(|needed| !needed.is_met_by(target))
-        {
-            let advice = missing.advice(target).map_or(String::new(), |text| format!("; {text}"));
-            Err(format!("it needs {missing}, which this device or its driver lacks{advice}"))
-        } else if form.sweep.warps_per_scheduler.is_some() && target.core.schedulers.is_none() {
-            Err("this device's number of schedulers is not known".into())
-        } else {
-            workload.kernels(target, overrides)
-        };
+        let planned =
+            if let Some(missing) = form.requires.iter().find(|needed| !needed.is_met_by(target)) {
+                Err(missing.explain_lack(target))
+            } else if form.sweep.warps_per_scheduler.is_some() && target.core.schedulers.is_none() {
+                Err("this device's number of schedulers is not known".into())
+            } else {
+                workload.kernels(target, overrides)
+            };
         // Only NVIDIA says which CU a warp ran on, and counting a whole launch's cycles needs that.
         let reads_counter = target.core.has_counter && target.dialect == Some(Dialect::Ptx);
-        let frame = Frame { dialect: target.dialect, reads_counter, warp_size: target.warp_size };
+        let frame = Frame {
+            dialect: target.dialect,
+            reads_counter,
+            warp_size: target.warp_size,
+            sub_group_standard: target.sub_group_standard,
+        };
         let obstacle = planned.as_ref().err().cloned();
         Self {
             benchmark,
@@ -93,6 +100,24 @@ impl<'a> FormPlan<'a> {
             kernels: planned.unwrap_or_default(),
             obstacle,
         }
+    }
+
+    /// Why none of the plans that `plan` gives can run.
+    pub fn explain_obstacles(plans: &[Self]) -> Option<String> {
+        let first = plans.first()?;
+        if first.form.name == PORTABLE_FORM || first.benchmark.mix.is_some() || plans.len() == 1 {
+            return first.obstacle.clone();
+        }
+        let lack = |plan: &Self| {
+            let missing = plan.form.requires.iter().find(|needed| !needed.is_met_by(plan.target));
+            missing.map(ToString::to_string)
+        };
+        let mut lacks = Vec::from_iter(plans.iter().filter_map(lack));
+        let mut seen = HashSet::new();
+        lacks.retain(|lack| seen.insert(lack.clone()));
+        let needs = lacks.join(", or ");
+        let own = format!("this device or its driver has no such instruction; it needs {needs}");
+        if lacks.is_empty() { first.obstacle.clone() } else { Some(own) }
     }
 
     /// Of the plans that `plan` gives, those that run if all goes well. When none can run, the one that says why.
@@ -120,9 +145,11 @@ impl<'a> FormPlan<'a> {
         })
     }
 
-    /// The kernel of a step's peak. For a step that failed with none, it is the first that was tried.
+    /// The kernel of the peak, if the form is audited. For one that failed with no peak, it is the first that was tried.
     pub fn audited_kernel(&self, row: &BenchmarkResult) -> Option<&KernelPlan> {
-        self.form.step()?;
+        if !self.form.is_audited() {
+            return None;
+        }
         match &row.peak {
             Some(peak) => self.kernel_at(&peak.params),
             None => self

@@ -1,6 +1,7 @@
 //! The tunings that a workload offers: kernels to compile, and the occupancies to launch each at.
 
 use super::occupancy::{GroupNeeds, Occupancy, fit};
+use crate::audit::KernelShape;
 use crate::device::Source;
 use crate::hardware::Target;
 use crate::kernel::{Layout, Variant};
@@ -29,6 +30,8 @@ pub struct KernelPlan {
     pub variant: Variant,
     /// Only a step has one.
     pub layout: Option<Layout>,
+    /// Only an algorithm has it: how often its kernel holds each instruction that its suite names.
+    pub least_instructions: Option<usize>,
     pub occupancies: Vec<Occupancy>,
     pub role: Role,
     /// The params that all its points share.
@@ -55,6 +58,7 @@ impl KernelPlan {
         Self {
             variant,
             layout: None,
+            least_instructions: None,
             occupancies,
             role,
             own_params: defines,
@@ -74,6 +78,14 @@ impl KernelPlan {
         let given =
             axes.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.into())));
         given.chain(self.own_params.clone()).collect()
+    }
+
+    pub fn shape(&self) -> KernelShape<'_> {
+        match (&self.layout, self.least_instructions) {
+            (Some(layout), _) => KernelShape::Step(layout),
+            (_, Some(least_instructions)) => KernelShape::Workload { least_instructions },
+            _ => KernelShape::Free,
+        }
     }
 
     /// The same kernel with fewer steps in its loop, which its program also holds.

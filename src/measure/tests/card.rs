@@ -43,8 +43,8 @@ pub struct Card {
     /// Clocks that a warp spends on the loop itself, in each iteration.
     pub loop_clocks: f64,
     pub launch_seconds: f64,
-    /// Benchmarks whose operation has fewer lanes, by a part of their kernels' names.
-    pub narrow_units: &'static [(&'static str, f64)],
+    /// Each unit's classes of operation, by a part of their kernels' names, with the lanes that they get.
+    pub units: &'static [&'static [(&'static str, f64)]],
     /// What the counter makes of the true number of clocks since it began.
     pub counter: fn(u64) -> u64,
     /// How much longer the last CU takes than the others.
@@ -80,7 +80,7 @@ impl Default for Card {
             latency: 8.0,
             loop_clocks: 0.0,
             launch_seconds: 200e-6,
-            narrow_units: &[],
+            units: &[],
             counter: |clocks| clocks,
             slowest_unit: 1.0,
             event: Some,
@@ -189,8 +189,8 @@ impl StepKernel {
         let iterations = iterations.min(2);
         self.outputs[iterations as usize - 1].get_or_init(|| {
             let reference = Reference::new(&self.step, &self.layout).unwrap();
-            let (inputs, _) = reference.safe_inputs().unwrap();
-            let outputs = (0..ROWS).map(|row| reference.run(&inputs, row, 0, iterations).unwrap());
+            let (inputs, _) = reference.safe_inputs(32).unwrap();
+            let outputs = reference.run(&inputs, 0..ROWS, 0, iterations).unwrap().into_iter();
             let values =
                 outputs.flat_map(|output| [output.first_step].into_iter().chain(output.digests));
             values.map(|value| value.possible_bits() as u32).collect()
@@ -218,8 +218,12 @@ impl Running {
         let warps = items.div_ceil(*warp_size as usize);
         let busiest = warps.div_ceil(units).div_ceil(schedulers);
         let ops = (card.kept_ops)(kernel.ops);
-        let narrow = card.narrow_units.iter().find(|(name, _)| launch.kernel.contains(name));
-        let lanes = narrow.map_or(card.lanes, |(_, lanes)| *lanes);
+        let classes = 1.0 + launch.kernel.matches("_and_").count() as f64;
+        let time_on = |unit: &&[(&str, f64)]| {
+            let used = unit.iter().filter(|(name, _)| launch.kernel.contains(name));
+            used.map(|(_, lanes)| 1.0 / lanes / classes).sum::<f64>()
+        };
+        let lanes = 1.0 / card.units.iter().map(time_on).fold(1.0 / card.lanes, f64::max);
         let issuing = ops * (busiest * schedulers) as f64 * f64::from(*warp_size) / lanes;
         let waiting = ops * card.latency / f64::from(kernel.layout.variant.ilp) + card.loop_clocks;
         let (activity, count) = &mut *self.activity.borrow_mut();

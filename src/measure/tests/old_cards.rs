@@ -12,15 +12,8 @@ use crate::suite;
 use crate::workload::{Overrides, plan};
 
 fn fake_tahiti() -> Card {
-    let narrow_units = &[("int_mul32", 16.0)];
-    Card {
-        target: tahiti(),
-        mhz: 925.0,
-        lanes: 64.0,
-        latency: 4.0,
-        narrow_units,
-        ..Card::default()
-    }
+    let units: &[&[_]] = &[&[("int_mul32", 16.0)]];
+    Card { target: tahiti(), mhz: 925.0, lanes: 64.0, latency: 4.0, units, ..Card::default() }
 }
 
 /// Measures the form that a run would try first.

@@ -62,6 +62,7 @@ pub struct FormKeys<'a> {
     pub requires: &'a [Spanned<String>],
     /// The benchmark's table, and then the form's own.
     pub instructions: [Given<'a, Table<Expectation>>; 2],
+    pub may_be_emulated: bool,
     pub axes: FormAxes<'a>,
     pub code: CodeKeys<'a>,
 }
@@ -216,6 +217,7 @@ impl<'a> FormTables<'_, 'a> {
             table_name: &form.name,
             requires: &form.requires,
             instructions: [benchmark.instructions.as_ref(), form.instructions.as_ref()],
+            may_be_emulated: value(form.may_be_emulated.as_ref()).unwrap_or(false),
             axes: FormAxes {
                 warps: self.inherited(|table| &table.warps).or(suite.warps.as_ref()),
                 ilp: self.inherited(|table| &table.ilp).or(suite.ilp.as_ref()),
@@ -359,7 +361,7 @@ fn has_own_code(table: &BenchmarkTable) -> bool {
 
 /// A key that describes only the code of its own table, since no form inherits it.
 fn code_key(table: &BenchmarkTable) -> Option<FoundKey> {
-    first_of!(table, packed, reference, preamble, ring, unroll, registers)
+    first_of!(table, packed, reference, preamble, ring, unroll, registers, may_be_emulated)
         .or(table.requires.first().map(|first| ("requires", first.span())))
 }
 

@@ -3,7 +3,6 @@
 use super::keys::{ShapeKeys, StepKeys, pairs, value};
 use super::text::SuiteText;
 use crate::input::{Mistake, Spanned};
-use crate::lang::Scalar;
 use crate::suite::step::{STATE_NAMES, Step, Usage};
 
 const MAX_STEP_BYTES: usize = 64 << 10;
@@ -84,11 +83,15 @@ fn check_shape(text: &SuiteText, shape: &ShapeKeys<'_>) -> Result<(), Mistake> {
 fn check_types(text: &SuiteText, keys: &StepKeys<'_>) -> Result<(), Mistake> {
     let packed = keys.packed.filter(|packed| *packed.get_ref());
     if let Some(packed) = packed {
-        text.require(keys.ty == Scalar::Half, packed, "only `half` is packed")?;
+        text.require(keys.ty.bits() == 16, packed, "only `half`, `short` and `ushort` are packed")?;
     }
     if let Some(other) = keys.other_type {
-        let is_valid = other.get_ref().bits() == keys.ty.bits() && packed.is_none();
-        text.require(is_valid, other, "`other_type` must be as large as `type`, and not packed")?;
+        let is_valid = other.get_ref().bits() <= keys.ty.bits() && packed.is_none();
+        text.require(
+            is_valid,
+            other,
+            "`other_type` must be no larger than `type`, and not packed",
+        )?;
     }
     Ok(())
 }

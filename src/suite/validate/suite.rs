@@ -8,6 +8,7 @@ use crate::input::{Mistake, TextFile, suggestion};
 use crate::suite::benchmark::Suite;
 use crate::suite::file::SuiteFile;
 use crate::suite::folder::SuiteFolder;
+use crate::suite::mix;
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -31,6 +32,11 @@ pub fn suite(file: TextFile, folder: &SuiteFolder) -> Result<Suite, Mistake> {
         benchmarks.push(validator.benchmark(&keys)?);
         warnings.extend(architectures::floors_with_no_effect(keys.floor, follows_baseline));
         follows_baseline |= suite.baseline.as_ref() == Some(keys.name);
+    }
+    if suite.mix_pairs.as_ref().is_some_and(|wanted| *wanted.get_ref()) {
+        let mixes = mix::all_pairs(&benchmarks)
+            .map_err(|(index, why)| text.mistake(&suite.benchmark[index].name, why))?;
+        benchmarks.extend(mixes);
     }
     Ok(Suite {
         name: suite.name.get_ref().clone(),

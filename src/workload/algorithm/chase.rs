@@ -26,6 +26,7 @@ pub const ALL: &[Implementation] = &[
         kind: LaunchKind::Chain,
         takes_lone_items: true,
         placements: 1,
+        least_instructions: |_| 1,
         create: |workspace| {
             // A node to each cache line, and an odd count of them, as in local memory.
             let node_bytes = workspace.target().profile.cache_line_bytes;

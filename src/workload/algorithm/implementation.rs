@@ -2,9 +2,9 @@
 
 use super::launcher::Launcher;
 use super::workspace::Workspace;
-use crate::result::Metric;
+use crate::result::{Metric, Params};
 use crate::workload::fault::Outcome;
-use crate::workload::interface::{LaunchKind, Work};
+use crate::workload::interface::{InstructionSize, LaunchKind, Work};
 
 pub type Created = Outcome<Box<dyn Instance>>;
 
@@ -21,6 +21,8 @@ pub struct Implementation {
     pub takes_lone_items: bool,
     /// How many addresses a GPU tries it at, as the tuning `placement`. Most have only one.
     pub placements: usize,
+    /// How often its kernel must hold each instruction that the suite names, at a tuning.
+    pub least_instructions: fn(&Params) -> usize,
     /// Makes the input on the device, and the reference on the host.
     pub create: fn(&mut Workspace) -> Created,
 }
@@ -40,6 +42,7 @@ impl Implementation {
             kind: LaunchKind::Batch { power: 1 },
             takes_lone_items: true,
             placements: 1,
+            least_instructions: |_| 1,
             create,
         }
     }
@@ -68,6 +71,16 @@ pub trait Instance {
     /// Whether a chain's kernel takes a whole group, to warm the caches for its first work-item.
     fn warms_with_a_group(&self) -> bool {
         false
+    }
+
+    /// For a loop that is one chain of instructions, and so shows their latency.
+    fn chained_instruction(&self) -> Option<InstructionSize> {
+        None
+    }
+
+    /// What its row should say about the input.
+    fn remark(&self) -> Option<String> {
+        None
     }
 
     /// The time that one thread of the host took for the same job.

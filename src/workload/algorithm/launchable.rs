@@ -3,7 +3,7 @@
 use super::implementation::{Implementation, Instance};
 use super::launcher::Launcher;
 use super::workspace::Workspace;
-use crate::device::{Buffer, Geometry, Program};
+use crate::device::{Buffer, Geometry, Program, Timing};
 use crate::hardware::Target;
 use crate::workload::cycles::{self, Residents};
 use crate::workload::fault::Outcome;
@@ -37,9 +37,12 @@ impl Problem for AlgorithmProblem {
         let Implementation { kernel, kind, .. } = *self.implementation;
         let mut launcher =
             Launcher::new(self.workspace.clone(), program, kernel, plan.variant.defines.clone());
+        let instruction = self.instance.chained_instruction();
         let mut properties = Properties {
             work: self.instance.work(),
             operand_bytes: 4,
+            shows_latency: instruction.is_some(),
+            instruction: instruction.unwrap_or_default(),
             verifies_each_point: self.instance.samples_long_loops(),
             host_seconds: self.instance.host_seconds(),
             ..Properties::default()
@@ -103,6 +106,10 @@ impl Launchable for AlgorithmLaunch {
         self.stamps().map_or(Ok(None), |stamps| {
             cycles::read_residents(&self.problem.workspace.context, stamps, geometry)
         })
+    }
+
+    fn remarks(&self, _: f64, _: &dyn Fn(&Timing) -> f64) -> Vec<String> {
+        Vec::from_iter(self.problem.instance.remark())
     }
 
     fn allow_queued(&mut self, kernels: usize) {

@@ -76,13 +76,14 @@ impl Instance for Product {
 
     fn run(&self, launcher: &mut Launcher) -> Outcome {
         let kernel = launcher.main_kernel;
-        let block = match kernel {
-            "multiply_tiles" => {
-                launcher.tuning.get("BLOCK").map_or(8, |block| (*block).clamp(1, 8) as usize)
-            }
-            _ => 1,
+        let define = |name: &str, usual: usize| {
+            launcher.tuning.get(name).map_or(usual, |value| (*value).clamp(1, 8) as usize)
         };
-        let groups = (self.side / block).pow(2) / launcher.group_size();
+        let (block, blocks_per_item) = match kernel {
+            "multiply_tiles" => (define("BLOCK", 8), define("BLOCKS_PER_ITEM", 1)),
+            _ => (1, 1),
+        };
+        let groups = (self.side / block).pow(2) / (blocks_per_item * launcher.group_size());
         launcher.launch(kernel, groups.max(1), arguments![&self.a, &self.b, &self.c, self.side])
     }
 

@@ -5,14 +5,17 @@ mod binning;
 mod binning_reference;
 mod chase;
 mod compare;
+mod control;
 mod implementation;
 mod launch;
 mod launchable;
 mod launcher;
 mod matmul;
+mod matrix;
 mod on_chip;
 mod pattern;
 mod reduce;
+mod roofline;
 mod scan;
 mod search;
 mod sort;
@@ -39,7 +42,8 @@ fn implementations() -> impl Iterator<Item = &'static Implementation> {
     let computing =
         [atomics::ALL, binning::ALL, matmul::ALL, reduce::ALL, scan::ALL, search::ALL, sort::ALL];
     let moving = [chase::ALL, launch::ALL, on_chip::ALL, streams::ALL, transfer::ALL];
-    computing.into_iter().chain(moving).flatten()
+    let probing = [control::ALL, matrix::ALL, roofline::ALL];
+    computing.into_iter().chain(moving).chain(probing).flatten()
 }
 
 /// Several algorithms share a program, and an audit reads it once for all of them.
@@ -76,7 +80,12 @@ impl Workload for AlgorithmWorkload<'_> {
     }
 
     fn kernels(&self, target: &Target, overrides: &Overrides) -> Result<Vec<KernelPlan>, String> {
-        Ok(tunings::kernels(self.form, self.implementation, target, overrides))
+        let mut kernels = tunings::kernels(self.form, self.implementation, target, overrides);
+        for kernel in &mut kernels {
+            kernel.least_instructions =
+                Some((self.implementation.least_instructions)(&kernel.variant.defines));
+        }
+        Ok(kernels)
     }
 
     fn source(&self, kernel: &KernelPlan, _: &[KernelPlan], _: &Target, frame: Frame) -> Source {
@@ -108,7 +117,11 @@ impl Workload for AlgorithmWorkload<'_> {
         work_items: usize,
         frame: Frame,
     ) -> Outcome<Rc<dyn Problem>> {
-        let mut workspace = Workspace::new(context.clone(), problem.clone(), work_items)?;
+        // A macro with one value is the same for every tuning, so the input may depend on it.
+        let fixed = self.form.sweep.defines.iter().filter(|(_, values)| values.len() == 1);
+        let fixed = fixed.map(|(name, values)| (name.clone(), values[0]));
+        let parameters = fixed.chain(problem.clone()).collect();
+        let mut workspace = Workspace::new(context.clone(), parameters, work_items)?;
         let instance = (self.implementation.create)(&mut workspace)?;
         Ok(Rc::new(AlgorithmProblem {
             implementation: self.implementation,

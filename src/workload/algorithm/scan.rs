@@ -1,5 +1,8 @@
 //! An exclusive scan: sum the tiles, scan those sums, and then scan each tile from its start.
 
+pub mod look_back;
+mod single_pass;
+
 use super::compare::{expect_equal, expect_words};
 use super::implementation::{Implementation, Instance};
 use super::launcher::{Launcher, arguments};
@@ -9,22 +12,27 @@ use crate::device::{Arg, Buffer};
 use crate::result::Metric;
 use crate::workload::fault::Outcome;
 use crate::workload::interface::Work;
+use single_pass::SinglePassScan;
 
 /// The words that a work-item of `cl/scan.cl` takes in one round.
 pub const ROUND_WORDS: usize = 16;
 const LEAST_TILE: usize = 1 << 10;
 
-pub const ALL: &[Implementation] =
-    &[Implementation::new("scan", "scan_tiles", Metric::BytesPerSecond, |workspace| {
-        let count = workspace.size();
-        let (output, scanner) = (workspace.output(count)?, Scanner::new(workspace, count)?);
-        Ok(Box::new(Scan {
-            count,
-            input: workspace.input(count, Pattern::RANDOM)?,
-            output,
-            scanner,
-        }))
-    })];
+pub const ALL: &[Implementation] = &[
+    Implementation::new("scan", "scan_tiles", Metric::BytesPerSecond, |workspace| {
+        let sums = Sums::new(workspace)?;
+        Ok(Box::new(Scan { scanner: Scanner::new(workspace, sums.count)?, sums }))
+    }),
+    Implementation {
+        takes_lone_items: false,
+        ..Implementation::new(
+            "scan_single_pass",
+            "scan_looking_back",
+            Metric::BytesPerSecond,
+            SinglePassScan::create,
+        )
+    },
+];
 
 /// Room for the sums of the tiles, the sums of their tiles, and so on.
 pub struct Scanner {
@@ -81,21 +89,42 @@ fn scan(
 }
 
 struct Scan {
-    count: usize,
-    input: Buffer,
-    output: Buffer,
+    sums: Sums,
     scanner: Scanner,
 }
 
 impl Instance for Scan {
+    fn work(&self) -> Work {
+        self.sums.work()
+    }
+
+    fn run(&self, launcher: &mut Launcher) -> Outcome {
+        self.scanner.scan(launcher, &self.sums.input, &self.sums.output, self.sums.count)
+    }
+
+    fn verify(&self, launcher: &Launcher) -> Outcome {
+        self.sums.verify(launcher)
+    }
+}
+
+/// What a scan reads and writes, by either method.
+struct Sums {
+    count: usize,
+    input: Buffer,
+    output: Buffer,
+}
+
+impl Sums {
+    fn new(workspace: &mut Workspace) -> Outcome<Self> {
+        let count = workspace.size();
+        let output = workspace.output(count)?;
+        Ok(Self { count, input: workspace.input(count, Pattern::RANDOM)?, output })
+    }
+
     /// Each word counts as read once and written once, whatever the method moves.
     fn work(&self) -> Work {
         let count = self.count as f64;
         Work { items: Some(count), bytes: Some(8.0 * count), ..Work::default() }
-    }
-
-    fn run(&self, launcher: &mut Launcher) -> Outcome {
-        self.scanner.scan(launcher, &self.input, &self.output, self.count)
     }
 
     fn verify(&self, launcher: &Launcher) -> Outcome {

@@ -7,6 +7,7 @@ use super::pattern::Pattern;
 use super::scan::ROUND_WORDS;
 use super::workspace::Workspace;
 use crate::device::{Arg, Buffer};
+use crate::hardware::Target;
 use crate::result::Metric;
 use crate::workload::fault::Outcome;
 use crate::workload::interface::{LaunchKind, Work};
@@ -16,7 +17,7 @@ use std::collections::HashMap;
 /// A reading group takes at least this many words, so that writing its sum costs next to nothing.
 const READ_TILE: usize = 1 << 14;
 /// What the work-items of `read_working_set` read together.
-const BLOCK_WORDS: usize = 1024;
+pub const BLOCK_WORDS: usize = 1024;
 
 const STRIDE: &str = "stride";
 
@@ -150,6 +151,27 @@ impl Instance for Write {
     }
 }
 
+pub fn lanes_per_block(target: &Target) -> usize {
+    1 << target.warp_size.min(32).ilog2()
+}
+
+/// The blocks of a working set that the work-items of one team read, as in `cl/memory.cl`.
+pub fn blocks_read(team: usize, blocks: usize, iterations: u32) -> impl Iterator<Item = usize> {
+    let mut state = (team as u32).wrapping_mul(0x9e37_79b1);
+    (0..iterations).map(move |_| {
+        state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        ((u64::from(state) * blocks as u64) >> 32) as usize
+    })
+}
+
+/// The host can repeat all the work-items of the shortest launch, and only a few of a longer one.
+pub fn checked_ids(work_items: usize, iterations: u32) -> Vec<usize> {
+    match iterations {
+        ..=2 => (0..work_items).collect(),
+        _ => vec![0, work_items / 2, work_items - 1],
+    }
+}
+
 struct WorkingSet {
     blocks: usize,
     /// Work-items that share a block.
@@ -163,7 +185,7 @@ impl WorkingSet {
         let words = workspace.size() / 4;
         Ok(Box::new(Self {
             blocks: words / BLOCK_WORDS,
-            lanes: 1 << workspace.target().warp_size.min(32).ilog2(),
+            lanes: lanes_per_block(workspace.target()),
             input: workspace.input(words, Pattern::RANDOM)?,
             sums: workspace.output(workspace.work_items)?,
         }))
@@ -179,10 +201,7 @@ impl WorkingSet {
         };
         // A long loop comes back to its blocks, and a short one is not worth a table.
         let mut shares = (iterations > 2).then(HashMap::new);
-        let mut state = ((id / lanes) as u32).wrapping_mul(0x9e37_79b1);
-        (0..iterations).fold(0, |sum: u32, _| {
-            state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
-            let block = ((u64::from(state) * blocks as u64) >> 32) as usize;
+        blocks_read(id / lanes, blocks, iterations).fold(0, |sum: u32, block| {
             sum.wrapping_add(match &mut shares {
                 Some(shares) => *shares.entry(block).or_insert_with(|| share_of(block)),
                 None => share_of(block),
@@ -207,12 +226,7 @@ impl Instance for WorkingSet {
     fn verify(&self, launcher: &Launcher) -> Outcome {
         let sums = launcher.workspace.read(&self.sums, launcher.geometry.work_items())?;
         let (Self { blocks, lanes, .. }, iterations) = (self, launcher.iterations);
-        // The host can repeat all of the shortest launch, and only a part of a longer one.
-        let ids: Vec<usize> = match iterations {
-            ..=2 => (0..sums.len()).collect(),
-            _ => vec![0, sums.len() / 2, sums.len() - 1],
-        };
-        ids.into_par_iter().try_for_each(|id| {
+        checked_ids(sums.len(), iterations).into_par_iter().try_for_each(|id| {
             expect_equal(
                 "a work-item's sum",
                 sums[id],

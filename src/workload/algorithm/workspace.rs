@@ -50,6 +50,11 @@ impl Workspace {
         self.problem[name] as usize
     }
 
+    /// The value of a macro under `defines`, if it has just one.
+    pub fn fixed_define(&self, name: &str) -> Option<usize> {
+        self.problem.get(name).and_then(|value| usize::try_from(*value).ok())
+    }
+
     pub fn size(&self) -> usize {
         self.parameter(SIZE)
     }

@@ -1,23 +1,43 @@
 //! Compares what a step's kernel wrote with the host's evaluation.
 
-use crate::kernel::{Inputs, Layout, Output, ROWS, Reference};
+use crate::hardware::Dialect;
+use crate::kernel::{Frame, Inputs, Layout, Output, ROWS, Reference};
 use crate::lang::{Scalar, Unsupported, Value, scalar_bits};
 use crate::suite::Step;
 use crate::workload::fault::Fault;
 use crate::workload::interface::Verification;
-use std::cell::OnceCell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
 
 /// The rows that the host evaluates. Every other work-item must agree with its own row.
 const SAMPLED_ROWS: [usize; 4] = [0, 1, 37, ROWS - 1];
+
+/// The sizes of sub-group that a compiler may choose for a kernel.
+const SUB_GROUP_SIZES: [usize; 8] = [1, 2, 4, 8, 16, 32, 64, 128];
+
+/// What the host computes for one lane of one work-item.
+struct Expected {
+    item: usize,
+    lane: usize,
+    output: Output,
+}
+
+type Evaluation = Result<Rc<[Expected]>, Unsupported>;
 
 pub struct StepCheck {
     pub inputs: Inputs,
     reference: Result<Reference, Unsupported>,
     hazard: Option<&'static str>,
-    /// The sampled rows' outputs after one iteration and after two, once they have been evaluated.
-    expected: [OnceCell<Result<Vec<Output>, Unsupported>>; 2],
+    /// By the size of a warp and the number of iterations.
+    evaluations: RefCell<HashMap<(usize, u32), Evaluation>>,
+    /// The size under which the output has been right, and at first the device's usual one.
+    warp_size: Cell<usize>,
+    may_have_other_warp_size: bool,
     /// The first step's output and then the digests.
     output_types: Vec<Scalar>,
+    /// Each output is stored in this many bytes, even if its type is narrower.
+    element_bytes: usize,
     width: usize,
     tolerance: f64,
 }
@@ -30,9 +50,10 @@ fn hazardous(hazard: &str) -> Fault {
 }
 
 impl StepCheck {
-    pub fn new(step: &Step, layout: &Layout, tolerance: f64) -> Self {
+    pub fn new(step: &Step, layout: &Layout, tolerance: f64, frame: Frame) -> Self {
+        let warp_size = frame.warp_size as usize;
         let prepared = Reference::new(step, layout)
-            .and_then(|reference| Ok((reference.safe_inputs()?, reference)));
+            .and_then(|reference| Ok((reference.safe_inputs(warp_size)?, reference)));
         let (inputs, hazard, reference) = match prepared {
             Ok(((inputs, hazard), reference)) => (inputs, hazard, Ok(reference)),
             Err(why) => (Inputs::new(step, layout, 0), None, Err(why)),
@@ -42,10 +63,14 @@ impl StepCheck {
         let output_types = std::iter::once(layout.slot_type(layout.last)).chain(digests).collect();
         Self {
             inputs,
+            may_have_other_warp_size: frame.dialect != Some(Dialect::Ptx)
+                && reference.as_ref().is_ok_and(Reference::crosses_lanes),
             reference,
             hazard,
-            expected: Default::default(),
+            evaluations: RefCell::default(),
+            warp_size: warp_size.into(),
             output_types,
+            element_bytes: step.ty.bytes(),
             width: layout.variant.width as usize,
             tolerance,
         }
@@ -55,43 +80,86 @@ impl StepCheck {
         self.reference.as_ref().is_ok_and(Reference::is_serial)
     }
 
+    /// Whether the step crosses lanes, and a group of this size may end in part of a warp.
+    pub fn has_partial_warps(&self, group_size: usize) -> bool {
+        let is_whole =
+            group_size.is_power_of_two() || group_size.is_multiple_of(self.warp_size.get().max(32));
+        !is_whole && self.reference.as_ref().is_ok_and(Reference::crosses_lanes)
+    }
+
     pub fn item_bytes(&self) -> usize {
-        self.output_types.len() * self.width * self.output_types[0].bytes()
+        self.output_types.len() * self.width * self.element_bytes
     }
 
     fn written(&self, output: &[u8], id: usize, index: usize, lane: usize) -> u64 {
         let place = (id * self.output_types.len() + index) * self.width + lane;
-        scalar_bits(output, self.output_types[0].bytes(), place)
+        scalar_bits(output, self.element_bytes, place)
+    }
+
+    /// A step that crosses lanes needs whole warps, so then every row is evaluated.
+    fn evaluate(&self, warp_size: usize, iterations: u32) -> Evaluation {
+        let reference = self.reference.as_ref().map_err(Clone::clone)?;
+        let lanes = [0, self.width - 1, self.width / 2, 0];
+        let parts: Vec<_> = match reference.crosses_lanes() {
+            true => {
+                (0..ROWS).step_by(warp_size).map(|first| (first..first + warp_size, 0)).collect()
+            }
+            false => SAMPLED_ROWS.into_iter().map(|row| row..row + 1).zip(lanes).collect(),
+        };
+        let mut all = Vec::new();
+        for (items, lane) in parts {
+            let outputs = reference.run(&self.inputs, items.clone(), lane, iterations)?;
+            all.extend((items.start..ROWS).zip(outputs).map(|(item, output)| Expected {
+                item,
+                lane,
+                output,
+            }));
+        }
+        Ok(all.into())
     }
 
     /// Checks the output of a launch of one iteration or of two.
     pub fn short_launch(&self, output: &[u8], iterations: u32) -> Result<Verification, Fault> {
-        let samples = || SAMPLED_ROWS.into_iter().zip([0, self.width - 1, self.width / 2, 0]);
-        let evaluate = |reference: &Reference| -> Result<Vec<Output>, Unsupported> {
-            samples()
-                .map(|(row, lane)| reference.run(&self.inputs, row, lane, iterations))
-                .collect()
+        let usual = self.compare(output, self.warp_size.get(), iterations);
+        if usual.is_ok() || !self.may_have_other_warp_size {
+            return usual;
+        }
+        let under = |size: usize| match self.compare(output, size, iterations) {
+            Ok(Verification::Verified) => Some(size),
+            _ => None,
         };
-        let evaluated = || self.reference.as_ref().map_err(Clone::clone).and_then(evaluate);
-        let expected = match self.expected[iterations as usize - 1].get_or_init(evaluated) {
-            Ok(expected) => expected,
+        let Some(size) = SUB_GROUP_SIZES.into_iter().find_map(under) else { return usual };
+        self.warp_size.set(size);
+        Ok(Verification::Verified)
+    }
+
+    fn compare(
+        &self,
+        output: &[u8],
+        warp_size: usize,
+        iterations: u32,
+    ) -> Result<Verification, Fault> {
+        let mut evaluations = self.evaluations.borrow_mut();
+        let known = evaluations.entry((warp_size, iterations));
+        let all = match known.or_insert_with(|| self.evaluate(warp_size, iterations)) {
+            Ok(all) => all,
             Err(why) => {
                 return Ok(Verification::Unverified(format!(
                     "the host cannot evaluate the step, as {why}"
                 )));
             }
         };
-        if let Some(hazard) = self.hazard.or(expected.iter().find_map(|output| output.hazard)) {
+        if let Some(hazard) = self.hazard.or(all.iter().find_map(|one| one.output.hazard)) {
             return Err(hazardous(hazard));
         }
-        for ((row, lane), expected) in samples().zip(expected) {
+        for Expected { item, lane, output: expected } in all.iter() {
             for (index, value) in
                 std::iter::once(&expected.first_step).chain(&expected.digests).enumerate()
             {
-                let bits = self.written(output, row, index, lane);
+                let bits = self.written(output, *item, index, *lane);
                 if !value.admits(bits, self.tolerance) {
                     return Err(Fault::failed(format!(
-                        "wrong output: work-item {row} gave {} where the step gives {value}; \
+                        "wrong output: work-item {item} gave {} where the step gives {value}; \
                          look for undefined behaviour in the step, or try another driver",
                         Value::from_bits(value.ty, bits)
                     )));
@@ -99,15 +167,14 @@ impl StepCheck {
             }
         }
         self.rows_repeat(output)?;
-        Ok(self.strength(expected))
+        Ok(self.strength(all))
     }
 
     /// A check says something only where different inputs must give different outputs.
-    fn strength(&self, expected: &[Output]) -> Verification {
+    fn strength(&self, all: &[Expected]) -> Verification {
         let tells_apart = |pick: &dyn Fn(&Output) -> Value| {
-            expected
-                .iter()
-                .any(|a| expected.iter().any(|b| pick(a).differs_from(pick(b), self.tolerance)))
+            let values = || all.iter().map(|one| pick(&one.output));
+            values().any(|a| values().any(|b| a.differs_from(b, self.tolerance)))
         };
         let digests = 0..self.output_types.len() - 1;
         if digests.into_iter().any(|index| tells_apart(&|output| output.digests[index]))

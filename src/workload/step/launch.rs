@@ -66,7 +66,7 @@ impl Problem for StepProblem {
         plan: &KernelPlan,
     ) -> Outcome<Box<dyn Launchable>> {
         let (kernel, layout) = (program.kernel(name)?, layout_of(plan));
-        let check = StepCheck::new(&self.step, layout, self.tolerance);
+        let check = StepCheck::new(&self.step, layout, self.tolerance, self.frame);
         let size = self.step.ty.bytes();
         let start = to_bytes(&check.inputs.values, size);
         let inputs = self.context.device.buffer(start.len())?;
@@ -197,6 +197,11 @@ impl Launchable for StepLaunch {
     }
 
     fn verify(&mut self, geometry: Geometry) -> Outcome<Verification> {
+        if self.check.has_partial_warps(geometry.group_size) {
+            return Ok(Verification::Unverified(
+                "a work-group does not hold whole sub-groups".into(),
+            ));
+        }
         let groups = geometry.groups.max(ROWS.div_ceil(geometry.group_size));
         let mut verify = |iterations: u32| {
             self.check_output(Geometry { groups, ..geometry }, iterations, |check, output| {
@@ -212,6 +217,9 @@ impl Launchable for StepLaunch {
         geometry: Geometry,
         iterations: u32,
     ) -> Outcome<Option<String>> {
+        if self.check.has_partial_warps(geometry.group_size) {
+            return Ok(None);
+        }
         self.check_output(geometry, iterations, StepCheck::long_launch).map(|()| None)
     }
 }
