@@ -2,19 +2,12 @@
 
 #define TILE (16 * BLOCK)
 #define ITEMS (256 / BLOCKS_PER_ITEM)
-#if TALL
-#define ROWS (BLOCKS_PER_ITEM * BLOCK)
-#define COLUMNS BLOCK
-#else
 #define ROWS BLOCK
 #define COLUMNS (BLOCKS_PER_ITEM * BLOCK)
-#endif
 // Work-items down and across the tile, which is also how many vectors apart one's quads lie.
 #define DOWN (TILE / ROWS)
 #define ACROSS (TILE / COLUMNS)
-#ifndef DEPTH
 #define DEPTH 8
-#endif
 // The vectors of A, and of B, that a work-item fetches for a slice.
 #define FETCHED (TILE * DEPTH / 4 / ITEMS)
 #define A_ROWS_APART (ITEMS / (DEPTH / 4))
@@ -26,19 +19,19 @@
 
 #define UNROLLED(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
 
-#define FETCH()                                      \
-    UNROLLED(i, FETCHED) {                           \
-        next_a[i] = a[i * A_ROWS_APART * (size_t)pitch];     \
-        next_b[i] = b[i * B_ROWS_APART * (size_t)pitch];     \
+#define FETCH()                                             \
+    UNROLLED(i, FETCHED) {                                  \
+        next_a[i] = a[i * A_ROWS_APART * (size_t)pitch];    \
+        next_b[i] = b[i * B_ROWS_APART * (size_t)pitch];    \
     }
-#define STASH()                                                                  \
-    UNROLLED(i, FETCHED) {                                                       \
-        local float *column = (local float *)slice + a_to + i * A_ROWS_APART; \
-        column[0] = next_a[i].x;                                                 \
-        column[4 * A_PITCH] = next_a[i].y;                                       \
-        column[8 * A_PITCH] = next_a[i].z;                                       \
-        column[12 * A_PITCH] = next_a[i].w;                                      \
-        (slice + b_to)[i * ITEMS] = next_b[i];                                     \
+#define STASH()                                                                 \
+    UNROLLED(i, FETCHED) {                                                      \
+        local float *column = (local float *)slice + a_to + i * A_ROWS_APART;   \
+        column[0] = next_a[i].x;                                                \
+        column[4 * A_PITCH] = next_a[i].y;                                      \
+        column[8 * A_PITCH] = next_a[i].z;                                      \
+        column[12 * A_PITCH] = next_a[i].w;                                     \
+        (slice + b_to)[i * ITEMS] = next_b[i];                                  \
     }
 #define SPREAD(into, at, vector) \
     { const float4 v = vector; into[at] = v.x, into[at + 1] = v.y, into[at + 2] = v.z, into[at + 3] = v.w; }
@@ -63,72 +56,32 @@ kernel void multiply_tiles(global const float4 *restrict a, global const float4 
     float sums[ROWS][COLUMNS], of_a[2][ROWS], of_b[2][COLUMNS];
     float4 next_a[FETCHED], next_b[FETCHED];
     UNROLLED(i, ROWS) UNROLLED(j, COLUMNS) sums[i][j] = 0;
-    uint offset = 0;
-#if POINTER
     local float4 *slice = slices;
-    int step = SLICE;
-#else
-#define slice (slices + offset)
-#endif
+    int to_other_slice = SLICE;
     FETCH()
     STASH()
     LOCAL_BARRIER();
     READ(0)
-#if BRANCH == 2
-    a += DEPTH / 4, b += DEPTH * pitch;
-    FETCH()
-#endif
 #pragma unroll 1
     for (uint left_over = n / DEPTH; left_over > 0; left_over--) {
-#if BRANCH == 2
-#elif BRANCH
+        // On an H100 this branch is 3% faster than fetching the last slice twice.
         if (left_over > 1) { a += DEPTH / 4, b += DEPTH * pitch; FETCH() }
-#else
-        // The last slice is fetched twice, which saves a branch.
-        if (left_over > 1) a += DEPTH / 4, b += DEPTH * pitch;
-        FETCH()
-#endif
         UNROLLED(k, DEPTH) {
             if (k == DEPTH - 1) {
-#if POINTER
-                slice += step, step = -step;
-#else
-                offset = SLICE - offset;
-#endif
+                slice += to_other_slice, to_other_slice = -to_other_slice;
                 STASH()
                 LOCAL_BARRIER();
-#if BRANCH == 2
-                if (left_over > 2) a += DEPTH / 4, b += DEPTH * pitch;
-                FETCH()
-#endif
             }
-#if FENCE == 1
-            __asm__ volatile("bar.warp.sync -1;" : : : "memory");
-#elif FENCE == 2
-            if (k == 1) __asm__ volatile("bar.warp.sync -1;" : : : "memory");
-#endif
             READ((k + 1) % DEPTH)
-#if ORDER < 2
-            UNROLLED(i, ROWS) UNROLLED(step, COLUMNS) {
-                const int j = ORDER && i % 2 ? COLUMNS - 1 - step : step;
-#else
+            // Down one column and up the next, so that each multiply-add shares an operand with the last.
             UNROLLED(j, COLUMNS) UNROLLED(step, ROWS) {
-                const int i = ORDER == 3 && j % 2 ? ROWS - 1 - step : step;
-#endif
+                const int i = j % 2 ? ROWS - 1 - step : step;
                 sums[i][j] = fma(of_a[k % 2][i], of_b[k % 2][j], sums[i][j]);
             }
         }
     }
+    // A vector store would tie four sums to neighbouring registers, which slows the loop.
     c += (top_row + 4 * y) * pitch + left_vector + x;
-    UNROLLED(i, ROWS) UNROLLED(j, COLUMNS / 4) {
-#if SCALAR == 2
-        c[(i / 4 * 4 * DOWN + i % 4) * pitch + j * ACROSS] = (float)(1 + n % 2) *
-            (float4)(sums[i][4 * j], sums[i][4 * j + 1], sums[i][4 * j + 2], sums[i][4 * j + 3]);
-#elif SCALAR
-        UNROLLED(l, 4) ((volatile global float *)(c + (i / 4 * 4 * DOWN + i % 4) * pitch + j * ACROSS))[l] = sums[i][4 * j + l];
-#else
-        c[(i / 4 * 4 * DOWN + i % 4) * pitch + j * ACROSS] =
-            (float4)(sums[i][4 * j], sums[i][4 * j + 1], sums[i][4 * j + 2], sums[i][4 * j + 3]);
-#endif
-    }
+    UNROLLED(i, ROWS) UNROLLED(j, COLUMNS / 4) UNROLLED(l, 4)
+        ((volatile global float *)(c + (i / 4 * 4 * DOWN + i % 4) * pitch + j * ACROSS))[l] = sums[i][4 * j + l];
 }

@@ -33,4 +33,6 @@ typedef float Sum;
     } while (done < iterations);    \
     counts[GLOBAL_ID] = done;
 
-#define EIGHT_TIMES(PAIR) PAIR PAIR PAIR PAIR PAIR PAIR PAIR PAIR
+// With a quarter as many, the loop itself costs up to 1% on an H100.
+#define FOUR_TIMES(PAIR) PAIR PAIR PAIR PAIR
+#define ALL_PAIRS(PAIR) FOUR_TIMES(PAIR PAIR PAIR PAIR PAIR PAIR PAIR PAIR)

@@ -97,7 +97,7 @@ MATRIX_KERNEL
 {
     const Operand first = LOAD(FIRST_A), second = LOAD(SECOND_A), b = LOAD(COLUMNS_OF_B);
     Sums d = 0;
-    TIMED_LOOP(EIGHT_TIMES(d = PRODUCT(first); d = PRODUCT(second);))
+    TIMED_LOOP(ALL_PAIRS(d = PRODUCT(first); d = PRODUCT(second);))
     d = PRODUCT(first);
 #pragma unroll
     for (uint i = 0; i < SUMS; i++) SUM_AT(SUM_ROW(i), LANE % 16) = SCALE * d[i];

@@ -57,7 +57,7 @@ MATRIX_KERNEL
     const Word b0 = ROW(Word, COLUMNS_OF_B + row)[word], b1 = ROW(Word, COLUMNS_OF_B + row)[word + 4];
     Sum d0 = 0, d1 = 0, d2 = 0, d3 = 0;
     GB_START_COUNTING();
-    TIMED_LOOP(EIGHT_TIMES(MULTIPLY_ADD(first) MULTIPLY_ADD(second)))
+    TIMED_LOOP(ALL_PAIRS(MULTIPLY_ADD(first) MULTIPLY_ADD(second)))
     MULTIPLY_ADD(first)
     SUM_AT(row, 2 * word) = d0;
     SUM_AT(row, 2 * word + 1) = d1;

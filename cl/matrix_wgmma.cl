@@ -83,7 +83,7 @@ MATRIX_KERNEL
     const ulong first = describe(tiles, FIRST_A), second = describe(tiles, SECOND_A), b = describe(tiles, COLUMNS_OF_B);
     __asm__ volatile(".reg " SUM_TYPE ALL_SUMS ";\n" EACH_BLOCK(CLEAR) : : : "memory");
     GB_START_COUNTING();
-    TIMED_LOOP(BATCH(EIGHT_TIMES(MULTIPLY_ADD("%0") MULTIPLY_ADD("%1"))))
+    TIMED_LOOP(BATCH(ALL_PAIRS(MULTIPLY_ADD("%0") MULTIPLY_ADD("%1"))))
     BATCH(MULTIPLY_ADD("%0"))
     global Sum *own = &SUM_AT(LANE / 32 * 16 + LANE % 32 / 4, LANE % 4 * 2);
     Sum sum;

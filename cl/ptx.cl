@@ -16,11 +16,7 @@ INLINE uint lanes_agreeing(uint word, uint bit)
 {
     uint lanes;
     __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1;"
-#if MADNOT
-                     "  @!p mad.lo.s32 %0, %0, -1, -1; }"
-#else
                      "  @!p not.b32 %0, %0; }"
-#endif
                      : "=r"(lanes) : "r"(word & bit));
     return lanes;
 }

@@ -26,12 +26,8 @@
 #define KIND_OF(status) ((status) - STATUS(NOTHING_YET, 0) >> SUM_BITS)
 
 // Loads in flight for each work-item, as it counts and as it looks back.
-#ifndef COUNTED_AT_ONCE
 #define COUNTED_AT_ONCE 8
-#endif
-#ifndef WINDOW
-#define WINDOW 8
-#endif
+#define WINDOW 2
 
 __attribute__((reqd_work_group_size(DIGITS, 1, 1)))
 kernel void count_digits(global const uint2 *restrict pairs, uint count, global uint *state)
@@ -118,14 +114,7 @@ kernel void scatter_by_digit(global const uint2 *restrict pairs, uint count, uin
     uint2 held[PAIRS_PER_ITEM];
     if (count - tile * TILE >= TILE) {
 #pragma unroll
-        for (int k = 0; k < PAIRS_PER_ITEM; k++) 
-#if LD == 1
-            __asm__ volatile("ld.global.cs.v2.u32 {%0, %1}, [%2];" : "=r"(held[k].x), "=r"(held[k].y) : "l"(pairs + first + 32 * k));
-#elif LD == 2
-            __asm__ volatile("ld.global.nc.L1::no_allocate.v2.u32 {%0, %1}, [%2];" : "=r"(held[k].x), "=r"(held[k].y) : "l"(pairs + first + 32 * k));
-#else
-            held[k] = (pairs + first)[32 * k];
-#endif
+        for (int k = 0; k < PAIRS_PER_ITEM; k++) held[k] = (pairs + first)[32 * k];
     } else {
 #pragma unroll
         for (int k = 0; k < PAIRS_PER_ITEM; k++) held[k] = 32 * k < left ? (pairs + first)[32 * k] : (uint2)~0u;
@@ -169,12 +158,6 @@ kernel void scatter_by_digit(global const uint2 *restrict pairs, uint count, uin
         const uint place = k * DIGITS + LOCAL_ID;
         const uint2 pair = ordered[place];
         const uint to = moved_by[DIGIT_OF(pair.x, pass)] + place;
-#if ST == 1
-        if (to < count) __asm__ volatile("st.global.cs.v2.u32 [%2], {%0, %1};" : : "r"(pair.x), "r"(pair.y), "l"(out + to));
-#elif ST == 2
-        if (to < count) __asm__ volatile("st.global.cg.v2.u32 [%2], {%0, %1};" : : "r"(pair.x), "r"(pair.y), "l"(out + to));
-#else
         if (to < count) out[to] = pair;
-#endif
     }
 }

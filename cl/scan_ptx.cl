@@ -4,9 +4,10 @@
 
 // `state` has the ticket, and then a status for each tile: its kind above its sum.
 #define HEADER_WORDS 32
-#ifndef SPACING
-#define SPACING 1
-#endif
+// Each status has a 32-byte sector to itself, which is faster than sharing one.
+#define SPACING 4
+// The input is prefetched this many vectors ahead, so that memory stays busy while groups look back.
+#define AHEAD (1 << 19)
 #define STATUS(tile) ((global ulong *)(state + HEADER_WORDS) + SPACING * (tile))
 #define PUBLISH(tile, kind, sum) store_coherent64(STATUS(tile), (ulong)(kind) << 32 | (sum))
 #define WARP_SUM(word) from_lane(warp_scan(word), 31)
@@ -21,9 +22,6 @@ INLINE uint sum_before(uint tile, global uint *state, global uint *gave_up)
         const uint needed = running ^ (running - 1);
         if (ballot(kind == NOTHING_YET) & needed) {
             if (ballot(gives_up(&polls, gave_up))) break;
-#if SLEEP
-            __asm__ volatile("nanosleep.u32 %0;" : : "r"(SLEEP));
-#endif
             continue;
         }
         if (needed >> LANE & 1) sum += (uint)status;
@@ -46,12 +44,10 @@ kernel void scan_looking_back(global const uint4 *restrict in, uint vectors, glo
     uint4 rows[VECTORS_PER_ITEM];
 #pragma unroll
     for (int k = 0; k < VECTORS_PER_ITEM; k++) rows[k] = 32 * k < left ? (in + first)[32 * k] : (uint4)0;
-#if AHEAD
     for (uint at = 8 * LOCAL_ID; at < tile_vectors; at += 8 * GROUP_SIZE) {
-        const uint ahead = tile * tile_vectors + AHEAD * 65536 + at;
+        const uint ahead = tile * tile_vectors + AHEAD + at;
         if (ahead < vectors) prefetch_line(in + ahead);
     }
-#endif
     uint own = 0;
 #pragma unroll
     for (int k = 0; k < VECTORS_PER_ITEM; k++) own += rows[k].x + rows[k].y + rows[k].z + rows[k].w;

@@ -21,6 +21,7 @@ pub fn describe_value(axis: &str, value: i64) -> String {
         [(30, "Gi"), (20, "Mi"), (10, "Ki")].into_iter().find(|(bits, _)| value % (1 << bits) == 0);
     match (axis, value, suffix) {
         ("contention", 0, _) => "all".into(),
+        ("set_kib", 0, _) => "usual".into(),
         (_, 1.., Some((bits, suffix))) => format!("{}{suffix}", value >> bits),
         _ => value.to_string(),
     }

@@ -20,7 +20,7 @@ use rayon::prelude::*;
 const ROW_BYTES: usize = 64;
 const MAX_M: usize = 64;
 const MAX_N: usize = 256;
-const LOOP_INSTRUCTIONS: usize = 16;
+const LOOP_INSTRUCTIONS: usize = 64;
 /// Launches of up to this many iterations have unrelated matrices.
 const SHORT_ITERATIONS: u32 = 2;
 
@@ -77,10 +77,10 @@ impl Element {
     /// The largest magnitude in a short launch and in a timed one. Hopper sums fp8 in only 14 bits.
     fn limits(self) -> [i64; 2] {
         match self {
-            Self::F16 | Self::Tf32 => [127, 511],
-            Self::Bf16 => [127, 255],
+            Self::F16 | Self::Tf32 => [63, 511],
+            Self::Bf16 => [63, 255],
             Self::Int8 => [127, 127],
-            Self::Fp8 => [2, 10],
+            Self::Fp8 => [1, 10],
             Self::F64 => [1 << 20, 1 << 24],
         }
     }
