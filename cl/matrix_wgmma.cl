@@ -56,10 +56,11 @@
 #define STORE(high, low) STORE_ONE(high, low, 0) STORE_ONE(high, low, 1) STORE_ONE(high, low, 2) STORE_ONE(high, low, 3)
 
 #define MULTIPLY_ADD(a) ON_SM_90A("wgmma.mma_async.sync.aligned.m64n256" TYPES " {" ALL_SUMS "}, " a ", %2, " FLAGS ";")
-#define BATCH(INSTRUCTIONS)                                                                     \
+// A batch waits until only this many are pending. One keeps the matrix units busy across the loop's end.
+#define BATCH(pending, INSTRUCTIONS)                                                            \
     __asm__ volatile(ON_SM_90A("wgmma.fence.sync.aligned;") INSTRUCTIONS                        \
                      ON_SM_90A("wgmma.commit_group.sync.aligned;")                              \
-                     ON_SM_90A("wgmma.wait_group.sync.aligned 0;")                              \
+                     ON_SM_90A("wgmma.wait_group.sync.aligned " #pending ";")                   \
                      : : "l"(first), "l"(second), "l"(b) : "memory");
 
 // In local memory, 16 bytes of each of eight rows make a tile. A row takes two tiles, which lie side by side.
@@ -83,8 +84,8 @@ MATRIX_KERNEL
     const ulong first = describe(tiles, FIRST_A), second = describe(tiles, SECOND_A), b = describe(tiles, COLUMNS_OF_B);
     __asm__ volatile(".reg " SUM_TYPE ALL_SUMS ";\n" EACH_BLOCK(CLEAR) : : : "memory");
     GB_START_COUNTING();
-    TIMED_LOOP(BATCH(ALL_PAIRS(MULTIPLY_ADD("%0") MULTIPLY_ADD("%1"))))
-    BATCH(MULTIPLY_ADD("%0"))
+    TIMED_LOOP(BATCH(1, ALL_PAIRS(MULTIPLY_ADD("%0") MULTIPLY_ADD("%1"))))
+    BATCH(0, MULTIPLY_ADD("%0"))
     global Sum *own = &SUM_AT(LANE / 32 * 16 + LANE % 32 / 4, LANE % 4 * 2);
     Sum sum;
     EACH_BLOCK(STORE)

@@ -1,5 +1,6 @@
 //! Compares each measured rate with the figures that vendors publish.
 
+use super::independent::{self, Independent};
 use crate::hardware::{PossibleChip, PublishedRate, Tables};
 use crate::result::{BenchmarkResult, Metric, Origin, ResultFile, Status, significant};
 use serde::Serialize;
@@ -35,6 +36,8 @@ pub struct Row {
     pub verified: bool,
     /// Every edition's figure for every chip that the device may be, the newest first.
     pub figures: Vec<Figure>,
+    /// What others have measured. These inform, and never judge.
+    pub independent: Vec<Independent>,
 }
 
 #[derive(Clone, Serialize)]
@@ -78,6 +81,10 @@ pub struct Checker {
 }
 
 impl Checker {
+    pub fn built_in() -> Self {
+        Self { tables: Tables::built_in(), tolerance_percent: DEFAULT_TOLERANCE_PERCENT }
+    }
+
     pub fn rows(&self, result: &ResultFile) -> Vec<Row> {
         let identity = result.device.identity();
         let (candidates, parts) = (identity.candidates(), f64::from(identity.units_per_core));
@@ -147,6 +154,7 @@ impl Checker {
             imported,
             verified: benchmark.verified,
             figures,
+            independent: independent::beside(benchmark, candidates, parts),
         }
     }
 

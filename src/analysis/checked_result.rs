@@ -13,6 +13,8 @@ pub struct CheckedResult {
     pub conclusions: Conclusions,
     /// These say when a clean exit code stands for less than it seems to.
     pub warnings: Vec<String>,
+    /// Why the result fails as a whole, under `--strict`.
+    pub objection: Option<String>,
 }
 
 impl CheckedResult {
@@ -22,16 +24,28 @@ impl CheckedResult {
         file: String,
         mut result: ResultFile,
         has_own_table: bool,
+        is_strict: bool,
     ) -> Result<Self> {
         name_missing_rows(&mut result)?;
         let rows = checker.rows(&result);
         let conclusions = Conclusions::new(&result, &rows);
         let warnings = warnings(&file, &result, &rows, has_own_table);
-        Ok(Self { file, result, rows, conclusions, warnings })
+        let objection = match rows.iter().any(|row| row.ratio.is_some()) {
+            false => Some("no row could be set against a table".into()),
+            true => (!result.complete).then(|| "the run did not finish".into()),
+        };
+        Ok(Self {
+            file,
+            result,
+            rows,
+            conclusions,
+            warnings,
+            objection: objection.filter(|_| is_strict),
+        })
     }
 
     pub fn has_finding(&self) -> bool {
-        self.rows.iter().any(Row::is_finding)
+        self.objection.is_some() || self.rows.iter().any(Row::is_finding)
     }
 }
 

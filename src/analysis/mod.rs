@@ -4,6 +4,9 @@ mod check;
 mod checked_result;
 pub mod compare;
 mod conclusions;
+pub mod explain;
+mod independent;
+pub mod published;
 
 pub use check::{Checker, DEFAULT_TOLERANCE_PERCENT, Row, Verdict};
 pub use checked_result::CheckedResult;

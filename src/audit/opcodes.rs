@@ -99,10 +99,10 @@ impl InstructionSet {
 
 #[derive(Default, Deserialize)]
 #[serde(try_from = "Vec<String>")]
-struct Opcodes(GlobSet);
+pub struct Opcodes(GlobSet);
 
 impl Opcodes {
-    fn contains(&self, opcode: &str) -> bool {
+    pub fn contains(&self, opcode: &str) -> bool {
         self.0.is_match(opcode)
     }
 }

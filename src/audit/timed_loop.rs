@@ -3,8 +3,9 @@
 use super::kepler::Growth;
 use super::listing::{Code, Compiled, Listing, count_opcodes};
 use super::opcodes::{INSTRUCTION_SETS, InstructionSet};
-use super::ptx;
+use super::pipes::Pipes;
 use super::verdict::{Judgement, Loop, is_short, judge_presence, not_checkable};
+use super::{lone_warp, ptx};
 use crate::hardware::{Dialect, Reported, Target, identify};
 use crate::kernel::Layout;
 use crate::result::{Audit, Verdict, significant};
@@ -34,6 +35,11 @@ pub struct LoopAudit {
     /// Whether the loop's opcodes were read, and are not those that the suite names for this device.
     #[serde(skip)]
     pub lacks_named_instructions: bool,
+    /// Whether an iteration may run more instructions than the loop holds.
+    #[serde(skip)]
+    pub has_hidden_work: bool,
+    /// What an iteration takes a lone warp, by the model of the pipes.
+    pub lone_warp_clocks: Option<f64>,
     pub loop_bytes: Option<u32>,
     pub registers: Option<u32>,
     pub spill_bytes: Option<u32>,
@@ -73,8 +79,10 @@ impl LoopAudit {
 
 impl From<LoopAudit> for Audit {
     fn from(audit: LoopAudit) -> Self {
-        let LoopAudit { verdict, reason, instructions, instructions_per_op, .. } = audit;
-        Self { verdict, reason, instructions, instructions_per_op }
+        let LoopAudit {
+            verdict, reason, instructions, instructions_per_op, lone_warp_clocks, ..
+        } = audit;
+        Self { verdict, reason, instructions, instructions_per_op, lone_warp_clocks }
     }
 }
 
@@ -169,6 +177,11 @@ pub fn audit_kernel(
     audit.lacks_named_instructions = expected.is_some()
         && audit.verdict.is_finding()
         && matches!(compiled.code, Code::Disassembled);
+    let scheduler_lanes = f64::from(target.warp_size * target.core.schedulers.unwrap_or(1));
+    audit.lone_warp_clocks = (Pipes::of(tags).zip(listing.timed_loop()))
+        .and_then(|(pipes, body)| lone_warp::clocks(body, &pipes, scheduler_lanes))
+        .map(significant);
+    audit.has_hidden_work = listing.has_calls_or_other_loops();
     LoopAudit { ops: Some(ops), instructions_per_op: Some(significant(per_op)), ..audit }
 }
 

@@ -1,11 +1,13 @@
 //! `gpubench check`
 
+use super::filter::Filter;
+use super::sources::Sources;
 use super::values::percent;
-use super::{FormatOption, Outcome, error_text};
+use super::{JudgingFormatOption, Outcome};
 use crate::analysis::{CheckedResult, Checker, DEFAULT_TOLERANCE_PERCENT};
 use crate::hardware::Tables;
-use crate::render::{check_table, show};
-use crate::result::{self, Detail};
+use crate::render::{self, Format, check_tables, junit};
+use crate::result::Detail;
 use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
@@ -14,9 +16,15 @@ use std::path::PathBuf;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Result files, from `run` or `import`
-    #[arg(value_name = "RESULT", required = true)]
-    results: Vec<PathBuf>,
+    #[command(flatten)]
+    sources: Sources,
+
+    #[command(flatten)]
+    filter: Filter,
+
+    /// Also exit with 1 if a result has nothing to judge, or its run did not finish
+    #[arg(long)]
+    strict: bool,
 
     /// Use only this edition, such as cuda-4.2 or 4.2 [default: the nearest figure of any]
     #[arg(long)]
@@ -31,16 +39,16 @@ pub struct Arguments {
     tolerance: f64,
 
     #[command(flatten)]
-    output: FormatOption,
+    output: JudgingFormatOption,
 }
 
 /// A row or a conclusion in the JSON output, with the file and the device that it is about.
 #[derive(Serialize)]
-struct About<T> {
-    file: String,
-    device: String,
+pub struct About<T> {
+    pub file: String,
+    pub device: String,
     #[serde(flatten)]
-    what: T,
+    pub what: T,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
@@ -49,36 +57,38 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         tables = tables.only_edition(edition)?;
     }
     let checker = Checker { tables, tolerance_percent: arguments.tolerance };
-    let (mut shown, mut all_rows, mut all_conclusions) = (Vec::new(), Vec::new(), Vec::new());
-    let mut outcome = Outcome::Fine;
-    for path in &arguments.results {
-        let results = result::read(path, Detail::Points).unwrap_or_else(|error| {
-            say!("{}", error_text(&error));
-            outcome = Outcome::BadInput;
-            Vec::new()
-        });
-        for result in results {
-            let file = path.display().to_string();
-            let checked = CheckedResult::new(&checker, file, result, !arguments.table.is_empty())?;
-            checked.warnings.iter().for_each(|warning| say!("warning: {warning}"));
-            outcome = outcome.max(Outcome::finding_if(checked.has_finding()));
-            let CheckedResult { file, result, rows, conclusions, .. } = checked;
-            shown.push(check_table(&file, &result, &rows, &conclusions));
-            let device = result.device.name;
-            all_rows.extend(rows.into_iter().map(|what| About {
-                file: file.clone(),
-                device: device.clone(),
-                what,
-            }));
-            all_conclusions.push(About { file, device, what: conclusions });
-        }
-    }
-    if !shown.is_empty() {
-        show(
-            arguments.output.format,
-            &shown,
-            &json!({ "rows": all_rows, "results": all_conclusions }),
+    let (sources, mut outcome) = arguments.sources.load_with(|_| Detail::Peaks)?;
+    let (is_wanted, format) = (arguments.filter.among_results(&sources)?, arguments.output.format);
+    let (mut shown, mut tests, mut all_rows, mut all_conclusions) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for mut source in sources {
+        source.result.benchmarks.retain(|row| is_wanted(&row.id));
+        let checked = CheckedResult::new(
+            &checker,
+            source.file,
+            source.result,
+            !arguments.table.is_empty(),
+            arguments.strict,
         )?;
+        checked.warnings.iter().for_each(|warning| say!("warning: {warning}"));
+        checked.objection.iter().for_each(|why| say!("{} fails --strict: {why}", checked.file));
+        outcome = outcome.max(Outcome::finding_if(checked.has_finding()));
+        shown.extend(check_tables(&checked, format));
+        tests.push(junit::Suite::of_check(&checked));
+        let CheckedResult { file, result, rows, conclusions, .. } = checked;
+        let device = result.device.name;
+        all_rows.extend(rows.into_iter().map(|what| About {
+            file: file.clone(),
+            device: device.clone(),
+            what,
+        }));
+        all_conclusions.push(About { file, device, what: conclusions });
+    }
+    match format {
+        Format::Junit => crate::output::print(&junit::text(&tests)?)?,
+        _ => {
+            render::show(format, &shown, &json!({ "rows": all_rows, "results": all_conclusions }))?
+        }
     }
     Ok(outcome)
 }

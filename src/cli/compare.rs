@@ -2,11 +2,13 @@
 
 use super::sources::Sources;
 use super::values::percent;
-use super::{FormatOption, Outcome};
-use crate::analysis::compare::{Assessment, Mode, Request};
-use crate::render;
+use super::{JudgingFormatOption, Outcome};
+use crate::analysis::compare::{Assessment, Mode, Request, Source};
+use crate::render::{self, Format, junit};
+use crate::result::Detail;
 use anyhow::{Result, bail};
 use clap::Args;
+use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -29,30 +31,81 @@ pub struct Arguments {
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     fail_on_regression: Option<f64>,
 
+    /// Judge every result against this known-good one, and exit with 1 if any is worse
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["mode", "all_problems"])]
+    reference: Option<PathBuf>,
+
+    /// Exit with 1 if there are fewer results than this
+    #[arg(long, value_name = "N")]
+    expect: Option<usize>,
+
+    /// As --fail-on-regression, and also fail on a missing row, or one that may be slower
+    #[arg(long)]
+    strict: bool,
+
     #[command(flatten)]
-    output: FormatOption,
+    output: JudgingFormatOption,
+}
+
+fn read_reference(path: &Path) -> Result<Source> {
+    match <[Source; 1]>::try_from(Source::read(path, Detail::Peaks)?) {
+        Ok([only]) => Ok(only),
+        Err(all) => {
+            bail!("--reference takes one result, and {} holds {}", path.display(), all.len())
+        }
+    }
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
-    let (sources, outcome) = arguments.sources.load()?;
-    if sources.len() == 1 && outcome == Outcome::Fine {
+    let reference = arguments.reference.as_deref().map(read_reference).transpose()?;
+    // That no node has written a result is just what --expect is for.
+    let is_empty =
+        arguments.expect.is_some_and(|count| count > 0) && arguments.sources.are_empty_folders();
+    let (sources, outcome) =
+        if is_empty { (Vec::new(), Outcome::Fine) } else { arguments.sources.load()? };
+    if sources.len() == 1
+        && outcome == Outcome::Fine
+        && reference.is_none()
+        && arguments.expect.is_none()
+    {
         bail!("there is only one result, {}; give another to compare it with", sources[0].file);
     }
     let request = Request {
         mode: arguments.mode,
         threshold_percent: arguments.fail_on_regression.or(arguments.threshold),
         all_problems: arguments.all_problems,
-        fails_on_regression: arguments.fail_on_regression.is_some(),
+        fails_on_regression: arguments.fail_on_regression.is_some()
+            || reference.is_some()
+            || arguments.strict,
+        is_strict: arguments.strict,
+        reference,
+        expected_results: arguments.expect,
     };
     let assessment = Assessment::new(&sources, &request)?;
     if let Some(warning) = &assessment.warning {
         say!("warning: {warning}");
     }
     let format = arguments.output.format;
-    render::show(format, &render::comparison_tables(&assessment, format), &assessment)?;
-    let fails = assessment.fails()?;
-    if fails {
+    if format != Format::Junit {
+        render::show(
+            format,
+            &render::comparison_tables(&assessment, &sources, format),
+            &assessment,
+        )?;
+    }
+    let failures = assessment.failures()?;
+    if format == Format::Junit {
+        crate::output::print(&junit::text(&[junit::Suite::of_comparison(
+            &assessment,
+            &failures,
+            &sources,
+        )])?)?;
+    }
+    if request.fails_on_regression && !assessment.regressions.is_empty() {
         say!("Regression: {}", render::printable(&assessment.regressions.join(", ")));
     }
-    Ok(outcome.max(Outcome::finding_if(fails)))
+    if !failures.is_empty() {
+        say!("{}", render::findings_text(&failures, &sources));
+    }
+    Ok(outcome.max(Outcome::finding_if(!failures.is_empty())))
 }

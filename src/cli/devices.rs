@@ -15,8 +15,13 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, is_verbose: bool) -> Result<Outcome> {
     let listed = list_devices(None, is_verbose)?;
-    let devices: Vec<DeviceInfo> =
-        listed.iter().map(|device| DeviceInfo::new(&device.reported)).collect();
+    let devices: Vec<DeviceInfo> = listed
+        .iter()
+        .map(|device| DeviceInfo {
+            index: Some(device.number),
+            ..DeviceInfo::new(&device.reported)
+        })
+        .collect();
     let mut table = Table::new([
         Column::number("index"),
         Column::prose("device"),
@@ -26,6 +31,8 @@ pub fn run(arguments: &Arguments, is_verbose: bool) -> Result<Outcome> {
         Column::number("units"),
         Column::number("warp"),
         Column::number("MHz"),
+        Column::plain("compute_units"),
+        Column::plain("pci_bus_id"),
     ]);
     for (index, device) in devices.iter().enumerate() {
         table.rows.push(vec![
@@ -37,7 +44,12 @@ pub fn run(arguments: &Arguments, is_verbose: bool) -> Result<Outcome> {
             or_blank(device.compute_units.map(|count| format!("{count} {}s", device.unit_name()))),
             or_blank(device.warp_size),
             or_blank(device.clock_mhz),
+            or_blank(device.compute_units),
+            or_blank(device.pci_bus_id.as_ref()),
         ]);
+        table.footnotes.extend(
+            device.pci_bus_id.iter().map(|address| format!("Device {index} is at {address}.")),
+        );
         table.footnotes.extend(device.notes.iter().map(|note| format!("Device {index}: {note}.")));
     }
     if devices.len() > 1 {

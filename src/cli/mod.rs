@@ -5,15 +5,20 @@ mod compare;
 mod describe;
 mod devices;
 mod dry_run;
+mod explain;
 mod export;
+mod filter;
 mod import;
 mod inspect;
+mod interrupt;
 mod list;
 mod progress;
 mod report;
 mod run;
 mod select;
+mod show;
 mod sources;
+mod table;
 mod values;
 
 use crate::render::Format;
@@ -45,6 +50,12 @@ enum Command {
     List(list::Arguments),
     /// Measure, print a table and write a result file
     Run(run::Arguments),
+    /// Print a stored result, also for a forum post
+    Show(show::Arguments),
+    /// Answer in words what a result says, and what limits each of your kernels
+    Explain(explain::Arguments),
+    /// Print what the vendor and others publish for a card
+    Table(table::Arguments),
     /// Compare results with the vendor's throughput table
     Check(check::Arguments),
     /// Set results side by side: different cards, one card twice, or a fleet
@@ -67,6 +78,14 @@ enum Command {
 
 #[derive(Args)]
 struct FormatOption {
+    /// How to print the table
+    #[arg(long, default_value = "table", display_order = 90, value_parser = values::table_format())]
+    format: Format,
+}
+
+/// For a command whose findings a CI server can show as tests.
+#[derive(Args)]
+struct JudgingFormatOption {
     /// How to print the table
     #[arg(long, value_enum, default_value_t, display_order = 90)]
     format: Format,
@@ -105,6 +124,9 @@ pub fn main() -> ExitCode {
         Command::Devices(arguments) => devices::run(&arguments, cli.verbose),
         Command::List(arguments) => list::run(&arguments),
         Command::Run(arguments) => run::run(&arguments, cli.verbose),
+        Command::Show(arguments) => show::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
+        Command::Table(arguments) => table::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Compare(arguments) => compare::run(&arguments),
         Command::Report(arguments) => report::run(&arguments),

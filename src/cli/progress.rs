@@ -3,7 +3,7 @@
 use super::error_text;
 use crate::input::Mistake;
 use crate::result::Status;
-use crate::run::{Observer, RunRequest};
+use crate::run::{Observer, Stage};
 use indicatif::{ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 use std::fmt::Write;
 use std::time::{Duration, Instant};
@@ -22,7 +22,7 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(request: &RunRequest) -> Self {
+    pub fn new() -> Self {
         let time_left = |state: &ProgressState, text: &mut dyn Write| {
             let _ = match state.pos() {
                 0 => write!(text, "  ? s left"),
@@ -39,16 +39,12 @@ impl Progress {
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {time_left}  {wide_msg}")
             .expect("the template is valid")
             .with_key("time_left", time_left);
-        let bar = ProgressBar::new(
-            request.benchmarks.iter().map(|benchmark| u64::from(request.runs_of(benchmark))).sum(),
-        )
-        .with_style(style)
-        .with_finish(ProgressFinish::AndClear);
+        let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
         // Rarely, since on a CPU device the drawing competes with the kernel.
         bar.enable_steady_tick(Duration::from_millis(250));
         Self {
             bar,
-            benchmarks: request.benchmarks.len(),
+            benchmarks: 0,
             id: String::new(),
             is_line_open: false,
             last_line: Instant::now(),
@@ -69,13 +65,22 @@ impl Drop for Progress {
 }
 
 impl Observer for Progress {
+    fn plan(&mut self, benchmarks: usize, steps: u64) {
+        self.benchmarks = benchmarks;
+        self.bar.set_length(steps);
+    }
+
     /// The log names a benchmark before it starts, and so shows which one froze a machine.
-    fn begin(&mut self, id: &str, run: u32) {
+    fn begin(&mut self, id: &str, stage: Stage) {
         id.clone_into(&mut self.id);
         if self.bar.is_hidden() {
-            let start = match run {
-                1 => format!("[{}/{}] {id}: ", self.bar.position() + 1, self.benchmarks),
-                _ => format!("[run {run}] {id}: "),
+            let start = match stage {
+                Stage::Run(1) => {
+                    format!("[{}/{}] {id}: ", self.bar.position() + 1, self.benchmarks)
+                }
+                Stage::Run(run) => format!("[run {run}] {id}: "),
+                Stage::Energy => format!("[energy] {id}: "),
+                Stage::Soak => format!("[soak] {id}: "),
             };
             let _ = std::io::Write::write_all(&mut std::io::stderr(), start.as_bytes());
             (self.is_line_open, self.last_line) = (true, Instant::now());

@@ -1,19 +1,19 @@
 //! `gpubench run`
 
 use super::progress::Progress;
-use super::values::{clock, compute_units};
-use super::{FormatOption, Outcome, dry_run, error_text, select};
-use crate::analysis::{Checker, DEFAULT_TOLERANCE_PERCENT};
-use crate::hardware::Tables;
+use super::values::{clock, compute_units, duration};
+use super::{JudgingFormatOption, Outcome, dry_run, error_text, interrupt, select};
+use crate::analysis::Checker;
 use crate::measure::{DEFAULT_MAX_LAUNCH_MS, Settings};
-use crate::render::{self, Format};
-use crate::result::{Destination, ResultFile};
+use crate::render::{self, Format, junit};
+use crate::result::{self, Destination, Detail, ResultFile};
 use crate::run::{self, Finished, RunRequest};
 use crate::suite::{Axis, MAX_CHAINS, starter_suite};
-use crate::worker::{Listed, list_devices};
+use crate::worker::list_devices;
 use crate::workload::Overrides;
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Args;
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -45,6 +45,22 @@ pub struct Arguments {
     /// Measure each peak in this many processes [default: 6 if its suite gives a drift, but 1 with --quick]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100))]
     runs: Option<u32>,
+
+    /// Also measure the watts, and the joules for each operation or byte, at each peak
+    #[arg(long)]
+    energy: bool,
+
+    /// Then repeat the peaks for this long in all, such as 10m, and check their output throughout
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    soak: Option<Duration>,
+
+    /// Measure only the benchmarks that this result lacks, and add them to it
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["output", "dry_run"])]
+    resume: Option<PathBuf>,
+
+    /// Print every row, where several suites would end with a summary
+    #[arg(long)]
+    all: bool,
 
     /// Draw rate against warps for each benchmark
     #[arg(long)]
@@ -83,7 +99,7 @@ pub struct Arguments {
     save_kernels: Option<PathBuf>,
 
     #[command(flatten)]
-    table: FormatOption,
+    table: JudgingFormatOption,
 }
 
 fn chains(text: &str) -> Result<Axis, String> {
@@ -119,6 +135,8 @@ impl Arguments {
             runs: self.runs,
             timeout: self.timeout,
             label: self.label.clone(),
+            measures_energy: self.energy,
+            soak: self.soak,
             is_verbose,
         })
     }
@@ -132,11 +150,23 @@ pub fn run(arguments: &Arguments, is_verbose: bool) -> Result<Outcome> {
         );
         return Ok(Outcome::Fine);
     }
-    let request = arguments.request(is_verbose)?;
+    if arguments.dry_run && arguments.table.format == Format::Junit {
+        bail!("--dry-run judges nothing, so it has no JUnit output");
+    }
+    let mut request = arguments.request(is_verbose)?;
+    let mut stored = arguments.resume.as_deref().map(read_stored).transpose()?.flatten();
+    request.settings.overrides.quick |= stored.as_ref().is_some_and(|result| result.quick);
     let devices = list_devices(Some(arguments.timeout), is_verbose)?;
     let chosen = select::devices(&devices, arguments.device.as_deref())?;
-    let destination = Destination::new(arguments.output.as_deref(), chosen.len())?;
-    let mut outcome = Outcome::Fine;
+    let destination = match &arguments.resume {
+        Some(_) if chosen.len() > 1 => {
+            bail!("--resume goes on with one device's result; choose it with --device")
+        }
+        Some(path) => Destination::File(path.clone()),
+        None => Destination::new(arguments.output.as_deref(), chosen.len())?,
+    };
+    interrupt::report_on_ctrl_c();
+    let (mut outcome, mut tests) = (Outcome::Fine, Vec::new());
     for device in &chosen {
         if arguments.dry_run {
             let is_stdout = matches!(destination, Destination::Stdout { .. });
@@ -144,25 +174,46 @@ pub fn run(arguments: &Arguments, is_verbose: bool) -> Result<Outcome> {
             dry_run::show_plan(&request, &device.reported, format)?;
             continue;
         }
-        outcome = outcome.max(match run_on(arguments, &request, device, &destination) {
-            Err(error) if chosen.len() > 1 => {
-                say!("{}", error_text(&error));
-                Outcome::BadInput
-            }
-            other => other?,
-        });
+        let finished =
+            run::run(&request, device, &destination, stored.take(), &mut Progress::new());
+        outcome = outcome.max(
+            match finished.and_then(|finished| conclude(arguments, finished, &mut tests)) {
+                Err(error) if chosen.len() > 1 => {
+                    say!("{}", error_text(&error));
+                    Outcome::BadInput
+                }
+                other => other?,
+            },
+        );
+    }
+    if !tests.is_empty() {
+        crate::output::print(&junit::text(&tests)?)?;
     }
     Ok(outcome)
 }
 
-fn run_on(
+/// `None` if there is no such file, as after a run that ended before its first benchmark did.
+fn read_stored(path: &Path) -> Result<Option<ResultFile>> {
+    if !path.exists() {
+        say!("note: there is no {} yet, so all is measured", path.display());
+        return Ok(None);
+    }
+    match <[ResultFile; 1]>::try_from(result::read(path, Detail::Points)?) {
+        Ok([only]) => Ok(Some(only)),
+        Err(all) => bail!("--resume takes one result, and {} holds {}", path.display(), all.len()),
+    }
+}
+
+/// JUnit has one document for all devices, so its part is added to `tests`.
+fn conclude(
     arguments: &Arguments,
-    request: &RunRequest,
-    device: &Listed,
-    destination: &Destination,
+    finished: Finished,
+    tests: &mut Vec<junit::Suite>,
 ) -> Result<Outcome> {
-    let Finished { result, path, has_mistake, ending } =
-        run::run(request, device, destination, &mut Progress::new(request))?;
+    let Finished { result, path, has_mistake, ending } = finished;
+    if arguments.table.format == Format::Junit && path.is_some() {
+        tests.push(junit::Suite::of_run(&result));
+    }
     // What was measured is shown even if it could not be kept.
     if !result.benchmarks.is_empty() {
         show(arguments, &result, path.as_deref())?;
@@ -173,10 +224,18 @@ fn run_on(
 }
 
 fn show(arguments: &Arguments, result: &ResultFile, path: Option<&Path>) -> Result<()> {
-    let checker =
-        Checker { tables: Tables::built_in(), tolerance_percent: DEFAULT_TOLERANCE_PERCENT };
     let format = arguments.table.format;
-    let tables = render::run_tables(result, &checker.rows(result), format);
+    let has_several_suites =
+        result.benchmarks.iter().any(|row| row.suite() != result.benchmarks[0].suite());
+    let is_brief = has_several_suites
+        && format == Format::Table
+        && std::io::stdout().is_terminal()
+        && !arguments.all;
+    let checked = Checker::built_in().rows(result);
+    let tables = match path.filter(|_| is_brief) {
+        Some(path) => render::summary_tables(result, &checked, &path.display().to_string()),
+        None => render::run_tables(result, &checked, format),
+    };
     let plots: String =
         result.benchmarks.iter().filter(|_| arguments.plot).filter_map(render::plot).collect();
     if arguments.plot && plots.is_empty() {
@@ -192,7 +251,9 @@ fn show(arguments: &Arguments, result: &ResultFile, path: Option<&Path>) -> Resu
             crate::output::print(&format!("{plots}\nResult: {}\n", path.display()))?;
         }
         Some(path) => {
-            render::show(format, &tables, result)?;
+            if format != Format::Junit {
+                render::show(format, &tables, result)?;
+            }
             say!("{plots}Result: {}", path.display());
         }
     }

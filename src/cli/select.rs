@@ -1,11 +1,11 @@
 //! Picks benchmarks and devices by what the user typed.
 
+use super::filter::Filter;
 use crate::input::suggestion;
 use crate::suite::{self, Benchmark, Suite};
 use crate::worker::Listed;
 use anyhow::{Result, bail};
 use clap::Args;
-use globset::Glob;
 
 #[derive(Args)]
 pub struct Benchmarks {
@@ -13,9 +13,8 @@ pub struct Benchmarks {
     #[arg(value_name = "SUITE")]
     suites: Vec<String>,
 
-    /// Keep the benchmarks whose whole id matches, such as 'int/mul*'; may be repeated
-    #[arg(long, value_name = "GLOB")]
-    filter: Vec<Glob>,
+    #[command(flatten)]
+    filter: Filter,
 }
 
 impl Benchmarks {
@@ -30,24 +29,12 @@ impl Benchmarks {
     pub fn suites(&self) -> Result<Vec<Suite>> {
         let mut suites = suite::load_all(&self.suites)?;
         suites.iter().flat_map(|suite| &suite.warnings).for_each(|warning| warn(warning));
-        let ids = || {
-            suites.iter().flat_map(|suite| &suite.benchmarks).map(|benchmark| benchmark.id.as_str())
-        };
-        let matchers: Vec<_> = self.filter.iter().map(Glob::compile_matcher).collect();
-        if let Some(idle) = matchers.iter().find(|matcher| !ids().any(|id| matcher.is_match(id))) {
-            let given = idle.glob().glob();
-            let hint = match ids()
-                .find(|id| id.split_once('/').is_some_and(|(_, name)| idle.is_match(name)))
-            {
-                Some(id) => format!("; a filter matches whole ids, such as `{id}`"),
-                None => suggestion(given, ids()),
-            };
-            bail!("--filter `{given}` matches no benchmark{hint}");
-        }
+        let ids = suites
+            .iter()
+            .flat_map(|suite| &suite.benchmarks)
+            .map(|benchmark| benchmark.id.as_str());
+        let is_wanted = self.filter.among(&Vec::from_iter(ids))?;
         for suite in &mut suites {
-            let is_wanted = |id: &str| {
-                matchers.is_empty() || matchers.iter().any(|matcher| matcher.is_match(id))
-            };
             suite.benchmarks.retain(|benchmark| is_wanted(&benchmark.id));
         }
         suites.retain(|suite| !suite.benchmarks.is_empty());
@@ -59,7 +46,7 @@ impl Benchmarks {
     }
 }
 
-fn warn(warning: &str) {
+pub fn warn(warning: &str) {
     // The warning quotes a line of the suite, which may hold control characters.
     let lines: Vec<String> = warning.lines().map(crate::render::printable).collect();
     say!("{} {}", console::style("warning:").for_stderr().yellow().bold(), lines.join("\n"));

@@ -1,7 +1,8 @@
-//! The result files and folders that `compare` and `report` are given.
+//! The result files and folders that a command is given.
 
 use super::{Outcome, error_text};
 use crate::analysis::compare::{Source, detail_for};
+use crate::result::Detail;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use rayon::prelude::*;
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 pub struct Sources {
-    /// Result files, or folders of them; the first result is the baseline
+    /// Result files, or folders of them; in a comparison, the first is the baseline
     #[arg(value_name = "RESULT|DIR", required = true)]
     pub paths: Vec<PathBuf>,
 }
@@ -34,27 +35,37 @@ fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
                 .then_some(file),
         );
     }
-    if files.is_empty() {
-        bail!("{} holds no .json file", path.display());
-    }
     Ok(files)
 }
 
 impl Sources {
+    pub fn are_empty_folders(&self) -> bool {
+        self.paths.iter().all(|path| files_in(path).is_ok_and(|files| files.is_empty()))
+    }
+
     /// Reads every result. A file that cannot be read is reported, and the rest are still used.
     pub fn load(&self) -> Result<(Vec<Source>, Outcome)> {
+        self.load_with(detail_for)
+    }
+
+    /// `detail` is given the number of files.
+    pub fn load_with(&self, detail: fn(usize) -> Detail) -> Result<(Vec<Source>, Outcome)> {
         let mut outcome = Outcome::Fine;
         let mut complain = |error: anyhow::Error| {
             say!("{}", error_text(&error));
             outcome = Outcome::BadInput;
         };
+        let some_files = |path: &PathBuf| match files_in(path)? {
+            files if files.is_empty() => bail!("{} holds no .json file", path.display()),
+            files => Ok(files),
+        };
         let files: Vec<PathBuf> = self
             .paths
             .iter()
-            .filter_map(|path| files_in(path).map_err(&mut complain).ok())
+            .filter_map(|path| some_files(path).map_err(&mut complain).ok())
             .flatten()
             .collect();
-        let detail = detail_for(files.len());
+        let detail = detail(files.len());
         let each: Vec<Result<Vec<Source>>> =
             files.par_iter().map(|file| Source::read(file, detail)).collect();
         let sources: Vec<Source> = each

@@ -3,7 +3,7 @@
 use super::interface::{
     Access, Arg, Buffer, Device, Event, Geometry, Kernel, KernelLimits, Mapping, Outcome, Program,
 };
-use super::sensors::Reading;
+use super::sensors::{Meters, Reading};
 use super::source::Source;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -46,6 +46,7 @@ pub trait Model {
     /// For a launch that is made at `now`: how long it waits for the device, and how long it then takes.
     fn share_device(&self, now: f64, seconds: f64) -> [f64; 2];
     fn sensors(&self, now: f64) -> Reading;
+    fn meters(&self, now: f64) -> Meters;
     fn loads_binaries(&self) -> bool;
     fn clears_memory(&self) -> bool;
 }
@@ -183,6 +184,10 @@ impl Device for FakeDevice {
 
     fn read_sensors(&self) -> Reading {
         self.model.sensors(self.clock.get())
+    }
+
+    fn read_meters(&self) -> Meters {
+        self.model.meters(self.clock.get())
     }
 
     fn pause(&self, seconds: f64) {

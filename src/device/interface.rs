@@ -1,7 +1,7 @@
 //! What the engine asks of a device.
 
 use super::error::DeviceError;
-use super::sensors::Reading;
+use super::sensors::{Meters, Reading};
 use super::source::Source;
 use std::any::Any;
 use std::rc::Rc;
@@ -33,6 +33,7 @@ pub trait Device {
     fn wait_for_clearing(&self);
     /// Empty unless the device was opened with its sensors, and has some.
     fn read_sensors(&self) -> Reading;
+    fn read_meters(&self) -> Meters;
     /// Leaves the device idle.
     fn pause(&self, seconds: f64);
     /// The host's clock, in seconds. It is read through the device so that a fake can set it.

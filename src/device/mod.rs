@@ -20,5 +20,7 @@ pub use interface::{
 };
 pub use isolation::become_child;
 pub use opencl::discover;
+#[cfg(test)]
+pub use sensors::Meters;
 pub use sensors::{Reading, Throttling};
 pub use source::Source;

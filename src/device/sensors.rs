@@ -2,6 +2,7 @@
 
 use nvml_wrapper::Nvml;
 use nvml_wrapper::bitmasks::device::ThrottleReasons;
+use nvml_wrapper::enum_wrappers::device::{Clock, TemperatureSensor};
 use std::path::{Path, PathBuf};
 
 /// A card that is this near to its critical temperature, in thousandths of a degree, is slowing itself.
@@ -28,7 +29,18 @@ pub struct Reading {
     pub throttling: Option<Throttling>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a card draws, and how it fares. It takes longer to read than a `Reading`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Meters {
+    /// Since some fixed time. It grows in steps, a tenth of a second apart on an H100.
+    pub joules: Option<f64>,
+    pub watts: Option<f64>,
+    pub temperature_c: Option<f64>,
+    pub clock_mhz: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Throttling {
     Heat,
     /// The board's own protection, against heat or a failing power supply.
@@ -70,6 +82,31 @@ impl Sensors {
             Self::Amd(folder) => read_amd(folder),
         }
     }
+
+    pub fn read_meters(&self) -> Meters {
+        match self {
+            Self::Nvidia(nvml, card) => {
+                let Ok(card) = nvml.device_by_pci_bus_id(card.to_string()) else {
+                    return Meters::default();
+                };
+                Meters {
+                    joules: card.total_energy_consumption().ok().map(|milli| milli as f64 / 1e3),
+                    watts: card.power_usage().ok().map(|milli| f64::from(milli) / 1e3),
+                    temperature_c: card.temperature(TemperatureSensor::Gpu).ok().map(f64::from),
+                    clock_mhz: card.clock_info(Clock::SM).ok().map(f64::from),
+                }
+            }
+            Self::Amd(folder) => {
+                let scaled = |value: Option<u64>, unit: f64| value.map(|value| value as f64 / unit);
+                Meters {
+                    joules: None,
+                    watts: scaled(amd_microwatts(folder), 1e6),
+                    temperature_c: scaled(monitored(folder, "temp1_input"), 1e3),
+                    clock_mhz: scaled(monitored(folder, "freq1_input"), 1e6),
+                }
+            }
+        }
+    }
 }
 
 fn read_nvidia(card: &nvml_wrapper::Device<'_>) -> Reading {
@@ -108,17 +145,25 @@ fn nvidia_throttling(reasons: ThrottleReasons) -> Option<Throttling> {
     kinds.into_iter().find(|(flags, _)| reasons.intersects(*flags)).map(|(_, kind)| kind)
 }
 
+fn number(path: PathBuf) -> Option<u64> {
+    std::fs::read_to_string(path).ok()?.trim().parse().ok()
+}
+
+fn monitored(folder: &Path, name: &str) -> Option<u64> {
+    let monitor = std::fs::read_dir(folder.join("hwmon")).ok()?.flatten().next()?;
+    number(monitor.path().join(name)).filter(|value| *value > 0)
+}
+
+fn amd_microwatts(folder: &Path) -> Option<u64> {
+    monitored(folder, "power1_average").or(monitored(folder, "power1_input"))
+}
+
 fn read_amd(folder: &Path) -> Reading {
-    let number =
-        |path: PathBuf| -> Option<u64> { std::fs::read_to_string(path).ok()?.trim().parse().ok() };
-    let monitor = std::fs::read_dir(folder.join("hwmon")).into_iter().flatten().flatten().next();
-    let monitored =
-        |name: &str| number(monitor.as_ref()?.path().join(name)).filter(|value| *value > 0);
+    let monitored = |name: &str| monitored(folder, name);
     let is_hot = monitored("temp1_input")
         .zip(monitored("temp1_crit"))
         .is_some_and(|(now, critical)| now + CRITICAL_MARGIN >= critical);
-    let power = monitored("power1_average").or(monitored("power1_input"));
-    let is_capped = power
+    let is_capped = amd_microwatts(folder)
         .zip(monitored("power1_cap"))
         .is_some_and(|(now, cap)| now as f64 >= CAPPED_SHARE * cap as f64);
     Reading {
@@ -170,6 +215,11 @@ mod tests {
             set(name, value);
         }
         assert_eq!(sensors.read(), Reading { busy_percent: Some(87), ..Reading::default() });
+        let meters = sensors.read_meters();
+        assert_eq!(
+            (meters.watts, meters.temperature_c, meters.joules),
+            (Some(120.0), Some(70.0), None)
+        );
         set("power1_average", 179_000_000);
         assert_eq!(sensors.read().throttling, Some(Throttling::PowerCap));
         set("temp1_input", 93_000);

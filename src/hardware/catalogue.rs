@@ -41,6 +41,13 @@ pub struct Chip {
 }
 
 impl Chip {
+    /// Its name, with its variant.
+    pub fn label(&self) -> String {
+        self.variant
+            .as_ref()
+            .map_or(self.name.clone(), |variant| format!("{} ({variant})", self.name))
+    }
+
     /// Whether the chip was sold with `count` compute units, as counted by a driver that sees
     /// `parts` units in each of ours.
     pub fn may_have(&self, count: u32, parts: u32) -> bool {

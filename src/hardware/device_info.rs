@@ -1,5 +1,6 @@
 //! The description of a device that is printed and stored.
 
+use super::catalogue::Pattern;
 use super::identify::{Identity, identify};
 use super::reported::Reported;
 use schemars::JsonSchema;
@@ -9,6 +10,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct DeviceInfo {
     pub name: String,
+    /// Its number in `gpubench devices`, on its own machine.
+    pub index: Option<usize>,
+    pub pci_bus_id: Option<String>,
     pub platform: Option<String>,
     pub driver: Option<String>,
     pub architecture: Option<String>,
@@ -35,6 +39,8 @@ impl DeviceInfo {
         let core = &identity.core;
         Self {
             name: reported.device_name.clone(),
+            index: None,
+            pci_bus_id: reported.pci_bus_id.clone(),
             platform: reported.platform_name.clone(),
             driver: reported.driver_version.clone(),
             architecture: core.architecture.clone(),
@@ -73,6 +79,22 @@ impl DeviceInfo {
             Some(architecture) => identity.or_any_of(architecture),
             None => identity,
         }
+    }
+
+    /// Which card of its machine it is, such as "device 2 at 0000:4e:00.0".
+    pub fn place(&self) -> Option<String> {
+        let index = self.index.map(|index| format!("device {index}"));
+        let parts = Vec::from_iter(index.into_iter().chain(self.pci_bus_id.clone()));
+        (!parts.is_empty()).then(|| parts.join(" at "))
+    }
+
+    /// Whether its name is only that of a chip, which was sold with several counts of compute units.
+    pub fn is_named_by_chip(&self) -> bool {
+        let chips = self.identity().chips;
+        let fits = |pattern: &Option<Pattern>| {
+            pattern.as_ref().is_some_and(|pattern| pattern.matches(&self.name))
+        };
+        chips.iter().any(|chip| fits(&chip.codes)) && !chips.iter().any(|chip| fits(&chip.boards))
     }
 
     pub fn unit_name(&self) -> &str {

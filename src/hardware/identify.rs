@@ -25,6 +25,21 @@ pub struct PossibleChip {
     pub tags: Vec<String>,
 }
 
+impl PossibleChip {
+    pub(super) fn of_core(core: &Core) -> Self {
+        let tags = [Some(core.id.clone()), core.architecture.clone(), core.family.clone()];
+        Self { label: None, tags: tags.into_iter().flatten().collect() }
+    }
+
+    pub(super) fn of(chip: &Chip) -> Self {
+        let of_core = core_named(&chip.core).into_iter().flat_map(|core| Self::of_core(core).tags);
+        Self {
+            label: Some(chip.label()),
+            tags: chip.traits.iter().cloned().chain(of_core).collect(),
+        }
+    }
+}
+
 impl Identity {
     pub fn chip(&self) -> Option<String> {
         let name = &self.chips.first()?.name;
@@ -32,27 +47,21 @@ impl Identity {
     }
 
     pub fn candidates(&self) -> Vec<PossibleChip> {
-        let tags = |core: &Core| {
-            [Some(core.id.clone()), core.architecture.clone(), core.family.clone()]
-                .into_iter()
-                .flatten()
-        };
         if self.chips.is_empty() {
-            return vec![PossibleChip { label: None, tags: tags(&self.core).collect() }];
+            return vec![PossibleChip::of_core(&self.core)];
         }
-        let candidate = |chip: &&Chip| PossibleChip {
-            label: Some(match &chip.variant {
-                Some(variant) => format!("{} ({variant})", chip.name),
-                None => chip.name.clone(),
-            }),
-            tags: chip
-                .traits
-                .iter()
-                .cloned()
-                .chain(core_named(&chip.core).into_iter().flat_map(tags))
-                .collect(),
-        };
-        self.chips.iter().map(candidate).collect()
+        self.chips.iter().map(|chip| PossibleChip::of(chip)).collect()
+    }
+
+    /// The names in the tables that hold whichever chip it is.
+    pub fn certain_tags(&self) -> Vec<String> {
+        let chips = self.candidates();
+        chips[0]
+            .tags
+            .iter()
+            .filter(|name| chips.iter().all(|chip| chip.tags.contains(name)))
+            .cloned()
+            .collect()
     }
 
     /// If the device was not recognised, takes it to be any chip of the architecture that its
@@ -69,7 +78,7 @@ impl Identity {
     }
 }
 
-fn core_named(id: &str) -> Option<&'static Core> {
+pub(super) fn core_named(id: &str) -> Option<&'static Core> {
     MAKERS.iter().flat_map(|maker| &maker.cores).find(|core| core.id == id)
 }
 

@@ -68,9 +68,22 @@ pub enum PublishedRate {
     MultipleInstructions,
 }
 
+impl PublishedRate {
+    pub fn per_clock(self) -> Option<f64> {
+        match self {
+            Self::Rate(rate) => Some(rate),
+            Self::MultipleInstructions => None,
+        }
+    }
+}
+
 impl Table {
     pub fn source(&self) -> String {
         format!("{}, {}, {}", self.document, self.edition, self.section)
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = &str> {
+        self.rates.keys().flat_map(|names| names.get_ref().split_whitespace())
     }
 
     /// The row's rate in the narrowest column that applies to the chip and has a figure.

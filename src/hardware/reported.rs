@@ -34,6 +34,8 @@ pub struct Reported {
     pub amd_gfx_ip: Option<String>,
     /// An x86 processor's vendor, family and model, which its name often does not give.
     pub cpuid: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pci_bus_id: Option<String>,
     pub extensions: Option<Vec<String>>,
 }
 

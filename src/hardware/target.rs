@@ -67,9 +67,7 @@ impl Memory {
 impl Target {
     pub fn new(reported: &Reported, compute_units: Option<u32>) -> Self {
         let identity = identify(reported);
-        let chips = identity.candidates();
-        let mut traits = chips[0].tags.clone();
-        traits.retain(|name| chips.iter().all(|chip| chip.tags.contains(name)));
+        let traits = identity.certain_tags();
         let core = identity.core;
         let profile = if identity.is_cpu { &profile::CPU } else { &profile::GPU };
         let max_group_size = reported.max_work_group_size.unwrap_or(256).clamp(1, 1 << 16) as u32;

@@ -1,7 +1,8 @@
 //! Judges every kernel of each form of a benchmark, for one target.
 
 use super::toolchain::{Obstacle, Toolchain};
-use crate::audit::{LoopAudit, audit_kernel};
+use crate::audit::limiter::{Iteration, Prediction, predict};
+use crate::audit::{Level, LoopAudit, Pipes, audit_kernel};
 use crate::input::Mistake;
 use crate::result::{Params, Verdict};
 use crate::suite::{Benchmark, Form, is_macro};
@@ -18,6 +19,8 @@ pub struct Row {
     pub target: String,
     /// The clang that compiled it, with its version. `None` for a driver's code.
     pub compiler: Option<String>,
+    /// Where the figures of the model come from.
+    pub model_source: Option<&'static str>,
     #[serde(skip)]
     is_built_in: bool,
     #[serde(flatten)]
@@ -36,6 +39,11 @@ pub struct Audit {
     pub ilp: Option<u32>,
     #[serde(flatten)]
     pub timed_loop: LoopAudit,
+    /// What limits a step by the model of the target's pipes, at as many warps as fit.
+    pub limiter: Option<String>,
+    pub predicted_ops_per_clock_per_cu: Option<f64>,
+    /// The limiter in words, or why the model gives none.
+    pub limit_reason: Option<String>,
     #[serde(skip)]
     pub mistake: Option<Mistake>,
 }
@@ -89,6 +97,7 @@ impl Toolchain {
             id: benchmark.id.clone(),
             target: self.name.clone(),
             compiler: self.clang_name(),
+            model_source: Pipes::of(&self.tags).map(|pipes| pipes.source()),
             is_built_in: benchmark.is_built_in,
             preferred: audits.remove(0),
             forms: audits,
@@ -132,6 +141,35 @@ impl Toolchain {
         audits
     }
 
+    /// `None` for what is no step, and for a target with no model.
+    fn predict(
+        &self,
+        plan: &FormPlan<'_>,
+        kernel: &KernelPlan,
+        timed_loop: &LoopAudit,
+    ) -> Option<Result<Prediction, String>> {
+        let (pipes, layout) = (Pipes::of(&self.tags)?, kernel.layout.as_ref()?);
+        if timed_loop.level? == Level::Ptx && !pipes.reads_ptx() {
+            return Some(Err("the model needs the machine code".into()));
+        }
+        if timed_loop.has_hidden_work || timed_loop.verdict == Verdict::Folded {
+            return Some(Err("the loop does not hold all of an iteration's work".into()));
+        }
+        let per_step = plan.form.ops.evaluate(&kernel.variant.defines).ok()?;
+        let iteration = Iteration {
+            instructions: &timed_loop.instructions,
+            ops: per_step * f64::from(layout.steps() * layout.variant.width),
+            lone_warp_clocks: timed_loop.lone_warp_clocks,
+        };
+        let planned = kernel
+            .occupancies
+            .iter()
+            .filter_map(|occupancy| kernel.params(occupancy).get("warps").copied());
+        let warps =
+            planned.max().map(|most| (most as u32).min(timed_loop.max_warps.unwrap_or(u32::MAX)));
+        Some(predict(&pipes, &self.target.core, &iteration, warps))
+    }
+
     /// `all_names` are those of every kernel that may be looked for in its program.
     fn audit_kernel(
         &self,
@@ -160,7 +198,13 @@ impl Toolchain {
                 {
                     *reason += &format!("; {advice}");
                 }
+                let predicted = self.predict(plan, kernel, &timed_loop);
+                let sound = predicted.as_ref().and_then(|outcome| outcome.as_ref().ok());
                 Audit {
+                    limiter: sound.map(|found| found.limiter.clone()),
+                    predicted_ops_per_clock_per_cu: sound.map(|found| found.ops_per_clock),
+                    limit_reason: predicted
+                        .map(|outcome| outcome.map_or_else(|why| why, |found| found.why)),
                     ilp: timed_loop.level.map(|_| kernel.variant.ilp),
                     ..Audit::new(plan.form, timed_loop)
                 }

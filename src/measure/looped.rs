@@ -127,16 +127,8 @@ impl Series {
         target: &Target,
         clock_source: Option<ClockSource>,
     ) -> Measurement {
-        let (units, iterations) = (target.compute_units as usize, f64::from(self.iterations - 1));
-        let total = |count: Option<f64>| {
-            count.map(|count| count * geometry.work_items() as f64 * iterations)
-        };
-        let work = Work {
-            ops: total(each.ops),
-            bytes: total(each.bytes),
-            items: total(each.items),
-            steps: each.steps.map(|steps| steps * iterations),
-        };
+        let units = target.compute_units as usize;
+        let work = each.of_loop(geometry.work_items(), self.iterations - 1);
         let warps = geometry.work_items() / target.warp_size as usize / units;
         let residency = match self.residents.filter(|_| each.steps.is_none()) {
             None => Residency::Requested,

@@ -92,9 +92,8 @@ impl Measurement {
             interval_95: median_interval(&self.figures(metric)).map(|ends| ends.map(significant)),
             launch: self.launch.clone(),
             samples: self.samples.iter().map(rounded).collect(),
-            reason: None,
-            status: None,
             tuning: self.tuning.clone(),
+            ..Point::default()
         }
     }
 }

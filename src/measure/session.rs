@@ -1,17 +1,18 @@
 //! One open device, on which forms are measured one after another.
 
+use super::hold::{Held, Hold};
 use super::instruments::Instruments;
 use super::measurement::Trial;
 use super::probe::set_up_instruments;
 use super::retry::Patience;
 use super::settings::{Progress, Settings};
-use super::{derived, sweep};
+use super::{derived, energy, sweep};
 use crate::build::{Binary, Loader};
 use crate::device::{Buffer, Device};
 use crate::hardware::{Dialect, Target};
-use crate::result::{BenchmarkResult, Params, Status, Timer, TunedAxes};
+use crate::result::{BenchmarkResult, Energy, Params, Status, Timer, TunedAxes};
 use crate::suite::{Benchmark, Form};
-use crate::workload::{Fault, FormPlan, SourceError, metric_of};
+use crate::workload::{Fault, FormPlan, Outcome, SourceError, metric_of};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -113,6 +114,33 @@ impl Session {
 
     pub fn uses_pool(&self) -> bool {
         self.instruments.context.loader.uses_pool()
+    }
+
+    pub fn has_power_sensor(&self) -> bool {
+        energy::has_sensor(&*self.instruments.context.device)
+    }
+
+    pub fn idle_power(&self) -> Outcome<Energy> {
+        energy::idle(&*self.instruments.context.device)
+    }
+
+    /// `peak` has the params of a point of the form with this index.
+    pub fn hold(
+        &mut self,
+        benchmark: &Benchmark,
+        form: usize,
+        peak: &Params,
+        hold: Hold,
+        report: &dyn Fn(Progress),
+    ) -> Held {
+        let context = self.instruments.context.clone();
+        let plan = FormPlan::new(
+            benchmark,
+            &benchmark.forms[form],
+            &context.target,
+            &self.settings.overrides,
+        );
+        hold.run(&plan, peak, &mut self.instruments, report)
     }
 
     /// Measures the form with this index: at `only` those tunings, or else at all.

@@ -2,7 +2,7 @@
 
 use super::measurement::Trial;
 use crate::hardware::CompilerTraits;
-use crate::result::{Params, Point};
+use crate::result::{Params, Point, Soak};
 use crate::workload::Overrides;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -47,4 +47,6 @@ pub enum Progress {
     /// Before and after each tuning of a launched kernel.
     Begins(Params),
     Ends(Box<Trial>),
+    /// A soak so far.
+    Soak(Soak),
 }

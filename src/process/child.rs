@@ -56,6 +56,9 @@ where
     pub fn start(mut command: Command, is_verbose: bool) -> Result<Self> {
         let log = if is_verbose { None } else { tempfile::tempfile().ok() };
         let stderr = log.as_ref().map(File::try_clone).transpose()?;
+        // Ctrl-C is for the parent alone, which would take a child's end for a crash.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         command.stderr(stderr.map_or_else(Stdio::inherit, Stdio::from));
         let process =

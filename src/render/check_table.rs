@@ -1,18 +1,54 @@
 //! A checked result as a table, with its conclusions in words.
 
+use super::card_tables::{citations, measured_by};
+use super::format::Format;
 use super::headings::result_headings;
 use super::numbers::{figure, table_figure};
 use super::table::{Column, Table, or_blank};
-use crate::analysis::{Conclusions, Row, Verdict};
+use crate::analysis::{CheckedResult, Conclusions, Row, Verdict};
 use crate::result::{ClockSource, ResultFile};
 use std::collections::{BTreeMap, BTreeSet};
 
-pub fn check_table(
-    file: &str,
-    result: &ResultFile,
-    rows: &[Row],
-    conclusions: &Conclusions,
+pub fn check_tables(checked: &CheckedResult, format: Format) -> Vec<Table> {
+    let others = independent_table(&checked.rows).filter(|_| format.is_for_people());
+    [vendors_table(checked, format)].into_iter().chain(others).collect()
+}
+
+fn independent_table(rows: &[Row]) -> Option<Table> {
+    let names = ["benchmark", "of"].map(Column::text).into_iter();
+    let mut table = Table::new(
+        names
+            .chain(["measured", "theirs", "ratio"].map(Column::number))
+            .chain([Column::prose("by")]),
+    );
+    table
+        .headings
+        .push("What others have measured, which does not judge. Latencies are in clocks.".into());
+    let all = || rows.iter().flat_map(|row| row.independent.iter().map(move |one| (&row.id, one)));
+    for (id, one) in all() {
+        let figures =
+            [figure(one.measured), table_figure(one.published.value), format!("{:.2}", one.ratio)];
+        table.rows.push(
+            [
+                &[id.clone(), one.published.of.to_string()],
+                &figures[..],
+                &[measured_by(one.published)],
+            ]
+            .concat(),
+        );
+    }
+    table.footnotes = citations(all().map(|(_, one)| one.published));
+    (!table.rows.is_empty()).then_some(table)
+}
+
+/// For people, the rows that no table has a figure for share one line.
+fn vendors_table(
+    CheckedResult { file, result, rows, conclusions, .. }: &CheckedResult,
+    format: Format,
 ) -> Table {
+    let is_folded =
+        |row: &&Row| format.is_for_people() && row.expected.is_none() && !row.is_finding();
+    let (folded, listed): (Vec<&Row>, Vec<&Row>) = rows.iter().partition(is_folded);
     let mut table = Table::new([
         Column::text("benchmark"),
         Column::number("measured"),
@@ -27,7 +63,7 @@ pub fn check_table(
         "Operations or bytes per clock per {}, from {file}.",
         result.device.unit_name()
     ));
-    for row in rows {
+    for row in &listed {
         let mark = match (row.imported, row.verified || row.measured.is_none()) {
             (true, _) => ", imported, unverified",
             (false, false) => ", unverified",
@@ -43,7 +79,8 @@ pub fn check_table(
         ]);
     }
     let notes = [
-        reasons(rows),
+        without_reference(&folded),
+        reasons(&listed),
         other_chips(rows),
         in_words(conclusions),
         boost(result, rows),
@@ -54,8 +91,20 @@ pub fn check_table(
     table
 }
 
+fn without_reference(rows: &[&Row]) -> Vec<String> {
+    const MAX_NAMED: usize = 3;
+    let suite = |row: &Row| row.id.split('/').next().unwrap_or_default().to_owned();
+    let each = rows.chunk_by(|a, b| suite(a) == suite(b)).map(|own| match own.len() {
+        ..=MAX_NAMED => Vec::from_iter(own.iter().map(|row| row.id.as_str())).join(", "),
+        count => format!("{count} of {}", suite(own[0])),
+    });
+    Vec::from_iter(
+        (!rows.is_empty()).then(|| format!("No reference: {}.", Vec::from_iter(each).join(", "))),
+    )
+}
+
 /// Rows with the same reason share a line.
-fn reasons(rows: &[Row]) -> Vec<String> {
+fn reasons(rows: &[&Row]) -> Vec<String> {
     let mut ids: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     for row in rows {
         let Some(reason) = &row.reason else { continue };

@@ -8,22 +8,43 @@ use super::row_name::row_name;
 use super::table::{Column, Table, or_blank};
 use super::units::Unit;
 use crate::analysis::compare::{
-    Assessment, Body, Card, Cell, Comparison, Mode, Row, Verdict, listed,
+    Assessment, Body, Card, Cell, Comparison, Mode, Row, Source, Verdict, listed,
 };
-use crate::result::{Metric, Status};
-use std::collections::BTreeMap;
+use crate::result::{Metric, Status, significant};
+use std::collections::{BTreeMap, HashSet};
 
 /// A note names this many rows at most. More are only counted, by suite if they have no partner.
 const MAX_NAMED: usize = 12;
 
-pub fn comparison_tables(assessment: &Assessment, format: Format) -> Vec<Table> {
-    match (&assessment.body, assessment.mode) {
+pub fn comparison_tables(
+    assessment: &Assessment,
+    sources: &[Source],
+    format: Format,
+) -> Vec<Table> {
+    let mut tables = match (&assessment.body, assessment.mode) {
         (Body::Fleets { fleets }, _) => fleet_tables(fleets, format == Format::Csv),
         (Body::Pairs(pairs), Mode::Change) => {
             vec![change_table(pairs, assessment.threshold_percent)]
         }
         (Body::Pairs(pairs), _) => card_tables(pairs, format),
-    }
+    };
+    // The rows show the other findings.
+    let about_results = assessment.findings.iter().filter(|finding| finding.id.is_none());
+    let mut notes = Vec::from_iter(about_results.filter_map(|finding| {
+        Some(format!("{}: {}.", sources[finding.source?].member_name(), finding.why))
+    }));
+    notes.extend(assessment.reference.as_ref().map(|file| {
+        format!(
+            "Against {file}, {} of the {} results are worse.",
+            HashSet::<usize>::from_iter(
+                assessment.findings.iter().filter_map(|finding| finding.source)
+            )
+            .len(),
+            sources.len()
+        )
+    }));
+    tables.last_mut().into_iter().for_each(|last| last.footnotes.append(&mut notes));
+    tables
 }
 
 fn name(comparison: &Comparison, row: &Row) -> String {
@@ -159,6 +180,7 @@ fn change_table(comparison: &Comparison, threshold_percent: f64) -> Table {
     let mut columns = vec![Column::text("benchmark"), Column::text("unit")];
     columns.extend(["before", "after", "speed", "clock", "per clock"].map(Column::number));
     columns.push(Column::verdict("verdict"));
+    columns.extend(["speed_ratio", "clock_ratio", "per_clock_ratio"].map(Column::plain));
     let mut table = Table::new(columns);
     table.headings = legend(comparison)
         .into_iter()
@@ -183,16 +205,15 @@ fn change_table(comparison: &Comparison, threshold_percent: f64) -> Table {
             shown(row, 0, false),
             shown(row, 1, false),
         ];
-        cells.extend(
-            [cell.ratio_per_second, change.clock_ratio, per_clock]
-                .map(|ratio| or_blank(ratio.map(percent_change))),
-        );
+        let ratios = [cell.ratio_per_second, change.clock_ratio, per_clock.map(significant)];
+        cells.extend(ratios.map(|ratio| or_blank(ratio.map(percent_change))));
         let unsound = cell.status.is_finding().then(|| format!(", now {}", cell.status));
         cells.push(format!(
             "{}{}",
             change.verdict,
             or_blank(unsound.or(change.cause.map(|cause| format!(", {cause}"))))
         ));
+        cells.extend(ratios.map(or_blank));
         table.rows.push(cells);
     }
     let summary: Vec<String> =

@@ -4,7 +4,7 @@ use super::numbers::percent_change;
 use super::row_name::row_name;
 use super::table::{Column, Table, or_blank};
 use super::units::Unit;
-use crate::analysis::compare::{Fleet, Odd};
+use crate::analysis::compare::{Fleet, Odd, listed};
 use crate::result::Status;
 
 const NAMED_FINDINGS: usize = 3;
@@ -27,6 +27,7 @@ fn fleet_table(fleet: &Fleet, has_namesake: bool, is_csv: bool) -> Table {
     columns.extend(["spread", "slowest", "fastest"].map(Column::number));
     // CSV has no footnotes, so there the odd members get a column.
     columns.extend(is_csv.then(|| Column::text("odd")));
+    columns.extend(["spread_fraction", "slowest_ratio", "fastest_ratio"].map(Column::plain));
     let mut table = Table::new(columns);
     let units = or_blank(fleet.compute_units.map(|count| format!(" ({count} {}s)", fleet.unit)));
     table.subject = Some(format!("{}{}", fleet.device, if has_namesake { &units } else { "" }));
@@ -49,10 +50,13 @@ fn fleet_table(fleet: &Fleet, has_namesake: bool, is_csv: bool) -> Table {
         cells.extend(row.range.map(percent_change));
         let odd =
             fleet.odd.iter().filter(|odd| odd.findings.iter().any(|finding| finding.id == row.id));
-        cells.extend(is_csv.then(|| odd.map(member).collect::<Vec<_>>().join("; ")));
+        cells.extend(
+            is_csv.then(|| odd.map(|odd| odd.name.as_str()).collect::<Vec<_>>().join("; ")),
+        );
+        cells.extend([row.spread, row.range[0], row.range[1]].map(|number| number.to_string()));
         table.rows.push(cells);
     }
-    table.footnotes.extend(fleet.odd.iter().map(odd_line));
+    table.footnotes.extend(groups_line(fleet).into_iter().chain(fleet.odd.iter().map(odd_line)));
     if fleet.odd.is_empty() {
         table.footnotes.push(match fleet.results {
             ..3 => format!("Too few to name an odd one; one is {}.", fleet.typical_file),
@@ -69,8 +73,18 @@ fn fleet_table(fleet: &Fleet, has_namesake: bool, is_csv: bool) -> Table {
     table
 }
 
-fn member(odd: &Odd) -> String {
-    format!("{}{}", odd.file, or_blank(odd.label.as_ref().map(|label| format!(" ({label})"))))
+/// One line for the fleet, with the largest gap.
+fn groups_line(fleet: &Fleet) -> Option<String> {
+    let split =
+        Vec::from_iter(fleet.rows.iter().filter_map(|row| Some((row.id.as_str(), row.groups?))));
+    let (id, groups) = split.iter().min_by(|a, b| a.1.ratio.total_cmp(&b.1.ratio))?;
+    Some(format!(
+        "The fleet falls into two groups by speed in {}. In {id}, {} members are {:.0}% slower than the other {}. The faster group gives the median.",
+        listed(&Vec::from_iter(split.iter().map(|(id, _)| *id)), NAMED_FINDINGS, "benchmarks"),
+        groups.slower,
+        100.0 * (1.0 - groups.ratio),
+        groups.faster
+    ))
 }
 
 fn odd_line(odd: &Odd) -> String {
@@ -92,5 +106,5 @@ fn odd_line(odd: &Odd) -> String {
         .checked_sub(NAMED_FINDINGS)
         .filter(|more| *more > 0)
         .map(|more| format!("and {more} more"));
-    format!("Odd: {}: {}.", member(odd), named.chain(more).collect::<Vec<_>>().join(", "))
+    format!("Odd: {}: {}.", odd.name, named.chain(more).collect::<Vec<_>>().join(", "))
 }

@@ -10,11 +10,19 @@ pub enum Format {
     #[default]
     Table,
     Markdown,
+    Bbcode,
     Csv,
     Json,
+    Junit,
 }
 
-/// JSON is made from `data`, and the other formats from `tables`.
+impl Format {
+    pub fn is_for_people(self) -> bool {
+        matches!(self, Self::Table | Self::Markdown | Self::Bbcode)
+    }
+}
+
+/// JSON is made from `data`, and the other formats from `tables`. JUnit has a module of its own.
 pub fn text(
     format: Format,
     tables: &[Table],
@@ -27,8 +35,12 @@ pub fn text(
     Ok(match format {
         Format::Table => each(&|table| table.for_terminal(in_colour)),
         Format::Markdown => each(&Table::to_markdown),
+        Format::Bbcode => table::to_bbcode(tables),
         Format::Csv => table::to_csv(tables)?,
         Format::Json => crate::result::to_text(data)?,
+        Format::Junit => {
+            unreachable!("only the commands that judge take it, and they print it themselves")
+        }
     })
 }
 

@@ -16,9 +16,12 @@ pub fn device_heading(device: &DeviceInfo) -> String {
     format!("{} ({})", device.name, facts.join(", "))
 }
 
-/// The device, the clock, and every doubt about the result as a whole.
+/// The place of the clock among a result's headings.
+pub const CLOCK_LINE: usize = 2;
+
+/// The device, the run, the clock, and every doubt about the result as a whole.
 pub fn result_headings(result: &ResultFile) -> Vec<String> {
-    let mut lines = vec![device_heading(&result.device), clock_line(result)];
+    let mut lines = vec![device_heading(&result.device), run_line(result), clock_line(result)];
     lines.extend(
         (result.origin != Origin::Run)
             .then(|| format!("Imported from {}, and unverified.", result.origin)),
@@ -28,6 +31,21 @@ pub fn result_headings(result: &ResultFile) -> Vec<String> {
         result.device.notes.iter().chain(&result.notes).map(|note| format!("Note: {note}.")),
     );
     lines
+}
+
+/// What a reader of a post needs to know of the run.
+fn run_line(result: &ResultFile) -> String {
+    let tool =
+        format!("gpubench {}", result.tool_version.as_deref().unwrap_or("of unknown version"));
+    let facts = [
+        Some(tool),
+        result.quick.then(|| "--quick".into()),
+        result.os.clone(),
+        result.time.clone(),
+        result.device.place(),
+        result.label.clone(),
+    ];
+    Vec::from_iter(facts.into_iter().flatten()).join(", ")
 }
 
 fn clock_line(result: &ResultFile) -> String {

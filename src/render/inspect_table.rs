@@ -1,5 +1,6 @@
 //! One target's audits as a table.
 
+use super::numbers::figure;
 use super::table::{Column, Table, or_blank};
 use crate::audit::LoopAudit;
 use crate::inspect::Row;
@@ -15,6 +16,8 @@ pub fn inspect_table(rows: &[Row], is_offline: bool) -> Table {
         Column::number("warps"),
         Column::verdict("verdict"),
         Column::detail("timed loop"),
+        Column::number("model").added(),
+        Column::text("limiter").added(),
     ]);
     let target = or_blank(rows.first().map(|row| &row.target));
     let compiler = rows.first().and_then(|row| row.compiler.as_deref()).unwrap_or("clang");
@@ -37,12 +40,18 @@ pub fn inspect_table(rows: &[Row], is_offline: bool) -> Table {
                 or_blank(timed_loop.max_warps),
                 timed_loop.verdict.to_string(),
                 opcodes(timed_loop),
+                or_blank(audit.predicted_ops_per_clock_per_cu.map(figure)),
+                or_blank(audit.limiter.as_ref()),
             ]);
             let spills = timed_loop
                 .spill_bytes
                 .filter(|bytes| *bytes > 0)
                 .map(|bytes| format!("it spills {bytes} bytes"));
-            for reason in timed_loop.reason.iter().chain(&timed_loop.caveat).cloned().chain(spills)
+            let no_model = audit.limit_reason.as_ref().filter(|_| audit.limiter.is_none());
+            let remarks = spills
+                .into_iter()
+                .chain(no_model.map(|why| format!("no rate is predicted, since {why}")));
+            for reason in timed_loop.reason.iter().chain(&timed_loop.caveat).cloned().chain(remarks)
             {
                 let name = if row.forms.is_empty() {
                     row.id.clone()
@@ -58,6 +67,10 @@ pub fn inspect_table(rows: &[Row], is_offline: bool) -> Table {
         count => format!("{} and {} more: {reason}.", names[0], count - 1),
     };
     table.footnotes = reasons.into_iter().map(line).collect();
+    let is_predicted = |row: &&Row| row.audits().any(|audit| audit.limiter.is_some());
+    table.footnotes.extend(rows.iter().find(is_predicted).and_then(|row| row.model_source).map(|source| {
+        format!("`model` is a prediction in operations per clock per compute unit, and no measurement. It has its {source}.")
+    }));
     table
 }
 

@@ -1,28 +1,40 @@
-//! Data as text: a terminal table, Markdown, CSV or JSON.
+//! Data as text: a terminal table, Markdown, BBCode, CSV, JSON, JUnit or HTML.
 
+mod card_tables;
 mod check_table;
 mod compare_tables;
+mod explain_tables;
+mod findings;
 mod fleet_table;
 mod format;
 mod headings;
 mod inspect_table;
+pub mod junit;
 mod numbers;
 mod plot;
+mod points_table;
 mod remarks;
 pub mod report;
 mod row_name;
 mod run_table;
+mod summary;
+mod sustained_tables;
 mod table;
 mod tuning_tables;
 mod units;
 mod units_table;
 mod workload_tables;
 
-pub use check_table::check_table;
+pub use card_tables::card_tables;
+pub use check_table::check_tables;
 pub use compare_tables::comparison_tables;
+pub use explain_tables::explain_tables;
+pub use findings::findings_text;
 pub use format::{Format, show, text};
-pub use headings::{device_heading, warp_word};
+pub use headings::{device_heading, result_headings, warp_word};
 pub use inspect_table::{inspect_table, listings};
 pub use plot::plot;
+pub use points_table::points_table;
 pub use run_table::run_tables;
+pub use summary::summary_tables;
 pub use table::{Column, Table, or_blank, printable};

@@ -14,10 +14,13 @@ use crate::result::{
 /// A figure is called noisy when its uncertainty is more than this fraction of it.
 const NOISY: f64 = 0.1;
 
-/// Half the width of the 95% interval, as a percentage of the figure.
+/// Half the width of the 95% interval, as a fraction of the figure.
+pub fn uncertainty(benchmark: &BenchmarkResult) -> Option<f64> {
+    benchmark.noise().filter(|_| benchmark.status != Status::Failed)
+}
+
 pub fn uncertainty_cell(benchmark: &BenchmarkResult) -> String {
-    let noise = benchmark.noise().filter(|_| benchmark.status != Status::Failed);
-    or_blank(noise.map(|noise| format!("{:.1}%", 100.0 * noise)))
+    or_blank(uncertainty(benchmark).map(|noise| format!("{:.1}%", 100.0 * noise)))
 }
 
 pub fn is_noisy(benchmark: &BenchmarkResult) -> bool {
@@ -151,8 +154,8 @@ mod tests {
             let audit = Audit {
                 verdict,
                 reason: Some("why".into()),
-                instructions: Default::default(),
                 instructions_per_op: Some(per_op),
+                ..Audit::default()
             };
             findings(&BenchmarkResult { audit: Some(audit), ..Default::default() }, "warps")
         };

@@ -1,33 +1,41 @@
 //! A result as the table that `run` prints.
 
 use super::format::Format;
-use super::headings::{result_headings, warp_word};
+use super::headings::{CLOCK_LINE, result_headings, warp_word};
 use super::numbers::{figure, fraction, table_figure};
-use super::remarks::{is_noisy, remarks, status_cell, uncertainty_cell};
+use super::remarks::{is_noisy, remarks, status_cell, uncertainty, uncertainty_cell};
+use super::sustained_tables::{add_sustained_columns, sustained_tables};
 use super::table::{Column, Table, or_blank};
 use super::tuning_tables::{launches_table, tuning_tables};
 use super::units_table::units_table;
 use super::workload_tables::{peaks_table, problem_tables};
 use crate::analysis::Row;
-use crate::result::{BenchmarkResult, ResultFile, Status};
+use crate::result::{BenchmarkResult, ResultFile, Status, significant};
 use std::collections::BTreeSet;
 
-/// `checked` has a row for each benchmark. CSV leaves out the tables of problems and of tunings, so that it too
+/// The benchmarks that `checked` has a row for, each with that row.
+pub(super) fn paired<'a>(
+    result: &'a ResultFile,
+    checked: &'a [Row],
+) -> Vec<(&'a BenchmarkResult, &'a Row)> {
+    checked.iter().filter_map(|row| Some((result.find(&row.id)?, row))).collect()
+}
+
+/// `checked` has a row for each benchmark to show. CSV leaves out the tables of problems and of tunings, so that it too
 /// has one row for each benchmark.
 pub fn run_tables(result: &ResultFile, checked: &[Row], format: Format) -> Vec<Table> {
-    let (workloads, instructions): (Vec<_>, Vec<_>) = result
-        .benchmarks
-        .iter()
-        .zip(checked)
+    let (workloads, instructions): (Vec<_>, Vec<_>) = paired(result, checked)
+        .into_iter()
         .partition(|(benchmark, _)| benchmark.workload.is_some());
     let (launched, instructions): (Vec<_>, Vec<_>) =
         instructions.into_iter().partition(|(benchmark, _)| benchmark.tuned.is_some());
     let mut tables = Vec::from_iter(
         (!instructions.is_empty()).then(|| instruction_table(result, &instructions)),
     );
-    tables.extend(units_table(result).filter(|_| format != Format::Csv));
+    let has_units = instructions.iter().any(|(row, _)| !row.derived.units.is_empty());
+    tables.extend(units_table(result).filter(|_| format != Format::Csv && has_units));
     let kind = |benchmark: &BenchmarkResult| {
-        (benchmark.id.split('/').next().map(str::to_owned), benchmark.metric.without_clock())
+        (benchmark.suite().to_owned(), benchmark.metric.without_clock())
     };
     for rows in workloads.chunk_by(|a, b| kind(a.0) == kind(b.0)) {
         tables.push(peaks_table(&result.device, rows));
@@ -42,10 +50,15 @@ pub fn run_tables(result: &ResultFile, checked: &[Row], format: Format) -> Vec<T
     if format != Format::Csv {
         tables.extend(launched.iter().flat_map(|(benchmark, _)| tuning_tables(benchmark)));
     }
+    if format != Format::Csv {
+        tables.extend(sustained_tables(result, checked));
+    } else {
+        tables.iter_mut().for_each(|table| add_sustained_columns(table, result));
+    }
     if let Some(first) = tables.first_mut() {
         first.headings = result_headings(result);
         let has_latency = instructions.iter().any(|(row, _)| row.derived.latency_clocks.is_some());
-        first.headings[1].extend(has_latency.then_some(" Latency is in clocks."));
+        first.headings[CLOCK_LINE].extend(has_latency.then_some(" Latency is in clocks."));
     }
     tables
 }
@@ -66,6 +79,8 @@ fn instruction_table(result: &ResultFile, rows: &[(&BenchmarkResult, &Row)]) -> 
         Column::number("latency"),
         Column::number(if is_all_against_add { "vs add" } else { "vs base" }),
         Column::verdict("status"),
+        Column::plain("uncertainty"),
+        Column::plain("ratio_to_baseline"),
     ]);
     for (benchmark, checked) in rows {
         let peak = benchmark.peak.as_ref().filter(|_| benchmark.status != Status::Failed);
@@ -85,6 +100,8 @@ fn instruction_table(result: &ResultFile, rows: &[(&BenchmarkResult, &Row)]) -> 
             ),
             or_blank(relative_rate(result, benchmark).map(fraction)),
             status_cell(benchmark),
+            or_blank(uncertainty(benchmark).map(significant)),
+            or_blank(relative_rate(result, benchmark).map(significant)),
         ]);
     }
     table.footnotes = remarks(rows, device);

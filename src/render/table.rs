@@ -2,6 +2,9 @@
 
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, presets};
 use console::Style;
+use regex::Regex;
+use std::collections::HashSet;
+use std::sync::LazyLock;
 
 const WIDTH: usize = 100;
 
@@ -14,18 +17,21 @@ enum Kind {
     /// A status or a verdict, which is coloured.
     Verdict,
     /// Text that is too long for a column in a terminal, where it is printed under its row instead.
-    /// It must be the last column.
     Detail,
+    /// A number for programs, which only CSV has.
+    Plain,
 }
 
 pub struct Column {
     title: String,
     kind: Kind,
+    /// CSV has it after all the others, so that the released columns keep their places.
+    is_added: bool,
 }
 
 impl Column {
     pub fn text(title: &str) -> Self {
-        Self { title: title.to_owned(), kind: Kind::Text }
+        Self { title: title.to_owned(), kind: Kind::Text, is_added: false }
     }
 
     pub fn prose(title: &str) -> Self {
@@ -38,6 +44,14 @@ impl Column {
 
     pub fn detail(title: &str) -> Self {
         Self { kind: Kind::Detail, ..Self::text(title) }
+    }
+
+    pub fn plain(title: &str) -> Self {
+        Self { kind: Kind::Plain, ..Self::text(title) }.added()
+    }
+
+    pub fn added(self) -> Self {
+        Self { is_added: true, ..self }
     }
 
     pub fn verdict(title: &str) -> Self {
@@ -87,6 +101,11 @@ impl Table {
         }
     }
 
+    /// Sentences with no rows. CSV leaves them out.
+    pub fn of_text(headings: Vec<String>, footnotes: Vec<String>) -> Self {
+        Self { headings, footnotes, ..Self::new([]) }
+    }
+
     pub fn without_empty_columns(mut self) -> Self {
         for index in (0..self.columns.len()).rev() {
             if self.rows.iter().all(|row| row[index].is_empty()) {
@@ -97,19 +116,32 @@ impl Table {
         self
     }
 
-    pub(super) fn for_terminal(&self, in_colour: bool) -> String {
-        let mut grid = comfy_table::Table::new();
+    /// The table's own cells of one row, each with its column, less those of the `hidden` kinds.
+    fn cells<'a>(
+        &'a self,
+        row: &'a [String],
+        hidden: &'a [Kind],
+    ) -> impl Iterator<Item = (&'a String, &'a Column)> {
+        row.iter().zip(&self.columns).filter(|(_, column)| !hidden.contains(&column.kind))
+    }
+
+    fn titles(&self) -> Vec<String> {
+        self.columns.iter().map(|column| column.title.clone()).collect()
+    }
+
+    fn grid(&self, in_colour: bool) -> String {
+        const HIDDEN: &[Kind] = &[Kind::Detail, Kind::Plain];
+        let (mut grid, titles) = (comfy_table::Table::new(), self.titles());
         grid.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
         grid.set_width(WIDTH as u16 + 2);
-        let columns = || self.columns.iter().filter(|column| column.kind != Kind::Detail);
-        grid.set_header(columns().map(|column| printable(&column.title)));
+        grid.set_header(self.cells(&titles, HIDDEN).map(|(title, _)| printable(title)));
         for row in &self.rows {
-            grid.add_row(row.iter().zip(columns()).map(|(cell, column)| match column.kind {
+            grid.add_row(self.cells(row, HIDDEN).map(|(cell, column)| match column.kind {
                 Kind::Verdict if in_colour => colour(cell).apply_to(cell).to_string(),
                 _ => printable(cell),
             }));
         }
-        for (cells, column) in grid.column_iter_mut().zip(&self.columns) {
+        for (cells, (_, column)) in grid.column_iter_mut().zip(self.cells(&titles, HIDDEN)) {
             cells.set_padding((0, 2));
             if column.kind != Kind::Prose {
                 cells.set_constraint(ColumnConstraint::ContentWidth);
@@ -119,11 +151,11 @@ impl Table {
             }
         }
         let mut body = grid.trim_fmt();
-        if columns().count() < self.columns.len() {
+        if let Some(index) = self.columns.iter().position(|column| column.kind == Kind::Detail) {
             let indented =
                 textwrap::Options::new(WIDTH).initial_indent("    ").subsequent_indent("    ");
             let details =
-                self.rows.iter().map(|row| row.last().filter(|detail| !detail.is_empty()));
+                self.rows.iter().map(|row| Some(&row[index]).filter(|detail| !detail.is_empty()));
             let lines =
                 body.lines().zip([None].into_iter().chain(details)).flat_map(|(line, detail)| {
                     [
@@ -136,13 +168,23 @@ impl Table {
         if in_colour && let Some((header, rest)) = body.split_once('\n') {
             body = format!("{}\n{rest}", Style::new().force_styling(true).bold().apply_to(header));
         }
+        body + "\n"
+    }
+
+    pub(super) fn for_terminal(&self, in_colour: bool) -> String {
         let wrapping = textwrap::Options::new(WIDTH)
             .subsequent_indent("  ")
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
         let wrapped = |lines: &[String]| -> String {
             lines.iter().map(|line| textwrap::fill(&printable(line), &wrapping) + "\n").collect()
         };
-        paragraphs([wrapped(&self.headings), body + "\n", wrapped(&self.footnotes)])
+        if self.columns.is_empty() {
+            let items = wrapping.clone().initial_indent("  ").subsequent_indent("    ");
+            let lines =
+                self.footnotes.iter().map(|line| textwrap::fill(&printable(line), &items) + "\n");
+            return wrapped(&self.headings) + &String::from_iter(lines);
+        }
+        paragraphs([wrapped(&self.headings), self.grid(in_colour), wrapped(&self.footnotes)])
     }
 
     pub(super) fn to_markdown(&self) -> String {
@@ -153,16 +195,30 @@ impl Table {
                 .flat_map(|letter| mark(letter).into_iter().chain([letter]))
                 .collect()
         };
-        let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-        let rule =
-            |column: &Column| if column.kind == Kind::Number { "--:" } else { "---" }.to_owned();
-        let mut body = line(self.columns.iter().map(|column| escaped(&column.title)).collect());
-        body += &line(self.columns.iter().map(rule).collect());
-        body.extend(self.rows.iter().map(|row| line(row.iter().map(escaped).collect())));
+        let line = |row: &[String], text: &dyn Fn(&String, &Column) -> String| {
+            let cells = self.cells(row, &[Kind::Plain]).map(|(cell, column)| text(cell, column));
+            format!("| {} |\n", Vec::from_iter(cells).join(" | "))
+        };
+        let rule = |_: &String, column: &Column| {
+            if column.kind == Kind::Number { "--:" } else { "---" }.to_owned()
+        };
+        let mut body = String::new();
+        if !self.columns.is_empty() {
+            body = line(&self.titles(), &|title, _| escaped(title)) + &line(&self.titles(), &rule);
+            body.extend(self.rows.iter().map(|row| line(row, &|cell, _| escaped(cell))));
+        }
         let headings = self.headings.iter().map(|heading| escaped(heading) + "\n");
         let footnotes = self.footnotes.iter().map(|note| format!("- {}\n", escaped(note)));
         paragraphs(headings.chain([body, footnotes.collect()]))
     }
+}
+
+/// Forums differ in their tags for tables, and all have `code`. A text's own tag could end that, so its
+/// bracket is followed by a space.
+pub(super) fn to_bbcode(tables: &[Table]) -> String {
+    static TAG: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[([/A-Za-z*])").expect("valid"));
+    let text = paragraphs(tables.iter().map(|table| table.for_terminal(false)));
+    format!("[code]\n{}[/code]\n", TAG.replace_all(&text, "[ $1"))
 }
 
 fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
@@ -172,24 +228,28 @@ fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
 /// Merges the tables into one, which has every column that any of them has.
 pub(super) fn to_csv(tables: &[Table]) -> anyhow::Result<String> {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    let mut titles: Vec<&str> = Vec::new();
-    for column in tables.iter().flat_map(|table| &table.columns) {
-        if !titles.contains(&column.title.as_str()) {
-            titles.push(&column.title);
-        }
-    }
-    let header = titles
-        .iter()
-        .copied()
-        .chain(tables.first().and_then(|first| first.subject.as_ref()).map(|_| "of"));
+    let columns = |are_added: bool| {
+        let all = tables.iter().flat_map(|table| &table.columns);
+        let mut seen = HashSet::new();
+        let titles =
+            all.filter(|column| column.is_added == are_added).map(|column| column.title.as_str());
+        Vec::from_iter(titles.filter(|title| seen.insert(*title)))
+    };
+    let (titles, added) = (&columns(false), &columns(true));
+    let subject = tables.first().and_then(|first| first.subject.as_ref()).map(|_| "of");
+    let header = titles.iter().copied().chain(subject).chain(added.iter().copied());
     let rows = tables.iter().flat_map(|table| {
-        let places: Vec<Option<usize>> = titles
-            .iter()
-            .map(|title| table.columns.iter().position(|column| column.title == *title))
-            .collect();
         table.rows.iter().map(move |row| {
-            let cells = places.iter().map(|place| place.map_or("", |place| &row[place]));
-            cells.chain(table.subject.as_deref()).collect()
+            let cell = |title: &&str| {
+                let place = table.columns.iter().position(|column| column.title == *title);
+                place.map_or("", |place| row[place].as_str())
+            };
+            titles
+                .iter()
+                .map(cell)
+                .chain(table.subject.as_deref())
+                .chain(added.iter().map(cell))
+                .collect()
         })
     });
     for row in [Vec::from_iter(header)].into_iter().chain(rows).filter(|row| !row.is_empty()) {
@@ -217,5 +277,16 @@ mod tests {
         assert!(!table.for_terminal(false).contains('\x1b'));
         assert!(table.to_markdown().contains(r"| =a\|\<b\> \[2J |"));
         assert_eq!(to_csv(&[table]).unwrap(), "name\n'=a|<b> [2J\n");
+        let post = to_bbcode(&[Table::of_text(vec!["[/code][url=x]".into()], Vec::new())]);
+        assert_eq!(post, "[code]\n[ /code][ url=x]\n[/code]\n");
+    }
+
+    #[test]
+    fn plain_numbers_are_only_in_csv_and_come_last() {
+        let mut table = Table::new([Column::plain("ratio"), Column::number("vs add")]);
+        (table.subject, table.rows) =
+            (Some("card".into()), vec![vec!["0.49".into(), "1/2".into()]]);
+        assert!(!(table.for_terminal(false) + &table.to_markdown()).contains("0.49"));
+        assert_eq!(to_csv(&[table]).unwrap(), "vs add,of,ratio\n1/2,card,0.49\n");
     }
 }

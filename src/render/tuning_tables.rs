@@ -1,11 +1,13 @@
 //! Launched kernels as tables: their best times, and each one's tunings in order.
 
-use super::remarks::{remarks, status_cell, uncertainty_cell};
+use super::remarks::{remarks, status_cell, uncertainty, uncertainty_cell};
 use super::table::{Column, Table, or_blank};
 use super::units::Unit;
 use crate::analysis::Row;
 use crate::hardware::DeviceInfo;
-use crate::result::{BenchmarkResult, Metric, Params, Point, Status, TunedAxes, describe_problem};
+use crate::result::{
+    BenchmarkResult, Metric, Params, Point, Status, TunedAxes, describe_problem, significant,
+};
 use std::collections::BTreeMap;
 
 const FIGURES: [Metric; 3] = [Metric::Seconds, Metric::PerSecond, Metric::BytesPerSecond];
@@ -35,7 +37,12 @@ fn figure_cells(point: Option<&Point>) -> [String; 3] {
 
 /// One row for each benchmark.
 pub fn launches_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) -> Table {
-    let last = [Column::number("±95%"), Column::number("tunings"), Column::verdict("status")];
+    let last = [
+        Column::number("±95%"),
+        Column::number("tunings"),
+        Column::verdict("status"),
+        Column::plain("uncertainty"),
+    ];
     let mut table =
         Table::new([Column::text("benchmark")].into_iter().chain(figure_columns()).chain(last));
     for (benchmark, _) in rows {
@@ -44,6 +51,7 @@ pub fn launches_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) ->
             uncertainty_cell(benchmark),
             benchmark.points.len().to_string(),
             status_cell(benchmark),
+            or_blank(uncertainty(benchmark).map(significant)),
         ];
         table.rows.push(
             [benchmark.id.clone()].into_iter().chain(figure_cells(peak)).chain(last).collect(),

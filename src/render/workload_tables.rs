@@ -2,12 +2,14 @@
 
 use super::headings::warp_word;
 use super::numbers::{figure, table_figure};
-use super::remarks::{remarks, status_cell, uncertainty_cell};
+use super::remarks::{remarks, status_cell, uncertainty, uncertainty_cell};
 use super::table::{Column, Table, or_blank};
 use super::units::Unit;
 use crate::analysis::Row;
 use crate::hardware::DeviceInfo;
-use crate::result::{BenchmarkResult, Metric, Params, Point, SIZE, Status, describe_value};
+use crate::result::{
+    BenchmarkResult, Metric, Params, Point, SIZE, Status, describe_value, significant,
+};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most benchmarks that stand side by side in one table of problems.
@@ -35,7 +37,11 @@ pub fn peaks_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) -> Ta
     columns.extend(
         ["table", "±95%", warp_word(device), "latency", "device ms", "wall ms"].map(Column::number),
     );
-    columns.push(Column::verdict("status"));
+    columns.extend([
+        Column::verdict("status"),
+        Column::plain("uncertainty"),
+        Column::plain("size_value"),
+    ]);
     let mut table = Table::new(columns);
     for (benchmark, checked) in rows {
         let peak = benchmark.peak.as_ref().filter(|_| benchmark.status != Status::Failed);
@@ -62,6 +68,8 @@ pub fn peaks_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) -> Ta
             milliseconds(batch.and_then(|peak| peak.seconds)),
             milliseconds(batch.and_then(|peak| peak.wall_seconds)),
             status_cell(benchmark),
+            or_blank(uncertainty(benchmark).map(significant)),
+            or_blank(peak.and_then(|peak| peak.params.get(SIZE))),
         ]);
         table.rows.push(cells);
     }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use strum::Display;
 
 /// The timed loop of the binary that gave the peak.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Audit {
     pub verdict: Verdict,
     pub reason: Option<String>,
@@ -14,6 +14,9 @@ pub struct Audit {
     #[serde(default)]
     pub instructions: BTreeMap<String, u32>,
     pub instructions_per_op: Option<f64>,
+    /// What an iteration takes a lone warp, by a model of the device. It is no measurement.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lone_warp_clocks: Option<f64>,
 }
 
 /// Ordered from the best to the worst.

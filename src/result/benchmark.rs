@@ -4,6 +4,7 @@ use super::audit::Audit;
 use super::derived::Derived;
 use super::metric::Metric;
 use super::point::Point;
+use super::sustained::Soak;
 use super::tuning::TunedAxes;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -83,6 +84,8 @@ pub struct BenchmarkResult {
     /// If several processes measured the peak, its figures in each of them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub runs: Vec<Repeat>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub soak: Option<Soak>,
     #[serde(default)]
     pub points: Vec<Point>,
 }
@@ -91,6 +94,11 @@ impl BenchmarkResult {
     /// The peak's figure in the benchmark's metric.
     pub fn rate(&self) -> Option<f64> {
         self.peak.as_ref()?.value(self.metric)
+    }
+
+    /// The part of its id before the slash.
+    pub fn suite(&self) -> &str {
+        self.id.split('/').next().unwrap_or_default()
     }
 
     /// Half the width of the peak's 95% interval, as a fraction of its figure.

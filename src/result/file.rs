@@ -1,6 +1,7 @@
 //! A whole result: one device, and the benchmarks that were measured on it.
 
 use super::benchmark::{BenchmarkResult, Status};
+use super::sustained::Energy;
 use crate::hardware::DeviceInfo;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -24,6 +25,11 @@ pub struct ResultFile {
     /// Remarks on the run as a whole.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// Until the run is complete, the ids of all that it was asked to measure.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub planned: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub energy: Option<Energy>,
     pub device: DeviceInfo,
     pub benchmarks: Vec<BenchmarkResult>,
 }
@@ -41,6 +47,8 @@ impl ResultFile {
             label: None,
             quick: false,
             notes: Vec::new(),
+            planned: Vec::new(),
+            energy: None,
             device,
             benchmarks: Vec::new(),
         }
@@ -67,6 +75,8 @@ impl ResultFile {
             os: self.os.clone(),
             label: self.label.clone(),
             notes: self.notes.clone(),
+            planned: self.planned.clone(),
+            energy: self.energy.clone(),
             device: self.device.clone(),
             benchmarks: Vec::new(),
             ..*self

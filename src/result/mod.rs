@@ -13,6 +13,7 @@ mod read;
 mod replace;
 mod sink;
 mod skip;
+mod sustained;
 mod tuning;
 
 pub use audit::{Audit, Verdict};
@@ -29,4 +30,5 @@ pub use read::parse;
 pub use read::{Detail, read};
 pub use replace::write_whole;
 pub use sink::Sink;
+pub use sustained::{Energy, Interval, MAX_INTERVALS, Soak};
 pub use tuning::{TunedAxes, TuningRecord};

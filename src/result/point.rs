@@ -35,6 +35,16 @@ pub struct Point {
     /// How long the host takes to do the same job itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub host_seconds: Option<f64>,
+    /// The whole card's, while this point was repeated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub watts: Option<f64>,
+    /// The whole card's, its idle power included. Where no operations are counted, it is for each item or step.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub joules_per_op: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub joules_per_byte: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub temperature_c: Option<f64>,
 
     pub clock_mhz: Option<f64>,
     pub clock_source: Option<ClockSource>,

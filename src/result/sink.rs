@@ -34,6 +34,11 @@ impl Sink {
         }
     }
 
+    /// That of a file which holds the result as far as it has come.
+    pub fn lasting_path(&self) -> Option<&Path> {
+        self.path().filter(|_| matches!(self, Self::File(..)))
+    }
+
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::File(path, _) | Self::Stream(path) => Some(path),

@@ -35,4 +35,8 @@ pub struct TuningRecord {
     pub local: Option<Vec<usize>>,
     /// For each work-item, where the driver's binary tells.
     pub registers: Option<u32>,
+    /// For each work-group.
+    pub local_bytes: Option<u64>,
+    /// The size of all its buffers.
+    pub data_bytes: Option<u64>,
 }

@@ -9,9 +9,9 @@ use crate::audit::{
     Compiled, Disassembler, Disassembly, LoopAudit, Reader, UNNAMED, audit_kernel, tags_of,
 };
 use crate::build::Binary;
-use crate::device::without_paths;
+use crate::device::{Source, without_paths};
 use crate::hardware::Reported;
-use crate::result::{Audit, BenchmarkResult, Status};
+use crate::result::{BenchmarkResult, Status};
 use crate::workload::{FormPlan, KernelPlan};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -75,8 +75,17 @@ impl Audits {
 
     /// Whether the row's audit still lacks its opcodes.
     pub fn is_unfinished(&self, row: &BenchmarkResult) -> bool {
-        let is_unnamed = |audit: &Audit| audit.instructions.contains_key(UNNAMED);
-        row.audit.as_ref().is_some_and(is_unnamed) && self.unfinished.contains_key(&key(row))
+        Self::lacks_opcodes(row) && self.unfinished.contains_key(&key(row))
+    }
+
+    pub fn lacks_opcodes(row: &BenchmarkResult) -> bool {
+        row.audit.as_ref().is_some_and(|audit| audit.instructions.contains_key(UNNAMED))
+    }
+
+    /// Takes up the audit of a row that another run has left unfinished.
+    pub fn reopen(&mut self, row: &BenchmarkResult, source: &Arc<Source>, binary: &Arc<Binary>) {
+        let job = self.disassembler.as_ref().map(|disassembler| disassembler.start(source, binary));
+        self.unfinished.extend(job.map(|job| (key(row), job)));
     }
 
     /// Gives such a row its opcodes.

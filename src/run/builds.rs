@@ -9,6 +9,7 @@ use crate::hardware::Target;
 use crate::result::Timer;
 use crate::suite::Benchmark;
 use crate::workload::{FormPlan, plan};
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -22,6 +23,8 @@ pub struct Builds<'a> {
     /// Reads each step's program as soon as it is built, and is idle whenever the pool must be.
     disassembler: Option<Arc<Disassembler>>,
     request: &'a RunRequest,
+    /// The ids that a resumed result has already.
+    kept: HashSet<String>,
     /// The pool has been given the programs of this many benchmarks.
     submitted: usize,
 }
@@ -31,6 +34,7 @@ impl<'a> Builds<'a> {
         settings: PoolSettings,
         disassembler: Option<Arc<Disassembler>>,
         request: &'a RunRequest,
+        kept: HashSet<String>,
     ) -> Self {
         let on_built = disassembler.clone().map(|disassembler| {
             Box::new(move |source: &Arc<Source>, binary: &Arc<Binary>| {
@@ -38,7 +42,7 @@ impl<'a> Builds<'a> {
             }) as _
         });
         let pool = Pool::new(PoolSettings { on_built, ..settings });
-        Self { pool, disassembler, request, submitted: 0 }
+        Self { pool, disassembler, request, kept, submitted: 0 }
     }
 
     /// What a benchmark needs if all goes well. Anything else is built when a worker asks for it.
@@ -61,7 +65,8 @@ impl<'a> Builds<'a> {
             false => AHEAD_OF_A_GPU,
         };
         let end = self.request.benchmarks.len().min(index + ahead);
-        for benchmark in self.request.benchmarks.get(self.submitted..end).unwrap_or_default() {
+        let next = self.request.benchmarks.get(self.submitted..end).unwrap_or_default();
+        for benchmark in next.iter().filter(|benchmark| !self.kept.contains(&benchmark.id)) {
             let sources = self.sources(benchmark, target);
             let is_audited = benchmark.forms.iter().any(|form| form.is_audited());
             if let Some(disassembler) = self.disassembler.as_ref().filter(|_| is_audited) {
@@ -111,7 +116,7 @@ impl<'a> Builds<'a> {
 
     /// Frees the binaries of a benchmark that has been measured for the last time. Algorithms share theirs.
     pub fn release(&self, benchmark: &Benchmark, target: &Target) {
-        if self.request.runs_of(benchmark) == 1 && benchmark.forms[0].algorithm().is_none() {
+        if !self.request.returns_to(benchmark) && benchmark.forms[0].algorithm().is_none() {
             self.forget(&self.sources(benchmark, target));
         }
     }

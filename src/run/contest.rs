@@ -138,7 +138,7 @@ impl Attendant for Round<'_> {
                 self.observer.activity(&text);
                 contest.activity = text;
             }
-            Progress::Activity(_) | Progress::Point(_) => {}
+            Progress::Activity(_) | Progress::Point(_) | Progress::Soak(_) => {}
         }
     }
 }

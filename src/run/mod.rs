@@ -8,10 +8,12 @@ mod contest;
 mod forms;
 mod repeats;
 mod request;
+mod resume;
 mod runner;
 mod saver;
 mod supervisor;
 pub mod units;
 
-pub use request::{Observer, RunRequest};
+pub use request::{Observer, RunRequest, Stage};
 pub use runner::{Finished, describe_device, run};
+pub use saver::{Saved, saved};

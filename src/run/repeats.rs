@@ -163,9 +163,8 @@ mod tests {
             kernel_hash: Some(rate.to_string()),
             audit: Some(Audit {
                 verdict: Verdict::AsExpected,
-                reason: None,
-                instructions: Default::default(),
                 instructions_per_op: Some(rate),
+                ..Audit::default()
             }),
             low_clock,
             notes: Vec::from_iter(low_clock.then(|| LOW_CLOCK_NOTE.into())),

@@ -2,8 +2,8 @@
 
 use crate::input::Mistake;
 use crate::measure::Settings;
-use crate::result::Status;
-use crate::suite::Benchmark;
+use crate::result::{BenchmarkResult, Status};
+use crate::suite::{Benchmark, Form};
 use std::time::Duration;
 
 /// The fewest runs that give the median a 95% interval, whatever the distribution.
@@ -17,10 +17,27 @@ pub struct RunRequest {
     /// For each form of a benchmark, with its builds.
     pub timeout: Duration,
     pub label: Option<String>,
+    pub measures_energy: bool,
+    /// For all the peaks together.
+    pub soak: Option<Duration>,
     pub is_verbose: bool,
 }
 
 impl RunRequest {
+    /// The benchmark and the form that gave a row, if the run has them.
+    pub fn form_of(&self, row: &BenchmarkResult) -> Option<(&Benchmark, &Form)> {
+        let benchmark = self.benchmarks.iter().find(|benchmark| benchmark.id == row.id)?;
+        Some((
+            benchmark,
+            benchmark.forms.iter().find(|form| Some(&form.name) == row.form.as_ref())?,
+        ))
+    }
+
+    /// Whether a benchmark's programs are needed again after its first run.
+    pub fn returns_to(&self, benchmark: &Benchmark) -> bool {
+        self.runs_of(benchmark) > 1 || self.measures_energy || self.soak.is_some()
+    }
+
     pub fn runs_of(&self, benchmark: &Benchmark) -> u32 {
         let drifts =
             benchmark.drift.is_some_and(|drift| drift > 0.0) && !self.settings.overrides.quick;
@@ -28,9 +45,18 @@ impl RunRequest {
     }
 }
 
+#[derive(Clone, Copy)]
+pub enum Stage {
+    /// It counts from 1.
+    Run(u32),
+    Energy,
+    Soak,
+}
+
 pub trait Observer {
-    /// `run` counts from 1.
-    fn begin(&mut self, id: &str, run: u32);
+    /// Of the run's benchmarks, this many are to be measured, and the run has this many steps in all.
+    fn plan(&mut self, benchmarks: usize, steps: u64);
+    fn begin(&mut self, id: &str, stage: Stage);
     fn activity(&mut self, activity: &str);
     /// `done` of a launched kernel's `all` tunings have been tried.
     fn tuned(&mut self, done: usize, all: usize, time_left: Duration);

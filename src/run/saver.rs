@@ -1,12 +1,32 @@
 //! Saves the result on a thread of its own, since a disk takes as long as a GPU's benchmark does.
 
-use crate::result::{BenchmarkResult, ResultFile, Sink};
+use crate::result::{BenchmarkResult, Energy, ResultFile, Sink};
 use anyhow::Result;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 
-/// Rows that are new or have changed, each with its index.
-type Changes = Vec<(usize, BenchmarkResult)>;
+pub struct Changes {
+    /// Those that are new or have changed, each with its index.
+    pub rows: Vec<(usize, BenchmarkResult)>,
+    pub energy: Option<Energy>,
+}
+
+static SAVED: Mutex<Option<Saved>> = Mutex::new(None);
+
+/// What the run in hand has on disk.
+pub struct Saved {
+    pub path: PathBuf,
+    pub device: Option<usize>,
+    pub rows: usize,
+    pub planned: usize,
+}
+
+/// Nothing is saved while this is held, so a process that ends meanwhile leaves no half-written file.
+pub fn saved() -> MutexGuard<'static, Option<Saved>> {
+    SAVED.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 pub struct Saver {
     changes: Sender<Changes>,
@@ -18,6 +38,17 @@ pub struct Saver {
 
 impl Saver {
     pub fn start(mut sink: Sink, mut result: ResultFile) -> Self {
+        let path = sink.lasting_path().map(Path::to_owned);
+        let describe = move |result: &ResultFile| {
+            let rows = result.planned.iter().filter(|id| result.find(id).is_some()).count();
+            path.clone().map(|path| Saved {
+                path,
+                device: result.device.index,
+                rows,
+                planned: result.planned.len(),
+            })
+        };
+        *saved() = describe(&result);
         let ((changes, incoming), (answer, outcomes)) = (channel::<Changes>(), channel());
         let thread = std::thread::spawn(move || {
             while let Ok(first) = incoming.recv() {
@@ -25,14 +56,17 @@ impl Saver {
                 let batches: Vec<Changes> =
                     std::iter::once(first).chain(incoming.try_iter()).collect();
                 let skipped = batches.len() - 1;
-                for (index, row) in batches.into_iter().flatten() {
+                result.energy.clone_from(&batches[skipped].energy);
+                for (index, row) in batches.into_iter().flat_map(|batch| batch.rows) {
                     match result.benchmarks.get_mut(index) {
                         Some(old) => *old = row,
                         None => result.benchmarks.push(row),
                     }
                 }
-                let mut outcomes =
-                    std::iter::once(sink.save(&result)).chain((0..skipped).map(|_| Ok(())));
+                let mut on_disk = saved();
+                let outcome = sink.save(&result).inspect(|()| *on_disk = describe(&result));
+                drop(on_disk);
+                let mut outcomes = std::iter::once(outcome).chain((0..skipped).map(|_| Ok(())));
                 let _ = outcomes.try_for_each(|outcome| answer.send(outcome));
             }
             sink

@@ -1,5 +1,6 @@
 //! Keeps a worker open, holds it to its deadlines, and replaces one that is lost.
 
+mod hold;
 mod tune;
 
 use super::audits::Audits;
@@ -36,14 +37,16 @@ pub struct Supervisor<'a> {
 }
 
 impl<'a> Supervisor<'a> {
-    pub fn new(request: &'a RunRequest, device: &'a Listed) -> Self {
+    /// `kept` are the rows that a resumed result has already.
+    pub fn new(request: &'a RunRequest, device: &'a Listed, kept: &[BenchmarkResult]) -> Self {
         let patience = request.timeout.max(LEAST_PATIENCE);
         let pool = PoolSettings {
             opening_limit: patience.min(FIRST_TRY_PATIENCE),
             ..PoolSettings::new(&device.address, &device.reported, patience, request.is_verbose)
         };
         let audits = Audits::new(&device.reported);
-        let mut builds = Builds::new(pool, audits.disassembler.clone(), request);
+        let kept = kept.iter().map(|row| row.id.clone()).collect();
+        let mut builds = Builds::new(pool, audits.disassembler.clone(), request, kept);
         let compiler =
             survey_compiler(&device.reported, |source| builds.pool.get(source, None)?.ok());
         let target = Target::new(&device.reported, request.settings.compute_units)
@@ -83,6 +86,22 @@ impl<'a> Supervisor<'a> {
         self.builds.release(&self.request.benchmarks[index], &self.target);
     }
 
+    /// For a row of an earlier run, which ended before the row's audit had its opcodes.
+    pub fn reopen_audit(&mut self, row: &BenchmarkResult) {
+        let Some((benchmark, form)) =
+            self.request.form_of(row).filter(|_| Audits::lacks_opcodes(row))
+        else {
+            return;
+        };
+        let plan = FormPlan::new(benchmark, form, &self.target, &self.settings.overrides);
+        let Some(source) = plan.audited_kernel(row).map(|kernel| plan.source(kernel)) else {
+            return;
+        };
+        if let Some(Ok(binary)) = self.builds.pool.get(&source, None) {
+            self.audits.reopen(row, &source, &binary);
+        }
+    }
+
     /// Each run has a process of its own. It loads the binaries of the first.
     pub fn begin_later_run(&mut self, earlier_runs: u32) {
         self.stop_worker();
@@ -94,13 +113,15 @@ impl<'a> Supervisor<'a> {
     pub fn finish(self, result: &mut ResultFile) {
         let Self { request, builds, worker, mut audits, target, settings, .. } = self;
         drop((worker, builds));
-        for (benchmark, row) in request.benchmarks.iter().zip(&mut result.benchmarks) {
-            let form = benchmark.forms.iter().find(|form| Some(&form.name) == row.form.as_ref());
-            if let Some(form) = form.filter(|_| audits.is_unfinished(row)) {
+        for row in result.benchmarks.iter_mut() {
+            let measured = request.form_of(row).filter(|_| audits.is_unfinished(row));
+            if let Some((benchmark, form)) = measured {
                 audits.finish(&FormPlan::new(benchmark, form, &target, &settings.overrides), row);
             }
         }
-        result.notes.extend(audits.notes());
+        let notes =
+            Vec::from_iter(audits.notes().into_iter().filter(|note| !result.notes.contains(note)));
+        result.notes.extend(notes);
     }
 
     /// A form that crashes or hangs gives a failed row. The error is for a device that cannot be opened.
@@ -131,7 +152,7 @@ impl<'a> Supervisor<'a> {
                     activity = text;
                 }
                 Progress::Point(point) => points.push(*point),
-                Progress::Begins(_) | Progress::Ends(_) => {}
+                Progress::Begins(_) | Progress::Ends(_) | Progress::Soak(_) => {}
             });
             // A failure may have left the context lost, or the worker's memory damaged.
             if !outcome.as_ref().is_ok_and(|result| result.row.status != Status::Failed) {

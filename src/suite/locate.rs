@@ -103,3 +103,8 @@ pub fn probe(name: &str) -> Benchmark {
     let probe = suite.benchmarks.into_iter().find(|probe| probe.id == format!("probe/{name}"));
     probe.expect("each profile names one of them")
 }
+
+/// Whether a built-in suite has this name.
+pub fn is_built_in(name: &str) -> bool {
+    embedded::file(Path::new(&format!("suites/{name}.toml"))).is_some()
+}

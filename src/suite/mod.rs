@@ -29,7 +29,6 @@ mod validate;
 mod whole;
 
 pub use algorithm_code::AlgorithmCode;
-#[cfg(test)]
 pub use algorithms::Algorithm;
 pub use axis::Axis;
 pub use benchmark::{Benchmark, Code, Finding, Form, PORTABLE_FORM, Suite};
@@ -38,7 +37,7 @@ pub use expectation::{Expectation, OpcodePattern};
 pub use file::SuiteFile;
 pub use includes::{SOURCE_FILE, included_by};
 pub use launched::{KernelCall, LaunchedKernel};
-pub use locate::{built_in_text, is_kernel_file, load_all, probe};
+pub use locate::{built_in_text, is_built_in, is_kernel_file, load_all, probe};
 pub use number::Number;
 pub use parameter::{Parameter, SIZE};
 pub use snippet::Snippet;

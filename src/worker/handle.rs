@@ -3,8 +3,11 @@
 use super::messages::{Job, Opened, ROLE, Reply, Request};
 use crate::build::{Built, Pool};
 use crate::device::{Address, Source, child_command};
-use crate::measure::{FormResult, Progress, Settings};
+use crate::measure::{FormResult, Held, Hold, Progress, Settings};
 use crate::process::{Child, Loss};
+use crate::result::{Energy, Params};
+use crate::suite::Benchmark;
+use crate::workload::Outcome;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -97,6 +100,39 @@ impl Worker {
         self.child.send(Request::Measure(Box::new(job)));
         match next_reply(&mut self.child, attendant)? {
             Reply::Measured(result) => Ok(*result),
+            _ => unreachable!("a worker answers what it was asked"),
+        }
+    }
+
+    pub fn has_power_sensor(&mut self, attendant: &mut dyn Attendant) -> Result<bool, Loss> {
+        self.child.send(Request::HasPowerSensor);
+        Ok(matches!(next_reply(&mut self.child, attendant)?, Reply::HasPowerSensor(true)))
+    }
+
+    pub fn idle_power(&mut self, attendant: &mut dyn Attendant) -> Result<Outcome<Energy>, Loss> {
+        self.child.send(Request::IdlePower);
+        match next_reply(&mut self.child, attendant)? {
+            Reply::IdlePower(energy) => Ok(energy),
+            _ => unreachable!("a worker answers what it was asked"),
+        }
+    }
+
+    pub fn hold(
+        &mut self,
+        benchmark: &Benchmark,
+        form: usize,
+        peak: &Params,
+        hold: Hold,
+        attendant: &mut dyn Attendant,
+    ) -> Result<Held, Loss> {
+        self.child.send(Request::Hold {
+            benchmark: Box::new(benchmark.clone()),
+            form,
+            peak: peak.clone(),
+            hold,
+        });
+        match next_reply(&mut self.child, attendant)? {
+            Reply::Held(held) => Ok(*held),
             _ => unreachable!("a worker answers what it was asked"),
         }
     }

@@ -3,9 +3,10 @@
 use crate::build::Built;
 use crate::device::Source;
 use crate::hardware::{Dialect, Reported};
-use crate::measure::{FormResult, Progress, Settings, Trial};
-use crate::result::{Params, Timer};
+use crate::measure::{FormResult, Held, Hold, Progress, Settings, Trial};
+use crate::result::{Energy, Params, Timer};
 use crate::suite::Benchmark;
+use crate::workload::Outcome;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -21,6 +22,15 @@ pub enum Request {
         uses_pool: bool,
     },
     Measure(Box<Job>),
+    HasPowerSensor,
+    IdlePower,
+    /// At the peak with these params.
+    Hold {
+        benchmark: Box<Benchmark>,
+        form: usize,
+        peak: Params,
+        hold: Hold,
+    },
     /// The answer to `NeedsBinary`.
     Binary(Built),
 }
@@ -32,6 +42,9 @@ pub enum Reply {
     NeedsBinary(Arc<Source>),
     Progress(Progress),
     Measured(Box<FormResult>),
+    HasPowerSensor(bool),
+    IdlePower(Outcome<Energy>),
+    Held(Box<Held>),
 }
 
 /// One form to measure.

@@ -183,6 +183,18 @@ impl Work {
     pub fn ops(count: f64) -> Self {
         Self { ops: Some(count), ..Self::default() }
     }
+
+    /// The whole of a loop, if this is the work of one work-item in one iteration.
+    pub fn of_loop(self, work_items: usize, iterations: u32) -> Self {
+        let iterations = f64::from(iterations);
+        let total = |count: Option<f64>| count.map(|count| count * work_items as f64 * iterations);
+        Self {
+            ops: total(self.ops),
+            bytes: total(self.bytes),
+            items: total(self.items),
+            steps: self.steps.map(|steps| steps * iterations),
+        }
+    }
 }
 
 /// The readings of one launch, which for a batch may be many kernels or none.

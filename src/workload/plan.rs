@@ -5,6 +5,7 @@ use super::context::Context;
 use super::fault::{Fault, Outcome, SourceError};
 use super::interface::{Launchable, Problem, Workload};
 use super::launched::LaunchedWorkload;
+use super::occupancy::Occupancy;
 use super::step::StepWorkload;
 use super::tuning::{KernelPlan, Overrides, Role};
 use super::whole::WholeWorkload;
@@ -138,10 +139,12 @@ impl<'a> FormPlan<'a> {
         }
     }
 
-    /// The kernel that is launched at the point with these params.
-    fn kernel_at(&self, params: &Params) -> Option<&KernelPlan> {
-        self.kernels.iter().find(|kernel| {
-            kernel.occupancies.iter().any(|occupancy| kernel.params(occupancy) == *params)
+    /// What is launched at the point with these params.
+    pub fn tuning_at(&self, params: &Params) -> Option<(&KernelPlan, Occupancy)> {
+        self.kernels.iter().find_map(|kernel| {
+            let occupancy =
+                kernel.occupancies.iter().find(|occupancy| kernel.params(occupancy) == *params);
+            Some((kernel, *occupancy?))
         })
     }
 
@@ -151,7 +154,7 @@ impl<'a> FormPlan<'a> {
             return None;
         }
         match &row.peak {
-            Some(peak) => self.kernel_at(&peak.params),
+            Some(peak) => self.tuning_at(&peak.params).map(|(kernel, _)| kernel),
             None => self
                 .kernels
                 .iter()

@@ -6,10 +6,14 @@ use crate::support::{ROOT, Scratch, assert_sound, assert_status, has_odd_times, 
 fn every_int_and_float_row_is_verified() {
     let result = Scratch::new().run("run int float --quick -o -").result();
     assert_eq!(result["complete"], true);
-    assert_eq!(items(&result["benchmarks"]).len(), 23 + 16);
+    assert_eq!(items(&result["benchmarks"]).len(), 26 + 16);
     for row in items(&result["benchmarks"]) {
         if row["id"] == "float/fma16" && row["status"] == "skipped" {
             assert_status(row, "skipped", "cl_khr_fp16");
+            continue;
+        }
+        if row["id"] == "int/add_carry" || row["id"] == "int/compare_alone" {
+            assert_status(row, "skipped", "assembly");
             continue;
         }
         assert_sound(row);

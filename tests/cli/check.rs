@@ -1,5 +1,6 @@
 //! `gpubench check`, on results written here.
 
+use crate::support::results::h100;
 use crate::support::{ROOT, Scratch, items};
 use serde_json::{Value, json};
 
@@ -75,7 +76,7 @@ fn an_ambiguous_chip_is_judged_by_its_nearest_candidate() {
 #[test]
 fn our_hopper_supports_the_later_edition_on_add_and_differs_elsewhere() {
     let ran = Scratch::new().run("check $ROOT/results/h100.json --format json");
-    let conclusions = &ran.json(1)["results"][0];
+    let conclusions = &ran.json(0)["results"][0];
     let add =
         items(&conclusions["disputes"]).iter().find(|dispute| dispute["id"] == "int/add").unwrap();
     assert_eq!(add["supports"], json!([{ "edition": "cuda-13.3", "expected": 128.0 }]));
@@ -126,11 +127,79 @@ fn a_bad_file_is_named_and_the_rest_are_checked() {
 
 #[test]
 fn local_bytes_and_barriers_have_the_vendors_figures() {
-    let audit = Scratch::new().run("check $ROOT/results/h100.json --format json").json(1);
+    let audit = Scratch::new().run("check $ROOT/results/h100.json --format json").json(0);
     let local = items(&audit["rows"]).iter().find(|row| row["id"] == "memory/local_read").unwrap();
     assert_eq!((&local["verdict"], &local["expected"]), (&"matches".into(), &128.0.into()));
     let text = std::fs::read_to_string(kepler("memory/barrier", 127.0).path("r.json")).unwrap();
     let scratch = Scratch::new()
         .file("r.json", &text.replace("\"verified\"", "\"row\":\"barrier\",\"verified\""));
     assert_eq!(checked(&scratch, "", 0)["rows"][0]["expected"], 128.0);
+}
+
+#[test]
+fn our_hopper_passes_and_fails_in_any_tabled_row_that_is_a_tenth_lower() {
+    let healthy =
+        Scratch::new().run("check $ROOT/results/h100.json --strict --format json").json(0);
+    let tabled =
+        Vec::from_iter(items(&healthy["rows"]).iter().filter(|row| row["ratio"].is_number()));
+    assert!(tabled.len() > 50);
+    let mut lowered = h100();
+    for benchmark in lowered["benchmarks"].as_array_mut().unwrap() {
+        for key in ["ops_per_clock_per_cu", "bytes_per_clock_per_cu"] {
+            if let Some(rate) = benchmark["peak"][key].as_f64() {
+                benchmark["peak"][key] = (0.9 * rate).into();
+            }
+        }
+    }
+    let found = checked(&Scratch::new().file("r.json", &lowered.to_string()), "", 1);
+    for row in
+        items(&found["rows"]).iter().filter(|row| tabled.iter().any(|own| own["id"] == row["id"]))
+    {
+        assert!(
+            row["verdict"] == "below" || row["verdict"] == "above",
+            "{}: {}",
+            row["id"],
+            row["verdict"]
+        );
+    }
+}
+
+#[test]
+fn others_measurements_inform_and_never_judge() {
+    let found = checked(&kepler("float/fma32", 150.0), "", 0);
+    assert!(items(&found["rows"][0]["independent"]).iter().any(|figure| figure["value"] != 150.0));
+}
+
+#[test]
+fn it_takes_a_folder_and_a_filter_and_folds_what_has_no_reference() {
+    let rates = [
+        ("int/mul32", 16.0, "ok"),
+        ("int/mad32", 32.0, "ok"),
+        ("mine/a", 1.0, "ok"),
+        ("mine/b", 1.0, "ok"),
+    ];
+    let scratch = with_result("GeForce GTX 770", 8, "measured", &rates);
+    let all = scratch.run("check .");
+    assert_eq!(
+        all.expect(1).stdout.lines().filter(|line| line.contains("mine")).count(),
+        1,
+        "{}",
+        all.stdout
+    );
+    scratch.run("check . --filter int/mad* --strict").expect(0);
+    scratch.run("check . --filter mine/*").expect(0);
+    assert!(
+        scratch
+            .run("check . --filter mine/* --strict")
+            .expect(1)
+            .stderr
+            .contains("no row could be set")
+    );
+    scratch.run("check . --filter mul32").refuses("`int/mul32`");
+    let tests = scratch.run("check . --format junit");
+    assert!(
+        tests.expect(1).stdout.contains(r#"tests="4" failures="1" errors="0" skipped="2""#),
+        "{}",
+        tests.stdout
+    );
 }

@@ -1,36 +1,8 @@
 //! `gpubench compare`, with no OpenCL driver, on results written here and on our own.
 
-use crate::support::{ROOT, Scratch, items, take_turn};
+use crate::support::results::{card, edited, h100, result, with};
+use crate::support::{Scratch, items, take_turn};
 use serde_json::{Value, json};
-
-/// A result whose `int/mul32` does `work` per clock at `mhz`, with 0.3% of noise in its samples.
-fn result(name: &str, work: f64, mhz: f64) -> Value {
-    let samples: Vec<Value> = (0..9)
-        .map(|step| json!({ "seconds": 1.0 + 0.0007 * f64::from(step), "clock_mhz": mhz }))
-        .collect();
-    let peak = json!({ "ops_per_clock_per_cu": work, "ops_per_second": work * mhz * 8e6, "clock_mhz": mhz,
-                       "clock_source": "measured", "samples": samples });
-    json!({ "format": "gpubench-result", "format_version": 1, "origin": "run", "complete": true,
-            "device": { "name": name, "compute_units": 8, "unit": "SM" },
-            "benchmarks": [{ "id": "int/mul32", "status": "ok", "verified": true, "kernel_hash": "aa",
-                             "metric": "ops_per_clock_per_cu", "peak": peak }] })
-}
-
-fn card(work: f64, mhz: f64) -> Value {
-    result("GeForce GTX 770", work, mhz)
-}
-
-fn with(results: &[Value]) -> Scratch {
-    let scratch = Scratch::new().env("OCL_ICD_VENDORS", "/nonexistent");
-    results.iter().enumerate().fold(scratch, |scratch, (index, result)| {
-        scratch.file(&format!("r/{index:02}.json"), &result.to_string())
-    })
-}
-
-fn edited(mut result: Value, key: &str, value: Value) -> Value {
-    result["benchmarks"][0][key] = value;
-    result
-}
 
 fn change(after: Value, code: i32) -> Value {
     with(&[card(32.0, 1000.0), after])
@@ -193,10 +165,7 @@ fn a_gate_that_could_not_fail_is_refused() {
 
 #[test]
 fn five_percent_off_our_own_result_is_caught_in_every_instruction() {
-    let mut slower: Value = serde_json::from_str(
-        &std::fs::read_to_string(format!("{ROOT}/results/h100.json")).unwrap(),
-    )
-    .unwrap();
+    let mut slower = h100();
     for benchmark in slower["benchmarks"].as_array_mut().unwrap().iter_mut().take(39) {
         for key in ["ops_per_second", "ops_per_clock_per_cu"] {
             benchmark["peak"][key] = (benchmark["peak"][key].as_f64().unwrap() / 1.05).into();

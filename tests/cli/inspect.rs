@@ -25,9 +25,15 @@ fn count(audit: &Value, start: &str) -> f64 {
 #[test]
 fn the_int_and_float_suites_are_right_for_the_first_and_the_last_gcn_target() {
     let rows = rows(&Scratch::new(), "int float --target gfx600,gfx906", 0);
-    assert_eq!(rows.len(), 2 * 39);
-    for row in rows.iter().filter(|row| row["id"] != "float/fma16") {
-        assert!(audits(row).any(|audit| audit["form"] == "portable"));
+    assert_eq!(rows.len(), 2 * 42);
+    let is_lacking = |row: &Value| {
+        let on_gcn_1 = row["id"] == "int/mad_wide" && row["target"] == "gfx600";
+        on_gcn_1 || row["id"] == "float/fma16" || row["id"] == "int/compare_alone"
+    };
+    for row in rows.iter().filter(|row| !is_lacking(row)) {
+        assert!(
+            row["id"] == "int/add_carry" || audits(row).any(|audit| audit["form"] == "portable")
+        );
         for audit in audits(row) {
             assert_eq!(audit["verdict"], "as-expected", "{row}");
             assert!(audit["loop_bytes"].as_u64().unwrap() < 16 << 10, "{row}");

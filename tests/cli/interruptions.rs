@@ -1,10 +1,9 @@
 //! Nothing is lost, and nothing is left running.
 
-use crate::support::{Scratch, assert_sound, has_odd_times, items, take_turn};
+use crate::support::{Scratch, assert_sound, has_odd_times, items, take_turn, wait_until};
 use serde_json::Value;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
 /// A run of `int`, once its first benchmark is on disk.
 fn under_way(scratch: &Scratch) -> Child {
@@ -13,15 +12,6 @@ fn under_way(scratch: &Scratch) -> Child {
     let run = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     wait_until(|| scratch.path("r.json").exists());
     run
-}
-
-#[track_caller]
-fn wait_until(holds: impl Fn() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(120);
-    while !holds() {
-        assert!(Instant::now() < deadline);
-        std::thread::sleep(Duration::from_millis(2));
-    }
 }
 
 fn succeeds(program: &str, arguments: &[&str]) -> String {
@@ -50,10 +40,14 @@ fn an_interrupt_or_a_kill_keeps_what_had_finished_and_ends_the_worker() {
             .layer("DO", "hang")
             .through(&["env", "--default-signal=INT"]);
         let _turn = take_turn();
-        let mut run = under_way(&scratch);
+        let run = under_way(&scratch);
         let children = succeeds("pgrep", &["-P", &run.id().to_string()]);
         succeeds("kill", &[signal, &run.id().to_string()]);
-        assert!(!run.wait().unwrap().success());
+        let ended = run.wait_with_output().unwrap();
+        assert_eq!(ended.status.code(), (signal == "-INT").then_some(130));
+        let advice =
+            "1 of 3 benchmarks are saved in r.json. To go on:\n  gpubench run int --filter";
+        assert_eq!(String::from_utf8_lossy(&ended.stderr).contains(advice), signal == "-INT");
         for child in children.lines() {
             let state = || std::fs::read_to_string(format!("/proc/{child}/stat"));
             wait_until(|| state().map_or(true, |state| state.contains(") Z ")));
@@ -101,9 +95,11 @@ fn a_closed_pipe_ends_quietly_and_keeps_the_exit_code_and_the_result() {
     let scratch = Scratch::new();
     let closed = || std::io::pipe().unwrap().1;
     let _turn = take_turn();
-    for (arguments, code) in
-        [("list", 0), ("completions bash", 0), ("check $ROOT/results/h100.json", 1)]
-    {
+    for (arguments, code) in [
+        ("list", 0),
+        ("completions bash", 0),
+        ("check $ROOT/results/h100.json --tolerance 0.01", 1),
+    ] {
         let mut run =
             scratch.command(arguments).stdout(closed()).stderr(Stdio::piped()).spawn().unwrap();
         assert_eq!(BufReader::new(run.stderr.take().unwrap()).lines().count(), 0, "{arguments}");

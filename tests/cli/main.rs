@@ -2,10 +2,13 @@
 
 mod built_in;
 mod check;
+mod chip;
 mod compare;
 mod disguises;
+mod explain;
 mod faults;
 mod formats;
+mod gate;
 mod import;
 mod inspect;
 mod interruptions;
@@ -15,7 +18,10 @@ mod occupancy;
 mod own_benchmarks;
 mod released;
 mod report;
+mod resume;
 mod scale;
+mod show;
+mod soak;
 mod statuses;
 mod support;
 mod usage;

@@ -1,40 +1,27 @@
 //! The workloads: right on each kind of device, and failed when their kernels are wrong.
 
 use crate::support::{
-    ROOT, Scratch, assert_sound, assert_status, has_odd_times, items, side_by_side,
+    ROOT, Scratch, assert_sound, assert_status, assert_verified, has_odd_times, items, quick_rows,
+    side_by_side,
 };
 use serde_json::Value;
 
 const ALGORITHMS: &str = "binning reduce sort";
 const OTHERS: &str = "memory launch matmul search";
+/// It has a form only for NVIDIA's recent cards.
+const LOOKS_BACK: &str = "reduce/scan_single_pass";
 const GLOBAL_ATOMICS: &str =
     "cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics";
 
-/// The limit on a launch is far off, so that a busy machine skips nothing.
-fn rows(scratch: &Scratch, arguments: &str) -> Vec<Value> {
-    items(
-        &scratch
-            .run(&format!("run {arguments} --quick --max-launch-ms 60000 --timeout 900 -o -"))
-            .result()["benchmarks"],
-    )
-    .to_vec()
-}
-
-#[track_caller]
-fn assert_verified(row: &Value) {
-    assert!(
-        row["verified"] == true && row["status"] != "failed",
-        "{}: {}",
-        row["id"],
-        row["reason"]
-    );
-}
-
 #[test]
 fn every_row_is_verified_on_the_cpu() {
-    let rows = rows(&Scratch::new(), &format!("atomics {ALGORITHMS} --problem size=4,70004"));
-    assert_eq!(rows.len(), 22 + 5 + 5 + 2);
+    let rows = quick_rows(&Scratch::new(), &format!("atomics {ALGORITHMS} --problem size=4,70004"));
+    assert_eq!(rows.len(), 22 + 5 + 6 + 3);
     for row in &rows {
+        if row["id"] == LOOKS_BACK {
+            assert_status(row, "skipped", "ptx assembly");
+            continue;
+        }
         assert_sound(row);
         assert_verified(row);
         assert!(row["peak"][row["metric"].as_str().unwrap()].as_f64().unwrap() > 0.0);
@@ -45,13 +32,15 @@ fn every_row_is_verified_on_the_cpu() {
 fn shared_counters_and_used_results_are_verified() {
     let axes = "--problem contention=1,3,0 --problem USED=1 --warps 2";
     let scratch = Scratch::new().gtx_770().layer("UINT_1002", "2").all_atomics();
-    rows(&scratch, &format!("atomics {axes}")).iter().for_each(assert_verified);
+    quick_rows(&scratch, &format!("atomics {axes}")).iter().for_each(assert_verified);
 }
 
 #[test]
 fn the_sort_takes_equal_keys_and_any_size() {
-    let rows =
-        rows(&Scratch::new(), "sort --problem size=2,17,4097,65536 --problem key_bits=0,2,32");
+    let rows = quick_rows(
+        &Scratch::new(),
+        "sort --problem size=2,17,4097,65536 --problem key_bits=0,2,32",
+    );
     for row in &rows {
         assert_verified(row);
         assert_eq!(
@@ -89,12 +78,12 @@ fn oclgrind_has_nothing_to_report() {
         "atomics --warps 2 --problem contention=3 --problem USED=1",
         "matmul --filter */tiled --problem size=128",
         "binning --problem size=4200 --problem bins=8192 --problem sorted=0",
-        "reduce sort --problem size=4200",
+        "reduce sort --filter */{sum*,mean*,scan,bitonic*,radix} --problem size=4200",
         "matmul --filter */naive --problem size=32",
     ];
     side_by_side(&cases, |arguments| {
         let scratch = Scratch::new().under_oclgrind();
-        rows(&scratch, arguments).iter().for_each(assert_verified);
+        quick_rows(&scratch, arguments).iter().for_each(assert_verified);
         assert_eq!(scratch.oclgrind_log(), "");
     });
 }
@@ -111,7 +100,7 @@ fn oclgrind_would_report_a_race() {
                     .replace("reach *= 4) {", "reach *= 4) { scratch[0].x++;"),
             )
             .under_oclgrind();
-    rows(&scratch, "mine.toml");
+    quick_rows(&scratch, "mine.toml");
     assert!(scratch.oclgrind_log().contains("data race"));
 }
 
@@ -129,7 +118,8 @@ fn every_kernel_is_opencl_c_1_0_and_compiles_for_gcn_and_kepler() {
     let audit = scratch.run(&format!("inspect {files}--target gfx600,sm_35 --format json")).json(0);
     for row in items(&audit["rows"]) {
         // Only a kernel that was assembled has a count of registers.
-        assert!(row["registers"].is_number() || row["reason"] == "it has no kernel", "{row}");
+        let is_unbuilt = row["reason"] == "it has no kernel" || row["id"] == LOOKS_BACK;
+        assert!(row["registers"].is_number() || is_unbuilt, "{row}");
     }
 }
 
@@ -161,8 +151,9 @@ fn tesla(minor: &str, extensions: &str) -> Scratch {
 }
 
 fn assert_runs_all_but(scratch: &Scratch, is_lacking: impl Fn(&str) -> bool) {
-    for row in rows(scratch, &format!("atomics {ALGORITHMS} --problem size=9000 --warps 2")) {
+    for row in quick_rows(scratch, &format!("atomics {ALGORITHMS} --problem size=9000 --warps 2")) {
         match is_lacking(row["id"].as_str().unwrap()) {
+            _ if row["id"] == LOOKS_BACK => assert_status(&row, "skipped", "it needs"),
             true => assert_status(&row, "skipped", "_atomics, which this device"),
             false => assert_verified(&row),
         }
@@ -186,13 +177,13 @@ fn capability_1_1_skips_local_atomics() {
 #[test]
 fn a_size_that_does_not_fit_is_skipped_and_a_smaller_one_gives_the_peak() {
     let scratch = Scratch::new().layer("ULONG_101F", "8388608");
-    let row = &rows(&scratch, "reduce --filter */sum --problem size=64Ki,1Mi")[0];
+    let row = &quick_rows(&scratch, "reduce --filter */sum --problem size=64Ki,1Mi")[0];
     assert_eq!(row["peak"]["params"]["size"], 65536);
     let large =
         items(&row["points"]).iter().find(|point| point["params"]["size"] == 1 << 20).unwrap();
     assert!(large["reason"].as_str().unwrap().contains("2 MiB of memory"), "{large}");
     assert_status(
-        &rows(&scratch, "reduce --filter */sum --problem size=1Mi")[0],
+        &quick_rows(&scratch, "reduce --filter */sum --problem size=1Mi")[0],
         "skipped",
         "memory",
     );
@@ -203,8 +194,12 @@ fn each_broken_workload_fails() {
     for (arguments, sound, broken) in [
         ("atomics", "done < iterations", "done + 1 < iterations"),
         ("binning --problem size=5000", "+ cell.x", "+ (cell.x ^ 1)"),
-        ("reduce --problem size=5000", "ROW(k) < vectors ?", "ROW(k) + 9 < vectors ?"),
-        ("sort --problem size=5000", "a.x > b.x", "a.x > b.x + (1 << 20)"),
+        (
+            "reduce --filter */{sum*,mean*,scan} --problem size=5000",
+            "ROW(k) < vectors ?",
+            "ROW(k) + 9 < vectors ?",
+        ),
+        ("sort --filter */bitonic* --problem size=5000", "a.x > b.x", "a.x > b.x + (1 << 20)"),
         (
             "memory --filter */global_[rc]* --filter */strided_read --problem size=64Ki",
             "* GROUP_SIZE + LOCAL_ID;",
@@ -221,7 +216,7 @@ fn each_broken_workload_fails() {
         ("search --problem size=64Ki", "found[stretch] = bits", "found[stretch] = bits << 1"),
     ] {
         let scratch = Scratch::new().layer("FIND", sound).layer("REPLACE", broken);
-        for row in rows(&scratch, arguments) {
+        for row in quick_rows(&scratch, arguments) {
             assert_status(&row, "failed", "wrong output");
             assert_eq!(row["verified"], false);
         }
@@ -253,8 +248,8 @@ fn a_users_own_kernel_file_is_run_and_checked() {
 #[test]
 fn memory_launch_matmul_and_search_are_verified_on_the_cpu() {
     let small = [
-        rows(&Scratch::new(), "memory launch search --problem size=8Ki,1Mi"),
-        rows(&Scratch::new(), "matmul --problem size=128"),
+        quick_rows(&Scratch::new(), "memory launch search --problem size=8Ki,1Mi"),
+        quick_rows(&Scratch::new(), "matmul --problem size=128"),
     ];
     for row in small.iter().flatten() {
         match row["id"].as_str().unwrap() {
@@ -292,7 +287,7 @@ fn every_tuning_and_conflict_is_verified_with_a_gpus_groups() {
 #[test]
 fn a_failed_allocation_leaves_a_smaller_size() {
     let scratch = Scratch::new().layer("MAX_BUFFER", "2000000");
-    let row = &rows(&scratch, "memory --filter */global_read --problem size=1Mi,4Mi")[0];
+    let row = &quick_rows(&scratch, "memory --filter */global_read --problem size=1Mi,4Mi")[0];
     assert_eq!(row["peak"]["params"]["size"], 1 << 20);
     assert!(row["notes"].to_string().contains("out of memory"), "{row}");
 }

@@ -1,12 +1,15 @@
-//! A whole comparison in one mode, and what counts as a regression in it.
+//! A whole comparison in one mode, and what stops the results at the gate.
 
-use super::change::DEFAULT_THRESHOLD_PERCENT;
+use super::change::{DEFAULT_THRESHOLD_PERCENT, Policy};
 use super::fleet::{Fleet, fleets};
+use super::gate::{self, Finding, UNFINISHED};
 use super::mode::Mode;
 use super::pairs::Comparison;
 use super::source::Source;
 use anyhow::{Result, bail};
+use rayon::prelude::*;
 use serde::Serialize;
+use std::collections::HashSet;
 
 /// What the user asked of `gpubench compare`.
 pub struct Request {
@@ -16,6 +19,10 @@ pub struct Request {
     pub threshold_percent: Option<f64>,
     pub all_problems: bool,
     pub fails_on_regression: bool,
+    pub is_strict: bool,
+    /// A known-good result, which then judges every member in place of the others.
+    pub reference: Option<Source>,
+    pub expected_results: Option<usize>,
 }
 
 /// What `gpubench compare` found. This is also its JSON output.
@@ -23,8 +30,10 @@ pub struct Request {
 pub struct Assessment {
     pub mode: Mode,
     pub threshold_percent: f64,
-    /// Benchmark ids or, in a fleet, file names.
+    pub reference: Option<String>,
+    /// Benchmark ids or, in a fleet and for a finding about a whole result, file names.
     pub regressions: Vec<String>,
+    pub findings: Vec<Finding>,
     #[serde(flatten)]
     pub body: Body,
     /// Says when a clean exit code stands for less than it seems to.
@@ -32,6 +41,8 @@ pub struct Assessment {
     pub warning: Option<String>,
     #[serde(skip)]
     fails_on_regression: bool,
+    #[serde(skip)]
+    can_judge: bool,
 }
 
 #[derive(Serialize)]
@@ -43,23 +54,52 @@ pub enum Body {
 
 impl Assessment {
     pub fn new(sources: &[Source], request: &Request) -> Result<Self> {
-        let mode = request.mode.unwrap_or_else(|| Mode::for_sources(sources));
+        let is_fleet = request.reference.is_some() || sources.len() < 2;
+        let mode = request
+            .mode
+            .unwrap_or_else(|| if is_fleet { Mode::Fleet } else { Mode::for_sources(sources) });
         let threshold_percent = request.threshold_percent.unwrap_or(DEFAULT_THRESHOLD_PERCENT);
-        let (threshold, fails_on_regression) =
-            (threshold_percent / 100.0, request.fails_on_regression);
+        let policy = Policy { threshold: threshold_percent / 100.0, is_strict: request.is_strict };
+        let fails_on_regression = request.fails_on_regression;
         let body = match mode {
-            Mode::Fleet => Body::Fleets { fleets: fleets(sources, threshold) },
+            Mode::Fleet => Body::Fleets { fleets: fleets(sources, policy.threshold) },
             Mode::Change if sources.len() != 2 => {
                 bail!("--mode change takes two results, and there are {}", sources.len())
             }
-            _ => Body::Pairs(Comparison::new(sources, threshold, request.all_problems)),
+            _ if sources.is_empty() => bail!("there is no result to work on"),
+            _ => Body::Pairs(Comparison::new(sources, policy.threshold, request.all_problems)),
         };
-        let regressions = match &body {
-            Body::Fleets { fleets } => fleets.iter().flat_map(Fleet::regressions).collect(),
+        let (mut findings, can_judge) = match (&request.reference, &body) {
+            (Some(reference), _) if !reference.result.complete => {
+                bail!("the run in {} did not finish, so it cannot be the reference", reference.file)
+            }
+            (Some(reference), _) => against(reference, sources, 0, policy),
+            (None, Body::Fleets { fleets }) => {
+                let each =
+                    fleets.iter().flat_map(|fleet| fleet.findings(sources, policy.is_strict));
+                (each.collect(), fleets.iter().any(Fleet::can_judge))
+            }
             // A slower model is not a regression from a faster one, unless the user says so.
-            Body::Pairs(_) if mode == Mode::Cards && !fails_on_regression => Vec::new(),
-            Body::Pairs(pairs) => pairs.regressions(),
+            (None, Body::Pairs(_)) if mode == Mode::Cards && !fails_on_regression => {
+                (Vec::new(), true)
+            }
+            (None, Body::Pairs(pairs)) => {
+                (against_first(pairs, sources, policy), pairs.can_judge())
+            }
         };
+        let names = findings.iter().filter_map(|found| {
+            found.id.as_ref().filter(|_| mode != Mode::Fleet).or(found.file.as_ref())
+        });
+        let mut seen = HashSet::new();
+        let regressions = names.filter(|name| seen.insert(*name)).cloned().collect();
+        findings.extend(request.expected_results.filter(|count| sources.len() < *count).map(
+            |count| {
+                Finding::of_all(format!(
+                    "{} of the {count} expected results are missing",
+                    count - sources.len()
+                ))
+            },
+        ));
         let warning = match &body {
             Body::Pairs(pairs) if pairs.rows.is_empty() => {
                 Some("the results have no benchmark and problem in common".into())
@@ -69,21 +109,68 @@ impl Assessment {
             ),
             _ => None,
         };
-        Ok(Self { mode, threshold_percent, regressions, body, warning, fails_on_regression })
+        let reference = request.reference.as_ref().map(|source| source.file.clone());
+        Ok(Self {
+            mode,
+            threshold_percent,
+            reference,
+            regressions,
+            findings,
+            body,
+            warning,
+            fails_on_regression,
+            can_judge,
+        })
     }
 
-    /// Whether `--fail-on-regression` was given and there is a regression. It is an error if the
-    /// flag was given and no figure could be judged, since a pass would then mean nothing.
-    pub fn fails(&self) -> Result<bool> {
-        let can_judge = match &self.body {
-            Body::Pairs(pairs) => pairs.can_judge(),
-            Body::Fleets { fleets } => fleets.iter().any(Fleet::can_judge),
-        };
-        if self.fails_on_regression && self.regressions.is_empty() && !can_judge {
+    /// The findings that make the command fail. It is an error if the gate was asked for and no figure
+    /// could be judged, since a pass would then mean nothing.
+    pub fn failures(&self) -> Result<Vec<&Finding>> {
+        if self.fails_on_regression && self.findings.is_empty() && !self.can_judge {
             bail!(
                 "--fail-on-regression has nothing to judge: no figure has a partner with enough samples"
             );
         }
-        Ok(self.fails_on_regression && !self.regressions.is_empty())
+        Ok(self
+            .findings
+            .iter()
+            .filter(|found| self.fails_on_regression || found.source.is_none())
+            .collect())
     }
+}
+
+/// Judges the sources from the index `first` on. Also says whether any figure was judged.
+fn against(
+    baseline: &Source,
+    sources: &[Source],
+    first: usize,
+    policy: Policy,
+) -> (Vec<Finding>, bool) {
+    let judged = |index: usize| {
+        let judgement = gate::judge(&baseline.result, &sources[index].result, policy);
+        let each =
+            judgement.objections.into_iter().map(|(id, why)| Finding::new(sources, index, id, why));
+        (Vec::from_iter(each), judgement.has_judged)
+    };
+    let (findings, judged): (Vec<_>, Vec<_>) =
+        (first..sources.len()).into_par_iter().map(judged).unzip();
+    (findings.concat(), judged.contains(&true))
+}
+
+/// The comparison's rows add the problems other than the baseline's peaks.
+fn against_first(pairs: &Comparison, sources: &[Source], policy: Policy) -> Vec<Finding> {
+    let (mut findings, _) = against(&sources[0], sources, 1, policy);
+    findings.extend(
+        (!sources[0].result.complete).then(|| Finding::new(sources, 0, None, UNFINISHED.into())),
+    );
+    for row in &pairs.rows {
+        for (index, cell) in row.cells.iter().enumerate() {
+            let is_known =
+                |found: &Finding| found.source == Some(index) && found.id.as_ref() == Some(&row.id);
+            let objection = cell.as_ref().and_then(|cell| cell.change.as_ref()?.objection(policy));
+            let new = objection.filter(|_| !findings.iter().any(is_known));
+            findings.extend(new.map(|why| Finding::new(sources, index, Some(&row.id), why)));
+        }
+    }
+    findings
 }

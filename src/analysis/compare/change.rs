@@ -46,6 +46,26 @@ pub struct Change {
     pub cause: Option<Cause>,
     /// Why the verdict is undecided, if it is.
     pub reason: Option<String>,
+    #[serde(skip)]
+    estimate: Option<Estimate>,
+}
+
+/// All are fractions.
+#[derive(Clone, Copy)]
+struct Estimate {
+    /// Of speed by the second, or by the clock where that is what decided.
+    loss: f64,
+    drift: f64,
+    /// The larger half-width of the two sides' own intervals.
+    spread: f64,
+}
+
+/// What the gate lets through.
+#[derive(Clone, Copy)]
+pub struct Policy {
+    /// A fraction.
+    pub threshold: f64,
+    pub is_strict: bool,
 }
 
 type Side<'a> = (&'a BenchmarkResult, &'a Point);
@@ -121,6 +141,26 @@ impl Change {
             clock_ratio: None,
             cause: None,
             reason: Some(reason),
+            estimate: None,
+        }
+    }
+
+    /// Why the gate stops it, if it does.
+    pub fn objection(&self, Policy { threshold, is_strict }: Policy) -> Option<String> {
+        let Estimate { loss, drift, spread } = self.estimate?;
+        let (slower, doubt) =
+            (format!("{:.1}% slower", 100.0 * loss), self.reason.as_deref().unwrap_or_default());
+        match (self.verdict, self.interval_99) {
+            (Verdict::Slower, _) => Some(slower),
+            (Verdict::Faster | Verdict::Same, _) => None,
+            _ if loss > 2.0 * threshold + drift + spread => {
+                Some(format!("about {slower}, too much to let pass although {doubt}"))
+            }
+            (_, None) if is_strict => Some(format!("a loss cannot be ruled out, since {doubt}")),
+            (_, Some([low, _])) if is_strict && 1.0 - low > threshold + drift => {
+                Some(format!("it may be up to {:.1}% slower", 100.0 * (1.0 - low)))
+            }
+            _ => None,
         }
     }
 
@@ -163,8 +203,24 @@ impl Change {
         let speed_ratio = scores[1][1].zip(scores[0][1]).map(|(new, old)| new / old);
         let ratios =
             [speed_ratio.zip(clock_ratio).map(|(speed, clock)| speed / clock), speed_ratio];
+        let spread = |(benchmark, point): Side<'_>| {
+            Some(
+                (point.interval_95?[1] - point.interval_95?[0])
+                    / 2.0
+                    / point.value(benchmark.metric)?,
+            )
+        };
+        let estimate = speed_ratio.map(|speed| Estimate {
+            loss: 1.0
+                - ratios[0]
+                    .filter(|_| follows_clock && verdict == Verdict::Slower)
+                    .map_or(speed, |own| own.min(speed)),
+            drift: drift - 1.0,
+            spread: [before, after].into_iter().filter_map(spread).fold(0.0, f64::max),
+        });
         Self {
             verdict,
+            estimate,
             interval_99: per_second.map(|ends| ends.map(significant)),
             clock_ratio: clock_ratio.map(significant),
             cause: Cause::of(ratios, threshold)

@@ -1,23 +1,12 @@
 //! Summarises many results of one model, and finds the members that stand out from the rest.
 
 use super::caveats::caveats;
-use super::change::{Cause, has_running_clock};
-use super::quantity::Quantity;
+use super::gate::{Finding, UNFINISHED, lost_units, with_reason};
+use super::membership::members;
 use super::source::Source;
-use crate::result::{BenchmarkResult, Params, Point, Status, significant};
+use super::spread::{Column, LEAST_MEMBERS, Oddity, Summary, judge};
 use serde::Serialize;
-use statrs::statistics::{Data, Median};
 use std::collections::{BTreeMap, HashMap};
-
-/// For a normal distribution, the median absolute deviation times this is the standard deviation.
-const NORMAL_SCALE: f64 = 1.4826;
-/// A member is odd if it lies this many standard deviations from the median. With a thousand cards
-/// and a hundred rows, that happens by chance in about one comparison in twenty.
-const ODD_DEVIATIONS: f64 = 5.0;
-/// However scattered the members are, one that is off the median by more than this fraction is odd.
-const ODD_SHARE: f64 = 0.5;
-/// With fewer members than this, there is no telling which of them is the odd one.
-const LEAST_MEMBERS: usize = 3;
 
 #[derive(Serialize)]
 pub struct Fleet {
@@ -31,24 +20,12 @@ pub struct Fleet {
     /// hold several results.
     #[serde(skip)]
     pub typical_source: usize,
+    /// The members' indices among all the sources.
+    #[serde(skip)]
+    pub sources: Vec<usize>,
     pub rows: Vec<Summary>,
     pub odd: Vec<Odd>,
     pub caveats: Vec<String>,
-}
-
-#[derive(Serialize)]
-pub struct Summary {
-    pub id: String,
-    pub problem: Params,
-    pub metrics: Quantity,
-    /// How many members have a sound figure.
-    pub count: usize,
-    pub median_per_clock: Option<f64>,
-    pub median_per_second: f64,
-    /// The median absolute deviation, scaled to a standard deviation, as a fraction of the median.
-    pub spread: f64,
-    /// The slowest and the fastest, as ratios to the median.
-    pub range: [f64; 2],
 }
 
 #[derive(Serialize)]
@@ -57,68 +34,42 @@ pub struct Odd {
     pub source: usize,
     pub file: String,
     pub label: Option<String>,
+    pub index: Option<usize>,
+    pub pci_bus_id: Option<String>,
+    #[serde(skip)]
+    pub name: String,
     /// The worst first.
     pub findings: Vec<Oddity>,
 }
 
-#[derive(Clone, Default, Serialize)]
-pub struct Oddity {
-    pub id: String,
-    /// Null when the member lacks the row.
-    pub status: Option<Status>,
-    /// The member's speed per second divided by the median. Above 1 is faster.
-    pub ratio: Option<f64>,
-    pub cause: Option<Cause>,
-    /// The member's peak is at a smaller size than the others', and is slower too.
-    pub is_smaller_and_slower: bool,
-}
-
-impl Summary {
-    /// Whether the members differ so much that only a gross fault stands out.
-    pub fn is_scattered(&self) -> bool {
-        self.count >= LEAST_MEMBERS && ODD_DEVIATIONS * self.spread > ODD_SHARE
-    }
-}
-
-impl Oddity {
-    fn is_regression(&self) -> bool {
-        self.ratio.is_some_and(|ratio| ratio < 1.0)
-            || self.is_smaller_and_slower
-            || self.status.is_some_and(Status::is_finding)
-    }
-}
-
-fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
-    Some(Data::new(values.collect::<Vec<f64>>()).median()).filter(|middle| middle.is_finite())
-}
-
 /// Groups the results into one fleet for each model, the largest first. `threshold` is a fraction.
 pub fn fleets(sources: &[Source], threshold: f64) -> Vec<Fleet> {
-    let mut models: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-    for (index, source) in sources.iter().enumerate() {
-        models.entry(source.model()).or_default().push(index);
-    }
-    let mut fleets: Vec<Fleet> =
-        models.values().map(|indices| Fleet::new(sources, indices, threshold)).collect();
-    fleets.sort_by_key(|fleet| std::cmp::Reverse(fleet.results));
-    fleets
-}
-
-/// One benchmark's row in each member, or `None` where the member lacks it.
-type Column<'a> = Vec<Option<&'a BenchmarkResult>>;
-
-/// One benchmark's summary, and for each member its oddity and its ratio to the median.
-struct Judged {
-    summary: Summary,
-    oddities: Vec<Option<Oddity>>,
-    ratios: Vec<Option<f64>>,
+    members(sources).iter().map(|indices| Fleet::new(sources, indices, threshold)).collect()
 }
 
 impl Fleet {
-    /// The files of the members that are slow or unsound, the worst first.
-    pub fn regressions(&self) -> impl Iterator<Item = String> {
-        let worse = self.odd.iter().filter(|odd| odd.findings.iter().any(Oddity::is_regression));
-        worse.map(|odd| odd.file.clone())
+    /// What stops members at the gate: first what concerns whole results, and then the rows, the worst first.
+    pub fn findings(&self, sources: &[Source], is_strict: bool) -> Vec<Finding> {
+        let usual = &sources[self.sources[0]].result.device;
+        let mut findings = Vec::new();
+        for &member in &self.sources {
+            let result = &sources[member].result;
+            let whole =
+                [(!result.complete).then(|| UNFINISHED.into()), lost_units(usual, &result.device)];
+            findings.extend(
+                whole.into_iter().flatten().map(|why| Finding::new(sources, member, None, why)),
+            );
+        }
+        for odd in &self.odd {
+            for oddity in &odd.findings {
+                let Some(why) = oddity.objection(is_strict) else { continue };
+                let unsound =
+                    sources[odd.source].result.find(&oddity.id).filter(|row| row.reason.is_some());
+                let why = unsound.map_or(why, |row| format!("it is {}", with_reason(row)));
+                findings.push(Finding::new(sources, odd.source, Some(&oddity.id), why));
+            }
+        }
+        findings
     }
 
     /// Whether any row has enough members for one of them to be found odd.
@@ -166,6 +117,9 @@ impl Fleet {
                 source: indices[member],
                 file: members[member].file.clone(),
                 label: members[member].result.label.clone(),
+                index: members[member].result.device.index,
+                pci_bus_id: members[member].result.device.pci_bus_id.clone(),
+                name: members[member].member_name(),
                 findings,
             }
         };
@@ -173,6 +127,7 @@ impl Fleet {
         odd.sort_by(|a, b| severity(&b.findings[0]).total_cmp(&severity(&a.findings[0])));
         let typical =
             (0..members.len()).min_by(|a, b| distances[*a].total_cmp(&distances[*b])).unwrap_or(0);
+        let names = Vec::from_iter(members.iter().map(|source| source.member_name()));
         let device = &members[0].result.device;
         Self {
             device: device.name.clone(),
@@ -181,71 +136,12 @@ impl Fleet {
             results: members.len(),
             typical_file: members[typical].file.clone(),
             typical_source: indices[typical],
+            sources: indices.to_vec(),
             rows,
             odd,
             caveats: caveats(&Vec::from_iter(
-                members.iter().map(|source| (source.file.as_str(), *source)),
+                names.iter().map(String::as_str).zip(members.iter().copied()),
             )),
         }
     }
-}
-
-/// Judges one benchmark at the problem where most members have their peak. Returns `None` if no
-/// member has a sound figure.
-fn judge(column: &Column<'_>, threshold: f64) -> Option<Judged> {
-    let sound = || column.iter().flatten().filter(|benchmark| benchmark.status == Status::Ok);
-    let mut problems: BTreeMap<Params, usize> = BTreeMap::new();
-    sound()
-        .filter_map(|benchmark| Some(benchmark.problem_of(benchmark.peak.as_ref()?)))
-        .for_each(|problem| *problems.entry(problem).or_default() += 1);
-    let (problem, _) = problems.into_iter().max_by_key(|(_, count)| *count)?;
-    let first = sound().next()?;
-    let metrics = Quantity::of(first);
-    let peak_of = |member: usize| -> Option<(&Point, [Option<f64>; 2])> {
-        let benchmark = column[member]?;
-        let peak = benchmark.peak.as_ref().filter(|peak| benchmark.problem_of(peak) == problem)?;
-        Some((peak, metrics.scores(benchmark, peak))).filter(|(_, scores)| scores[1].is_some())
-    };
-    let peaks: Vec<_> = (0..column.len()).map(peak_of).collect();
-    let medians =
-        [0, 1].map(|kind| median(peaks.iter().flatten().filter_map(|(_, scores)| scores[kind])));
-    let ratio = |member: usize, kind: usize| Some(peaks[member]?.1[kind]? / medians[kind]?);
-    let ratios: Vec<Option<f64>> = (0..column.len()).map(|member| ratio(member, 1)).collect();
-    let known = || ratios.iter().flatten().copied();
-    let (count, spread) =
-        (known().count(), NORMAL_SCALE * median(known().map(|ratio| (ratio - 1.0).abs()))?);
-    let limit =
-        (ODD_DEVIATIONS * spread).min(ODD_SHARE).max(threshold + first.drift.unwrap_or(0.0));
-    let usual = (&problem, medians[1]?);
-    let oddity = |member: usize| -> Option<Oddity> {
-        let is_odd = ratios[member].map_or(2 * count > column.len(), |ratio| {
-            count >= LEAST_MEMBERS && (ratio - 1.0).abs() > limit
-        });
-        let has_clock = column[member]
-            .zip(peaks[member])
-            .is_some_and(|(benchmark, (peak, _))| has_running_clock((benchmark, peak)));
-        is_odd.then(|| Oddity {
-            id: first.id.clone(),
-            status: column[member].map(|benchmark| benchmark.status),
-            ratio: ratios[member].map(significant),
-            cause: Cause::of([ratio(member, 0), ratios[member]], threshold).filter(|_| has_clock),
-            is_smaller_and_slower: column[member]
-                .is_some_and(|benchmark| metrics.is_smaller_and_slower(benchmark, usual, limit)),
-        })
-    };
-    let figure = |score: f64| {
-        significant(if metrics.per_second.is_less_better() { 1.0 / score } else { score })
-    };
-    let summary = Summary {
-        id: first.id.clone(),
-        problem: problem.clone(),
-        metrics,
-        count,
-        median_per_clock: medians[0].map(figure),
-        median_per_second: figure(medians[1]?),
-        spread: significant(spread),
-        range: [known().reduce(f64::min)?, known().reduce(f64::max)?].map(significant),
-    };
-    let oddities = (0..column.len()).map(oddity).collect();
-    Some(Judged { summary, oddities, ratios })
 }

@@ -1,5 +1,6 @@
 //! Which kind of comparison suits a set of results, and how much of each file it needs.
 
+use super::membership::members;
 use super::source::Source;
 use crate::result::Detail;
 use serde::Serialize;
@@ -17,8 +18,7 @@ pub enum Mode {
 
 impl Mode {
     pub fn for_sources(sources: &[Source]) -> Self {
-        let is_one_model = sources.iter().all(|source| source.model() == sources[0].model());
-        match (sources.len(), is_one_model) {
+        match (sources.len(), members(sources).len() == 1) {
             (2, true) => Self::Change,
             (3.., true) => Self::Fleet,
             (count, _) if count > MAX_COLUMNS => Self::Fleet,

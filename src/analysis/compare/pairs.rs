@@ -1,7 +1,7 @@
 //! Pairs the results' figures by id and problem, and compares each with the first result's.
 
 use super::caveats::caveats;
-use super::change::{Change, Verdict};
+use super::change::Change;
 use super::quantity::Quantity;
 use super::source::Source;
 use crate::hardware::DeviceInfo;
@@ -20,9 +20,6 @@ pub struct Comparison {
     pub unpaired: Vec<Unpaired>,
     pub largest_differences: Vec<Difference>,
     pub caveats: Vec<String>,
-    /// The ids that have no row because they became too slow to reach the baseline's size.
-    #[serde(skip)]
-    smaller_and_slower: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -166,17 +163,6 @@ fn row(
     Row { id: id.to_owned(), cells: (0..by_result.len()).map(cell).collect(), problem, metrics }
 }
 
-impl Row {
-    /// Whether some result is slower than the baseline, or is unsound where the baseline was `ok`.
-    fn is_regression(&self) -> bool {
-        let was_ok = self.cells[0].as_ref().is_some_and(|first| first.status == Status::Ok);
-        self.cells[1..].iter().flatten().any(|cell| {
-            (was_ok && cell.status.is_finding())
-                || cell.change.as_ref().is_some_and(|change| change.verdict == Verdict::Slower)
-        })
-    }
-}
-
 impl Comparison {
     /// `threshold` is a fraction.
     pub fn new(sources: &[Source], threshold: f64, has_all_problems: bool) -> Self {
@@ -220,17 +206,8 @@ impl Comparison {
                 results[0].name
             )
         }));
-        let largest_differences = largest_differences(&rows);
-        Self { results, rows, unpaired, largest_differences, caveats, smaller_and_slower }
-    }
-
-    /// The ids of the benchmarks that are slower than in the baseline, or no longer sound.
-    pub fn regressions(&self) -> Vec<String> {
-        let rows = self.rows.iter().filter(|row| row.is_regression());
-        let mut ids: Vec<String> = rows.map(|row| row.id.clone()).collect();
-        ids.dedup();
-        ids.extend(self.smaller_and_slower.iter().cloned());
-        ids
+        let largest_differences = largest_differences(&rows, threshold);
+        Self { results, rows, unpaired, largest_differences, caveats }
     }
 
     /// Whether any figure has a partner, and enough samples, to be found slower.
@@ -259,7 +236,8 @@ fn smaller_and_slower(sources: &[Source], rows: &[Row], threshold: f64) -> Vec<S
         .collect()
 }
 
-fn largest_differences(rows: &[Row]) -> Vec<Difference> {
+/// Only those over the threshold, and over what a ratio with two decimals shows.
+fn largest_differences(rows: &[Row], threshold: f64) -> Vec<Difference> {
     let largest = |is_per_clock: bool| {
         let in_row = |row: &Row| {
             let ratio = |cell: &Cell| {
@@ -282,6 +260,7 @@ fn largest_differences(rows: &[Row]) -> Vec<Difference> {
             })
         };
         let mut all: Vec<Difference> = rows.iter().filter_map(in_row).collect();
+        all.retain(|difference| (difference.ratio - 1.0).abs() > threshold.max(0.005));
         all.sort_by(|a, b| b.ratio.ln().abs().total_cmp(&a.ratio.ln().abs()));
         all.into_iter().take(CALLED_OUT)
     };

@@ -30,6 +30,17 @@ impl Source {
         Ok(result::read(path, detail)?.into_iter().enumerate().map(source).collect())
     }
 
+    /// Such as "a.json (node7, device 2 at 0000:4e:00.0)".
+    pub fn member_name(&self) -> String {
+        let facts =
+            Vec::from_iter(self.result.label.clone().into_iter().chain(self.result.device.place()));
+        if facts.is_empty() {
+            self.file.clone()
+        } else {
+            format!("{} ({})", self.file, facts.join(", "))
+        }
+    }
+
     /// The device's name and its count of compute units. AMD's drivers give several products the
     /// same name, and only the count tells them apart.
     pub fn model(&self) -> (&str, Option<u32>) {

@@ -84,10 +84,10 @@ pub fn discover() -> (Vec<Found>, Vec<String>) {
     }
     for platform in core::get_platform_ids().unwrap_or_default() {
         match core::get_device_ids(platform, Some(core::DEVICE_TYPE_ALL), None) {
-            Ok(devices) => found.extend(devices.into_iter().map(|device| Found {
-                platform,
-                device,
-                reported: describe(platform, device),
+            Ok(devices) => found.extend(devices.into_iter().map(|device| {
+                let mut found = Found { platform, device, reported: describe(platform, device) };
+                found.reported.pci_bus_id = found.pci_address().map(|address| address.to_string());
+                found
             })),
             Err(error) if error.api_status() == Some(Status::CL_DEVICE_NOT_FOUND) => {}
             Err(error) => {
@@ -162,6 +162,7 @@ fn describe(platform: PlatformId, device: DeviceId) -> Reported {
         amd_gfx_ip: amd.and_then(|()| version(AMD_GFX_IP_MAJOR, AMD_GFX_IP_MINOR)),
         cpuid: if kind == "CPU" { cpuid() } else { None },
         extensions: Some(extensions),
+        pci_bus_id: None,
     }
 }
 

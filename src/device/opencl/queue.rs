@@ -5,7 +5,7 @@ use super::memory::{self, Clearing, NO_WAIT};
 use super::program::{ClProgram, build_failure, c_string};
 use super::status::failure;
 use crate::device::interface::{Access, Buffer, Device, Mapping, Outcome, Program};
-use crate::device::sensors::{Reading, Sensors};
+use crate::device::sensors::{Meters, Reading, Sensors};
 use crate::device::source::Source;
 use crate::hardware::version_in_tenths;
 use ocl::core::{self, ContextProperties, DeviceId, Event};
@@ -156,6 +156,10 @@ impl Device for Queue {
 
     fn wait_for_clearing(&self) {
         std::thread::sleep(self.clearing.get().saturating_duration_since(Instant::now()));
+    }
+
+    fn read_meters(&self) -> Meters {
+        self.sensors.as_ref().map(Sensors::read_meters).unwrap_or_default()
     }
 
     fn read_sensors(&self) -> Reading {

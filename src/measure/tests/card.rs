@@ -2,11 +2,11 @@
 
 use crate::build::{Binary, Loader};
 use crate::device::fake::{FakeDevice, FakeLaunch, Model};
-use crate::device::{Device, Reading};
+use crate::device::{Device, Meters, Reading};
 use crate::hardware::Target;
 use crate::hardware::tests::gtx_770;
 use crate::kernel::{Layout, ROWS, Reference};
-use crate::measure::{FormResult, Session, Settings};
+use crate::measure::{FormResult, Progress, Session, Settings};
 use crate::result::{BenchmarkResult, Status};
 use crate::suite::{self, Benchmark, Step};
 use crate::workload::{Overrides, plan};
@@ -62,6 +62,12 @@ pub struct Card {
     pub other_work: Option<OtherWork>,
     /// By the time.
     pub sensors: fn(f64) -> Reading,
+    /// By the time, and by how much of it went to launches.
+    pub meters: fn(f64, f64) -> Meters,
+    /// Multiplies a launch's time, by when it is made.
+    pub heat: fn(f64) -> f64,
+    /// From this time on, one work-item of each step gives a wrong value.
+    pub breaks_at: f64,
     pub seconds_spent: Rc<Cell<f64>>,
     pub loads_binaries: bool,
     pub clears_memory: bool,
@@ -90,6 +96,9 @@ impl Default for Card {
             waking_seconds: 0.0,
             other_work: None,
             sensors: |_| Reading::default(),
+            meters: |_, _| Meters::default(),
+            heat: |_| 1.0,
+            breaks_at: f64::INFINITY,
             seconds_spent: Rc::default(),
             loads_binaries: true,
             clears_memory: false,
@@ -112,6 +121,7 @@ struct Running {
     card: Card,
     steps: HashMap<String, StepKernel>,
     activity: RefCell<(String, usize)>,
+    busy_seconds: Cell<f64>,
 }
 
 impl Card {
@@ -129,10 +139,22 @@ impl Card {
     }
 
     pub fn measure_form(&self, benchmark: &Benchmark, form: usize) -> FormResult {
+        self.with_session(benchmark, |session, report| {
+            session.measure(benchmark, form, None, &[], 1, report)
+        })
+    }
+
+    /// Opens the card, which knows only the kernels of `benchmark`. Its time starts at 0.
+    pub fn with_session<T>(
+        &self,
+        benchmark: &Benchmark,
+        work: impl FnOnce(&mut Session, &dyn Fn(Progress)) -> T,
+    ) -> T {
         let running = Rc::new(Running {
             card: self.clone(),
             steps: self.step_kernels(benchmark),
             activity: RefCell::default(),
+            busy_seconds: Cell::default(),
         });
         let device = Rc::new(FakeDevice::new(running.clone()));
         let pool =
@@ -141,8 +163,8 @@ impl Card {
         let mut session =
             Session::open(device.clone(), loader, self.target.clone(), self.settings.clone())
                 .unwrap();
-        let result = session.measure(benchmark, form, None, &[], 1, &|progress| {
-            if let crate::measure::Progress::Activity(activity) = progress {
+        let result = work(&mut session, &|progress| {
+            if let Progress::Activity(activity) = progress {
                 running.activity.replace((activity, 0));
             }
         });
@@ -204,6 +226,9 @@ impl Running {
         let rows = kernel.rows(iterations);
         launch.write(0, 0, &rows.repeat(items.div_ceil(ROWS))[..items * rows.len() / ROWS]);
         launch.write(1, 0, &vec![iterations; items]);
+        if launch.now >= self.card.breaks_at {
+            launch.write(0, 0, &[rows[0] ^ 1]);
+        }
 
         // The faults are the benchmark's, and leave the probe alone.
         let sound = || Card {
@@ -230,6 +255,7 @@ impl Running {
         *count += 1;
         let clocks = issuing.max(waiting)
             * (card.timed_iterations)(iterations.into())
+            * (card.heat)(launch.now)
             * (card.luck)(activity, *count);
 
         let clocks = clocks + clocks.min(card.waking_seconds * self.card.mhz * 1e6);
@@ -263,6 +289,7 @@ impl Model for Running {
                 Some((_, _, run)) => run(launch),
                 None => self.run_step(&self.steps[launch.kernel], launch),
             };
+        self.busy_seconds.set(self.busy_seconds.get() + seconds);
         self.card.longest_launch.set(self.card.longest_launch.get().max(seconds));
         seconds
     }
@@ -286,6 +313,10 @@ impl Model for Running {
 
     fn sensors(&self, now: f64) -> Reading {
         (self.card.sensors)(now)
+    }
+
+    fn meters(&self, now: f64) -> Meters {
+        (self.card.meters)(now, self.busy_seconds.get())
     }
 
     fn clears_memory(&self) -> bool {

@@ -3,6 +3,7 @@
 pub mod card;
 mod kinds;
 mod load;
-mod old_cards;
+pub mod old_cards;
 mod steps;
+mod sustained;
 mod timing;

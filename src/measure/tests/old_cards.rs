@@ -11,13 +11,13 @@ use crate::result::{BenchmarkResult, ClockSource, Status};
 use crate::suite;
 use crate::workload::{Overrides, plan};
 
-fn fake_tahiti() -> Card {
-    let units: &[&[_]] = &[&[("int_mul32", 16.0)]];
+pub fn fake_tahiti() -> Card {
+    let units: &[&[_]] = &[&[("int_mul32", 16.0), ("int_mad32", 12.8)]];
     Card { target: tahiti(), mhz: 925.0, lanes: 64.0, latency: 4.0, units, ..Card::default() }
 }
 
 /// Measures the form that a run would try first.
-fn built_in(card: &Card, id: &str) -> BenchmarkResult {
+pub fn built_in(card: &Card, id: &str) -> BenchmarkResult {
     let benchmark = suite::tests::built_in(id);
     let first = plan(&benchmark, &card.target, &card.settings.overrides)[0].form.name.clone();
     let form = benchmark.forms.iter().position(|form| form.name == first).unwrap();

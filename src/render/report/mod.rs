@@ -2,8 +2,7 @@
 
 use super::units::Unit;
 use crate::analysis::compare::{Comparison, DEFAULT_THRESHOLD_PERCENT, Quantity, Source};
-use crate::analysis::{Checker, DEFAULT_TOLERANCE_PERCENT, Row};
-use crate::hardware::Tables;
+use crate::analysis::{Checker, Row};
 use crate::result::{BenchmarkResult, Metric, Point};
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -25,8 +24,7 @@ pub fn page(mut sources: Vec<Source>, title: Option<&str>, note: Option<String>)
     }
     let mut comparison = Comparison::new(&sources, DEFAULT_THRESHOLD_PERCENT / 100.0, false);
     comparison.caveats.extend(note);
-    let checker =
-        Checker { tables: Tables::built_in(), tolerance_percent: DEFAULT_TOLERANCE_PERCENT };
+    let checker = Checker::built_in();
     let benchmarks = |source: &Source| -> Value {
         source
             .result

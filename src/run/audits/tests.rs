@@ -3,6 +3,7 @@
 use super::*;
 use crate::audit::{Clang, nvidia, tools};
 use crate::hardware::Target;
+use crate::result::Audit;
 use crate::result::{Point, Verdict};
 use crate::suite::Benchmark;
 use crate::suite::tests::benchmark;

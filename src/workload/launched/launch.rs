@@ -52,16 +52,20 @@ impl Problem for LaunchedProblem {
             reader.registers(&*self.context.loader.binary(plan.source.get()?).ok()?, name)
         };
         let Grid { global, local } = launch.grid.clone();
+        let local_bytes = kernel.limits().local_bytes + launch.local_bytes();
         let properties = Properties {
             work: Work { ops: launch.ops, bytes: launch.bytes, ..Work::default() },
             // What its user calls an operation is not known, so the ceiling is that of the smallest.
             operand_bytes: 1,
             // NVIDIA's driver understates the largest group, so the launch itself is left to refuse one.
-            needs: GroupNeeds {
-                local_bytes: kernel.limits().local_bytes + launch.local_bytes(),
-                ..GroupNeeds::default()
-            },
-            tuning: Some(TuningRecord { global, local, registers: registers() }),
+            needs: GroupNeeds { local_bytes, ..GroupNeeds::default() },
+            tuning: Some(TuningRecord {
+                global,
+                local,
+                registers: registers(),
+                local_bytes: Some(local_bytes),
+                data_bytes: Some(buffers.total_bytes()),
+            }),
             ..Properties::default()
         };
         Ok(Box::new(Tuning {

@@ -33,7 +33,7 @@ impl Workload for StepWorkload<'_> {
     fn kernels(&self, target: &Target, overrides: &Overrides) -> Result<Vec<KernelPlan>, String> {
         let Self { form, step, .. } = self;
         let shapes = shapes::widths_and_chains(form, step, target, overrides);
-        let loop_ops = shapes::loop_ops(step, target, overrides);
+        let loop_ops = shapes::loop_ops(form, step, target, overrides);
         let chooses_width = target.profile.vector_registers.is_some() && form.sweep.width.is_none();
         let mut kernels = Vec::new();
         for defines in form.sweep.define_combinations() {

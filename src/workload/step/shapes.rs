@@ -42,11 +42,12 @@ fn operators(step: &Step, defines: &Defines) -> f64 {
     has_loop.then(traced).flatten().unwrap_or((tokens.operations() + in_preamble) as f64)
 }
 
-pub fn loop_ops(step: &Step, target: &Target, overrides: &Overrides) -> u32 {
+pub fn loop_ops(form: &Form, step: &Step, target: &Target, overrides: &Overrides) -> u32 {
     if step.calls_emulated_fma(&target.compiler) {
         return EMULATED_LOOP_OPS;
     }
-    let most = if overrides.quick { MAX_QUICK_LOOP_OPS } else { u32::MAX };
+    // A form for certain hardware may need its length to reach the peak there.
+    let most = if overrides.quick && !form.is_specific() { MAX_QUICK_LOOP_OPS } else { u32::MAX };
     target.profile.short_loop_ops.unwrap_or(step.loop_length.unwrap_or(USUAL_LOOP_OPS).min(most))
 }
 

@@ -12,6 +12,7 @@
 //   LAYER_ON_KERNEL, LAYER_DO   at the launch of a kernel whose name holds the first: `abort`, `hang`,
 //                        `wait` for a file named go, `print` to stdout, `abort_later` in any process but
 //                        the first, or return this code from then on
+//   LAYER_SPOIL_AFTER    once a file of this name exists, flips a bit in all that is read from the device
 //   LAYER_NO_LAUNCHES    aborts at any launch
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
@@ -143,6 +144,25 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes
     return NULL;
 }
 
+static void spoil(void *data) {
+    const char *cue = getenv("LAYER_SPOIL_AFTER");
+    if (cue && data && !access(cue, F_OK)) *(char *)data ^= 1;
+}
+
+static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t bytes,
+                          void *data, cl_uint waits, const cl_event *wait_list, cl_event *event) {
+    cl_int status = next->clEnqueueReadBuffer(queue, buffer, blocks, offset, bytes, data, waits, wait_list, event);
+    if (blocks) spoil(data);
+    return status;
+}
+
+static void *map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, cl_map_flags flags, size_t offset,
+                        size_t bytes, cl_uint waits, const cl_event *wait_list, cl_event *event, cl_int *status) {
+    void *data = next->clEnqueueMapBuffer(queue, buffer, blocks, flags, offset, bytes, waits, wait_list, event, status);
+    if (blocks) spoil(data);
+    return data;
+}
+
 cl_int clGetLayerInfo(cl_layer_info query, size_t room, void *value, size_t *size) {
     if (query != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
     reply(&(cl_layer_api_version){CL_LAYER_API_VERSION_100}, sizeof(cl_layer_api_version), room, value, size);
@@ -161,6 +181,8 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entr
     ours.clCreateProgramWithBinary = load_binary;
     ours.clCreateBuffer = create_buffer;
     ours.clEnqueueNDRangeKernel = launch;
+    ours.clEnqueueReadBuffer = read_buffer;
+    ours.clEnqueueMapBuffer = map_buffer;
     *entries_out = sizeof ours / sizeof(void *);
     *dispatch = &ours;
     return CL_SUCCESS;

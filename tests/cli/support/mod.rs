@@ -1,10 +1,13 @@
 //! Runs the binary in a scratch folder, on PoCL, with the test layer where a test asks for it.
 
+pub mod results;
+
 use serde_json::Value;
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -237,4 +240,30 @@ pub fn assert_status(row: &Value, status: &str, words: &str) {
 
 pub fn items(array: &Value) -> &[Value] {
     array.as_array().unwrap()
+}
+
+#[track_caller]
+pub fn wait_until(holds: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    while !holds() {
+        assert!(Instant::now() < deadline);
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
+/// The limit on a launch is far off, so that a busy machine skips nothing.
+pub fn quick_rows(scratch: &Scratch, arguments: &str) -> Vec<Value> {
+    let ran =
+        scratch.run(&format!("run {arguments} --quick --max-launch-ms 60000 --timeout 900 -o -"));
+    items(&ran.result()["benchmarks"]).to_vec()
+}
+
+#[track_caller]
+pub fn assert_verified(row: &Value) {
+    assert!(
+        row["verified"] == true && row["status"] != "failed",
+        "{}: {}",
+        row["id"],
+        row["reason"]
+    );
 }

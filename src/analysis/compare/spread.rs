@@ -1,0 +1,192 @@
+//! How one benchmark's figures are spread over a fleet, and which members stand out in it.
+
+use super::change::{Cause, has_running_clock};
+use super::quantity::Quantity;
+use crate::result::{BenchmarkResult, Params, Point, Status, significant};
+use serde::Serialize;
+use statrs::statistics::{Data, Median};
+use std::collections::BTreeMap;
+
+/// For a normal distribution, the median absolute deviation times this is the standard deviation.
+const NORMAL_SCALE: f64 = 1.4826;
+/// A member is odd if it lies this many standard deviations from the median. With a thousand cards
+/// and a hundred rows, that happens by chance in about one comparison in twenty.
+const ODD_DEVIATIONS: f64 = 5.0;
+/// However scattered the members are, one that is off the median by more than this fraction is odd.
+const ODD_SHARE: f64 = 0.5;
+/// With fewer members than this, there is no telling which of them is the odd one.
+pub const LEAST_MEMBERS: usize = 3;
+/// Each of two groups holds at least two members, and this share of them all.
+const LEAST_GROUP_SHARE: f64 = 0.2;
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub id: String,
+    pub problem: Params,
+    pub metrics: Quantity,
+    /// How many members have a sound figure.
+    pub count: usize,
+    pub median_per_clock: Option<f64>,
+    pub median_per_second: f64,
+    /// The median absolute deviation, scaled to a standard deviation, as a fraction of the median.
+    pub spread: f64,
+    /// The slowest and the fastest, as ratios to the median.
+    pub range: [f64; 2],
+    /// Set where the members fall into two groups by speed. The medians and the spread are then the faster group's.
+    pub groups: Option<Groups>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Groups {
+    pub slower: usize,
+    pub faster: usize,
+    /// Of the slower group's median to the faster one's.
+    pub ratio: f64,
+    #[serde(skip)]
+    least_fast_score: f64,
+}
+
+#[derive(Clone, Default, Serialize)]
+pub struct Oddity {
+    pub id: String,
+    /// Null when the member lacks the row.
+    pub status: Option<Status>,
+    /// The member's speed per second divided by the median. Above 1 is faster.
+    pub ratio: Option<f64>,
+    pub cause: Option<Cause>,
+    /// The member's peak is at a smaller size than the others', and is slower too.
+    pub is_smaller_and_slower: bool,
+}
+
+impl Summary {
+    /// Whether the members differ so much that only a gross fault stands out.
+    pub fn is_scattered(&self) -> bool {
+        self.count >= LEAST_MEMBERS && ODD_DEVIATIONS * self.spread > ODD_SHARE
+    }
+}
+
+impl Oddity {
+    /// Why the gate stops the member, if it does.
+    pub fn objection(&self, is_strict: bool) -> Option<String> {
+        match (self.ratio, self.status) {
+            (Some(ratio), _) => (ratio < 1.0)
+                .then(|| format!("{:.1}% slower than the others", 100.0 * (1.0 - ratio))),
+            _ if self.is_smaller_and_slower => {
+                Some("it is slower, and no longer runs at the others' size".into())
+            }
+            (None, Some(Status::Ok)) => {
+                is_strict.then(|| "it has no figure at the others' problem".into())
+            }
+            (None, Some(status)) => Some(format!("it is {status}")),
+            (None, None) => is_strict.then(|| "it is missing".into()),
+        }
+    }
+}
+
+/// The members are in two groups if the widest gap between their scores is over `least_gap`, as a
+/// fraction, and far wider than the spread within the faster group.
+fn two_groups(mut scores: Vec<f64>, least_gap: f64) -> Option<Groups> {
+    scores.sort_by(f64::total_cmp);
+    let least = ((LEAST_GROUP_SHARE * scores.len() as f64).ceil() as usize).max(2);
+    let gap = |cut: &usize| 1.0 - scores[cut - 1] / scores[*cut];
+    let cut =
+        (least..=scores.len().checked_sub(least)?).max_by(|a, b| gap(a).total_cmp(&gap(b)))?;
+    let describe = |group: &[f64]| {
+        let middle = median(group.iter().copied())?;
+        Some((
+            middle,
+            NORMAL_SCALE * median(group.iter().map(|score| (score / middle - 1.0).abs()))?,
+        ))
+    };
+    let ((slow, _), (fast, spread)) = (describe(&scores[..cut])?, describe(&scores[cut..])?);
+    (gap(&cut) > least_gap.max(ODD_DEVIATIONS * spread)).then(|| Groups {
+        slower: cut,
+        faster: scores.len() - cut,
+        ratio: significant(slow / fast),
+        least_fast_score: scores[cut],
+    })
+}
+
+fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    Some(Data::new(values.collect::<Vec<f64>>()).median()).filter(|middle| middle.is_finite())
+}
+
+/// One benchmark's row in each member, or `None` where the member lacks it.
+pub type Column<'a> = Vec<Option<&'a BenchmarkResult>>;
+
+/// One benchmark's summary, and for each member its oddity and its ratio to the median.
+pub struct Judged {
+    pub summary: Summary,
+    pub oddities: Vec<Option<Oddity>>,
+    pub ratios: Vec<Option<f64>>,
+}
+
+/// Judges one benchmark at the problem where most members have their peak. Returns `None` if no
+/// member has a sound figure.
+pub fn judge(column: &Column<'_>, threshold: f64) -> Option<Judged> {
+    let sound = || column.iter().flatten().filter(|benchmark| benchmark.status == Status::Ok);
+    let mut problems: BTreeMap<Params, usize> = BTreeMap::new();
+    sound()
+        .filter_map(|benchmark| Some(benchmark.problem_of(benchmark.peak.as_ref()?)))
+        .for_each(|problem| *problems.entry(problem).or_default() += 1);
+    let (problem, _) = problems.into_iter().max_by_key(|(_, count)| *count)?;
+    let first = sound().next()?;
+    let metrics = Quantity::of(first);
+    let peak_of = |member: usize| -> Option<(&Point, [Option<f64>; 2])> {
+        let benchmark = column[member]?;
+        let peak = benchmark.peak.as_ref().filter(|peak| benchmark.problem_of(peak) == problem)?;
+        Some((peak, metrics.scores(benchmark, peak))).filter(|(_, scores)| scores[1].is_some())
+    };
+    let peaks: Vec<_> = (0..column.len()).map(peak_of).collect();
+    let drift = first.drift.unwrap_or(0.0);
+    let all_scores = || peaks.iter().flatten().map(|(_, scores)| scores);
+    let groups =
+        two_groups(all_scores().filter_map(|scores| scores[1]).collect(), 2.0 * threshold + drift);
+    // A card may be broken in many ways, and none of them makes it faster.
+    let standard = || {
+        all_scores()
+            .filter(|scores| groups.is_none_or(|two| scores[1] >= Some(two.least_fast_score)))
+    };
+    let medians = [0, 1].map(|kind| median(standard().filter_map(|scores| scores[kind])));
+    let ratio = |member: usize, kind: usize| Some(peaks[member]?.1[kind]? / medians[kind]?);
+    let ratios: Vec<Option<f64>> = (0..column.len()).map(|member| ratio(member, 1)).collect();
+    let known = || ratios.iter().flatten().copied();
+    let deviations = standard().filter_map(|scores| Some((scores[1]? / medians[1]? - 1.0).abs()));
+    let (count, spread) = (known().count(), NORMAL_SCALE * median(deviations)?);
+    let limit = (ODD_DEVIATIONS * spread).min(ODD_SHARE).max(threshold + drift);
+    let usual = (&problem, medians[1]?);
+    let oddity = |member: usize| -> Option<Oddity> {
+        let is_skipped =
+            column[member].is_some_and(|benchmark| benchmark.status == Status::Skipped);
+        let is_odd = ratios[member].map_or(is_skipped || 2 * count > column.len(), |ratio| {
+            count >= LEAST_MEMBERS && (ratio - 1.0).abs() > limit
+        });
+        let has_clock = column[member]
+            .zip(peaks[member])
+            .is_some_and(|(benchmark, (peak, _))| has_running_clock((benchmark, peak)));
+        is_odd.then(|| Oddity {
+            id: first.id.clone(),
+            status: column[member].map(|benchmark| benchmark.status),
+            ratio: ratios[member].map(significant),
+            cause: Cause::of([ratio(member, 0), ratios[member]], threshold).filter(|_| has_clock),
+            is_smaller_and_slower: column[member]
+                .is_some_and(|benchmark| metrics.is_smaller_and_slower(benchmark, usual, limit)),
+        })
+    };
+    let figure = |score: f64| {
+        significant(if metrics.per_second.is_less_better() { 1.0 / score } else { score })
+    };
+    let summary = Summary {
+        id: first.id.clone(),
+        problem: problem.clone(),
+        metrics,
+        count,
+        median_per_clock: medians[0].map(figure),
+        median_per_second: figure(medians[1]?),
+        spread: significant(spread),
+        range: [known().reduce(f64::min)?, known().reduce(f64::max)?].map(significant),
+        groups,
+    };
+    let oddities = (0..column.len()).map(oddity).collect();
+    Some(Judged { summary, oddities, ratios })
+}

@@ -1,0 +1,109 @@
+//! What atomics cost, and which method of binning wins at which problem.
+
+use super::evidence::Evidence;
+use super::words::{Race, list, name, number};
+use crate::result::{BenchmarkResult, Params, SIZE, describe_value};
+use std::collections::BTreeMap;
+
+const METHODS: [&str; 5] = [
+    "binning/global_atomic",
+    "binning/hierarchical",
+    "binning/table_scan",
+    "binning/local_sort",
+    "binning/global_sort",
+];
+
+pub fn cost(evidence: &mut Evidence<'_>) {
+    let result = evidence.result;
+    if let Some(rows @ [local, global]) = evidence.rows(["atomics/local_add", "atomics/global_add"])
+        && let Some(race) = Race::new(result, local, global)
+    {
+        evidence.say(
+            &rows,
+            format!(
+                "On addresses of their own, a local atomic add {} a global one, {}.",
+                race.verb(),
+                race.figures
+            ),
+        );
+    }
+    for (id, place) in [("atomics/global_add", "global"), ("atomics/local_add", "local")] {
+        if let Some((row, share)) = evidence.figure(id, share_when_contended) {
+            let left = if share < 1.0 {
+                format!("{}% of that rate is left", number(100.0 * share))
+            } else {
+                "no rate is lost".into()
+            };
+            evidence
+                .say(&[row], format!("When all work-items add to one {place} address, {left}."));
+        }
+    }
+    if let Some(rows @ [float, integer]) =
+        evidence.rows(["atomics/global_float_add", "atomics/global_add"])
+        && let Some(race) = Race::new(result, float, integer)
+    {
+        evidence.say(
+            &rows,
+            format!("A global float add {} the integer one, {}.", race.verb(), race.figures),
+        );
+    }
+}
+
+fn share_when_contended(row: &BenchmarkResult) -> Option<f64> {
+    let mut problem = row.problem_of(row.peak.as_ref()?);
+    problem.insert("contention".into(), 0).filter(|own| *own == 1)?;
+    Some(row.best_points().get(&problem)?.value(row.metric)? / row.rate()?)
+}
+
+pub fn binning(evidence: &mut Evidence<'_>) {
+    let methods = Vec::from_iter(METHODS.iter().filter_map(|id| evidence.rows([id])).flatten());
+    let mut races: BTreeMap<Params, Vec<(f64, &BenchmarkResult)>> = BTreeMap::new();
+    for row in &methods {
+        for (problem, point) in row.best_points() {
+            races
+                .entry(problem)
+                .or_default()
+                .extend(point.score(row.metric).map(|score| (score, *row)));
+        }
+    }
+    // Only a problem that every method has run shows a winner.
+    races.retain(|_, entrants| entrants.len() == methods.len() && entrants.len() > 1);
+    let Some(size) = races.keys().filter_map(|problem| problem.get(SIZE).copied()).max() else {
+        return;
+    };
+    for (sorted, order) in [(0, "in random order"), (1, "already sorted")] {
+        let own = races.iter().filter(|(problem, _)| {
+            problem.get(SIZE) == Some(&size) && problem.get("sorted") == Some(&sorted)
+        });
+        let wins = Vec::from_iter(
+            own.filter_map(|(problem, entrants)| Some(winner(*problem.get("bins")?, entrants))),
+        );
+        if !wins.is_empty() {
+            evidence.say(
+                &methods,
+                format!(
+                    "For {} particles {order}, the fastest is {}.",
+                    describe_value(SIZE, size),
+                    list(wins)
+                ),
+            );
+        }
+    }
+}
+
+/// A lead within the rows' drift is a tie.
+fn winner(bins: i64, entrants: &[(f64, &BenchmarkResult)]) -> String {
+    let mut ranked = entrants.to_vec();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let ((best, first), (next, second)) = (ranked[0], ranked[1]);
+    let bins = describe_value("bins", bins);
+    match best / next - 1.0 > first.drift.unwrap_or(0.0).max(0.03) {
+        true => format!(
+            "{} with {bins} bins ({} times {})",
+            name(&first.id),
+            number(best / next),
+            name(&second.id)
+        ),
+        false => format!("{} or {} with {bins} bins", name(&first.id), name(&second.id)),
+    }
+}

@@ -1,0 +1,133 @@
+//! Warps and chains, registers, and the units that instructions share.
+
+use super::evidence::Evidence;
+use super::words::{self, list, name, number};
+use crate::result::{BenchmarkResult, Status};
+
+/// As for `warps_needed`.
+const SATURATION: f64 = 0.95;
+const REGISTER_COUNTS: [u32; 4] = [32, 64, 84, 128];
+
+pub fn warps_and_chains(evidence: &mut Evidence<'_>) {
+    let (result, is_cpu) = (evidence.result, evidence.result.device.identity().is_cpu);
+    let (warps, unit) = (words::warps(result), result.device.unit_name());
+    let needed =
+        evidence.figure("float/mad32", |row| row.derived.warps_needed.zip(row.derived.ilp_needed));
+    if let Some((row, (least_warps, chains))) = needed {
+        let latency = row
+            .derived
+            .latency_clocks
+            .map_or(String::new(), |clocks| format!("has a latency of {clocks:.1} clocks, and "));
+        let each = format!("{chains} independent chain{}", if chains == 1 { "" } else { "s" });
+        let enough = match row.peak.as_ref().and_then(|peak| peak.param("width")).filter(|_| is_cpu)
+        {
+            Some(width) => format!("{each} of vectors of {width} on each {unit}"),
+            None => format!("{least_warps} {warps} per {unit} with {each} each"),
+        };
+        let alone = with_one_chain(row)
+            .filter(|_| chains > 1 && !is_cpu)
+            .map_or(String::new(), |count| format!(", or with {count} of one chain"));
+        evidence.say(
+            &[row],
+            format!(
+                "A float multiply-add {latency}comes within 5% of its peak with {enough}{alone}."
+            ),
+        );
+    }
+    if is_cpu {
+        return;
+    }
+    if let Some((row, count)) = evidence.figure("occupancy/one_group", |row| row.derived.schedulers)
+    {
+        evidence.say(
+            &[row],
+            format!(
+                "The rate dips after every {count} {warps}, so each {unit} has {count} schedulers."
+            ),
+        );
+    }
+    if let Some(rows @ [uneven, even]) = evidence.rows(["occupancy/warps_30", "occupancy/warps_32"])
+        && let Some(race) = words::Race::new(result, uneven, even)
+    {
+        evidence.say(&rows, match race.is_tied || race.ratio > 1.0 {
+            true => format!("30 {warps} lose nothing against 32: {}.", race.figures),
+            false => format!(
+                "A count that does not divide among the schedulers leaves some idle: 30 {warps} reach {:.0}% of what 32 do, {}.",
+                100.0 * race.ratio,
+                race.figures
+            ),
+        });
+    }
+}
+
+fn with_one_chain(row: &BenchmarkResult) -> Option<u32> {
+    let least = SATURATION * row.rate()?;
+    let enough = row
+        .points
+        .iter()
+        .filter(|point| point.param("ilp") == Some(1) && point.value(row.metric) >= Some(least));
+    enough.filter_map(|point| point.param("warps")).min()
+}
+
+pub fn registers(evidence: &mut Evidence<'_>) {
+    let found = REGISTER_COUNTS.map(|count| {
+        let (row, most) = evidence
+            .figure(&format!("occupancy/registers_{count}"), |row| row.derived.most_warps)?;
+        Some((row, count, most))
+    });
+    let found = Vec::from_iter(found.into_iter().flatten());
+    let [(lightest, ..), .., (heaviest, count, _)] = found[..] else { return };
+    let (rows, result) = (Vec::from_iter(found.iter().map(|(row, ..)| *row)), evidence.result);
+    let (counts, fitting) =
+        (list(found.iter().map(|(_, count, _)| count)), list(found.iter().map(|(.., most)| most)));
+    evidence.say(
+        &rows,
+        format!(
+            "With about {counts} registers for each work-item, {fitting} {} fit on each {}.",
+            words::warps(result),
+            result.device.unit_name()
+        ),
+    );
+    if let Some(race) = words::Race::new(result, heaviest, lightest) {
+        evidence.say(
+            &[],
+            format!(
+                "Plain arithmetic with {count} {} that with the fewest, {}.",
+                race.verb(),
+                race.figures
+            ),
+        );
+    }
+}
+
+pub fn shared_units(evidence: &mut Evidence<'_>) {
+    let result = evidence.result;
+    let classes = Vec::from_iter(
+        result
+            .benchmarks
+            .iter()
+            .filter(|row| row.status == Status::Ok && !row.derived.units.is_empty()),
+    );
+    let units = classes.iter().flat_map(|row| {
+        row.derived.units.iter().filter(|unit| unit.classes.first() == Some(&row.id))
+    });
+    let (shared, own): (Vec<_>, Vec<_>) = units.partition(|unit| unit.classes.len() > 1);
+    let Some(first) = classes.first() else {
+        evidence.lacks("pipes/*");
+        return;
+    };
+    let rate = |rate: f64| match first.metric.by_the_clock() == Some(first.metric) {
+        true => format!("{} a clock", number(rate)),
+        false => format!("{} Gop/s", number(rate / 1e9)),
+    };
+    for unit in shared {
+        let names = list(unit.classes.iter().map(|id| name(id)));
+        evidence.say(&classes, format!("{names} take turns on one unit, at {}.", rate(unit.rate)));
+    }
+    if !own.is_empty() {
+        let each =
+            own.iter().map(|unit| format!("{} ({})", name(&unit.classes[0]), number(unit.rate)));
+        evidence
+            .say(&classes, format!("No other class was found to take turns with {}.", list(each)));
+    }
+}

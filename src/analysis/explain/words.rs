@@ -1,0 +1,86 @@
+//! Figures and comparisons as parts of a sentence.
+
+use crate::result::{BenchmarkResult, Metric, ResultFile};
+
+/// Two rates within this fraction of each other, beyond their noise, are called the same.
+const ALIKE: f64 = 0.03;
+/// An opcode under this share of the commonest only runs the loop.
+const LEAST_SHARE: f64 = 0.1;
+
+/// Three significant digits, or the whole number.
+pub fn number(value: f64) -> String {
+    let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 6.0) as usize;
+    let text = format!("{value:.decimals$}");
+    if decimals > 0 { text.trim_end_matches('0').trim_end_matches('.').into() } else { text }
+}
+
+pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    match &Vec::from_iter(items.into_iter().map(|item| item.to_string()))[..] {
+        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
+        few => few.concat(),
+    }
+}
+
+pub fn name(id: &str) -> &str {
+    id.rsplit('/').next().unwrap_or(id)
+}
+
+pub fn warps(result: &ResultFile) -> &'static str {
+    if result.device.warp_size == Some(64) { "wavefronts" } else { "warps" }
+}
+
+pub fn gigabytes(bytes_per_second: f64) -> String {
+    format!("{} GB/s", number(bytes_per_second / 1e9))
+}
+
+/// How fast one row of operations is beside another.
+pub struct Race {
+    pub ratio: f64,
+    pub is_tied: bool,
+    /// Such as "64 against 16 a clock per CU".
+    pub figures: String,
+}
+
+impl Race {
+    /// By the clock if both rows have that rate, and otherwise by the second.
+    pub fn new(
+        result: &ResultFile,
+        own: &BenchmarkResult,
+        other: &BenchmarkResult,
+    ) -> Option<Self> {
+        let both =
+            |metric| Some((own.peak.as_ref()?.value(metric)?, other.peak.as_ref()?.value(metric)?));
+        let per_clock = both(Metric::PerClock)
+            .map(|rates| (rates, 1.0, format!("a clock per {}", result.device.unit_name())));
+        let ((first, second), scale, unit) =
+            per_clock.or_else(|| Some((both(Metric::PerSecond)?, 1e-9, "Gop/s".into())))?;
+        let margin = ALIKE + own.noise().unwrap_or(0.0) + other.noise().unwrap_or(0.0);
+        Some(Self {
+            ratio: first / second,
+            is_tied: (first / second - 1.0).abs() <= margin,
+            figures: format!("{} against {} {unit}", number(first * scale), number(second * scale)),
+        })
+    }
+
+    /// Such as "is 4 times as fast as".
+    pub fn verb(&self) -> String {
+        match self.ratio {
+            _ if self.is_tied => "is as fast as".into(),
+            1.0.. => format!("is {} times as fast as", number(self.ratio)),
+            _ => format!("has {}% of the rate of", number(100.0 * self.ratio)),
+        }
+    }
+}
+
+/// Those that do the row's work, the commonest first. Empty if its loop's opcodes were not read.
+pub fn opcodes(row: &BenchmarkResult) -> Vec<&str> {
+    let counts = row.audit.iter().flat_map(|audit| &audit.instructions);
+    let mut counts = Vec::from_iter(counts.filter(|(opcode, _)| *opcode != crate::audit::UNNAMED));
+    counts.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+    let least = counts.first().map_or(0.0, |(_, most)| LEAST_SHARE * f64::from(**most));
+    counts
+        .iter()
+        .filter(|(_, count)| f64::from(**count) >= least)
+        .map(|(opcode, _)| opcode.as_str())
+        .collect()
+}

@@ -1,0 +1,115 @@
+//! Answers as paragraphs, and limits as a table.
+
+use super::format::Format;
+use super::numbers::figure;
+use super::table::{Column, Table, or_blank};
+use crate::analysis::compare::listed;
+use crate::analysis::explain::{Answer, Limit};
+use crate::result::Status;
+use std::collections::BTreeSet;
+
+const MAX_NAMED: usize = 8;
+
+/// `subject` tells these tables from those of other results.
+pub fn explain_tables(
+    subject: &str,
+    headings: Vec<String>,
+    limits: &[Limit],
+    answers: &[Answer],
+    format: Format,
+) -> Vec<Table> {
+    let mut tables =
+        Vec::from_iter((!headings.is_empty()).then(|| Table::of_text(headings, Vec::new())));
+    tables.extend((!limits.is_empty()).then(|| limits_table(limits)));
+    let (given, open): (Vec<&Answer>, Vec<&Answer>) =
+        answers.iter().partition(|answer| !answer.sentences.is_empty());
+    if format == Format::Csv {
+        tables.push(answers_table(answers));
+    } else {
+        tables.extend(given.into_iter().map(paragraph));
+        let lines = open.iter().map(|answer| {
+            format!(
+                "{} {}",
+                answer.question,
+                lack(answer).unwrap_or_else(|| "The result does not show it.".into())
+            )
+        });
+        tables.extend(
+            (!open.is_empty())
+                .then(|| Table::of_text(vec!["Not answered:".into()], lines.collect())),
+        );
+    }
+    tables.into_iter().map(|table| Table { subject: Some(subject.into()), ..table }).collect()
+}
+
+fn paragraph(answer: &Answer) -> Table {
+    let ids = Vec::from_iter(answer.ids.iter().map(String::as_str));
+    let evidence = format!("From {}.", listed(&ids, MAX_NAMED, "rows, which --format json lists"));
+    let lines = answer.sentences.iter().cloned().chain([evidence]).chain(lack(answer));
+    Table::of_text(vec![answer.question.clone()], lines.collect())
+}
+
+fn lack(answer: &Answer) -> Option<String> {
+    let command = answer.command.as_ref()?;
+    let states = answer.missing.chunk_by(|a, b| a.status == b.status).map(|alike| {
+        let ids = listed(
+            &Vec::from_iter(alike.iter().map(|missing| missing.id.as_str())),
+            MAX_NAMED / 2,
+            "rows",
+        );
+        match alike[0].status {
+            None => ids,
+            Some(Status::Ok) => format!("a full sweep of {ids}"),
+            Some(status) => format!("{ids} ({status} here)"),
+        }
+    });
+    Some(format!("It lacks {}: `{command}`", Vec::from_iter(states).join(", ")))
+}
+
+fn answers_table(answers: &[Answer]) -> Table {
+    let mut table = Table::new(["question", "answer", "ids", "command"].map(Column::text));
+    let cells = |answer: &Answer| {
+        vec![
+            answer.question.clone(),
+            answer.sentences.join(" "),
+            answer.ids.join(" "),
+            or_blank(answer.command.as_ref()),
+        ]
+    };
+    table.rows = answers.iter().map(cells).collect();
+    table
+}
+
+fn limits_table(limits: &[Limit]) -> Table {
+    let numbers = ["measured", "model", "ratio"].map(Column::number);
+    let mut table = Table::new(
+        [Column::text("benchmark"), Column::text("limiter")]
+            .into_iter()
+            .chain(numbers)
+            .chain([Column::detail("why")]),
+    );
+    table
+        .headings
+        .push("What limits each kernel? Rates are operations per clock per compute unit.".into());
+    for limit in limits {
+        table.rows.push(vec![
+            limit.id.clone(),
+            limit.limiter.clone(),
+            or_blank(limit.measured_ops_per_clock_per_cu.map(figure)),
+            or_blank(limit.predicted_ops_per_clock_per_cu.map(figure)),
+            or_blank(limit.ratio.map(|ratio| format!("{ratio:.3}"))),
+            limit.why.clone(),
+        ]);
+    }
+    let sources = BTreeSet::from_iter(limits.iter().filter_map(|limit| limit.model_source));
+    table
+        .footnotes
+        .extend(sources.iter().map(|source| format!("The model of the pipes has its {source}.")));
+    let rooflines = BTreeSet::from_iter(limits.iter().flat_map(|limit| &limit.ids));
+    table.footnotes.extend(
+        rooflines.iter().map(|id| {
+            format!("The roofs are those of {id}, where a multiply-add is one operation.")
+        }),
+    );
+    table
+}

@@ -1,0 +1,35 @@
+//! What stopped results at the gate, in words.
+
+use super::table::printable;
+use crate::analysis::compare::{Finding, Source};
+use std::collections::BTreeMap;
+
+/// A member's lines are cut off after this many.
+const MAX_LINES: usize = 5;
+
+pub fn finding_line(finding: &Finding) -> String {
+    finding.id.as_ref().map_or(finding.why.clone(), |id| format!("{id}: {}", finding.why))
+}
+
+/// Grouped by the results that they are about.
+pub fn findings_text(findings: &[&Finding], sources: &[Source]) -> String {
+    let mut by_source: BTreeMap<Option<usize>, Vec<&Finding>> = BTreeMap::new();
+    findings.iter().for_each(|finding| by_source.entry(finding.source).or_default().push(finding));
+    let mut lines = Vec::new();
+    for (source, own) in by_source {
+        let Some(source) = source else {
+            lines.extend(own.iter().map(|finding| format!("Missing: {}.", finding.why)));
+            continue;
+        };
+        lines.push(format!("{}:", sources[source].member_name()));
+        lines.extend(
+            own.iter().take(MAX_LINES).map(|finding| format!("  {}", finding_line(finding))),
+        );
+        lines.extend(
+            (own.len() > MAX_LINES).then(|| {
+                format!("  and {} more, which --format json lists", own.len() - MAX_LINES)
+            }),
+        );
+    }
+    Vec::from_iter(lines.iter().map(|line| printable(line))).join("\n")
+}

@@ -1,0 +1,157 @@
+//! Judgements as JUnit's XML, which CI servers show as tests. A case fails where the command would.
+
+use super::findings::finding_line;
+use super::numbers::{figure, table_figure};
+use super::table::{or_blank, printable};
+use crate::analysis::compare::{Assessment, Body, Finding, Source};
+use crate::analysis::{CheckedResult, Row};
+use crate::result::{BenchmarkResult, ResultFile, Status};
+use anyhow::Result;
+use quick_xml::Writer;
+use quick_xml::events::{BytesDecl, Event};
+use std::collections::{BTreeMap, HashSet};
+
+pub struct Suite {
+    name: String,
+    cases: Vec<(String, Outcome)>,
+}
+
+enum Outcome {
+    Passed,
+    Failed(String),
+    Skipped(String),
+}
+
+impl Suite {
+    pub fn of_run(result: &ResultFile) -> Self {
+        let case = |row: &BenchmarkResult| {
+            let why = format!("{}: {}", row.status, or_blank(row.reason.as_ref()));
+            let outcome = match row.status {
+                Status::Ok => Outcome::Passed,
+                Status::Skipped => Outcome::Skipped(why),
+                Status::Suspect | Status::Failed => Outcome::Failed(why),
+            };
+            (row.id.clone(), outcome)
+        };
+        let unfinished = (!result.complete)
+            .then(|| ("the run".into(), Outcome::Failed("it did not finish".into())));
+        Self {
+            name: result.device.name.clone(),
+            cases: result.benchmarks.iter().map(case).chain(unfinished).collect(),
+        }
+    }
+
+    pub fn of_check(checked: &CheckedResult) -> Self {
+        let case = |row: &Row| {
+            let rates = row
+                .measured
+                .zip(row.expected)
+                .map(|(own, table)| format!("{} against {}", figure(own), table_figure(table)));
+            let why =
+                [Some(row.verdict.to_string()), rates, row.reason.clone()].into_iter().flatten();
+            let why = Vec::from_iter(why).join(": ");
+            let outcome = match row.verdict {
+                _ if row.is_finding() => Outcome::Failed(why),
+                verdict if verdict.agrees() => Outcome::Passed,
+                _ => Outcome::Skipped(why),
+            };
+            (row.id.clone(), outcome)
+        };
+        let whole =
+            checked.objection.clone().map(|why| ("the result".into(), Outcome::Failed(why)));
+        Self {
+            name: checked.file.clone(),
+            cases: checked.rows.iter().map(case).chain(whole).collect(),
+        }
+    }
+
+    /// A case for each member of a fleet, or else for each benchmark.
+    pub fn of_comparison(
+        assessment: &Assessment,
+        failures: &[&Finding],
+        sources: &[Source],
+    ) -> Self {
+        let is_by_member = matches!(assessment.body, Body::Fleets { .. });
+        let members = Vec::from_iter(sources.iter().map(Source::member_name));
+        let name_of = |finding: &Finding| match (&finding.id, finding.source) {
+            (Some(id), _) if !is_by_member => id.clone(),
+            (_, Some(source)) => members[source].clone(),
+            (_, None) => "the number of results".into(),
+        };
+        let mut lines: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        failures.iter().for_each(|finding| {
+            lines.entry(name_of(finding)).or_default().push(finding_line(finding))
+        });
+        let judged = match &assessment.body {
+            Body::Fleets { .. } => members.clone(),
+            Body::Pairs(pairs) => pairs.rows.iter().map(|row| row.id.clone()).collect(),
+        };
+        let mut seen = HashSet::new();
+        let names = judged
+            .into_iter()
+            .chain(lines.keys().cloned())
+            .filter(|name| seen.insert(name.clone()));
+        let outcome = |name: &String| {
+            lines.get(name).map_or(Outcome::Passed, |own| Outcome::Failed(own.join("; ")))
+        };
+        Self {
+            name: "gpubench compare".into(),
+            cases: names.map(|name| (name.clone(), outcome(&name))).collect(),
+        }
+    }
+
+    fn write(&self, writer: &mut Writer<Vec<u8>>) -> std::io::Result<()> {
+        let count = |is_of: fn(&Outcome) -> bool| {
+            self.cases.iter().filter(|(_, outcome)| is_of(outcome)).count().to_string()
+        };
+        let attributes = [
+            ("name", xml_text(&self.name)),
+            ("tests", count(|_| true)),
+            ("failures", count(|outcome| matches!(outcome, Outcome::Failed(_)))),
+            ("errors", "0".into()),
+            ("skipped", count(|outcome| matches!(outcome, Outcome::Skipped(_)))),
+        ];
+        let suite = writer
+            .create_element("testsuite")
+            .with_attributes(attributes.iter().map(|(key, text)| (*key, text.as_str())));
+        suite.write_inner_content(|writer| {
+            for (name, outcome) in &self.cases {
+                let case = writer.create_element("testcase").with_attributes([
+                    ("name", xml_text(name).as_str()),
+                    ("classname", &attributes[0].1),
+                ]);
+                let (tag, why) = match outcome {
+                    Outcome::Passed => {
+                        case.write_empty()?;
+                        continue;
+                    }
+                    Outcome::Failed(why) => ("failure", why),
+                    Outcome::Skipped(why) => ("skipped", why),
+                };
+                case.write_inner_content(|writer| {
+                    writer
+                        .create_element(tag)
+                        .with_attribute(("message", xml_text(why).as_str()))
+                        .write_empty()
+                        .map(drop)
+                })?;
+            }
+            Ok(())
+        })?;
+        Ok(())
+    }
+}
+
+/// XML has no way to hold control characters, or the two that are not characters at all.
+fn xml_text(text: &str) -> String {
+    printable(text).replace(['\u{fffe}', '\u{ffff}'], " ")
+}
+
+pub fn text(suites: &[Suite]) -> Result<String> {
+    let mut writer = Writer::new_with_indent(Vec::new(), ' ', 2);
+    writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+    writer
+        .create_element("testsuites")
+        .write_inner_content(|writer| suites.iter().try_for_each(|suite| suite.write(writer)))?;
+    Ok(String::from_utf8(writer.into_inner())? + "\n")
+}

@@ -1,0 +1,48 @@
+//! `run --soak` and `run --energy`. Their figures are tested on the fake device.
+
+use crate::support::results::read;
+use crate::support::{Scratch, assert_status, has_odd_times, items, take_turn, wait_until};
+use std::process::Stdio;
+
+const ROWS: [&str; 2] = ["int --filter int/xor", "reduce --filter */sum --problem size=64Ki"];
+
+#[test]
+fn a_sound_soak_records_its_course_and_checks_its_output() {
+    for chosen in ROWS {
+        let result = Scratch::new().run(&format!("run {chosen} --quick --soak 1s -o -")).result();
+        let (row, soak) = (&result["benchmarks"][0], &result["benchmarks"][0]["soak"]);
+        // A peak that a busy machine has made suspect is not soaked.
+        if !has_odd_times(row) {
+            assert!(row["status"] == "ok" && soak["checked_launches"].as_u64() > Some(1), "{row}");
+            assert!(soak["burst"].is_number() && soak["sustained"].is_number());
+            assert!(items(&soak["intervals"]).last().unwrap()["end_seconds"].as_f64() >= Some(1.0));
+        }
+    }
+}
+
+#[test]
+fn output_that_is_spoilt_part_way_fails_the_soak() {
+    for chosen in ROWS {
+        let scratch = Scratch::new().layer("SPOIL_AFTER", "cue");
+        let (_turn, log) = (take_turn(), std::fs::File::create(scratch.path("log")).unwrap());
+        let mut command = scratch.command(&format!("run {chosen} --quick --soak 2m -o r.json"));
+        let mut run = command.stdout(Stdio::null()).stderr(log).spawn().unwrap();
+        let has_logged =
+            |words: &str| std::fs::read_to_string(scratch.path("log")).unwrap().contains(words);
+        wait_until(|| has_logged("[soak]") || has_logged(": suspect"));
+        std::thread::sleep(std::time::Duration::from_millis(1500));
+        std::fs::write(scratch.path("cue"), "").unwrap();
+        assert_eq!(run.wait().unwrap().code(), Some(1));
+        let row = &read(&scratch.path("r.json"))["benchmarks"][0];
+        if !has_odd_times(row) {
+            assert_status(row, "failed", "into its soak, wrong output");
+        }
+    }
+}
+
+#[test]
+fn energy_with_no_sensor_is_refused_before_anything_is_measured() {
+    let scratch = Scratch::new().layer("ON_KERNEL", "int_add").layer("DO", "abort");
+    scratch.run("run int --energy").refuses("--energy needs a power sensor");
+    assert!(!scratch.path("results").exists());
+}
