@@ -4,13 +4,42 @@ use anyhow::{Context, Result, bail};
 use codespan_reporting::diagnostic::{Diagnostic, Label};
 use codespan_reporting::files::{SimpleFile, line_starts};
 use codespan_reporting::term;
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// Every file of the user's that this command has opened.
+static OPENED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// Opens a file of the user's, which `refuse_if_input` then protects.
+pub fn open(path: &Path) -> std::io::Result<File> {
+    OPENED.lock().push(path.to_owned());
+    File::open(path)
+}
+
+/// Fails if `output` is a file that has been read, under any name or link.
+pub fn refuse_if_input(output: &Path) -> Result<()> {
+    // Opening a pipe would wait, and writing to one replaces nothing.
+    let is_same = |input: &&PathBuf| {
+        output.is_file()
+            && input.is_file()
+            && same_file::is_same_file(input, output).unwrap_or(false)
+    };
+    match OPENED.lock().iter().find(is_same) {
+        Some(input) => bail!(
+            "the output {} is the input {} itself, which would be lost; choose another",
+            output.display(),
+            input.display()
+        ),
+        None => Ok(()),
+    }
+}
 
 /// A file's name, as the user would write it, and its text with Unix line endings.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -28,7 +57,7 @@ impl TextFile {
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let mut bytes = Vec::new();
-        std::fs::File::open(path)
+        open(path)
             .and_then(|file| {
                 bytes.reserve(file.metadata()?.len().min(MAX_FILE_BYTES) as usize + 1);
                 file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)
@@ -122,14 +151,19 @@ impl std::error::Error for Mistake {}
 
 /// Gives "; did you mean `x`?" if one of `known` is close to `given`, and otherwise an empty string.
 pub fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    known
-        .into_iter()
-        .map(|name| {
-            (strsim::damerau_levenshtein(&given.to_lowercase(), &name.to_lowercase()), name)
-        })
+    nearest(given, known)
         .filter(|(distance, _)| *distance <= (given.len() / 3).max(1))
-        .min_by_key(|(distance, _)| *distance)
         .map_or_else(String::new, |(_, name)| format!("; did you mean `{name}`?"))
+}
+
+/// The one of `known` that is most like `given`, after its distance in edits.
+pub fn nearest<'a>(
+    given: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Option<(usize, &'a str)> {
+    let distance =
+        |name: &str| strsim::damerau_levenshtein(&given.to_lowercase(), &name.to_lowercase());
+    known.into_iter().map(|name| (distance(name), name)).min_by_key(|(distance, _)| *distance)
 }
 
 /// In serde's "unknown field `a`, expected one of `b`, ...", replaces the list with the key that was

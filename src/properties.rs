@@ -104,14 +104,14 @@ proptest! {
         let lines = ["Device: Card".into(), format!("Compute units : {units}"), format!("Clock frequency : {mhz} MHz"),
             "Single-precision compute (GFLOPS)".into(), format!("float : {gflops}")];
         let log = TextFile::new("a.log", &lines.map(|line| format!("{indent}{line}\r\n")).concat());
-        let rate = import::read(&log).unwrap().remove(0).into_result(None, None).benchmarks[0].rate().unwrap();
+        let rate = import::read(&log).unwrap().devices.remove(0).into_result(None, None).benchmarks[0].rate().unwrap();
         prop_assert!((rate * f64::from(2 * units * mhz) / 1e3 / gflops - 1.0).abs() < 1e-6);
     }
 
     #[test]
     fn a_damaged_log_is_refused_or_gives_only_finite_figures(at in 0..LOG.len(), cut in 0..40usize, junk in "(inf|nan|-1|0|1e999|[:\n 9]|\\PC){0,6}") {
         let log = TextFile::new("a.log", &[&LOG[..at], &junk, &LOG[LOG.len().min(at + cut)..]].concat());
-        for device in import::read(&log).unwrap_or_default() {
+        for device in import::read(&log).unwrap_or_default().devices {
             let result = device.into_result(None, None);
             prop_assert!(result.benchmarks.iter().all(|row| row.rate().is_some_and(|rate| rate.is_finite() && rate > 0.0)));
         }

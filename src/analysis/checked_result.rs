@@ -2,6 +2,8 @@
 
 use super::check::{Checker, Row};
 use super::conclusions::Conclusions;
+use crate::hardware::Tables;
+use crate::input::Mistake;
 use crate::result::ResultFile;
 use crate::suite;
 use anyhow::Result;
@@ -63,6 +65,27 @@ fn warnings(file: &str, result: &ResultFile, rows: &[Row], has_own_table: bool) 
         ));
     }
     warnings
+}
+
+/// The names in the user's tables that fit neither a built-in benchmark nor one of the results'.
+pub fn unknown_names<'a>(
+    tables: &Tables,
+    results: impl Iterator<Item = &'a ResultFile>,
+) -> Result<Vec<Mistake>> {
+    let suites = suite::load_all(&[])?;
+    let mut names = Vec::from_iter(
+        suites
+            .iter()
+            .flat_map(|suite| &suite.benchmarks)
+            .map(|one| (one.id.as_str(), one.row.as_deref())),
+    );
+    for row in results.flat_map(|result| &result.benchmarks) {
+        names.push((&row.id, row.row.as_deref()));
+    }
+    Ok(tables.unknown_names(
+        &names.iter().map(|(id, _)| *id).collect(),
+        &names.iter().filter_map(|(_, row)| *row).collect(),
+    ))
 }
 
 /// A result that another program wrote may use the ids of the built-in benchmarks without saying

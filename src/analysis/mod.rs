@@ -9,5 +9,5 @@ mod independent;
 pub mod published;
 
 pub use check::{Checker, DEFAULT_TOLERANCE_PERCENT, Row, Verdict};
-pub use checked_result::CheckedResult;
+pub use checked_result::{CheckedResult, unknown_names};
 pub use conclusions::Conclusions;

@@ -3,8 +3,8 @@
 use super::filter::Filter;
 use super::sources::Sources;
 use super::values::percent;
-use super::{JudgingFormatOption, Outcome};
-use crate::analysis::{CheckedResult, Checker, DEFAULT_TOLERANCE_PERCENT};
+use super::{JudgingFormatOption, Outcome, lines_of};
+use crate::analysis::{CheckedResult, Checker, DEFAULT_TOLERANCE_PERCENT, unknown_names};
 use crate::hardware::Tables;
 use crate::render::{self, Format, check_tables, junit};
 use crate::result::Detail;
@@ -53,11 +53,17 @@ pub struct About<T> {
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let mut tables = Tables::built_in().with_files(&arguments.table)?;
+    let (sources, mut outcome) = arguments.sources.load_with(|_| Detail::Peaks)?;
+    if !arguments.table.is_empty() {
+        let results = sources.iter().map(|source| &source.result);
+        unknown_names(&tables, results)?
+            .iter()
+            .for_each(|remark| say!("warning: {}", lines_of(remark)));
+    }
     if let Some(edition) = &arguments.edition {
         tables = tables.only_edition(edition)?;
     }
     let checker = Checker { tables, tolerance_percent: arguments.tolerance };
-    let (sources, mut outcome) = arguments.sources.load_with(|_| Detail::Peaks)?;
     let (is_wanted, format) = (arguments.filter.among_results(&sources)?, arguments.output.format);
     let (mut shown, mut tests, mut all_rows, mut all_conclusions) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// clpeak's text output, or the JSON of its 2.x releases
+    /// clpeak's text output, or its JSON
     log: PathBuf,
 
     /// A file, a folder, or `-` for stdout [default: a new file in results/ for each device]
@@ -33,15 +33,11 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
-    let devices = import::read(&TextFile::read(&arguments.log)?)?;
-    let destination = Destination::new(arguments.output.as_deref(), devices.len())?;
-    if let Destination::File(path) = &destination
-        && let (Ok(output), Ok(log)) = (path.canonicalize(), arguments.log.canonicalize())
-        && output == log
-    {
-        anyhow::bail!("`-o` names the log itself, which would be lost");
-    }
-    for device in devices {
+    let file = TextFile::read(&arguments.log)?;
+    let log = import::read(&file)?;
+    let destination = Destination::new(arguments.output.as_deref(), log.devices.len())?;
+    log.omissions().iter().for_each(|omissions| say!("note: {}: {omissions}", file.name));
+    for device in log.devices {
         let mut result = device.into_result(arguments.clock_mhz, arguments.compute_units);
         result.label = arguments.label.clone();
         let mut sink = destination.open(&result)?;

@@ -106,10 +106,13 @@ impl Outcome {
     }
 }
 
+/// A message may quote a file, and keeps only its line breaks.
+fn lines_of(message: &dyn std::fmt::Display) -> String {
+    Vec::from_iter(format!("{message:#}").lines().map(crate::render::printable)).join("\n")
+}
+
 fn error_text(error: &dyn std::fmt::Display) -> String {
-    // A message may quote a file, and keeps only its line breaks.
-    let lines: Vec<String> = format!("{error:#}").lines().map(crate::render::printable).collect();
-    format!("{} {}", console::style("error:").for_stderr().red().bold(), lines.join("\n"))
+    format!("{} {}", console::style("error:").for_stderr().red().bold(), lines_of(error))
 }
 
 pub fn main() -> ExitCode {

@@ -3,7 +3,7 @@
 use super::Outcome;
 use super::sources::Sources;
 use crate::analysis::compare::representatives;
-use crate::input::TextFile;
+use crate::input::{TextFile, refuse_if_input};
 use crate::output;
 use crate::render::report;
 use crate::result::{FORMAT, write_whole};
@@ -28,6 +28,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let (sources, outcome) = arguments.sources.load()?;
     let output = &arguments.output;
+    refuse_if_input(output)?;
     if is_result(output) {
         bail!("`-o` names the result {}, which would be lost; give an HTML file", output.display());
     }

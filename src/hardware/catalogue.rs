@@ -4,12 +4,17 @@ use super::limits::Core;
 use crate::embedded;
 use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
+use std::collections::BTreeMap;
 use std::sync::{LazyLock, OnceLock};
 
 /// The contents of one file: one maker's GPUs, or CPUs.
 pub struct Maker {
     pub is_cpu: bool,
     pub pattern: Pattern,
+    /// Where a driver does not say that a device is a GPU, its name must fit this.
+    pub gpu_names: Option<Pattern>,
+    /// By the chips' names.
+    pub pci_ids: BTreeMap<String, Vec<u32>>,
     /// The core that is assumed for a device of this maker that fits none of the chips.
     pub fallback: Core,
     pub cores: Vec<Core>,
@@ -35,6 +40,8 @@ pub struct Chip {
     /// The CU counts that it was sold with.
     #[serde(default)]
     pub units: Vec<u32>,
+    /// The count of the whole chip, where `units` is not given.
+    most_units: Option<u32>,
     /// Ranges of MHz that it was sold with.
     #[serde(default)]
     pub clocks: Vec<[u32; 2]>,
@@ -46,6 +53,12 @@ impl Chip {
         self.variant
             .as_ref()
             .map_or(self.name.clone(), |variant| format!("{} ({variant})", self.name))
+    }
+
+    /// Whether no part of this chip can have so many. A driver that does not know the count gives 1.
+    pub fn cannot_have(&self, count: u32, parts: u32) -> bool {
+        let Some(most) = self.most_units.or(self.units.iter().copied().max()) else { return false };
+        count > most * parts || (count == 1 && most > 2 && !self.units.contains(&1))
     }
 
     /// Whether the chip was sold with `count` compute units, as counted by a driver that sees
@@ -80,6 +93,9 @@ struct MakerFile {
     #[serde(default)]
     is_cpu: bool,
     pattern: Pattern,
+    gpu_names: Option<Pattern>,
+    #[serde(default)]
+    pci_ids: BTreeMap<String, Vec<u32>>,
     /// Keys that every core of the file has, unless it sets them itself.
     common: toml::Table,
     cores: Vec<toml::Table>,
@@ -111,6 +127,8 @@ fn load(text: &str) -> Result<Maker, toml::de::Error> {
     Ok(Maker {
         is_cpu: file.is_cpu,
         pattern: file.pattern,
+        gpu_names: file.gpu_names,
+        pci_ids: file.pci_ids,
         fallback: file.common.try_into()?,
         cores: tables.into_iter().map(toml::Table::try_into).collect::<Result<_, _>>()?,
         chips: file.chips,

@@ -88,18 +88,22 @@ pub fn identify(reported: &Reported) -> Identity {
     let mut core = maker.map_or_else(Core::default, |maker| shared_core(maker, &chips, reported));
     core.warp_size =
         reported.warp_or_wavefront.filter(|size| (1..=256).contains(size)).or(core.warp_size);
-    let compute_units = reported.compute_units.filter(|count| *count > 0);
-    let mut notes = Vec::new();
+    let mut compute_units = reported.compute_units.filter(|count| *count > 0);
+    let unknown_id = maker.and_then(|maker| pci_id(maker, reported)).filter(|_| chips.is_empty());
+    let mut notes =
+        Vec::from_iter(unknown_id.map(|id| {
+            format!("the PCI id {id:#06x} is not known, so neither is its architecture")
+        }));
 
     let (units_per_core, unit) = counted_unit(&core, &chips, reported);
-    if let Some(count) = compute_units
-        && !chips.is_empty()
-        && !chips.iter().any(|chip| chip.may_have(count, units_per_core))
-    {
-        notes.push(format!(
-            "no known {} has {count} compute units; if the driver's count is wrong, give --compute-units",
-            chips[0].name
-        ));
+    if let Some((count, first)) = compute_units.zip(chips.first()) {
+        let name = &first.name;
+        if chips.iter().all(|chip| chip.cannot_have(count, units_per_core)) {
+            notes.push(format!("the driver's count of {count} compute units is not believed, since no {name} can have it; give --compute-units"));
+            compute_units = None;
+        } else if !chips.iter().any(|chip| chip.may_have(count, units_per_core)) {
+            notes.push(format!("no known {name} has {count} compute units; if the driver's count is wrong, give --compute-units"));
+        }
     }
     let is_believed =
         |mhz: &u32| is_believable_clock(f64::from(*mhz)) && core.placeholder_mhz != Some(*mhz);
@@ -141,13 +145,14 @@ fn counted_unit(core: &Core, chips: &[&Chip], reported: &Reported) -> (u32, Opti
 fn is_made_by(maker: &Maker, reported: &Reported) -> bool {
     let name = &reported.device_name;
     if maker.is_cpu {
-        let may_be_cpu = reported.kind.is_none() || reported.is_cpu();
-        return reported.cpuid.is_some() || (may_be_cpu && maker.pattern.matches(name));
+        return reported.cpuid.is_some() || (!reported.is_gpu() && maker.pattern.matches(name));
     }
     // If the driver names neither a vendor nor a platform, a chip's code name is enough.
     let vendor = reported.vendor.as_ref().or(reported.platform_name.as_ref());
     let is_named = || maker.chips.iter().any(|chip| fits(&chip.codes, name));
-    !reported.is_cpu()
+    let may_be_gpu =
+        reported.kind.is_none() && maker.gpu_names.as_ref().is_none_or(|names| names.matches(name));
+    (reported.is_gpu() || may_be_gpu)
         && (maker.pattern.matches(name)
             || vendor.map_or_else(is_named, |vendor| maker.pattern.matches(vendor)))
 }
@@ -161,11 +166,21 @@ fn fits(pattern: &Option<Pattern>, text: &str) -> bool {
     pattern.as_ref().is_some_and(|pattern| pattern.matches(text))
 }
 
+/// The device's id, if its maker's are listed.
+fn pci_id(maker: &Maker, reported: &Reported) -> Option<u32> {
+    reported.pci_id().filter(|_| !maker.pci_ids.is_empty())
+}
+
 fn possible_chips(maker: &'static Maker, reported: &Reported) -> Vec<&'static Chip> {
+    if let Some(id) = pci_id(maker, reported) {
+        let has_id =
+            |chip: &&Chip| maker.pci_ids.get(&chip.name).is_some_and(|ids| ids.contains(&id));
+        return maker.chips.iter().filter(has_id).collect();
+    }
     let stated = stated_core(reported);
     let name = &reported.device_name;
-    // Mesa adds versions in brackets, macOS "Compute Engine", and Intel a PCI id.
-    let product = name.split(" (DRM").next().unwrap_or(name).split(" [0x").next().unwrap_or(name);
+    // Mesa adds versions in brackets, and macOS "Compute Engine".
+    let product = name.split(" (DRM").next().unwrap_or(name);
     let product =
         product.trim_end_matches(" Compute Engine").replace("(TM) ", " ").replace("  ", " ");
     let board =
@@ -173,7 +188,7 @@ fn possible_chips(maker: &'static Maker, reported: &Reported) -> Vec<&'static Ch
     let is_board = |chip: &Chip| fits(&chip.boards, &board) || fits(&chip.boards, &product);
     let clues: [&dyn Fn(&Chip) -> bool; 4] = [
         &|chip| reported.cpuid.as_ref().is_some_and(|cpuid| fits(&chip.cpuid, cpuid)),
-        &|chip| fits(&chip.codes, name),
+        &|chip| fits(&chip.codes, name) || fits(&chip.codes, &product),
         &is_board,
         // Qualcomm gives the model only in the device's version string.
         &|chip| {

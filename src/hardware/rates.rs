@@ -4,18 +4,22 @@ use super::catalogue::tags;
 use super::identify::PossibleChip;
 use crate::embedded;
 use crate::input::Spanned;
-use crate::input::{Mistake, TextFile, suggestion};
+use crate::input::{Mistake, TextFile, nearest, suggestion};
 use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+
+/// For each file.
+const MAX_REMARKS: usize = 50;
 
 #[derive(Default)]
 pub struct Tables {
     /// From the newest to the oldest.
     tables: Vec<Table>,
     gaps: Vec<Gap>,
+    users_files: Vec<TextFile>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -52,7 +56,7 @@ enum Cell {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Gap {
-    benchmarks: Vec<String>,
+    benchmarks: Vec<Spanned<String>>,
     on: Vec<Spanned<String>>,
     range: Option<[f64; 2]>,
     share: Option<[f64; 2]>,
@@ -77,6 +81,11 @@ impl PublishedRate {
     }
 }
 
+/// One string may hold several names, with spaces between them.
+fn lists(names: &Spanned<String>, wanted: &str) -> bool {
+    names.get_ref().split_whitespace().any(|name| name == wanted)
+}
+
 impl Table {
     pub fn source(&self) -> String {
         format!("{}, {}, {}", self.document, self.edition, self.section)
@@ -88,9 +97,6 @@ impl Table {
 
     /// The row's rate in the narrowest column that applies to the chip and has a figure.
     pub fn rate(&self, row: &str, candidate: &PossibleChip) -> Option<PublishedRate> {
-        let lists = |names: &Spanned<String>, wanted: &str| {
-            names.get_ref().split_whitespace().any(|name| name == wanted)
-        };
         let (_, cells) = self.rates.iter().find(|(rows, _)| lists(rows, row))?;
         candidate.tags.iter().find_map(|tag| {
             match &cells[self.columns.iter().position(|tags| lists(tags, tag))?] {
@@ -122,17 +128,49 @@ impl Tables {
 
     pub fn with_files(mut self, paths: &[PathBuf]) -> Result<Self> {
         for path in paths {
-            self.add(&TextFile::read(path)?, true)?;
+            let file = TextFile::read(path)?;
+            self.add(&file, true)?;
+            self.users_files.push(file);
         }
         Ok(self)
+    }
+
+    /// A remark at each name in the user's tables that could never apply. `ids` and `rows` are the benchmarks'.
+    pub fn unknown_names(&self, ids: &BTreeSet<&str>, rows: &BTreeSet<&str>) -> Vec<Mistake> {
+        let built_in = self.tables.iter().filter(|table| !table.is_users).flat_map(Table::rows);
+        let rows = BTreeSet::from_iter(built_in.chain(ids.union(rows).copied()));
+        let mut remarks = Vec::new();
+        for file in &self.users_files {
+            let parsed: TableFile = file.parse_toml().expect("it has been added");
+            let of_rows = parsed
+                .table
+                .iter()
+                .flat_map(|table| table.rates.keys())
+                .map(|names| (names, &rows, "row or id"));
+            let of_gaps =
+                parsed.gap.iter().flat_map(|gap| &gap.benchmarks).map(|names| (names, ids, "id"));
+            let each = of_rows.chain(of_gaps).flat_map(|(names, known, what)| {
+                let unknown =
+                    names.get_ref().split_whitespace().filter(|name| !known.contains(name));
+                unknown.map(move |name| {
+                    let hint = nearest(name, known.iter().copied())
+                        .map_or(String::new(), |(_, near)| format!("; the nearest is `{near}`"));
+                    file.mistake(
+                        names.span(),
+                        format!("`{name}` is no benchmark's {what}, so it is not used{hint}"),
+                    )
+                })
+            });
+            remarks.extend(each.take(MAX_REMARKS));
+        }
+        remarks
     }
 
     /// Keeps the tables whose id or edition is `wanted`.
     pub fn only_edition(mut self, wanted: &str) -> Result<Self> {
         let is_wanted = |table: &Table| table.id == wanted || table.edition == wanted;
         if !self.tables.iter().any(is_wanted) {
-            let ids: std::collections::BTreeSet<&str> =
-                self.tables.iter().map(|table| table.id.as_str()).collect();
+            let ids: BTreeSet<&str> = self.tables.iter().map(|table| table.id.as_str()).collect();
             bail!("there is no edition `{wanted}`; there are {}", Vec::from_iter(ids).join(", "));
         }
         self.tables.retain(is_wanted);
@@ -148,13 +186,14 @@ impl Tables {
     pub fn gap(&self, id: &str, candidate: &PossibleChip, table: &Table) -> Option<&Gap> {
         let own = || {
             self.gaps.iter().rev().filter(|gap| {
-                (gap.is_users || !table.is_users) && gap.benchmarks.iter().any(|known| known == id)
+                (gap.is_users || !table.is_users)
+                    && gap.benchmarks.iter().any(|known| lists(known, id))
             })
         };
         candidate
             .tags
             .iter()
-            .find_map(|tag| own().find(|gap| gap.on.iter().any(|known| known.get_ref() == tag)))
+            .find_map(|tag| own().find(|gap| gap.on.iter().any(|known| lists(known, tag))))
     }
 
     fn add(&mut self, file: &TextFile, is_users: bool) -> Result<(), Mistake> {

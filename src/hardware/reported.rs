@@ -36,10 +36,21 @@ pub struct Reported {
     pub cpuid: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pci_bus_id: Option<String>,
+    /// Intel's driver gives it, and some of its releases put it in the device's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pci_device_id: Option<u32>,
     pub extensions: Option<Vec<String>>,
 }
 
 impl Reported {
+    /// From the driver's own answer, or from a name such as "Intel(R) Graphics [0x56a0]".
+    pub fn pci_id(&self) -> Option<u32> {
+        let in_name = || {
+            u32::from_str_radix(self.device_name.split_once("[0x")?.1.split_once(']')?.0, 16).ok()
+        };
+        self.pci_device_id.or_else(in_name)
+    }
+
     pub fn is_gpu(&self) -> bool {
         self.kind.as_deref() == Some("GPU")
     }

@@ -37,6 +37,10 @@ pub fn gtx_770() -> Target {
 fn every_pattern_compiles_and_every_chip_has_its_core() {
     for maker in MAKERS.iter() {
         assert!(!maker.pattern.matches(""));
+        assert!(maker.gpu_names.iter().all(|names| !names.matches("")));
+        let ids = Vec::from_iter(maker.pci_ids.values().flatten());
+        assert_eq!(std::collections::BTreeSet::from_iter(&ids).len(), ids.len());
+        assert!(maker.pci_ids.keys().all(|name| maker.chips.iter().any(|chip| chip.name == *name)));
         for chip in &maker.chips {
             assert!(maker.cores.iter().any(|core| core.id == chip.core), "{}", chip.name);
             for pattern in [&chip.codes, &chip.boards, &chip.cpuid].into_iter().flatten() {
@@ -212,4 +216,80 @@ fn the_unit_is_the_one_that_the_driver_counts() {
     assert_eq!(unit("rusticl", "AMD Radeon RX 6800 XT (navi21)", 72), ("CU".into(), 32, 0));
     assert_eq!(unit("Apple", "Iris Pro", 280), ("thread".into(), 1, 0));
     assert_eq!(unit("AMD", "Pitcairn", 10), ("CU".into(), 40, 1));
+}
+
+/// As a log gives it, with no word on its type.
+fn logged(platform: &str, name: &str, units: u32) -> DeviceInfo {
+    DeviceInfo::new(&Reported { kind: None, ..gpu(platform, name, units, 256) })
+}
+
+#[test]
+fn intels_pci_id_decides_the_chip_and_an_unknown_one_is_not_guessed() {
+    let named =
+        |id: &str, units| logged("Intel(R) OpenCL", &format!("Intel(R) Graphics [0x{id}]"), units);
+    for (id, units, architecture, chip) in [
+        ("56A1", 448, "intelxe-hpg", "ACM-G10"),
+        ("5917", 24, "intelgen9", "Skylake to Comet Lake"),
+        ("46a6", 96, "intelxe-lp", "Xe-LP"),
+        ("e20b", 160, "intelxe2", "Battlemage"),
+    ] {
+        let device = named(id, units);
+        assert_eq!(
+            [device.architecture, device.chip, device.unit].map(Option::unwrap),
+            [architecture, chip, "EU"]
+        );
+    }
+    let unknown = named("abcd", 128);
+    assert!(unknown.architecture.is_none() && unknown.notes[0].contains("0xabcd"));
+    let live =
+        Reported { pci_device_id: Some(0x46d4), ..gpu("Intel", "Intel(R) Graphics", 32, 256) };
+    assert_eq!(DeviceInfo::new(&live).chip.unwrap(), "Xe-LP");
+}
+
+#[test]
+fn a_count_that_the_chip_cannot_have_is_not_believed() {
+    for (name, units) in
+        [("TITAN V", 1), ("NVIDIA GeForce GTX 680", 1536), ("AMD Radeon RX 580 (POLARIS10)", 1)]
+    {
+        let device = logged("clvk", name, units);
+        assert!(
+            device.compute_units.is_none() && device.notes[0].contains("--compute-units"),
+            "{name}"
+        );
+    }
+    for (name, units) in
+        [("GeForce GT 710", 1), ("NVIDIA Tegra K1", 1), ("NVIDIA A100 MIG 1g.5gb", 14)]
+    {
+        assert_eq!(logged("NVIDIA CUDA", name, units).compute_units, Some(units), "{name}");
+    }
+}
+
+#[test]
+fn adreno_is_known_under_mesa_and_vulkan() {
+    for name in [
+        "Adreno (TM) 740",
+        "Turnip Adreno (TM) 740",
+        "zink Vulkan 1.3(Turnip Adreno (TM) 740 (MESA_TURNIP))",
+        "FD740",
+    ] {
+        assert_eq!(logged("rusticl", name, 1).architecture.as_deref(), Some("adreno7xx"), "{name}");
+    }
+}
+
+#[test]
+fn what_is_no_gpu_gets_no_gpus_units() {
+    let phi = "Intel(R) Many Integrated Core Acceleration Card";
+    for (name, unit) in [
+        (phi, Some("thread")),
+        ("Intel(R) FPGA Emulation Device", Some("thread")),
+        ("Intel(R) N100", None),
+        ("pac_a10 : PAC", None),
+    ] {
+        let live =
+            Reported { kind: Some("other".into()), ..gpu("Intel(R) OpenCL", name, 228, 256) };
+        for device in [logged("Intel(R) OpenCL", name, 228), DeviceInfo::new(&live)] {
+            assert_eq!((device.unit.as_deref(), device.compute_units), (unit, Some(228)), "{name}");
+            assert!(device.warp_size.is_none_or(|size| size == 1));
+        }
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::counterparts::{TESTS, Test};
 use super::logged::{Logged, Reading};
-use crate::hardware::DeviceInfo;
+use crate::hardware::{DeviceInfo, Reported, Target};
 use crate::result::{
     BenchmarkResult, ClockSource, Metric, Origin, Params, Point, ResultFile, Status, significant,
 };
@@ -19,6 +19,10 @@ impl Logged {
         let clock = clock.filter(|_| device.compute_units.is_some());
         let unit_clocks =
             clock.zip(device.compute_units).map(|((mhz, _), units)| mhz * 1e6 * f64::from(units));
+
+        // A log does not say how wide a CPU's vectors are, so the widest are allowed for.
+        let target =
+            Target::new(&Reported { native_float_width: Some(16), ..self.reported.clone() }, None);
 
         let benchmark = |(index, test): (usize, &Test)| -> Option<BenchmarkResult> {
             let point = |reading: &Reading| -> Point {
@@ -40,9 +44,14 @@ impl Logged {
                 point
             };
             let readings = || self.readings.iter().filter(|reading| reading.test == index);
+            let peak = point(readings().max_by(|a, b| a.value.total_cmp(&b.value))?);
+            let reason = target
+                .ceiling(test.scalar.bytes())
+                .and_then(|ceiling| over_ceiling(&peak, ceiling));
             Some(BenchmarkResult {
                 id: test.id.to_owned(),
-                status: Status::Ok,
+                status: if reason.is_some() { Status::Suspect } else { Status::Ok },
+                reason,
                 verified: false,
                 metric: match (test.row, clock) {
                     (None, _) => Metric::BytesPerSecond,
@@ -53,7 +62,7 @@ impl Logged {
                 notes: Vec::from_iter((readings().count() < WIDTH_COUNT).then(|| {
                     "the log lacks some vector widths, so the peak may be too low".into()
                 })),
-                peak: Some(point(readings().max_by(|a, b| a.value.total_cmp(&b.value))?)),
+                peak: Some(peak),
                 points: readings().map(point).collect(),
                 ..BenchmarkResult::default()
             })
@@ -67,18 +76,31 @@ impl Logged {
     }
 }
 
+fn over_ceiling(peak: &Point, ceiling: f64) -> Option<String> {
+    let (rate, mhz, source) = (peak.ops_per_clock_per_cu?, peak.clock_mhz?, peak.clock_source?);
+    (rate > ceiling * source.ceiling_slack()).then(|| {
+        format!(
+            "{rate:.1} operations per clock is more than the {ceiling} that this device can issue, so the clock \
+             of {mhz} MHz is too low, or else the count of compute units; give the running clock with --clock-mhz"
+        )
+    })
+}
+
 /// What an imported result lacks, for the user who is importing it.
 pub fn warnings(result: &ResultFile) -> Vec<String> {
     let name = result.device.name.escape_debug();
     let mut peaks = result.benchmarks.iter().filter_map(|row| row.peak.as_ref());
-    let mut warnings = Vec::new();
+    let mut warnings =
+        Vec::from_iter(result.device.notes.iter().map(|note| format!("{name}: {note}")));
     if peaks.all(|peak| peak.clock_mhz.is_none()) {
         warnings.push(format!(
             "{name} has no rates per clock; --clock-mhz and --compute-units supply what its log lacks"
         ));
     }
     for row in &result.benchmarks {
-        warnings.extend(row.notes.iter().map(|note| format!("{name}, {}: {note}", row.id)));
+        warnings.extend(
+            row.reason.iter().chain(&row.notes).map(|note| format!("{name}, {}: {note}", row.id)),
+        );
     }
     warnings
 }

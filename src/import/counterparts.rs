@@ -1,4 +1,6 @@
-//! The clpeak tests that measure the same thing as one of our benchmarks.
+//! The clpeak tests that measure the same thing as one of our benchmarks, and their units.
+
+use crate::lang::Scalar;
 
 /// A clpeak test that has a counterpart here.
 pub struct Test {
@@ -7,28 +9,69 @@ pub struct Test {
     pub id: &'static str,
     /// Its row in the vendors' tables. A bandwidth has none.
     pub row: Option<&'static str>,
+    /// Its figures are of this type, and of vectors of it.
+    pub scalar: Scalar,
 }
 
 pub const TESTS: [Test; 5] = [
-    Test { name: "single_precision_compute", id: "float/mad32", row: Some("fp32_mad") },
-    Test { name: "double_precision_compute", id: "float/mad64", row: Some("fp64_mad") },
-    Test { name: "integer_compute", id: "int/mad32", row: Some("int32_mad") },
-    Test { name: "integer_compute_fast_24bit", id: "int/mad24", row: Some("int24_mad") },
-    Test { name: "global_memory_bandwidth", id: "memory/global_read", row: None },
+    Test {
+        name: "single_precision_compute",
+        id: "float/mad32",
+        row: Some("fp32_mad"),
+        scalar: Scalar::Float,
+    },
+    Test {
+        name: "double_precision_compute",
+        id: "float/mad64",
+        row: Some("fp64_mad"),
+        scalar: Scalar::Double,
+    },
+    Test { name: "integer_compute", id: "int/mad32", row: Some("int32_mad"), scalar: Scalar::Int },
+    Test {
+        name: "integer_compute_fast_24bit",
+        id: "int/mad24",
+        row: Some("int24_mad"),
+        scalar: Scalar::Int,
+    },
+    Test {
+        name: "global_memory_bandwidth",
+        id: "memory/global_read",
+        row: None,
+        scalar: Scalar::Float,
+    },
 ];
 
-/// The test that a heading such as "Integer compute (GIOPS)" names.
-pub fn test_named(heading: &str) -> Option<usize> {
-    let title = heading.to_lowercase();
-    let words: Vec<&str> = title
-        .split(|letter: char| !letter.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect();
-    let name = words.join("_");
-    let name = ["_gflops", "_giops", "_gops", "_gbps"]
-        .iter()
-        .find_map(|unit| name.strip_suffix(unit))
-        .unwrap_or(&name);
-    let name = if name == "integer_compute_fast" { "integer_compute_fast_24bit" } else { name };
+/// The index of the test with a title such as "Integer compute".
+pub fn test_named(title: &str) -> Option<usize> {
+    let title = title.to_lowercase();
+    let words =
+        title.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+    let name = Vec::from_iter(words).join("_");
+    let name = if name == "integer_compute_fast" { "integer_compute_fast_24bit" } else { &name };
     TESTS.iter().position(|test| test.name == name)
+}
+
+impl Test {
+    /// The width of a type such as `float4`, if it is one of this test's.
+    pub fn width_of(&self, ty: &str) -> Option<u32> {
+        let digits = ty.strip_prefix(self.scalar.name())?;
+        if digits.is_empty() {
+            Some(1)
+        } else {
+            digits.parse().ok().filter(|width| [2, 4, 8, 16].contains(width))
+        }
+    }
+
+    /// How many billions a second one of a unit such as `TFLOPS` is, if this test can be in that unit.
+    pub fn billions_in(&self, unit: &str) -> Option<f64> {
+        let unit = unit.to_lowercase();
+        let bases: &[&str] = if self.row.is_some() {
+            &["flops", "flop/s", "iops", "ops", "op/s"]
+        } else {
+            &["bps", "b/s"]
+        };
+        let prefix = bases.iter().find_map(|base| unit.strip_suffix(base))?;
+        let scales = [("", 1e-9), ("k", 1e-6), ("m", 1e-3), ("g", 1.0), ("t", 1e3), ("p", 1e6)];
+        scales.iter().find(|(own, _)| *own == prefix).map(|(_, scale)| *scale)
+    }
 }

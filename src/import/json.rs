@@ -1,23 +1,44 @@
-//! The JSON that clpeak 2 writes.
+//! The JSON that clpeak 2 writes: a list of figures up to format 2, and a tree of them in format 3.
 
-use super::counterparts::test_named;
-use super::logged::Logged;
+use super::counterparts::{TESTS, test_named};
+use super::logged::{Log, Logged, of_back_end, quoted};
 use crate::input::TextFile;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde::Deserialize;
+use std::collections::HashMap;
+
+const NEWEST_FORMAT: u32 = 3;
 
 #[derive(Deserialize)]
-struct Dump {
+struct Version {
+    #[serde(default)]
+    format_version: u32,
+}
+
+#[derive(Deserialize)]
+struct List {
     os: Option<String>,
     #[serde(default)]
     devices: Vec<Described>,
-    entries: Vec<Measurement>,
+    entries: Vec<Entry>,
 }
 
-#[derive(Deserialize, PartialEq)]
+#[derive(Deserialize)]
+struct Tree {
+    host: Option<Host>,
+    devices: Vec<Described>,
+}
+
+#[derive(Deserialize)]
+struct Host {
+    os: Option<String>,
+}
+
+#[derive(Deserialize, PartialEq, Eq, Hash)]
 struct Key {
     backend: String,
-    platform: String,
+    platform: Option<String>,
+    #[serde(alias = "name")]
     device: String,
     driver: Option<String>,
 }
@@ -26,57 +47,118 @@ struct Key {
 struct Described {
     #[serde(flatten)]
     key: Key,
-    #[serde(default)]
+    #[serde(default, alias = "properties")]
     props: Vec<Property>,
+    #[serde(default)]
+    tests: Vec<Test>,
 }
 
 #[derive(Deserialize)]
 struct Property {
-    k: String,
-    v: String,
+    #[serde(alias = "k")]
+    key: String,
+    #[serde(alias = "v")]
+    value: String,
 }
 
 #[derive(Deserialize)]
-struct Measurement {
-    #[serde(flatten)]
-    key: Key,
-    test: String,
-    metric: String,
+struct Test {
+    id: String,
+    unit: Option<String>,
+    #[serde(default)]
+    metrics: Vec<Metric>,
+}
+
+#[derive(Deserialize)]
+struct Metric {
+    #[serde(alias = "metric")]
+    id: String,
+    unit: Option<String>,
     value: Option<f64>,
 }
 
-pub fn parse(file: &TextFile) -> Result<Vec<Logged>> {
-    let dump: Dump = serde_json::from_str(&file.text)
-        .with_context(|| format!("{} is not clpeak's JSON", file.name))?;
-    let mut devices: Vec<(&Key, Logged)> = Vec::new();
-    for entry in
-        dump.entries.iter().filter(|entry| entry.key.backend.eq_ignore_ascii_case("OpenCL"))
-    {
-        let Some((test, value)) = test_named(&entry.test).zip(entry.value) else { continue };
-        // Identical cards have the same key, so a figure that appears again belongs to the next
-        // card.
-        let is_open =
-            |(key, device): &(&Key, Logged)| **key == entry.key && !device.has(test, &entry.metric);
-        let index = devices.iter().position(is_open).unwrap_or_else(|| {
-            devices.push((&entry.key, describe(&dump, &entry.key)));
-            devices.len() - 1
-        });
-        devices[index].1.add(test, &entry.metric, value);
-    }
-    Ok(devices.into_iter().map(|(_, device)| device).collect())
+#[derive(Deserialize)]
+struct Entry {
+    #[serde(flatten)]
+    key: Key,
+    test: String,
+    #[serde(flatten)]
+    metric: Metric,
 }
 
-fn describe(dump: &Dump, key: &Key) -> Logged {
-    let mut device = Logged::new(Some(&key.platform), &key.device);
-    device.reported.driver_version = key.driver.clone();
-    device.os = dump.os.clone();
-    for property in dump
-        .devices
-        .iter()
-        .filter(|described| described.key == *key)
-        .flat_map(|described| &described.props)
-    {
-        device.set_property(&property.k, &property.v);
+pub fn parse(file: &TextFile) -> Result<Log> {
+    let (name, text) = (&file.name, &file.text);
+    let refusal = || format!("{name} is not clpeak's JSON");
+    match serde_json::from_str::<Version>(text).with_context(refusal)?.format_version {
+        ..NEWEST_FORMAT => Ok(from_list(&serde_json::from_str(text).with_context(refusal)?)),
+        NEWEST_FORMAT => Ok(from_tree(&serde_json::from_str(text).with_context(refusal)?)),
+        version => bail!(
+            "{name} has clpeak's format {version}, and gpubench reads up to {NEWEST_FORMAT}; give clpeak's text instead"
+        ),
     }
+}
+
+fn from_tree(tree: &Tree) -> Log {
+    let (mut log, os) = (Log::default(), tree.host.as_ref().and_then(|host| host.os.clone()));
+    for described in &tree.devices {
+        let mut device = describe(&described.key, &described.props, os.clone());
+        for test in &described.tests {
+            let places = test.metrics.iter().filter_map(|metric| {
+                file(&mut device, &described.key, &test.id, metric, test.unit.as_deref())
+            });
+            places.for_each(|place| log.pass_over(place));
+        }
+        log.devices.push(device);
+    }
+    log
+}
+
+fn from_list(list: &List) -> Log {
+    let properties =
+        HashMap::<_, _>::from_iter(list.devices.iter().map(|one| (&one.key, &one.props[..])));
+    let (mut log, mut latest) = (Log::default(), HashMap::<&Key, usize>::new());
+    for Entry { key, test, metric } in &list.entries {
+        // Identical cards have the same key, so a figure that appears again belongs to the next card.
+        let is_open = |index: &usize| {
+            test_named(test).is_none_or(|test| !log.devices[*index].has(test, &metric.id))
+        };
+        let index = latest.get(key).copied().filter(is_open).unwrap_or(log.devices.len());
+        if latest.insert(key, index) != Some(index) {
+            log.devices.push(describe(
+                key,
+                properties.get(key).copied().unwrap_or_default(),
+                list.os.clone(),
+            ));
+        }
+        let usual_unit = if test.ends_with("bandwidth") { "gbps" } else { "gops" };
+        if let Some(place) = file(&mut log.devices[index], key, test, metric, Some(usual_unit)) {
+            log.pass_over(place);
+        }
+    }
+    log
+}
+
+fn describe(key: &Key, properties: &[Property], os: Option<String>) -> Logged {
+    let mut device = Logged::new(key.platform.as_deref(), &key.device);
+    (device.reported.driver_version, device.os) = (key.driver.clone(), os);
+    properties.iter().for_each(|property| device.set_property(&property.key, &property.value));
     device
+}
+
+/// Gives the figure's place if it is passed over. `unit` is its test's.
+fn file(
+    device: &mut Logged,
+    key: &Key,
+    test: &str,
+    metric: &Metric,
+    unit: Option<&str>,
+) -> Option<String> {
+    let value = metric.value?;
+    if !key.backend.eq_ignore_ascii_case("OpenCL") {
+        return Some(of_back_end(&key.backend));
+    }
+    let scaled = test_named(test)
+        .and_then(|test| Some((test, TESTS[test].billions_in(metric.unit.as_deref().or(unit)?)?)));
+    let is_taken = scaled.is_some_and(|(test, scale)| device.add(test, &metric.id, value * scale));
+    (!is_taken).then(|| format!("of {}", quoted(test)))
 }

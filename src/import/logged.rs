@@ -1,6 +1,51 @@
 //! What a log says about one device, whichever of clpeak's formats it came in.
 
+use super::counterparts::TESTS;
 use crate::hardware::Reported;
+use std::collections::BTreeMap;
+
+/// A message names at most this many places, each in at most this many letters.
+const MAX_PLACES: usize = 6;
+const MAX_LETTERS: usize = 60;
+
+#[derive(Default)]
+pub struct Log {
+    pub devices: Vec<Logged>,
+    /// How many figures were not taken, by where they stood.
+    passed_over: BTreeMap<String, usize>,
+}
+
+impl Log {
+    /// `place` completes "3 figures ...".
+    pub fn pass_over(&mut self, place: String) {
+        *self.passed_over.entry(place).or_default() += 1;
+    }
+
+    /// Says what was passed over, if anything was.
+    pub fn omissions(&self) -> Option<String> {
+        let mut places = Vec::from_iter(
+            self.passed_over
+                .iter()
+                .take(MAX_PLACES)
+                .map(|(place, count)| format!("{count} {place}")),
+        );
+        places.extend((self.passed_over.len() > MAX_PLACES).then(|| "and others".into()));
+        let all: usize = self.passed_over.values().sum();
+        (all > 0).then(|| format!("{all} of its figures were passed over: {}", places.join(", ")))
+    }
+}
+
+/// A user's text, fit for a message.
+pub fn quoted(text: &str) -> String {
+    format!(
+        "`{}`",
+        String::from_iter(text.chars().take(MAX_LETTERS).filter(|letter| !letter.is_control()))
+    )
+}
+
+pub fn of_back_end(name: &str) -> String {
+    format!("of the back end {}", quoted(name))
+}
 
 /// One device's part of a log.
 #[derive(Default)]
@@ -13,13 +58,8 @@ pub struct Logged {
 pub struct Reading {
     pub test: usize,
     pub width: u32,
-    /// The figure as clpeak prints it: in billions a second, with a multiply-add counted as two.
+    /// The figure in billions a second, with a multiply-add counted as two.
     pub value: f64,
-}
-
-fn width_of(ty: &str) -> Option<u32> {
-    let digits = ["float", "double", "int"].iter().find_map(|scalar| ty.strip_prefix(scalar))?;
-    if digits.is_empty() { Some(1) } else { digits.parse().ok() }
 }
 
 impl Logged {
@@ -52,17 +92,17 @@ impl Logged {
         }
     }
 
-    /// Adds the figure for a type such as `float4`, unless it is the 0 or inf that clpeak prints
-    /// for a test that failed.
-    pub fn add(&mut self, test: usize, ty: &str, value: f64) {
-        if let Some(width) = width_of(ty).filter(|_| value > 0.0 && value < 1e9) {
-            self.readings.push(Reading { test, width, value });
-        }
+    /// Adds the figure for a type such as `float4`, and says whether it did. clpeak prints 0 or inf for a
+    /// test that failed.
+    pub fn add(&mut self, test: usize, ty: &str, billions: f64) -> bool {
+        let width = TESTS[test].width_of(ty).filter(|_| (1e-6..1e9).contains(&billions));
+        self.readings.extend(width.map(|width| Reading { test, width, value: billions }));
+        width.is_some()
     }
 
     pub fn has(&self, test: usize, ty: &str) -> bool {
         self.readings
             .iter()
-            .any(|reading| reading.test == test && Some(reading.width) == width_of(ty))
+            .any(|reading| reading.test == test && Some(reading.width) == TESTS[test].width_of(ty))
     }
 }

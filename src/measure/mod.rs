@@ -37,6 +37,6 @@ pub use compiler_survey::survey_compiler;
 pub use hold::{Held, Hold};
 pub use measurement::Trial;
 pub use probe::probe_source;
-pub use session::{FormResult, LOW_CLOCK_NOTE, Session, blank_row};
+pub use session::{FormResult, LOW_CLOCK_NOTE, Session, blank_row, saved_name_start};
 pub use settings::{DEFAULT_MAX_LAUNCH_MS, Progress, Settings};
 pub use stats::median_interval;

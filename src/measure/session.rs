@@ -207,10 +207,15 @@ impl Session {
     }
 }
 
+/// How the names of a benchmark's saved kernels begin.
+pub fn saved_name_start(benchmark: &Benchmark) -> String {
+    benchmark.id.replace('/', "-") + "-"
+}
+
 /// Writes the source of each program, and what the driver made of it.
 fn save(plan: &FormPlan<'_>, loader: &Loader, folder: &Path) -> std::io::Result<()> {
     for (index, source) in plan.sources().enumerate() {
-        let stem = format!("{}-{}-{index}", plan.benchmark.id.replace('/', "-"), plan.form.name);
+        let stem = format!("{}{}-{index}", saved_name_start(plan.benchmark), plan.form.name);
         std::fs::write(
             folder.join(format!("{stem}.cl")),
             format!("// {}\n{}", source.options, source.text),

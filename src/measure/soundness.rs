@@ -135,12 +135,13 @@ pub fn is_within_ceiling(peak: &Measurement, ceiling: Option<f64>) -> Outcome {
     let (Some(rate), Some(ceiling)) = (peak.figure(Metric::PerClock), ceiling) else {
         return Ok(());
     };
-    let (slack, advice) = match peak.clock_source {
-        Some(ClockSource::Measured | ClockSource::Inferred) => (1.03, ""),
-        Some(ClockSource::Override) => (1.03, ", or correct --clock-mhz"),
-        // Cards boost past the clock that they report.
-        _ => (1.25, ", or give the running clock with --clock-mhz"),
+    let source = peak.clock_source.unwrap_or(ClockSource::Reported);
+    let advice = match source {
+        ClockSource::Measured | ClockSource::Inferred => "",
+        ClockSource::Override => ", or correct --clock-mhz",
+        ClockSource::Reported => ", or give the running clock with --clock-mhz",
     };
+    let slack = source.ceiling_slack();
     if rate <= ceiling * slack {
         return Ok(());
     }

@@ -4,6 +4,7 @@ use super::file::ResultFile;
 use super::json::to_text;
 use super::replace::{resolved, staged};
 use super::sink::Sink;
+use crate::input::refuse_if_input;
 use anyhow::{Context, Result, bail};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -28,6 +29,7 @@ impl Destination {
                 "a file holds one device, and there are {devices}; give `-o` a folder, such as {text}/"
             )
         } else {
+            refuse_if_input(path)?;
             Ok(Self::File(path.to_owned()))
         }
     }

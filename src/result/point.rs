@@ -120,6 +120,13 @@ pub enum ClockSource {
     Override,
 }
 
+impl ClockSource {
+    /// How many times a device's ceiling a sound rate per clock may be. Cards boost past the clock that they report.
+    pub fn ceiling_slack(self) -> f64 {
+        if self == Self::Reported { 1.25 } else { 1.03 }
+    }
+}
+
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, Display,
 )]

@@ -10,11 +10,15 @@ use super::supervisor::Supervisor;
 use super::units;
 use super::{baseline, resume};
 use crate::hardware::{DeviceInfo, Reported};
-use crate::result::{BenchmarkResult, Destination, Origin, ResultFile};
+use crate::input::refuse_if_input;
+use crate::measure::saved_name_start;
+use crate::result::{BenchmarkResult, Destination, Origin, ResultFile, Status};
 use crate::suite::Benchmark;
 use crate::worker::Listed;
 use anyhow::{Context, Result};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+const UNKNOWN_UNITS: &str = "the count of compute units is not known, so its launches may not fill the device; give --compute-units";
 
 /// A run that has ended, perhaps early.
 pub struct Finished {
@@ -58,6 +62,22 @@ fn new_result(request: &RunRequest, device: DeviceInfo) -> ResultFile {
     }
 }
 
+/// A kernel that was saved earlier may now be a suite's source.
+fn prepare_for_kernels(folder: &Path, request: &RunRequest) -> Result<()> {
+    std::fs::create_dir_all(folder)
+        .with_context(|| format!("cannot create {}", folder.display()))?;
+    let starts = Vec::from_iter(request.benchmarks.iter().map(saved_name_start));
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        if starts
+            .iter()
+            .any(|start| entry.file_name().as_encoded_bytes().starts_with(start.as_bytes()))
+        {
+            refuse_if_input(&entry.path())?;
+        }
+    }
+    Ok(())
+}
+
 /// A row that was cut off among its later runs keeps its peak as the first, and has the others again.
 fn first_run_to_make(benchmark: &Benchmark, request: &RunRequest, stored: &ResultFile) -> u32 {
     match stored.find(&benchmark.id) {
@@ -76,10 +96,11 @@ pub fn run(
     observer: &mut dyn Observer,
 ) -> Result<Finished> {
     const REFUSAL: &str = "the result cannot be resumed";
-    if let Some(folder) = &request.settings.save_kernels {
-        std::fs::create_dir_all(folder)
-            .with_context(|| format!("cannot create {}", folder.display()))?;
-    }
+    request
+        .settings
+        .save_kernels
+        .iter()
+        .try_for_each(|folder| prepare_for_kernels(folder, request))?;
     let described =
         DeviceInfo { index: Some(device.number), ..describe_device(&device.reported, request) };
     stored
@@ -166,6 +187,9 @@ impl Runner<'_> {
                     supervisor.measure(index, form, None, observer)
                 })?;
             supervisor.release(index);
+            if self.result.device.compute_units.is_none() && row.status == Status::Ok {
+                (row.status, row.reason) = (Status::Suspect, Some(UNKNOWN_UNITS.into()));
+            }
             baseline::hold_to_floor(benchmark, &mut row, &self.result);
             self.observer.end(row.status);
             if let Some(mistake) = mistake {

@@ -203,3 +203,16 @@ fn it_takes_a_folder_and_a_filter_and_folds_what_has_no_reference() {
         tests.stdout
     );
 }
+
+#[test]
+fn a_misspelt_name_in_a_users_table_is_shown_at_its_line() {
+    let table = "[[table]]\nid = 'own'\ndocument = 'Notes'\nedition = '1'\nsection = '2'\ncolumns = ['kepler']\n[table.rates]\n\
+                 'int32_mul int32_mull' = [40]\n[[gap]]\nbenchmarks = ['int/mull32', 'int/mul32']\non = ['fermi kepler']\nrange = [31, 33]\nreason = 'mine'";
+    let ran = kepler("int/mul32", 32.0).file("t.toml", table).run("check r.json --table t.toml");
+    for words in
+        ["t.toml:8:", "the nearest is `int32_mul`", "t.toml:10:", "the nearest is `int/mul32`"]
+    {
+        assert!(ran.expect(0).stderr.contains(words), "{}", ran.stderr);
+    }
+    assert!(ran.stderr.matches("warning:").count() == 2 && ran.stdout.contains("known-gap"));
+}

@@ -61,7 +61,7 @@ fn a_matrix_product_is_checked_in_every_element() {
 }
 
 fn gpu() -> Scratch {
-    Scratch::new().tahiti().layer("UINT_1002", "1")
+    Scratch::new().tahiti().layer("UINT_1002", "2")
 }
 
 const CONTROL: [&str; 2] = [

@@ -294,3 +294,16 @@ fn runs_that_share_a_folder_each_keep_their_file() {
     drop(turn);
     assert_eq!(scratch.run("compare fleet --format json").json(0)["fleets"][0]["results"], 4);
 }
+
+#[test]
+fn a_damaged_file_costs_a_report_none_of_the_other_results_points() {
+    let with_point = edited(
+        card(32.0, 1000.0),
+        "points",
+        json!([{ "params": { "warps": 7001 }, "ops_per_second": 1.0 }]),
+    );
+    let ran = with(&vec![with_point; 12])
+        .file("r/cut.json", r#"{"format": "gpubench-result", "#)
+        .run("report r -o -");
+    assert!(ran.expect(2).stdout.contains("7001"));
+}

@@ -193,3 +193,78 @@ fn a_log_can_come_through_a_pipe() {
     scratch.run("import /dev/stdin -o new.json").expect(0);
     assert!(scratch.path("new.json").exists());
 }
+
+#[test]
+fn a_figure_over_the_ceiling_is_suspect_until_the_clock_is_given() {
+    let scratch =
+        Scratch::new().file("a.log", &made_up_log(AMD, "Tahiti", 32, 300, [190.0, 47.0, 38.0]));
+    let row = |options: &str| {
+        scratch.run(&format!("import a.log -o -{options}")).json(0)["benchmarks"][0].take()
+    };
+    crate::support::assert_status(&row(""), "suspect", "the clock of 300 MHz is too low");
+    assert_eq!(row(" --clock-mhz 925")["status"], "ok");
+}
+
+#[test]
+fn a_run_with_a_count_that_is_not_believed_is_suspect() {
+    let scratch = Scratch::new().gtx_770().layer("UINT_1002", "1");
+    let run = |options: &str| {
+        scratch.run(&format!("run launch --filter */queued --quick -o -{options}")).result()
+    };
+    let doubted = run("");
+    assert!(
+        doubted["device"]["compute_units"].is_null()
+            && doubted["benchmarks"][0]["status"] == "suspect"
+    );
+    crate::support::assert_sound(&run(" --compute-units 8")["benchmarks"][0]);
+}
+
+#[test]
+#[cfg_attr(not(has_shared_data), ignore = "there is no ../shared beside the checkout")]
+fn the_shared_cases_give_their_right_figures() {
+    let gtx_1080 = &[("float/mad32", 9262.55), ("memory/global_read", 236.81)][..];
+    let rtx_5060 =
+        &[("float/mad32", 20837.46), ("float/mad64", 332.48), ("memory/global_read", 424.42)][..];
+    for (name, expected) in [
+        ("backends-merged.log", &[("float/mad32", 451.13), ("memory/global_read", 35.17)][..]),
+        (
+            "annotated-heading.log",
+            &[
+                ("float/mad32", 3495.13),
+                ("float/mad64", 1427.69),
+                ("int/mad32", 715.75),
+                ("memory/global_read", 218.45),
+            ],
+        ),
+        (
+            "scaled-units.log",
+            &[
+                ("float/mad32", 20800.0),
+                ("float/mad64", 332.0),
+                ("int/mad32", 10500.0),
+                ("memory/global_read", 424.0),
+            ],
+        ),
+        ("unit-heading.log", rtx_5060),
+        ("json-v3.json", rtx_5060),
+        ("pasted-no-break.log", gtx_1080),
+        ("pasted-quoted.log", gtx_1080),
+        ("pasted-timestamps.log", gtx_1080),
+        ("pasted-srun.log", gtx_1080),
+    ] {
+        let result =
+            Scratch::new().run(&format!("import $ROOT/../shared/cases/import/{name} -o -")).json(0);
+        let found = items(&result["benchmarks"]).iter().map(|row| {
+            let rate = row["peak"]["ops_per_second"]
+                .as_f64()
+                .map(|rate| 2.0 * rate)
+                .or(row["peak"]["bytes_per_second"].as_f64());
+            (row["id"].as_str().unwrap(), (rate.unwrap() / 1e7).round() / 100.0)
+        });
+        assert_eq!(Vec::from_iter(found), expected, "{name}");
+        assert!(
+            result["device"]["chip"].is_string() && result["device"]["clock_mhz"].is_number(),
+            "{name}"
+        );
+    }
+}

@@ -10,6 +10,7 @@ mod faults;
 mod formats;
 mod gate;
 mod import;
+mod inputs;
 mod inspect;
 mod interruptions;
 mod launched;

@@ -267,7 +267,7 @@ fn memory_launch_matmul_and_search_are_verified_on_the_cpu() {
 
 #[test]
 fn every_tuning_and_conflict_is_verified_with_a_gpus_groups() {
-    let scratch = Scratch::new().tahiti().layer("UINT_1002", "1");
+    let scratch = Scratch::new().tahiti().layer("UINT_1002", "2");
     for arguments in [
         "memory --filter */local_read --filter */constant_read --filter */bank_conflicts --warps 4",
         "matmul --filter */tiled --problem size=256",

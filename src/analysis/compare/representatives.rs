@@ -11,7 +11,7 @@ use std::collections::HashSet;
 /// typical result of each model and then the oddest ones, each with all its points.
 pub fn representatives(sources: Vec<Source>) -> Result<(Vec<Source>, Option<String>)> {
     if sources.len() <= MAX_COLUMNS {
-        return Ok((sources, None));
+        return Ok((with_points(&Vec::from_iter(&sources))?, None));
     }
     let fleets = fleets(&sources, DEFAULT_THRESHOLD_PERCENT / 100.0);
     let typical = fleets.iter().map(|fleet| fleet.typical_source);

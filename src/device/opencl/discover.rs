@@ -13,6 +13,7 @@ const NV_PCI_BUS: u32 = 0x4008;
 const NV_PCI_SLOT: u32 = 0x4009;
 const NV_PCI_DOMAIN: u32 = 0x400a;
 const KHR_PCI_BUS_INFO: u32 = 0x410f;
+const INTEL_DEVICE_ID: u32 = 0x4251;
 const AMD_TOPOLOGY: u32 = 0x4037;
 const AMD_BOARD_NAME: u32 = 0x4038;
 const AMD_WAVEFRONT_WIDTH: u32 = 0x4043;
@@ -161,6 +162,9 @@ fn describe(platform: PlatformId, device: DeviceId) -> Reported {
             .and_then(|()| version(NV_CAPABILITY_MAJOR, NV_CAPABILITY_MINOR)),
         amd_gfx_ip: amd.and_then(|()| version(AMD_GFX_IP_MAJOR, AMD_GFX_IP_MINOR)),
         cpuid: if kind == "CPU" { cpuid() } else { None },
+        pci_device_id: offers("cl_intel_device_attribute_query")
+            .and_then(|()| number(INTEL_DEVICE_ID))
+            .filter(|id| *id > 0),
         extensions: Some(extensions),
         pci_bus_id: None,
     }

@@ -31,7 +31,7 @@ fn numpy_type(scalar: Scalar) -> (String, String) {
 
 impl NpyFile {
     pub fn open(name: &str, path: PathBuf, ty: ElementType) -> Result<Self> {
-        let mut file = File::open(&path).with_context(|| format!("cannot read {name}"))?;
+        let mut file = crate::input::open(&path).with_context(|| format!("cannot read {name}"))?;
         let header = NpyHeader::from_reader(&mut file).ok();
         let header = header
             .with_context(|| format!("{name} is not a .npy file; write it with numpy.save"))?;
