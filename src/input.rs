@@ -50,7 +50,11 @@ pub struct TextFile {
 
 impl TextFile {
     pub fn new(name: impl Into<String>, text: &str) -> Self {
-        let text = if text.contains('\r') { text.replace("\r\n", "\n") } else { text.to_owned() };
+        let text = if text.contains('\r') {
+            text.replace("\r\n", "\n").replace('\r', "\n")
+        } else {
+            text.to_owned()
+        };
         Self { name: name.into(), text }
     }
 
@@ -68,13 +72,19 @@ impl TextFile {
         }
         // This follows a byte-order mark, so it also reads the UTF-16 that PowerShell writes.
         let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
-        Ok(Self::new(name, &text))
+        Ok(Self::new(name, without_fence(&text)))
     }
 
     pub fn parse_toml<T: DeserializeOwned>(&self) -> Result<T, Mistake> {
         toml::from_str(&self.text).map_err(|error| {
-            let message = error.message().trim();
-            self.mistake(error.span().unwrap_or(0..0), with_key_suggestion(message))
+            let span = error.span().unwrap_or(0..0);
+            let line = self.text.lines().nth(LineIndex::new(&self.text).line_of(span.start) - 1);
+            let cause = match line.unwrap_or_default().contains('\u{a0}') {
+                true => "; this line has a no-break space, as text from a web page may",
+                false if self.text.trim().is_empty() => "; the file is empty",
+                false => "",
+            };
+            self.mistake(span, with_key_suggestion(error.message().trim()) + cause)
         })
     }
 
@@ -97,6 +107,12 @@ impl TextFile {
         let indent = text.len() - text.trim_start().len();
         self.mistake(start + indent..start + text.len(), message)
     }
+}
+
+/// Takes off the marks of a Markdown code block that is the whole text. Every line keeps its number.
+fn without_fence(text: &str) -> &str {
+    let inside = text.strip_prefix("```").and_then(|rest| rest.trim_end().strip_suffix("```"));
+    inside.map_or(text, |inside| inside.trim_start_matches(char::is_alphanumeric))
 }
 
 /// Where each line of a text starts, for finding the lines of many offsets.

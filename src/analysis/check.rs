@@ -4,6 +4,7 @@ use super::independent::{self, Independent};
 use crate::hardware::{PossibleChip, PublishedRate, Tables};
 use crate::result::{BenchmarkResult, Metric, Origin, ResultFile, Status, significant};
 use serde::Serialize;
+use std::sync::LazyLock;
 use strum::Display;
 
 /// Small enough to tell 160 from 168, the two rates that NVIDIA has published for Kepler's add.
@@ -81,8 +82,12 @@ pub struct Checker {
 }
 
 impl Checker {
-    pub fn built_in() -> Self {
-        Self { tables: Tables::built_in(), tolerance_percent: DEFAULT_TOLERANCE_PERCENT }
+    pub fn built_in() -> &'static Self {
+        static CHECKER: LazyLock<Checker> = LazyLock::new(|| Checker {
+            tables: Tables::built_in(),
+            tolerance_percent: DEFAULT_TOLERANCE_PERCENT,
+        });
+        &CHECKER
     }
 
     pub fn rows(&self, result: &ResultFile) -> Vec<Row> {

@@ -1,7 +1,7 @@
 //! `gpubench run --dry-run`
 
 use crate::hardware::{Reported, Target};
-use crate::render::{Column, Format, Table, device_heading, show, warp_word};
+use crate::render::{Column, Format, Table, device_heading, show};
 use crate::run::{RunRequest, describe_device};
 use crate::suite::Axis;
 use crate::workload::{FormPlan, plan};
@@ -52,7 +52,7 @@ pub fn show_plan(request: &RunRequest, reported: &Reported, format: Format) -> R
         let plans = plan(benchmark, &target, &request.settings.overrides);
         rows.extend(FormPlan::tried_first(&plans).map(|plan| row(&benchmark.id, plan, &target)));
     }
-    let word = warp_word(device);
+    let word = device.warp_word();
     let mut table = Table::new([
         Column::text("benchmark"),
         Column::text("form"),

@@ -4,6 +4,7 @@ mod check;
 mod compare;
 mod describe;
 mod devices;
+mod double_click;
 mod dry_run;
 mod explain;
 mod export;
@@ -122,8 +123,20 @@ pub fn main() -> ExitCode {
         Some(role) if role == build::ROLE => build::serve(),
         _ => {}
     }
-    let cli = Cli::parse();
-    let outcome = match cli.command {
+    let is_double_click = double_click::is_meant();
+    let outcome = if is_double_click { double_click::run() } else { execute(Cli::parse()) };
+    let outcome = outcome.unwrap_or_else(|error| {
+        say!("{}", error_text(&error));
+        Outcome::BadInput
+    });
+    if is_double_click {
+        double_click::wait_for_key();
+    }
+    ExitCode::from(outcome as u8)
+}
+
+fn execute(cli: Cli) -> anyhow::Result<Outcome> {
+    match cli.command {
         Command::Devices(arguments) => devices::run(&arguments, cli.verbose),
         Command::List(arguments) => list::run(&arguments),
         Command::Run(arguments) => run::run(&arguments, cli.verbose),
@@ -139,9 +152,5 @@ pub fn main() -> ExitCode {
         Command::Schema { kind } => describe::schema(kind),
         Command::Completions { shell } => describe::completions(shell),
         Command::Man => describe::man(),
-    };
-    ExitCode::from(outcome.unwrap_or_else(|error| {
-        say!("{}", error_text(&error));
-        Outcome::BadInput
-    }) as u8)
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::Outcome;
 use super::sources::Sources;
-use crate::analysis::compare::representatives;
+use crate::analysis::compare::{lineup, shorten_paths};
 use crate::input::{TextFile, refuse_if_input};
 use crate::output;
 use crate::render::report;
@@ -23,20 +23,22 @@ pub struct Arguments {
     /// The page's heading [default: the cards' names]
     #[arg(long, value_name = "TEXT")]
     title: Option<String>,
+
+    /// Show every result as a card of its own, where three or more of one model would be one fleet
+    #[arg(long)]
+    each: bool,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
-    let (sources, outcome) = arguments.sources.load()?;
+    let (mut sources, outcome) = arguments.sources.load()?;
     let output = &arguments.output;
     refuse_if_input(output)?;
     if is_result(output) {
         bail!("`-o` names the result {}, which would be lost; give an HTML file", output.display());
     }
-    let (sources, note) = representatives(sources)?;
-    if let Some(note) = &note {
-        say!("note: {note}; `gpubench compare` summarises them all");
-    }
-    let page = report::page(sources, arguments.title.as_deref(), note)?;
+    // People share the page, and a path may hold a user's name.
+    shorten_paths(&mut sources);
+    let page = report::page(&lineup(&sources, !arguments.each)?, arguments.title.as_deref());
     if output == Path::new("-") {
         output::print(&page)?;
     } else {

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 mod address;
+mod console;
 mod drivers;
 mod error;
 #[cfg(test)]
@@ -13,6 +14,7 @@ mod sensors;
 mod source;
 
 pub use address::{Address, child_command};
+pub use console::has_own_console;
 pub use drivers::Driver;
 pub use error::{DeviceError, ErrorKind, without_paths};
 pub use interface::{

@@ -97,6 +97,10 @@ impl DeviceInfo {
         chips.iter().any(|chip| fits(&chip.codes)) && !chips.iter().any(|chip| fits(&chip.boards))
     }
 
+    pub fn warp_word(&self) -> &'static str {
+        if self.warp_size == Some(64) { "wavefronts" } else { "warps" }
+    }
+
     pub fn unit_name(&self) -> &str {
         self.unit.as_deref().unwrap_or("CU")
     }

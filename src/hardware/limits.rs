@@ -25,6 +25,7 @@ impl Dialect {
 #[serde(default, deny_unknown_fields)]
 pub struct Core {
     pub id: String,
+    pub vendor: Option<String>,
     pub architecture: Option<String>,
     pub family: Option<String>,
     pub unit: Option<String>,
@@ -68,6 +69,7 @@ impl Core {
         }
         Self {
             id: if self.id == other.id { self.id.clone() } else { String::new() },
+            vendor: same(&self.vendor, &other.vendor),
             architecture: same(&self.architecture, &other.architecture),
             family: same(&self.family, &other.family),
             unit: same(&self.unit, &other.unit),

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 /// No launcher's label is longer.
 const MAX_LABEL_BYTES: usize = 120;
 
-fn pattern(text: &str) -> Regex {
+pub fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("valid")
 }
 

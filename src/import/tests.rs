@@ -197,7 +197,7 @@ const PREFIXES: [&str; 9] = [
     "2026-01-02T03:04:#.#0Z ",
     "[03:04:#] ",
     "> [  #.25] ",
-    "   #\t",
+    "   %\t",
 ];
 const EMPHASES: [&str; 6] = ["**@**", "_@_", "`@`", "<b>@</b>", "\x1b[1m@\x1b[0m", "@  <-- look"];
 const ENDINGS: [&str; 3] = ["\n", "\r\n", "\n\n"];
@@ -220,7 +220,7 @@ proptest! {
         prop_assert_eq!(right.len(), 2 * 5 * 5);
         let decorated = |(number, line): (usize, &str)| {
             let emphasis = emphases.iter().find(|(own, _)| *own == number && !line.is_empty()).map_or("@", |(_, marks)| marks);
-            (prefix.replace('#', &(10 + number % 50).to_string()) + &emphasis.replace('@', line.trim())).replace(' ', &space) + ending
+            (prefix.replace('#', &(10 + number % 50).to_string()).replace('%', &number.to_string()) + &emphasis.replace('@', line.trim())).replace(' ', &space) + ending
         };
         let text = String::from_iter(clean.lines().enumerate().map(decorated));
         prop_assert_eq!(&figures(&text), &right);

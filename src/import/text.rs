@@ -2,13 +2,9 @@
 
 use super::counterparts::{TESTS, test_named};
 use super::logged::{Log, Logged, of_back_end, quoted};
-use super::pasted::{Line, streams};
+use super::pasted::{Line, pattern, streams};
 use regex::Regex;
 use std::sync::LazyLock;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("valid")
-}
 
 static BACK_END: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^(?:Backend ?: ?(\w+)|(\w+) backend\W*$)"));

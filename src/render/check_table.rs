@@ -6,7 +6,7 @@ use super::headings::result_headings;
 use super::numbers::{figure, table_figure};
 use super::table::{Column, Table, or_blank};
 use crate::analysis::{CheckedResult, Conclusions, Row, Verdict};
-use crate::result::{ClockSource, ResultFile};
+use crate::result::{ClockSource, ResultFile, suite_of};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub fn check_tables(checked: &CheckedResult, format: Format) -> Vec<Table> {
@@ -93,7 +93,7 @@ fn vendors_table(
 
 fn without_reference(rows: &[&Row]) -> Vec<String> {
     const MAX_NAMED: usize = 3;
-    let suite = |row: &Row| row.id.split('/').next().unwrap_or_default().to_owned();
+    let suite = |row: &Row| suite_of(&row.id).to_owned();
     let each = rows.chunk_by(|a, b| suite(a) == suite(b)).map(|own| match own.len() {
         ..=MAX_NAMED => Vec::from_iter(own.iter().map(|row| row.id.as_str())).join(", "),
         count => format!("{count} of {}", suite(own[0])),

@@ -10,7 +10,7 @@ use super::units::Unit;
 use crate::analysis::compare::{
     Assessment, Body, Card, Cell, Comparison, Mode, Row, Source, Verdict, listed,
 };
-use crate::result::{Metric, Status, significant};
+use crate::result::{Metric, Status, significant, suite_of};
 use std::collections::{BTreeMap, HashSet};
 
 /// A note names this many rows at most. More are only counted, by suite if they have no partner.
@@ -69,9 +69,7 @@ fn closing_notes(comparison: &Comparison) -> Vec<String> {
     for (index, card) in comparison.results.iter().enumerate() {
         let own: Vec<_> = comparison.unpaired.iter().filter(|row| row.result == index).collect();
         let mut by_suite: BTreeMap<&str, usize> = BTreeMap::new();
-        own.iter().for_each(|row| {
-            *by_suite.entry(row.id.split('/').next().unwrap_or("")).or_default() += 1
-        });
+        own.iter().for_each(|row| *by_suite.entry(suite_of(&row.id)).or_default() += 1);
         let names: Vec<String> = match own.len() > MAX_NAMED {
             true => {
                 by_suite.into_iter().map(|(suite, count)| format!("{count} of {suite}")).collect()

@@ -3,10 +3,6 @@
 use crate::hardware::DeviceInfo;
 use crate::result::{Origin, Point, ResultFile, Timer};
 
-pub fn warp_word(device: &DeviceInfo) -> &'static str {
-    if device.warp_size == Some(64) { "wavefronts" } else { "warps" }
-}
-
 pub fn device_heading(device: &DeviceInfo) -> String {
     let units = device.compute_units.map(|count| format!("{count} {}s", device.unit_name()));
     let driver = [device.platform.as_deref(), device.driver.as_deref()].into_iter().flatten();

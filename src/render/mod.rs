@@ -31,7 +31,7 @@ pub use compare_tables::comparison_tables;
 pub use explain_tables::explain_tables;
 pub use findings::findings_text;
 pub use format::{Format, show, text};
-pub use headings::{device_heading, result_headings, warp_word};
+pub use headings::{device_heading, result_headings};
 pub use inspect_table::{inspect_table, listings};
 pub use plot::plot;
 pub use points_table::points_table;

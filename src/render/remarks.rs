@@ -1,6 +1,5 @@
 //! What the tables of a run say about a benchmark besides its figures.
 
-use super::headings::warp_word;
 use super::numbers::figure;
 use super::table::or_blank;
 use crate::analysis::Row;
@@ -37,7 +36,7 @@ pub fn remarks(rows: &[(&BenchmarkResult, &Row)], device: &DeviceInfo) -> Vec<St
     let mut lines: Vec<(Vec<&str>, String)> = Vec::new();
     for (benchmark, _) in rows {
         let own = benchmark.reason.iter().chain(&benchmark.notes).cloned();
-        for remark in own.chain(findings(benchmark, warp_word(device))) {
+        for remark in own.chain(findings(benchmark, device.warp_word())) {
             match lines.iter_mut().find(|(_, earlier)| *earlier == remark) {
                 Some((ids, _)) => ids.push(&benchmark.id),
                 None => lines.push((vec![&benchmark.id], remark)),

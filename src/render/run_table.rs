@@ -1,7 +1,7 @@
 //! A result as the table that `run` prints.
 
 use super::format::Format;
-use super::headings::{CLOCK_LINE, result_headings, warp_word};
+use super::headings::{CLOCK_LINE, result_headings};
 use super::numbers::{figure, fraction, table_figure};
 use super::remarks::{is_noisy, remarks, status_cell, uncertainty, uncertainty_cell};
 use super::sustained_tables::{add_sustained_columns, sustained_tables};
@@ -75,7 +75,7 @@ fn instruction_table(result: &ResultFile, rows: &[(&BenchmarkResult, &Row)]) -> 
         Column::number("table"),
         Column::number("±95%"),
         Column::number("Gop/s"),
-        Column::number(if is_cpu { "chains" } else { warp_word(device) }),
+        Column::number(if is_cpu { "chains" } else { device.warp_word() }),
         Column::number("latency"),
         Column::number(if is_all_against_add { "vs add" } else { "vs base" }),
         Column::verdict("status"),

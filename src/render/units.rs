@@ -29,3 +29,17 @@ impl Unit {
         figure(value * self.scale)
     }
 }
+
+/// The unit with no abbreviation but CU, for where there is room.
+pub fn unit_in_words(metric: Metric) -> &'static str {
+    match metric {
+        Metric::PerClock => "operations per clock per CU",
+        Metric::PerSecond => "billion operations per second",
+        Metric::BytesPerClock => "bytes per clock per CU",
+        Metric::BytesPerSecond => "gigabytes per second",
+        Metric::ItemsPerSecond => "million items per second",
+        Metric::LatencyClocks => "clocks",
+        Metric::LatencySeconds => "nanoseconds",
+        Metric::Seconds => "milliseconds",
+    }
+}

@@ -2,12 +2,8 @@
 
 use super::table::{Column, Table};
 use super::units::Unit;
-use crate::result::ResultFile;
+use crate::result::{ResultFile, name_of};
 use crate::run::units::{APART, SHARED};
-
-fn name(id: &str) -> &str {
-    id.rsplit('/').next().unwrap_or(id)
-}
 
 pub fn units_table(result: &ResultFile) -> Option<Table> {
     let first = result.benchmarks.iter().find(|row| !row.derived.units.is_empty())?;
@@ -23,15 +19,17 @@ pub fn units_table(result: &ResultFile) -> Option<Table> {
     });
     for (unit, number) in own_units.zip(1..) {
         let class = |id: &String| match result.find(id).and_then(|row| row.rate()) {
-            Some(own) if own < 0.9 * unit.rate => format!("{} (at {})", name(id), rate.show(own)),
-            _ => name(id).to_owned(),
+            Some(own) if own < 0.9 * unit.rate => {
+                format!("{} (at {})", name_of(id), rate.show(own))
+            }
+            _ => name_of(id).to_owned(),
         };
         let classes = Vec::from_iter(unit.classes.iter().map(class)).join(", ");
         table.rows.push(vec![format!("{number}"), rate.show(unit.rate), classes]);
     }
     let partial = Vec::from_iter(result.benchmarks.iter().filter_map(|row| {
         let overlap = row.derived.overlap.filter(|overlap| (SHARED..=APART).contains(overlap))?;
-        Some(format!("{} ({:.0}%)", name(&row.id), 100.0 * overlap))
+        Some(format!("{} ({:.0}%)", name_of(&row.id), 100.0 * overlap))
     }));
     if !partial.is_empty() {
         table.footnotes.push(format!("These overlap only in part: {}.", partial.join(", ")));

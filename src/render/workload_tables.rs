@@ -1,6 +1,5 @@
 //! Workloads as tables: their peaks, and their figures problem by problem.
 
-use super::headings::warp_word;
 use super::numbers::{figure, table_figure};
 use super::remarks::{remarks, status_cell, uncertainty, uncertainty_cell};
 use super::table::{Column, Table, or_blank};
@@ -8,7 +7,7 @@ use super::units::Unit;
 use crate::analysis::Row;
 use crate::hardware::DeviceInfo;
 use crate::result::{
-    BenchmarkResult, Metric, Params, Point, SIZE, Status, describe_value, significant,
+    BenchmarkResult, Metric, Params, Point, SIZE, Status, describe_value, name_of, significant,
 };
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -35,7 +34,8 @@ pub fn peaks_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) -> Ta
         metrics.iter().map(|metric| Column::number(&Unit::of(*metric, device.unit_name()).name)),
     );
     columns.extend(
-        ["table", "±95%", warp_word(device), "latency", "device ms", "wall ms"].map(Column::number),
+        ["table", "±95%", device.warp_word(), "latency", "device ms", "wall ms"]
+            .map(Column::number),
     );
     columns.extend([
         Column::verdict("status"),
@@ -106,7 +106,7 @@ fn problem_table(device: &DeviceInfo, benchmarks: &[&BenchmarkResult]) -> Table 
         benchmarks.iter().map(|one| one.best_points()).collect();
     let problems: BTreeSet<&Params> = best.iter().flat_map(BTreeMap::keys).collect();
     let axes = &benchmarks[0].problem_axes;
-    let name = |index: usize| benchmarks[index].id.rsplit('/').next().unwrap_or("");
+    let name = |index: usize| name_of(&benchmarks[index].id);
     // If the host did the same job, the table compares times and names the fastest method.
     let is_race = best.iter().flat_map(BTreeMap::values).any(|point| point.host_seconds.is_some());
     let metric = if is_race { Metric::Seconds } else { benchmarks[0].metric };

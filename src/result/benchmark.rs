@@ -96,9 +96,8 @@ impl BenchmarkResult {
         self.peak.as_ref()?.value(self.metric)
     }
 
-    /// The part of its id before the slash.
     pub fn suite(&self) -> &str {
-        self.id.split('/').next().unwrap_or_default()
+        suite_of(&self.id)
     }
 
     /// Half the width of the peak's 95% interval, as a fraction of its figure.
@@ -106,6 +105,16 @@ impl BenchmarkResult {
         let [low, high] = self.peak.as_ref()?.interval_95?;
         Some((high - low) / 2.0 / self.rate()?)
     }
+}
+
+/// The part of an id before its slash.
+pub fn suite_of(id: &str) -> &str {
+    id.split('/').next().unwrap_or_default()
+}
+
+/// The part of an id after its slash.
+pub fn name_of(id: &str) -> &str {
+    id.rsplit('/').next().unwrap_or_default()
 }
 
 /// The peak's figure in one run, both per clock and per second.

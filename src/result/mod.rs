@@ -17,7 +17,7 @@ mod sustained;
 mod tuning;
 
 pub use audit::{Audit, Verdict};
-pub use benchmark::{BenchmarkResult, OtherForm, Repeat, Status};
+pub use benchmark::{BenchmarkResult, OtherForm, Repeat, Status, name_of, suite_of};
 pub use derived::{CacheLevel, Derived, InstructionCache, Roofline, Unit};
 pub use destination::Destination;
 pub use file::{FORMAT, Origin, ResultFile};

@@ -14,10 +14,9 @@ const LEAST_CONTRAST: f64 = 1.05;
 
 /// Gives a mix its overlap, and the classes of its suite their units. Returns the rows that it changed.
 pub fn update(result: &mut ResultFile, changed_row: usize) -> Vec<usize> {
-    let suite = |row: &BenchmarkResult| row.id.split('/').next().map(str::to_owned);
-    let (own, rows) = (suite(&result.benchmarks[changed_row]), &result.benchmarks);
+    let (own, rows) = (result.benchmarks[changed_row].suite(), &result.benchmarks);
     let mixes = Vec::from_iter(
-        (0..rows.len()).filter(|at| rows[*at].mix.is_some() && suite(&rows[*at]) == own),
+        (0..rows.len()).filter(|at| rows[*at].mix.is_some() && rows[*at].suite() == own),
     );
     if mixes.is_empty() {
         return Vec::new();

@@ -11,6 +11,8 @@ pub struct Algorithm {
     pub parameters: &'static [Parameter],
     /// False for a copy between host and device, which the driver makes.
     pub has_kernel: bool,
+    /// Algorithms with the same job are rivals, and are compared at one problem.
+    pub job: Option<&'static str>,
 }
 
 const ATOMICS: &[Parameter] =
@@ -58,24 +60,24 @@ static ALL: &[Algorithm] = &[
     with_kernel("local_atomic_compare_exchange64", ATOMICS),
     with_kernel("global_atomic_chain", &[]),
     with_kernel("local_atomic_chain", &[]),
-    with_kernel("bin_by_global_atomics", BINNING),
-    with_kernel("bin_hierarchically", BINNING),
-    with_kernel("bin_by_table_scan", BINNING),
-    with_kernel("bin_by_local_sort", BINNING),
-    with_kernel("bin_by_global_sort", BINNING),
-    with_kernel("matmul_naive", &[matrix_side(32)]),
-    with_kernel("matmul_tiled", &[matrix_side(128)]),
-    with_kernel("sum", REDUCTION),
-    with_kernel("sum_atomic", REDUCTION),
-    with_kernel("mean_std", REDUCTION),
-    with_kernel("mean_std_atomic", REDUCTION),
-    with_kernel("scan", SCAN),
-    with_kernel("scan_single_pass", SCAN),
-    with_kernel("search_by_bytes", SEARCH),
-    with_kernel("search_by_words", SEARCH),
-    with_kernel("sort_by_steps", SORT),
-    with_kernel("sort_by_tiles", SORT),
-    with_kernel("sort_by_digits", SORT),
+    method("binning", "bin_by_global_atomics", BINNING),
+    method("binning", "bin_hierarchically", BINNING),
+    method("binning", "bin_by_table_scan", BINNING),
+    method("binning", "bin_by_local_sort", BINNING),
+    method("binning", "bin_by_global_sort", BINNING),
+    method("matmul", "matmul_naive", &[matrix_side(32)]),
+    method("matmul", "matmul_tiled", &[matrix_side(128)]),
+    method("reduction", "sum", REDUCTION),
+    method("reduction", "sum_atomic", REDUCTION),
+    method("reduction", "mean_std", REDUCTION),
+    method("reduction", "mean_std_atomic", REDUCTION),
+    method("reduction", "scan", SCAN),
+    method("reduction", "scan_single_pass", SCAN),
+    method("search", "search_by_bytes", SEARCH),
+    method("search", "search_by_words", SEARCH),
+    method("sort", "sort_by_steps", SORT),
+    method("sort", "sort_by_tiles", SORT),
+    method("sort", "sort_by_digits", SORT),
     with_kernel("global_chase", CHASE),
     with_kernel("local_chase", &[]),
     with_kernel("queued_launch", &[]),
@@ -113,11 +115,19 @@ static ALL: &[Algorithm] = &[
 ];
 
 const fn with_kernel(name: &'static str, parameters: &'static [Parameter]) -> Algorithm {
-    Algorithm { name, parameters, has_kernel: true }
+    Algorithm { name, parameters, has_kernel: true, job: None }
+}
+
+const fn method(
+    job: &'static str,
+    name: &'static str,
+    parameters: &'static [Parameter],
+) -> Algorithm {
+    Algorithm { job: Some(job), ..with_kernel(name, parameters) }
 }
 
 const fn copy(name: &'static str) -> Algorithm {
-    Algorithm { name, parameters: COPY, has_kernel: false }
+    Algorithm { name, parameters: COPY, has_kernel: false, job: None }
 }
 
 const fn matrix_side(tile: i64) -> Parameter {

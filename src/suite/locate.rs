@@ -8,16 +8,20 @@ use crate::input::{TextFile, suggestion};
 use anyhow::{Context, Result, bail};
 use std::path::{Path, PathBuf};
 
-/// The order in which the built-in suites run; any others follow by name.
-const FIRST_SUITES: [&str; 15] = [
+/// The order of the built-in suites in a run. Those that time a loop come first, since a GPU measures them while
+/// later programs are built. The last of them is `pipes`, which has the most to build and the least to measure.
+const FIRST_SUITES: [&str; 18] = [
     "int",
     "float",
     "bits",
     "packed",
     "lanes",
-    "pipes",
     "occupancy",
     "atomics",
+    "control",
+    "roofline",
+    "matrix",
+    "pipes",
     "binning",
     "reduce",
     "sort",

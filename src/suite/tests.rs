@@ -37,6 +37,11 @@ fn mistakes_are_shown_at_their_line() {
         ("kernel = 'k'", 7, "belongs to a kernel"),
         ("defines = { n = [1] }", 7, "capitals"),
         ("problem = { N = [1] }\nheadline = { N = 2 }", 8, "`problem` axis"),
+        (
+            "problem = { N = [1] }\n[[benchmark.form]]\nname = 'f'\nstep = 'x += y;'\nheadline = { N = 2 }",
+            11,
+            "of its workload",
+        ),
         ("[[benchmark]]\nname = 'b'", 8, "used twice"),
         ("[[benchmark]]\nname = 'B'", 8, "a-z"),
         ("[[benchmark]]\nname = 'c'\ntype = 'unit'", 9, "did you mean `uint`"),
@@ -65,9 +70,20 @@ fn a_form_inherits_and_overrides() {
 }
 
 #[test]
-fn every_built_in_benchmark_has_a_portable_form_and_a_description() {
+fn every_built_in_benchmark_has_a_description_and_all_but_some_instructions_a_portable_form() {
+    let without = [
+        "bits/",
+        "packed/",
+        "lanes/",
+        "pipes/",
+        "matrix/",
+        "int/compare_alone",
+        "int/add_carry",
+        "reduce/scan_single_pass",
+    ];
     for benchmark in load_all(&[]).unwrap().into_iter().flat_map(|suite| suite.benchmarks) {
-        assert!(!benchmark.forms[0].is_specific(), "{}", benchmark.id);
+        let may_lack = without.iter().any(|start| benchmark.id.starts_with(start));
+        assert!(may_lack || !benchmark.forms[0].is_specific(), "{}", benchmark.id);
         assert!(benchmark.description.is_some(), "{}", benchmark.id);
     }
 }

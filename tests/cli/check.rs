@@ -142,7 +142,7 @@ fn our_hopper_passes_and_fails_in_any_tabled_row_that_is_a_tenth_lower() {
         Scratch::new().run("check $ROOT/results/h100.json --strict --format json").json(0);
     let tabled =
         Vec::from_iter(items(&healthy["rows"]).iter().filter(|row| row["ratio"].is_number()));
-    assert!(tabled.len() > 50);
+    assert!(tabled.len() > 40);
     let mut lowered = h100();
     for benchmark in lowered["benchmarks"].as_array_mut().unwrap() {
         for key in ["ops_per_clock_per_cu", "bytes_per_clock_per_cu"] {

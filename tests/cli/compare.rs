@@ -127,17 +127,23 @@ fn a_report_finds_the_odd_one_within_a_file_and_overwrites_no_result() {
     assert_eq!(std::fs::read_to_string(scratch.path("newer.json")).unwrap(), newer);
 }
 
+/// A card with a sweep of warps, of which one count is `marker`.
+fn swept(name: &str, marker: u32) -> Value {
+    let point = |warps: u32| json!({ "params": { "warps": warps }, "ops_per_clock_per_cu": 1.0 });
+    let mut result = edited(result(name, 32.0, 1000.0), "points", json!([point(1), point(marker)]));
+    result["benchmarks"][0]["peak"]["params"] = json!({ "warps": 1 });
+    result
+}
+
 #[test]
-fn a_report_of_many_files_has_the_points_of_the_results_that_it_picks() {
-    let with_point = |work: f64, marker: u32| {
-        let point = json!({ "params": { "warps": marker }, "ops_per_second": 1.0 });
-        edited(card(work, 1000.0), "points", json!([point])).to_string()
-    };
-    let lines = [with_point(32.0, 7001), with_point(16.0, 7002), with_point(8.0, 7003)];
+fn a_report_of_many_files_has_the_points_of_the_results_that_it_shows() {
+    let lines = [swept("GeForce GTX 770", 7001), swept("A", 7002), swept("B", 7003)]
+        .map(|one| one.to_string());
     let scratch = with(&vec![card(32.0, 1000.0); 13]).file("r/three.json", &lines.join("\n"));
     let ran = scratch.run("report r -o -");
-    let has = |marker: u32| ran.expect(0).stdout.contains(&format!(r#""warps":{marker}"#));
+    let has = |marker: u32| ran.expect(0).stdout.contains(&format!("[1,{marker}]"));
     assert_eq!([7001, 7002, 7003].map(has), [false, true, true]);
+    assert!(ran.stdout.contains("00.json") && !ran.stdout.contains("r/00.json"));
 }
 
 #[test]
@@ -297,13 +303,8 @@ fn runs_that_share_a_folder_each_keep_their_file() {
 
 #[test]
 fn a_damaged_file_costs_a_report_none_of_the_other_results_points() {
-    let with_point = edited(
-        card(32.0, 1000.0),
-        "points",
-        json!([{ "params": { "warps": 7001 }, "ops_per_second": 1.0 }]),
-    );
-    let ran = with(&vec![with_point; 12])
+    let ran = with(&vec![swept("A", 7001); 12])
         .file("r/cut.json", r#"{"format": "gpubench-result", "#)
         .run("report r -o -");
-    assert!(ran.expect(2).stdout.contains("7001"));
+    assert!(ran.expect(2).stdout.contains("[1,7001]"));
 }

@@ -152,3 +152,15 @@ fn an_exported_suite_runs_with_its_own_kernels() {
     scratch.run("export binning -o my␣suite").refuses("nothing was written");
     scratch.run("export binnig").refuses("did you mean `binning`");
 }
+
+#[test]
+fn a_pasted_suite_reads_like_a_clean_one_or_its_flaw_is_named() {
+    let clean =
+        "name = 'mine'\n[[benchmark]]\nname = 'b'\ntype = 'uint'\nstep = 'x *= x;'\nops = 1\n";
+    let list = |text: &str| Scratch::new().file("mine.toml", text).run("list mine.toml");
+    for pasted in [clean.replace('\n', "\r"), format!("```toml\n{clean}```\n")] {
+        assert_eq!(list(&pasted).expect(0).stdout, list(clean).stdout);
+    }
+    list(&clean.replace("ops = ", "ops =\u{a0}")).refuses("no-break space");
+    list("").refuses("the file is empty");
+}

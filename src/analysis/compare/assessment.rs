@@ -94,10 +94,9 @@ impl Assessment {
         let regressions = names.filter(|name| seen.insert(*name)).cloned().collect();
         findings.extend(request.expected_results.filter(|count| sources.len() < *count).map(
             |count| {
-                Finding::of_all(format!(
-                    "{} of the {count} expected results are missing",
-                    count - sources.len()
-                ))
+                let missing = count - sources.len();
+                let verb = if missing == 1 { "is" } else { "are" };
+                Finding::of_all(format!("{missing} of the {count} expected results {verb} missing"))
             },
         ));
         let warning = match &body {

@@ -18,13 +18,14 @@ pub fn caveats(results: &[(&str, &Source)]) -> Vec<String> {
     let mut lines = Vec::new();
     let units: BTreeSet<&str> = sources().map(|source| source.result.device.unit_name()).collect();
     if units.len() > 1 {
-        let each = results
-            .iter()
-            .map(|(name, source)| format!("{} on {name}", source.result.device.unit_name()));
-        lines.push(format!(
-            "A compute unit means different things: {}",
-            each.collect::<Vec<_>>().join(", ")
-        ));
+        let each = match results.len() > MAX_NAMED {
+            true => Vec::from_iter(units.iter().map(|unit| unit.to_string())),
+            false => results
+                .iter()
+                .map(|(name, source)| format!("{} on {name}", source.result.device.unit_name()))
+                .collect(),
+        };
+        lines.push(format!("A compute unit means different things: {}", each.join(", ")));
     }
     let mut of_those = |holds: &dyn Fn(&Source) -> bool, remark: &str| {
         let names: Vec<&str> =

@@ -77,7 +77,7 @@ impl Fleet {
         self.rows.iter().any(|row| row.count >= LEAST_MEMBERS)
     }
 
-    fn new(sources: &[Source], indices: &[usize], threshold: f64) -> Self {
+    pub(super) fn new(sources: &[Source], indices: &[usize], threshold: f64) -> Self {
         let members: Vec<&Source> = indices.iter().map(|index| &sources[*index]).collect();
         let (mut columns, mut column_of_id): (Vec<Column<'_>>, HashMap<&str, usize>) =
             Default::default();

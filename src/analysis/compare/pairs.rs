@@ -269,21 +269,11 @@ fn largest_differences(rows: &[Row], threshold: f64) -> Vec<Difference> {
 
 fn cards(sources: &[Source]) -> Vec<Card> {
     let short = |source: &Source| -> String {
-        let name = &source.result.device.name;
-        // PoCL begins a device's name with its driver and instruction set, as in "cpu-haswell-".
-        let model = name
-            .strip_prefix("pthread-")
-            .or(name.strip_prefix("cpu-"))
-            .and_then(|rest| rest.split_once('-'));
-        let model = model
-            .map_or(name.trim_start_matches("NVIDIA ").trim_start_matches("GeForce "), |parts| {
-                parts.1
-            });
         source
             .result
             .label
             .as_deref()
-            .unwrap_or(model)
+            .unwrap_or(source.short_name())
             .chars()
             .take(16)
             .collect::<String>()

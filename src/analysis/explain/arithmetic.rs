@@ -1,9 +1,9 @@
 //! The 24-bit multiplies, and integers against floats.
 
 use super::evidence::Evidence;
-use super::words::{Race, list, name, number, opcodes};
+use super::words::{Race, list, number, opcodes};
 use crate::analysis::Checker;
-use crate::result::BenchmarkResult;
+use crate::result::{BenchmarkResult, name_of};
 
 pub fn narrow_multiplies(evidence: &mut Evidence<'_>) {
     for pair in [["int/mad24", "int/mad32"], ["int/mul24", "int/mul32"]] {
@@ -13,7 +13,7 @@ pub fn narrow_multiplies(evidence: &mut Evidence<'_>) {
         let latencies = latencies.map_or(String::new(), |(own, other)| {
             format!(", and its latency is {own:.1} clocks against {other:.1}")
         });
-        let (own, other) = (name(&narrow.id), name(&full.id));
+        let (own, other) = (name_of(&narrow.id), name_of(&full.id));
         evidence.say(&rows, format!("{own} {} {other}: {}{latencies}.", race.verb(), race.figures));
         let cause =
             by_machine_code(narrow, full, &race).or_else(|| by_table(evidence, narrow, full));
@@ -45,7 +45,12 @@ fn by_machine_code(
             if race.is_tied { ", which costs no rate" } else { "" }
         ),
         (false, _) => {
-            format!("It compiles to {}, where {} takes {}.", list(own), name(&full.id), list(other))
+            format!(
+                "It compiles to {}, where {} takes {}.",
+                list(own),
+                name_of(&full.id),
+                list(other)
+            )
         }
     })
 }

@@ -1,8 +1,8 @@
 //! What atomics cost, and which method of binning wins at which problem.
 
 use super::evidence::Evidence;
-use super::words::{Race, list, name, number};
-use crate::result::{BenchmarkResult, Params, SIZE, describe_value};
+use super::words::{Race, list, number};
+use crate::result::{BenchmarkResult, Params, SIZE, describe_value, name_of};
 use std::collections::BTreeMap;
 
 const METHODS: [&str; 5] = [
@@ -100,10 +100,10 @@ fn winner(bins: i64, entrants: &[(f64, &BenchmarkResult)]) -> String {
     match best / next - 1.0 > first.drift.unwrap_or(0.0).max(0.03) {
         true => format!(
             "{} with {bins} bins ({} times {})",
-            name(&first.id),
+            name_of(&first.id),
             number(best / next),
-            name(&second.id)
+            name_of(&second.id)
         ),
-        false => format!("{} or {} with {bins} bins", name(&first.id), name(&second.id)),
+        false => format!("{} or {} with {bins} bins", name_of(&first.id), name_of(&second.id)),
     }
 }

@@ -1,6 +1,6 @@
 //! An answer, and the bookkeeping of which rows it rests on and which it lacks.
 
-use crate::result::{BenchmarkResult, ResultFile, Status};
+use crate::result::{BenchmarkResult, ResultFile, Status, suite_of};
 use serde::Serialize;
 
 /// A command with more ids than this names only their suites.
@@ -88,7 +88,7 @@ impl<'a> Evidence<'a> {
 
 /// The ids are those of built-in benchmarks. One may be a pattern for its whole suite, such as `pipes/*`.
 fn command_for(ids: &[&str]) -> String {
-    let mut suites = Vec::from_iter(ids.iter().filter_map(|id| id.split('/').next()));
+    let mut suites = Vec::from_iter(ids.iter().map(|id| suite_of(id)));
     suites.sort_unstable();
     suites.dedup();
     let is_narrow = ids.len() <= MAX_FILTERS && !ids.iter().any(|id| id.ends_with('*'));

@@ -109,7 +109,7 @@ pub fn of_kernel(
             result.device.unit_name(),
             number(own.warps),
             own.max_warps,
-            words::warps(result),
+            result.device.warp_word(),
             own.capped_by
         )
     });

@@ -1,8 +1,8 @@
 //! Warps and chains, registers, and the units that instructions share.
 
 use super::evidence::Evidence;
-use super::words::{self, list, name, number};
-use crate::result::{BenchmarkResult, Status};
+use super::words::{self, list, number};
+use crate::result::{BenchmarkResult, Status, name_of};
 
 /// As for `warps_needed`.
 const SATURATION: f64 = 0.95;
@@ -10,7 +10,7 @@ const REGISTER_COUNTS: [u32; 4] = [32, 64, 84, 128];
 
 pub fn warps_and_chains(evidence: &mut Evidence<'_>) {
     let (result, is_cpu) = (evidence.result, evidence.result.device.identity().is_cpu);
-    let (warps, unit) = (words::warps(result), result.device.unit_name());
+    let (warps, unit) = (result.device.warp_word(), result.device.unit_name());
     let needed =
         evidence.figure("float/mad32", |row| row.derived.warps_needed.zip(row.derived.ilp_needed));
     if let Some((row, (least_warps, chains))) = needed {
@@ -84,7 +84,7 @@ pub fn registers(evidence: &mut Evidence<'_>) {
         &rows,
         format!(
             "With about {counts} registers for each work-item, {fitting} {} fit on each {}.",
-            words::warps(result),
+            result.device.warp_word(),
             result.device.unit_name()
         ),
     );
@@ -121,12 +121,12 @@ pub fn shared_units(evidence: &mut Evidence<'_>) {
         false => format!("{} Gop/s", number(rate / 1e9)),
     };
     for unit in shared {
-        let names = list(unit.classes.iter().map(|id| name(id)));
+        let names = list(unit.classes.iter().map(|id| name_of(id)));
         evidence.say(&classes, format!("{names} take turns on one unit, at {}.", rate(unit.rate)));
     }
     if !own.is_empty() {
         let each =
-            own.iter().map(|unit| format!("{} ({})", name(&unit.classes[0]), number(unit.rate)));
+            own.iter().map(|unit| format!("{} ({})", name_of(&unit.classes[0]), number(unit.rate)));
         evidence
             .say(&classes, format!("No other class was found to take turns with {}.", list(each)));
     }

@@ -21,14 +21,6 @@ pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
     }
 }
 
-pub fn name(id: &str) -> &str {
-    id.rsplit('/').next().unwrap_or(id)
-}
-
-pub fn warps(result: &ResultFile) -> &'static str {
-    if result.device.warp_size == Some(64) { "wavefronts" } else { "warps" }
-}
-
 pub fn gigabytes(bytes_per_second: f64) -> String {
     format!("{} GB/s", number(bytes_per_second / 1e9))
 }

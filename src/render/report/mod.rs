@@ -1,76 +1,82 @@
-//! One HTML page with its data, its styles and Plotly inside it.
+//! One HTML page with its data, its scripts and Plotly inside it.
 
-use super::units::Unit;
-use crate::analysis::compare::{Comparison, DEFAULT_THRESHOLD_PERCENT, Quantity, Source};
-use crate::analysis::{Checker, Row};
-use crate::result::{BenchmarkResult, Metric, Point};
-use anyhow::Result;
+mod card;
+mod pack;
+mod row;
+mod sweep;
+
+use super::units::{Unit, unit_in_words};
+use crate::analysis::compare::{Entrant, caveats, listed};
+use crate::result::Metric;
+use pack::{Shared, without_blanks};
+use row::Kinds;
 use serde_json::{Value, json};
-use std::path::Path;
 
-const SCRIPTS: [&str; 5] = [
-    include_str!("common.js"),
-    include_str!("comparison.js"),
-    include_str!("curves.js"),
-    include_str!("evidence.js"),
-    include_str!("main.js"),
+/// The footer names this many files at most.
+const NAMED_FILES: usize = 12;
+
+/// Each may use, when it is loaded, only what those before it define.
+const SCRIPTS: [&str; 19] = [
+    include_str!("page/words.js"),
+    include_str!("page/data.js"),
+    include_str!("page/view.js"),
+    include_str!("page/widgets.js"),
+    include_str!("page/chart.js"),
+    include_str!("page/save.js"),
+    include_str!("page/cards.js"),
+    include_str!("page/answers.js"),
+    include_str!("page/fleet.js"),
+    include_str!("page/ranking.js"),
+    include_str!("page/tunings.js"),
+    include_str!("page/sweeps.js"),
+    include_str!("page/problems.js"),
+    include_str!("page/roofline.js"),
+    include_str!("page/pipes.js"),
+    include_str!("page/sustained.js"),
+    include_str!("page/comparison.js"),
+    include_str!("page/evidence.js"),
+    include_str!("page/main.js"),
 ];
 
-pub fn page(mut sources: Vec<Source>, title: Option<&str>, note: Option<String>) -> Result<String> {
-    // People share the page, and a path may hold a user's name, so only file names are kept.
-    for source in &mut sources {
-        source.file =
-            Path::new(&source.file).file_name().unwrap_or_default().to_string_lossy().into_owned();
-    }
-    let mut comparison = Comparison::new(&sources, DEFAULT_THRESHOLD_PERCENT / 100.0, false);
-    comparison.caveats.extend(note);
-    let checker = Checker::built_in();
-    let benchmarks = |source: &Source| -> Value {
-        source
-            .result
-            .benchmarks
-            .iter()
-            .zip(checker.rows(&source.result))
-            .map(|(own, checked)| benchmark(own, &checked))
-            .collect()
-    };
-    let unit = |metric: Metric| {
-        let Unit { name, scale } = Unit::of(metric, "CU");
-        (
-            metric.to_string(),
-            json!({ "name": name, "scale": scale, "isLessBetter": metric.is_less_better() }),
-        )
-    };
-    let data = json!({
-        "title": title,
-        "version": env!("CARGO_PKG_VERSION"),
-        "units": Metric::ALL.iter().copied().map(unit).collect::<serde_json::Map<_, _>>(),
-        "comparison": comparison,
-        "benchmarks": sources.iter().map(benchmarks).collect::<Value>(),
-    });
+pub fn page(entrants: &[Entrant], title: Option<&str>) -> String {
     // The crate's second script is MathJax, which nothing here needs.
     let libraries = plotly::Plot::offline_js_sources();
-    let plotly = libraries.split_inclusive("</script>").next().unwrap_or_default();
-    Ok(format!(
-        include_str!("page.html"),
-        style = include_str!("style.css"),
+    format!(
+        include_str!("page/page.html"),
+        style = include_str!("page/style.css"),
         // With no `<`, no text in the data can end its script or open a comment.
-        data = data.to_string().replace('<', "\\u003c"),
-        plotly = plotly,
+        data = data(entrants, title).to_string().replace('<', "\\u003c"),
+        plotly = libraries.split_inclusive("</script>").next().unwrap_or_default(),
         script = SCRIPTS.concat(),
-    ))
+    )
 }
 
-fn benchmark(own: &BenchmarkResult, checked: &Row) -> Value {
-    let metrics = Quantity::of(own);
-    let brief = |point: &Point| {
-        let per_clock = metrics.per_clock.and_then(|metric| point.value(metric));
-        let per_second = point.value(metrics.per_second)?;
-        Some(json!({ "params": point.params, "per_clock": per_clock, "per_second": per_second }))
+fn data(entrants: &[Entrant], title: Option<&str>) -> Value {
+    let unit = |metric: Metric| {
+        let scale = Unit::of(metric, "CU").scale;
+        (
+            metric.to_string(),
+            json!({ "name": unit_in_words(metric), "scale": scale, "isLessBetter": metric.is_less_better() }),
+        )
     };
-    let mut value = json!(BenchmarkResult { points: Vec::new(), ..own.clone() });
-    value["metrics"] = json!(metrics);
-    value["points"] = own.points.iter().filter_map(brief).collect();
-    value["vendor"] = json!({ "expected": checked.expected, "source": checked.source, "verdict": checked.verdict });
-    value
+    let (mut shared, mut kinds) = (Shared::default(), Kinds::default());
+    let cards = Vec::from_iter(
+        (0..entrants.len()).map(|index| card::card(entrants, index, &mut kinds, &mut shared)),
+    );
+    let results: usize = entrants
+        .iter()
+        .map(|entrant| entrant.fleet.as_ref().map_or(1, |fleet| fleet.results))
+        .sum();
+    let files = Vec::from_iter(entrants.iter().map(|entrant| entrant.source.file.as_str()));
+    let mut data = without_blanks(json!({
+        "title": title,
+        "version": env!("CARGO_PKG_VERSION"),
+        "files": if results == files.len() { listed(&files, NAMED_FILES, "results") } else { format!("{results} results") },
+        "units": Metric::ALL.into_iter().map(unit).collect::<serde_json::Map<_, _>>(),
+        "caveats": caveats(&Vec::from_iter(entrants.iter().map(|entrant| (entrant.name.as_str(), &entrant.source)))),
+    }));
+    data["cards"] = cards.into();
+    data["kinds"] = kinds.into_values().into();
+    data["shared"] = shared.into_values().into();
+    data
 }

@@ -75,6 +75,8 @@ pub struct FormAxes<'a> {
     pub group_size: Given<'a, Axis>,
     /// The form's own, which are added to its benchmark's.
     pub defines: Given<'a, Table<Vec<Written>>>,
+    /// The form's own, if it is not the portable one.
+    pub headline: Given<'a, Table<i64>>,
 }
 
 pub enum CodeKeys<'a> {
@@ -224,6 +226,7 @@ impl<'a> FormTables<'_, 'a> {
                 width: self.inherited(|table| &table.width).or(suite.width.as_ref()),
                 group_size: self.inherited(|table| &table.group_size).or(suite.group_size.as_ref()),
                 defines: form.defines.as_ref().filter(|_| name != PORTABLE_FORM),
+                headline: form.headline.as_ref().filter(|_| name != PORTABLE_FORM),
             },
             code,
         })
@@ -342,7 +345,7 @@ fn refuse(text: &SuiteText, found: Option<FoundKey>, why: &str) -> Result<(), Mi
 }
 
 fn benchmark_key(table: &BenchmarkTable) -> Option<FoundKey> {
-    first_of!(table, description, row, options, tolerance, drift, problem, headline).or(first_of!(
+    first_of!(table, description, row, options, tolerance, drift, problem).or(first_of!(
         table,
         quick,
         workload,

@@ -128,6 +128,15 @@ fn add_named_axes(
         text.require(is_problem, name, "a headline is one of the values of a `problem` axis")?;
         sweep.headline.insert(name.get_ref().clone(), *chosen);
     }
+    for (name, chosen) in pairs(own.headline) {
+        let message = "a form's headline is a further value for a `problem` axis of its workload";
+        let is_problem = sweep.headline.insert(name.get_ref().clone(), *chosen).is_some();
+        let algorithm =
+            algorithm.filter(|_| is_problem).ok_or_else(|| text.mistake(name, message))?;
+        algorithm.check_axis(name.get_ref(), &[*chosen]).map_err(|why| text.mistake(name, why))?;
+        let values = sweep.defines.entry(name.get_ref().clone()).or_default();
+        values.extend((!values.contains(chosen)).then_some(chosen));
+    }
     let is_own = |name| pairs(own.defines).any(|(axis, _)| axis == name);
     for (name, kept) in pairs(axes.quick).filter(|(name, _)| !is_own(*name)) {
         let all = sweep.defines.get(name.get_ref());

@@ -102,7 +102,7 @@ impl Element {
             Self::Int8 => number as u64 & 0xff,
             Self::Fp8 if number == 0 => 0,
             // The exponent's bias is 7 and not 127.
-            Self::Fp8 => single >> 31 << 7 | ((single & 0x7fff_ffff) >> 20) - ((127 - 7) << 3),
+            Self::Fp8 => (single >> 31 << 7) | (((single & 0x7fff_ffff) >> 20) - ((127 - 7) << 3)),
             Self::F64 => (number as f64).to_bits(),
         }
     }

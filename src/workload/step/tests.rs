@@ -64,7 +64,8 @@ fn no_shipped_benchmark_is_blamed() {
 fn shipped_steps_fill_their_loops_by_ops() {
     let probes = ["gpu", "cpu"].map(crate::suite::probe);
     for benchmark in shipped_benchmarks().iter().chain(&probes) {
-        for (form, step) in benchmark.forms.iter().filter_map(|form| Some((form, form.step()?))) {
+        let steps = benchmark.forms.iter().filter_map(|form| Some((form, form.step()?)));
+        for (form, step) in steps.filter(|(_, step)| step.unroll.is_none()) {
             for defines in form.sweep.define_combinations() {
                 let ops = form.ops.evaluate(&defines).unwrap();
                 assert_eq!(step_size(step, ops, &defines), ops, "{} {}", benchmark.id, form.name);

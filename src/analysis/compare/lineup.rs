@@ -1,0 +1,154 @@
+//! The cards that a set of results stands for: each result is one, but a whole fleet is one too.
+
+use super::change::DEFAULT_THRESHOLD_PERCENT;
+use super::fleet::Fleet;
+use super::membership::members;
+use super::source::{Source, with_points};
+use super::spread::LEAST_MEMBERS;
+use crate::result::{BenchmarkResult, Origin, Status};
+use anyhow::Result;
+use serde::Serialize;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+pub struct Entrant {
+    /// It differs from every other entrant's, and is never cut short.
+    pub name: String,
+    /// With all its points. For a fleet, it is the typical member.
+    pub source: Source,
+    pub fleet: Option<Fleet>,
+    pub odd_members: Vec<OddMember>,
+}
+
+#[derive(Serialize)]
+pub struct OddMember {
+    pub member: String,
+    /// `None` for a finding about the whole result.
+    pub id: Option<String>,
+    pub why: String,
+    /// Its speed over the median's.
+    pub ratio: Option<f64>,
+}
+
+/// In the order given. Imported results make no fleet, since each comes from somebody else's machine.
+pub fn lineup(sources: &[Source], has_fleets: bool) -> Result<Vec<Entrant>> {
+    // Each is filed under the index of its first result.
+    let mut fleets: BTreeMap<usize, Fleet> = BTreeMap::new();
+    for mut indices in members(sources).into_iter().filter(|_| has_fleets) {
+        indices.retain(|index| sources[*index].result.origin == Origin::Run);
+        if let Some(first) = indices.iter().min().filter(|_| indices.len() >= LEAST_MEMBERS) {
+            fleets.insert(*first, Fleet::new(sources, &indices, DEFAULT_THRESHOLD_PERCENT / 100.0));
+        }
+    }
+    let in_fleets: HashSet<usize> =
+        fleets.values().flat_map(|fleet| fleet.sources.clone()).collect();
+    let leading =
+        (0..sources.len()).filter(|index| fleets.contains_key(index) || !in_fleets.contains(index));
+    let leading = Vec::from_iter(leading);
+    let typical =
+        |index: &usize| &sources[fleets.get(index).map_or(*index, |fleet| fleet.typical_source)];
+    let whole = with_points(&Vec::from_iter(leading.iter().map(typical)))?;
+    let mut entrants = Vec::new();
+    for (index, mut source) in leading.iter().zip(whole) {
+        let fleet = fleets.remove(index);
+        if let Some(fleet) = &fleet {
+            borrow_missing_rows(&mut source, fleet, sources)?;
+        }
+        let odd_members = fleet.as_ref().map_or(Vec::new(), |fleet| odd_members(fleet, sources));
+        entrants.push(Entrant { name: String::new(), source, fleet, odd_members });
+    }
+    name_apart(&mut entrants);
+    Ok(entrants)
+}
+
+/// A row that the typical member lacks, or has no sound figure in, comes from the first member that has one.
+fn borrow_missing_rows(typical: &mut Source, fleet: &Fleet, sources: &[Source]) -> Result<()> {
+    let is_wanted = |own: &[BenchmarkResult], row: &BenchmarkResult| {
+        let known = own.iter().find(|known| known.id == row.id);
+        known.is_none_or(|known| known.status != Status::Ok && row.status == Status::Ok)
+    };
+    let own = &mut typical.result.benchmarks;
+    for member in fleet.sources.iter().map(|index| &sources[*index]) {
+        if !member.result.benchmarks.iter().any(|row| is_wanted(own, row)) {
+            continue;
+        }
+        for mut row in with_points(&[member])?.remove(0).result.benchmarks {
+            if is_wanted(own, &row) {
+                row.notes.push(format!("this row is that of {}", member.member_name()));
+                own.retain(|known| known.id != row.id);
+                own.push(row);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// What the gate would stop, and then the members that are oddly fast.
+fn odd_members(fleet: &Fleet, sources: &[Source]) -> Vec<OddMember> {
+    let oddities = || {
+        fleet.odd.iter().flat_map(|odd| odd.findings.iter().map(move |oddity| (odd.source, oddity)))
+    };
+    let ratios: HashMap<(usize, &str), Option<f64>> =
+        oddities().map(|(source, oddity)| ((source, oddity.id.as_str()), oddity.ratio)).collect();
+    let stopped = fleet.findings(sources, false).into_iter().filter_map(|finding| {
+        let source = finding.source?;
+        let ratio = finding.id.as_deref().and_then(|id| *ratios.get(&(source, id))?);
+        Some(OddMember {
+            member: sources[source].member_name(),
+            id: finding.id,
+            why: finding.why,
+            ratio,
+        })
+    });
+    let faster = oddities().filter_map(|(source, oddity)| {
+        let ratio = oddity.ratio.filter(|ratio| *ratio > 1.0)?;
+        let why = format!("{:.1}% faster than the others", 100.0 * (ratio - 1.0));
+        Some(OddMember {
+            member: sources[source].member_name(),
+            id: Some(oddity.id.clone()),
+            why,
+            ratio: Some(ratio),
+        })
+    });
+    stopped.chain(faster).collect()
+}
+
+/// Those with the same name get, one after another, the facts in which they differ.
+fn name_apart(entrants: &mut [Entrant]) {
+    let facts: [fn(usize, &Source) -> Option<String>; 6] = [
+        |_, source| Some(source.short_name().to_owned()),
+        |_, Source { result, .. }| {
+            Some(format!("{} {}s", result.device.compute_units?, result.device.unit_name()))
+        },
+        |_, source| Some(format!("{} MHz", source.result.device.clock_mhz?)),
+        |_, source| Some(format!("driver {}", source.result.device.driver.as_ref()?)),
+        |_, source| Some(source.file.trim_end_matches(".json").to_owned()),
+        |index, _| Some(format!("#{}", index + 1)),
+    ];
+    let kind = |entrant: &Entrant| match &entrant.fleet {
+        Some(fleet) => format!(" (fleet of {})", fleet.results),
+        None if entrant.source.result.origin != Origin::Run => " (imported)".into(),
+        None => String::new(),
+    };
+    for entrant in entrants.iter_mut() {
+        let label = entrant.source.result.label.as_deref().filter(|_| entrant.fleet.is_none());
+        entrant.name = label.unwrap_or(entrant.source.short_name()).to_owned();
+    }
+    for fact in facts {
+        let mut alike: HashMap<String, Vec<usize>> = HashMap::new();
+        for (index, entrant) in entrants.iter().enumerate() {
+            alike.entry(entrant.name.clone() + &kind(entrant)).or_default().push(index);
+        }
+        for indices in alike.values() {
+            let each =
+                Vec::from_iter(indices.iter().map(|index| fact(*index, &entrants[*index].source)));
+            if each.iter().any(|own| *own != each[0]) {
+                for (index, own) in indices.iter().zip(each) {
+                    entrants[*index].name.extend(own.map(|own| format!(", {own}")));
+                }
+            }
+        }
+    }
+    for entrant in entrants {
+        entrant.name = format!("{}{}", entrant.name, kind(entrant));
+    }
+}

@@ -1,0 +1,98 @@
+// Which cards are shown, and the controls that choose them.
+
+/** More cards than this cannot be told apart in one chart. */
+const MAX_CHARTED = 8;
+const UNKNOWN = "unknown";
+
+const compareTexts = new Intl.Collator("en", { numeric: true }).compare;
+const ORDERS = new Map([
+  ["", { text: "as given", keyOf: () => "" }],
+  ["name", { text: "by name", keyOf: (card) => card.name }],
+  ["vendor", { text: "by vendor", keyOf: (card) => `${card.vendor ?? UNKNOWN} ${card.name}` }],
+  ["architecture", { text: "by architecture", keyOf: (card) => `${card.architecture ?? UNKNOWN} ${card.name}` }],
+]);
+
+const factsOf = (card) => [card.name, card.device, card.vendor, card.architecture, card.chip, card.driver];
+const valuesOfCards = (key) => distinct(cards.map((card) => card[key] ?? UNKNOWN)).sort(compareTexts);
+
+/** The cards that pass the search and the filters, ticked or not. */
+function listedCards() {
+  const words = (chosen("search") ?? "").toLowerCase().split(/\s+/);
+  const filters = ["vendor", "architecture"].filter((key) => valuesOfCards(key).includes(chosen(key)));
+  const { keyOf } = ORDERS.get(chosen("sort")) ?? ORDERS.get("");
+  const isFound = (card) => words.every((word) => joined(factsOf(card), " ").toLowerCase().includes(word));
+  return cards.filter((card) => isFound(card) && filters.every((key) => (card[key] ?? UNKNOWN) === chosen(key)))
+    .sort((a, b) => compareTexts(keyOf(a), keyOf(b)));
+}
+
+function shownCards() {
+  const hidden = new Set(chosenList("hide"));
+  return listedCards().filter((card) => !hidden.has(String(card.index)));
+}
+
+/** A function from a card to its colour. Where there are too few colours for all, those that are shown share them out. */
+function cardColours() {
+  const coloured = cards.length > COLOURS.length ? shownCards() : cards;
+  return (card) => (coloured.includes(card) ? colourAt(coloured.indexOf(card)) : GREY);
+}
+
+const cardOptions = (among) => among.map((card) => [String(card.index), card.name]);
+
+/** The cards that a section draws, of those that it could: all of them, or of too many the one that the reader picks. */
+function chartedCards(section, able) {
+  if (able.length <= MAX_CHARTED) return [able, null];
+  const [index, list] = picker("card", `One of ${able.length} cards (tick up to ${MAX_CHARTED} to see them together)`, cardOptions(able), { id: `${section}-card` });
+  return [[able[index]], list];
+}
+
+const SUITES = distinct(data.kinds.map((kind) => suiteOf(kind.id)));
+const isInSuite = (id) => !SUITES.includes(chosen("suite")) || suiteOf(id) === chosen("suite");
+const soundRows = (card) => [...card.rows.values()].filter((row) => isSound(row) && isInSuite(row.id));
+
+/** The rows of the shown cards that pass `isWanted`, as far as a section draws them, and its list of cards if it needs one. */
+function chartedRows(section, isWanted) {
+  const [charted, list] = chartedCards(section, shownCards().filter((card) => soundRows(card).some(isWanted)));
+  return [charted.flatMap((card) => soundRows(card).filter(isWanted)), list];
+}
+
+/** Units differ so much between many cards that only the rate of the whole card ranks them. */
+const USUAL_RATE = cards.length > MAX_CHARTED ? "per_second" : "per_clock";
+const chosenRate = () => (RATES.includes(chosen("rate")) ? chosen("rate") : USUAL_RATE);
+
+/** The chosen rate if any of the points has it, and otherwise the one per second. */
+const rateFor = (points) => (chosenRate() === "per_clock" && points.some((point) => isKnown(point?.per_clock)) ? "per_clock" : "per_second");
+
+function cardTile(card, colour, isShown) {
+  const box = element("input", { id: `card-${card.index}`, type: "checkbox", checked: isShown, onchange: () => toggle("hide", String(card.index)) });
+  const lines = [
+    [!card.name.includes(card.model) && card.device],
+    [card.vendor, card.architecture, card.computeUnits && counted(card.computeUnits, card.unit)],
+    [card.driver, card.isImported ? `from ${card.origin}, not verified` : card.date],
+  ];
+  return element("label", { className: "card", colour }, box, element("h3", {}, card.name), lines.map((line) => small(joined(line, " · "))));
+}
+
+function drawCardControls() {
+  const filter = (key, label) => valuesOfCards(key).length > 1 && picker(key, label, [["", "all"], ...valuesOfCards(key).map((value) => [value])])[1];
+  const tick = (isShown) => () => {
+    const listed = listedCards().map((card) => String(card.index));
+    choose({ hide: [...chosenList("hide").filter((index) => !listed.includes(index)), ...(isShown ? [] : listed)].join(",") });
+  };
+  const [search, text] = [document.getElementById("search"), chosen("search") ?? ""];
+  if (search.value !== text) search.value = text;
+  return [
+    filter("vendor", "Vendor"), filter("architecture", "Architecture"),
+    picker("sort", "Order", [...ORDERS].map(([value, order]) => [value, order.text]))[1],
+    button("tick-all", "Tick all", tick(true)), button("tick-none", "Untick all", tick(false)),
+  ];
+}
+
+function drawCards() {
+  const [shown, colourOf] = [shownCards(), cardColours()];
+  const count = shown.length ? `${shown.length} of ${cards.length} cards are shown.` : "No card is shown. Tick one, or widen the search.";
+  return [
+    element("div", { id: "card-list", className: "cards scroll", role: "group", ariaLabel: "Cards to show" },
+      listedCards().map((card) => cardTile(card, colourOf(card), shown.includes(card)))),
+    shown.length < cards.length && element("p", { className: "lead", role: "status" }, count),
+  ];
+}

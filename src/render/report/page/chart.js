@@ -1,0 +1,127 @@
+// Charts. A chart is { id, heading, caption, traces, layout }, and Plotly draws one at a time, those in view first.
+
+const COLOURS = ["#3b82f6", "#f08c1a", "#14a87c", "#d9538c", "#8b6cf0", "#1fb0cf",
+  "#b8a014", "#e5533d", "#6b8e23", "#a0714f", "#7c8aa0", "#c45ad6"];
+const GREY = "#8892a0";
+const INKS = {
+  light: { text: "#171b22", muted: "#5a6473", line: "#e1e5ea", surface: "#ffffff" },
+  dark: { text: "#e8ecf1", muted: "#9aa5b4", line: "#2a323e", surface: "#171c24" },
+};
+const PRINTED_WIDTH = 660;
+const undrawn = new Map();
+let nextDrawing = null;
+
+const colourAt = (index) => COLOURS[index % COLOURS.length];
+
+/** Escapes text for Plotly, which would read tags, entities and templates in a label. */
+const plain = (text) => String(text).replace(/[&<>%]/g, (letter) => `&#${letter.charCodeAt(0)};`);
+const hover = (name, ...lines) => `<b>${plain(name)}</b><br>${lines.filter(Boolean).map(plain).join("<br>")}`;
+
+function plotlyFigure({ traces, layout }, ink) {
+  const axis = (own) => ({ gridcolor: ink.line, linecolor: ink.line, zerolinecolor: ink.line, automargin: true, fixedrange: true, ...own });
+  return {
+    data: traces.map((trace) => ({ hoverinfo: "text", ...trace, name: plain(trace.name) })),
+    layout: {
+      height: 320, margin: { l: 8, r: 14, t: 10, b: 8 }, showlegend: false, dragmode: false, hovermode: "closest",
+      paper_bgcolor: ink.surface, plot_bgcolor: ink.surface,
+      font: { family: "system-ui, Arial, sans-serif", size: 12, color: ink.muted },
+      hoverlabel: { bgcolor: ink.surface, bordercolor: ink.muted, font: { color: ink.text } },
+      ...structuredClone(layout), xaxis: axis(layout.xaxis), yaxis: axis(layout.yaxis),
+    },
+  };
+}
+
+/** The legend is the page's own, which wraps on a phone where Plotly's would cover the plot. */
+function chartPanel(chart, ...more) {
+  const plot = element("div", { className: "plot", role: "img", ariaLabel: `${chart.heading}: ${chart.caption}` });
+  plot.style.height = `${chart.layout.height ?? 320}px`;
+  undrawn.set(plot, plotlyFigure(chart, isDark() ? INKS.dark : INKS.light));
+  const entry = (trace) => element("span", { colour: trace.marker.color, className: trace.marker.symbol ?? trace.line?.dash ?? "" }, trace.name);
+  return element("div", { className: "panel chart" },
+    element("div", { className: "caption" }, element("h3", {}, chart.heading), saveChartButtons(chart.id, () => chart)),
+    small(chart.caption),
+    element("div", { className: "legend" }, chart.traces.filter((trace) => trace.showlegend !== false).map(entry)),
+    plot, more);
+}
+
+function drawChart(plot) {
+  const { data: traces, layout } = undrawn.get(plot);
+  undrawn.delete(plot);
+  Plotly.newPlot(plot, traces, isPrinting ? { ...layout, width: PRINTED_WIDTH } : layout,
+    { displayModeBar: false, responsive: !isPrinting, staticPlot: isPrinting });
+}
+
+/** Plotly comes last in the page, so that the words and tables need not wait for it. */
+function drawChartsSoon() {
+  clearTimeout(nextDrawing);
+  document.documentElement.dataset.charts = undrawn.size ? "drawing" : "drawn";
+  if (!undrawn.size || !window.Plotly) return;
+  nextDrawing = setTimeout(() => {
+    const waiting = [...undrawn.keys()];
+    drawChart(waiting.find((plot) => plot.getBoundingClientRect().bottom > 0) ?? waiting[0]);
+    drawChartsSoon();
+  });
+}
+
+function drawChartsNow() {
+  [...undrawn.keys()].forEach(drawChart);
+  drawChartsSoon();
+}
+
+function discardCharts(host) {
+  for (const plot of host.querySelectorAll(".plot")) if (!undrawn.delete(plot)) Plotly.purge(plot);
+}
+
+/** `points` are [x, y, hover text]. */
+function curve(name, colour, points) {
+  const sorted = points.filter(([, y]) => isKnown(y)).sort((a, b) => a[0] - b[0]);
+  return {
+    name, mode: "lines+markers", marker: { color: colour, size: 5 }, line: { color: colour, width: 2 },
+    x: sorted.map(([x]) => x), y: sorted.map(([, y]) => y), hovertext: sorted.map(([, , text]) => hover(name, text)),
+  };
+}
+
+/** A broken line between two ends, for what is read off a curve or set against it. */
+function rule(name, colour, ends, dash = "dash") {
+  return { ...curve(name, colour, ends), mode: "lines", line: { color: colour, width: 1.5, dash } };
+}
+
+function marks(name, colour, symbol, points) {
+  return { ...curve(name, colour, points), mode: "markers", cliponaxis: false, marker: { color: colour, symbol, size: 13, line: { color: "#ffffff", width: 1 } } };
+}
+
+const valuesAlong = (side, traces) => traces.flatMap((trace) => trace[side]);
+const least = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
+const most = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
+const axisTitle = (text) => ({ text: plain(text), standoff: 8 });
+const zeroAxis = (title) => ({ title: axisTitle(title), rangemode: "tozero", tickformat: ",~r" });
+
+function logAxis(title, values) {
+  const decades = Math.log10(most(values) / least(values));
+  if (!(decades > 0.7) || least(values) <= 0) return zeroAxis(title);
+  return { type: "log", title: axisTitle(title), dtick: decades > 2 ? 1 : "D2", minorloglabels: "complete", tickformat: ",~r" };
+}
+
+/** Logarithmic, with ticks at powers of two. */
+function binaryAxis(title, values, label = binary) {
+  const [first, last] = [Math.floor(Math.log2(least(values))), Math.ceil(Math.log2(most(values)))];
+  const step = Math.ceil((last - first) / 6) || 1;
+  const tickvals = Array.from({ length: Math.floor((last - first) / step) + 1 }, (_, at) => 2 ** (first + at * step));
+  return { type: "log", title: axisTitle(title), tickvals, ticktext: tickvals.map(label) };
+}
+
+/** One label for each whole number from 0, going down. */
+function labelAxis(labels) {
+  return { range: [labels.length - 0.5, -0.5], tickvals: labels.map((_, at) => at), ticktext: labels.map(plain), showgrid: false, zeroline: false, ticklabelstandoff: 6 };
+}
+
+/** `bars` are [the index of a label, a value, hover lines]. */
+function barTrace(name, colour, bars) {
+  return {
+    name, type: "bar", orientation: "h", marker: { color: colour }, y: bars.map(([at]) => at), x: bars.map(([, value]) => value),
+    text: bars.map(([, value]) => figure(value)), textposition: "outside", cliponaxis: false, constraintext: "none", textfont: { size: 10.5 },
+    hovertext: bars.map(([, , ...lines]) => hover(name, ...lines)),
+  };
+}
+
+const barAxis = (title, traces) => ({ title: axisTitle(title), range: [0, 1.22 * most(valuesAlong("x", traces))], tickformat: ",~r" });

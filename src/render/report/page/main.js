@@ -1,0 +1,62 @@
+// The heading, the controls of the whole page, and the order of its sections.
+
+const NAMED_IN_TITLE = 4;
+
+function drawControls() {
+  const sections = [...document.querySelectorAll("section:not([hidden])")].map((section) => new Option(section.firstChild.textContent, section.id));
+  const goTo = element("select", { id: "go-to", ariaLabel: "Go to a section", onchange: () => { location.hash = linkTo({ at: goTo.value }); } },
+    new Option("Go to…", ""), sections);
+  goTo.value = sections.some((option) => option.value === chosen("at")) ? chosen("at") : "";
+  return [
+    goTo,
+    SUITES.length > 1 && picker("suite", "Suite", [["", "all suites"], ...SUITES.map((suite) => [suite])])[1],
+    picker("rate", "Rate", RATES.map((rate) => [rate, RATE_WORDS[rate]]), { usual: USUAL_RATE })[1],
+    button("theme", isDark() ? "Light" : "Dark", () => choose({ theme: isDark() ? "light" : "dark" })),
+  ];
+}
+
+function summary() {
+  const sound = cards.flatMap((card) => [...card.rows.values()].filter(isSound));
+  const [imported, verified] = [sound.filter((row) => row.card.isImported).length, sound.filter((row) => !row.isUnverified).length];
+  return joined([
+    `${counted(sound.length, "figure")} of ${counted(cards.length, "card")}.`,
+    verified && `${verified === sound.length ? "All" : verified} had their output verified against the host.`,
+    imported && `${imported === sound.length ? "All" : imported} were imported from another tool's logs, and are not verified.`,
+  ], " ");
+}
+
+function start() {
+  const byId = (id) => document.getElementById(id);
+  const names = cards.length > NAMED_IN_TITLE ? counted(cards.length, "card") : cards.map((card) => card.name).join(" vs ");
+  document.title = byId("title").textContent = data.title ?? names;
+  byId("summary").textContent = summary();
+  byId("footer").textContent = `Made by gpubench ${data.version} from ${data.files}. Charts by Plotly.js (MIT licence).`;
+  // One search is one step of the history, however many letters it has.
+  byId("search").oninput = ({ target }) => choose({ search: target.value }, { replacesLast: Boolean(chosen("search") && target.value) });
+  byId("filters").hidden = cards.length <= NAMED_IN_TITLE && !location.hash.includes("search=");
+
+  const cardList = element("div", { id: "cards" });
+  document.querySelector("main").append(cardList);
+  addPart(byId("card-controls"), drawCardControls);
+  addPart(cardList, () => [drawCards(), data.caveats && disclosure("caveats", `Before you compare: ${counted(data.caveats.length, "caveat")}`, bullets(data.caveats.map((caveat) => `${caveat}.`)))]);
+  addSection("answers", "Answers", drawAnswers, { hasLinks: true });
+  addSection("fleets", "Fleets", drawFleets);
+  addSection("ranking", "Ranking", drawRanking);
+  addSection("tunings", "Tunings", drawTunings);
+  addSection("sweeps", "How many warps it takes", drawSweeps);
+  addSection("caches", "Caches", drawCaches);
+  addSection("roofline", "Roofline", drawRoofline);
+  addSection("pipes", "Which instructions share a unit", drawPipes);
+  addSection("penalties", "Contention, conflicts and divergence", drawPenalties);
+  addSection("energy", "Energy", drawEnergy);
+  addSection("soak", "Soak", drawSoak);
+  addSection("comparison", "Side by side", drawComparison);
+  addSection("sizes", "Workloads by size", drawSizes);
+  addSection("vendor", "Against the vendor's table", drawVendor);
+  addSection("evidence", "The figures and their evidence", drawEvidence);
+  addPart(byId("controls"), drawControls, { hasLinks: true });
+  followView();
+  addEventListener("load", drawChartsSoon);
+}
+
+start();

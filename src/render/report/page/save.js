@@ -1,0 +1,43 @@
+// A chart as a picture, and a table as a CSV file.
+
+const SAVED_WIDTH = 1000;
+/** A longer line of a title would run off the picture. */
+const TITLE_LETTERS = 110;
+
+function download(title, extension, href) {
+  const name = title.replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "").slice(0, 80);
+  element("a", { href, download: `gpubench-${name}.${extension}` }).click();
+}
+
+const wrapped = (text) => text.match(new RegExp(`.{1,${TITLE_LETTERS}}(?=\\s|$)|\\S{${TITLE_LETTERS}}`, "gu"))?.map((line) => line.trim()) ?? [];
+
+/** The picture stands alone, so it gets the heading, the caption and a legend. */
+async function saveChart(chart, format) {
+  const picture = plotlyFigure(chart, INKS.light);
+  const lines = [...wrapped(chart.heading).map((line) => `<b>${plain(line)}</b>`), ...wrapped(chart.caption).map(plain)];
+  const top = 28 + 19 * lines.length;
+  const height = top + Math.max(picture.layout.height + 60, 440);
+  Object.assign(picture.layout, {
+    title: { text: lines.join("<br>"), x: 0.02, y: 1 - 26 / height, yanchor: "top", font: { size: 14, color: INKS.light.text } },
+    margin: { l: 30, r: 30, t: top, b: 30 }, showlegend: true, legend: { x: 1.02, y: 1 }, height,
+  });
+  download(chart.heading, format, await Plotly.toImage(picture, { format, width: SAVED_WIDTH, height, scale: format === "png" ? 2 : 1 }));
+}
+
+function saveChartButtons(id, chartOf) {
+  const save = (format) => button(`${id}-${format}`, format.toUpperCase(), () => saveChart(chartOf(), format), { title: `Save this chart as ${format.toUpperCase()}` });
+  return element("span", { className: "save" }, save("png"), save("svg"));
+}
+
+/** A spreadsheet would run a text that begins like a formula, and takes an apostrophe to mean that it is text. */
+function csvField(cell) {
+  const value = isKnown(cell) && typeof cell === "object" ? cell.value : cell;
+  if (typeof value !== "string") return value ?? "";
+  return `"${value.replace(/^\s*[=+\-@]|^[\t\r]/, "'$&").replaceAll('"', '""')}"`;
+}
+
+function saveTableButton(id, title, rowsOf) {
+  const text = () => rowsOf().map((row) => `${row.map(csvField).join(",")}\r\n`).join("");
+  const save = () => download(title, "csv", URL.createObjectURL(new Blob([text()], { type: "text/csv" })));
+  return element("span", { className: "save" }, button(`${id}-csv`, "CSV", save, { title: "Save this table as CSV" }));
+}

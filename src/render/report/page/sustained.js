@@ -1,0 +1,59 @@
+// Energy at the peaks, and a soak over time.
+
+const hasEnergy = (row) => Boolean(row.energy);
+
+function energyPanels(card, rows) {
+  const bars = barTrace("at the peak", COLOURS[1], rows.map((row, at) => [at, row.energy.watts, row.id]));
+  const idle = card.energy && rule(`idle: ${figure(card.energy.idle_watts)}`, GREY, [-0.5, rows.length - 0.5].map((y) => [card.energy.idle_watts, y]));
+  const chart = {
+    id: `energy-${card.index}`, heading: `The power of ${card.name}`, caption: "of the whole card, its idle power included", traces: nodes([bars, idle]),
+    layout: { height: 70 + 22 * rows.length, xaxis: barAxis("watts", [bars]), yaxis: labelAxis(rows.map((row) => row.id)) },
+  };
+  return panels(chartPanel(chart, small(card.energy?.method)), table({
+    id: `energy-${card.index}-table`, title: `The energy of ${card.name}`,
+    columns: ["benchmark", ...["watts", "picojoules per operation or item", "picojoules per byte"].map(numeric)],
+    rows: rows.map(({ id, energy }) => [id, energy.watts, energy.perOp, energy.perByte]),
+  }));
+}
+
+function drawEnergy() {
+  const [rows, list] = chartedRows("energy", hasEnergy);
+  return rows.length > 0 && [
+    "The card's own sensor was read while each peak was repeated.",
+    controls(list), [...groupBy(rows, (row) => row.card)].map(([card, own]) => energyPanels(card, own)),
+  ];
+}
+
+const hasSoak = (row) => Boolean(row.soak?.intervals);
+
+function soakCharts(row) {
+  const { card, soak } = row;
+  const unit = unitOf(row.kind, "per_second");
+  const end = soak.intervals.at(-1).end_seconds;
+  const chart = (key, heading, unitName, scale = 1) => {
+    const pointOf = (interval) => [interval.end_seconds, interval[key] * scale, `${figure(interval[key] * scale)} ${unitName} after ${figure(interval.end_seconds)} s`];
+    const known = soak.intervals.filter((interval) => isKnown(interval[key]));
+    const throttled = [...groupBy(known.filter((interval) => interval.throttling), (interval) => interval.throttling)].map(([cause, own], index) =>
+      ({ ...curve(`throttled: ${cause.replace("-", " ")}`, colourAt(1 + 2 * index), own.map(pointOf)), mode: "markers" }));
+    const level = (name) => key === "figure" && soak[name] &&
+      rule(`${name}: ${figure(soak[name] * scale)}`, GREY, [0, end].map((x) => [x, soak[name] * scale]), name === "burst" ? "dash" : "dot");
+    return known.length > 0 && chartPanel({
+      id: `soak-${card.index}-${key}`, heading: `${heading} of ${row.id} on ${card.name}`, caption: `${unitName} over time`,
+      traces: nodes([curve(heading.toLowerCase(), COLOURS[0], known.map(pointOf)), throttled, level("burst"), level("sustained")]),
+      layout: { height: 240, xaxis: zeroAxis("seconds"), yaxis: zeroAxis(unitName) },
+    });
+  };
+  return panels(chart("figure", "Figure", unit.name, unit.scale), chart("clock_mhz", "Clock", "MHz"),
+    chart("watts", "Power", "watts"), chart("temperature_c", "Temperature", "°C"));
+}
+
+function drawSoak() {
+  const [rows, cardList] = chartedRows("soak", hasSoak);
+  if (!rows.length) return null;
+  const ids = distinct(rows.map((row) => row.id));
+  const [index, list] = picker("soak", "Benchmark", ids.map((id) => [id]));
+  return [
+    "The peak was repeated, and its output checked throughout. The sustained figure is the mean of the second half.",
+    controls(cardList, list), rows.filter((row) => row.id === ids[index]).map(soakCharts),
+  ];
+}

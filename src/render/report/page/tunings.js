@@ -1,0 +1,43 @@
+// Every tuning of a launched kernel, the fastest first.
+
+const LISTED_TUNINGS = 200;
+const hasTunings = (row) => row.tunings?.length > 1;
+
+function unpackTuning([problem, params, ms, interval, registers, reason]) {
+  return { problem, text: describe(shared(params)), ms, interval, registers, reason: shared(reason) };
+}
+
+function tuningPanels(row, setting) {
+  const all = row.tunings.map(unpackTuning).filter((tuning) => problemText(tuning.problem) === setting);
+  const timed = all.filter((tuning) => isKnown(tuning.ms)).sort((a, b) => a.ms - b.ms);
+  const [title, id] = [`${row.id} on ${row.card.name}`, `tunings-${row.card.index}`];
+  const points = timed.map((tuning, at) => [at + 1, tuning.ms, `${tuning.text}: ${figure(tuning.ms)} ms`]);
+  const unit = data.units.seconds;
+  const chart = timed.length > 0 && chartPanel({
+    id, heading: title, caption: joined([setting, unitCaption(unit)], "; "),
+    traces: [curve("tunings", COLOURS[0], points), marks(`the fastest: ${timed[0].text}`, COLOURS[7], "star", [points[0]])],
+    layout: { xaxis: zeroAxis("tunings, from the fastest"), yaxis: logAxis(unit.name, timed.map((tuning) => tuning.ms)) },
+  });
+  const cells = ({ text, ms, interval, registers, reason }) =>
+    [text, ms, ms && Number((ms / timed[0].ms).toFixed(3)), interval?.map(figure).join(" to "), registers, reason];
+  return panels(chart, table({
+    id: `${id}-table`, title: `The tunings of ${title}`, limit: LISTED_TUNINGS,
+    columns: ["tuning", numeric(unit.name), numeric("times the best"), "95% interval", numeric("registers"), "why it has no time"],
+    rows: [...timed, ...all.filter((tuning) => !isKnown(tuning.ms))].map(cells),
+  }));
+}
+
+function drawTunings() {
+  const [all, cardList] = chartedRows("tunings", hasTunings);
+  if (!all.length) return null;
+  const ids = distinct(all.map((row) => row.id));
+  const [index, idList] = picker("tuned", "Kernel", ids.map((id) => [id]));
+  const rows = all.filter((row) => row.id === ids[index]);
+  const settings = problemsOf(rows).map(problemText);
+  const [at, settingList] = picker("tuned-at", "Problem", settings.map((setting) => [setting]));
+  const isRun = (row) => row.tunings.some(([problem]) => problemText(problem) === settings[at]);
+  return [
+    "A tuning that was wrong, or did not build or fit, has its reason and no time.",
+    controls(cardList, idList, settingList), rows.filter(isRun).map((row) => tuningPanels(row, settings[at])),
+  ];
+}

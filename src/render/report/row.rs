@@ -1,0 +1,176 @@
+//! What the page holds of one benchmark on one card. Its figures are in the units that are shown.
+
+use super::pack::{DIGITS, Shared, rounded, without_blanks};
+use super::sweep::{in_unit, sweep, tuning_of, tunings};
+use crate::analysis::Row;
+use crate::analysis::compare::{Fleet, Quantity, Verdict};
+use crate::result::{Audit, BenchmarkResult, LaunchRecord, Metric, Params, Point, Status};
+use crate::suite::Algorithm;
+use serde_json::{Value, json};
+use std::collections::{BTreeMap, HashMap};
+
+/// The evidence names this many of a loop's opcodes.
+const NAMED_OPCODES: usize = 4;
+
+/// Against the first card, by id and problem.
+pub type Verdicts = BTreeMap<(String, Params), Verdict>;
+
+/// What is known of a row besides its result.
+pub struct Context<'a> {
+    pub checked: &'a Row,
+    pub verdicts: &'a Verdicts,
+    pub fleet: Option<&'a Fleet>,
+}
+
+/// The benchmarks of all the cards. Two with one id that count different things are different kinds.
+#[derive(Default)]
+pub struct Kinds {
+    values: Vec<Value>,
+    by_id: HashMap<String, Vec<(Quantity, usize)>>,
+}
+
+impl Kinds {
+    pub fn index(&mut self, row: &BenchmarkResult) -> usize {
+        let quantity = Quantity::of(row);
+        let known = self.by_id.entry(row.id.clone()).or_default();
+        // A row with no figure may not say what it would have counted.
+        let same = known.iter().find(|(other, _)| *other == quantity || row.peak.is_none());
+        let index = same.map_or(self.values.len(), |(_, index)| *index);
+        if index == self.values.len() {
+            let id = if known.is_empty() {
+                row.id.clone()
+            } else {
+                format!("{} ({})", row.id, known.len() + 1)
+            };
+            self.values.push(json!({ "id": id, "per_clock": quantity.per_clock, "per_second": quantity.per_second }));
+            known.push((quantity, index));
+        }
+        // An imported row does not say how the benchmark is run.
+        let more =
+            without_blanks(json!({ "workload": row.workload, "mix": row.mix, "job": job(row) }));
+        if let (Value::Object(kind), Value::Object(more)) = (&mut self.values[index], more) {
+            kind.extend(more);
+        }
+        index
+    }
+
+    pub fn into_values(self) -> Vec<Value> {
+        self.values
+    }
+}
+
+/// Rivals have the same. The launched kernels of one suite are rivals if they have the same axes.
+fn job(row: &BenchmarkResult) -> Option<String> {
+    let built_in =
+        row.workload.as_deref().and_then(Algorithm::named).and_then(|algorithm| algorithm.job);
+    let name = built_in.or(row.tuned.as_ref().map(|_| row.suite()))?;
+    (!row.problem_axes.is_empty()).then(|| format!("{name} {}", row.problem_axes.join(" ")))
+}
+
+pub fn row(
+    row: &BenchmarkResult,
+    kind: usize,
+    context: &Context<'_>,
+    shared: &mut Shared,
+) -> Value {
+    let (mut best, mut lacks) = (Vec::new(), Vec::new());
+    for (problem, point) in row.best_points().into_iter().filter(|_| row.status != Status::Failed) {
+        let index = shared.index(&problem);
+        match &point.reason {
+            Some(reason) => lacks.push([index, shared.index(reason)]),
+            None => {
+                let verdict = context.verdicts.get(&(row.id.clone(), problem));
+                best.push(best_point(row, point, index, verdict, shared));
+            }
+        }
+    }
+    let (checked, is_ok) = (context.checked, row.status == Status::Ok);
+    let vendor = checked.expected.filter(|_| is_ok).map(|expected| {
+        json!({ "expected": rounded(expected, DIGITS), "source": shared.index(&checked.source), "verdict": shared.index(checked.verdict) })
+    });
+    let summary = context.fleet.and_then(|fleet| {
+        fleet.rows.iter().find(|summary| summary.id == row.id && summary.count > 1)
+    });
+    let picojoules = |joules: Option<f64>| joules.map(|joules| rounded(joules * 1e12, DIGITS));
+    let energy = row.peak.as_ref().map(|peak| {
+        json!({ "watts": peak.watts, "perOp": picojoules(peak.joules_per_op), "perByte": picojoules(peak.joules_per_byte) })
+    });
+    let derived = &row.derived;
+    json!({
+        "kind": kind,
+        "status": (!is_ok).then_some(row.status),
+        "reason": shared.optional(row.reason.as_ref()),
+        "isUnverified": !row.verified,
+        "metric": shared.index(row.metric),
+        "form": shared.optional(row.form.as_ref()),
+        "hash": shared.optional(row.kernel_hash.as_ref()),
+        "audit": shared.optional(row.audit.as_ref().map(audit_text)),
+        "notes": shared.optional((!row.notes.is_empty()).then(|| row.notes.join("; "))),
+        "runs": (!row.runs.is_empty()).then_some(row.runs.len()),
+        "peak": shared.optional(row.peak.as_ref().map(|peak| row.problem_of(peak))),
+        "best": best,
+        "lacks": lacks,
+        "sweep": is_ok.then(|| sweep(row, shared)),
+        "tunings": is_ok.then(|| tunings(row, shared)),
+        "derived": {
+            "warps_needed": derived.warps_needed, "ilp_needed": derived.ilp_needed, "most_warps": derived.most_warps,
+            "cache_levels": derived.cache_levels, "instruction_caches": derived.instruction_caches,
+            "roofline": derived.roofline, "overlap": derived.overlap, "units": derived.units,
+        },
+        "vendor": vendor,
+        "spread": summary.map(|own| json!({ "count": own.count, "spread": own.spread, "range": own.range })),
+        "energy": energy,
+        "soak": row.soak.as_ref().map(|soak| json!({ "burst": soak.burst, "sustained": soak.sustained, "intervals": soak.intervals })),
+    })
+}
+
+/// In the order of `unpackPoint` in `page/data.js`.
+fn best_point(
+    row: &BenchmarkResult,
+    point: &Point,
+    problem: usize,
+    verdict: Option<&Verdict>,
+    shared: &mut Shared,
+) -> Value {
+    let quantity = Quantity::of(row);
+    let figure = |metric: Metric| point.value(metric).map(|value| in_unit(value, metric, DIGITS));
+    let milliseconds =
+        |seconds: Option<f64>| seconds.map(|seconds| in_unit(seconds, Metric::Seconds, 4));
+    json!([
+        problem,
+        quantity.per_clock.and_then(figure),
+        figure(quantity.per_second),
+        shared.index(tuning_of(row, point)),
+        point.samples.len(),
+        point.interval_95.map(|ends| ends.map(|end| in_unit(end, row.metric, 4))),
+        point.clock_mhz.map(|mhz| mhz.round() as u32),
+        shared.optional(point.clock_source),
+        shared.optional(point.launch.as_ref().map(launch_text)),
+        milliseconds(point.seconds),
+        milliseconds(point.wall_seconds),
+        shared.optional(verdict),
+    ])
+}
+
+fn launch_text(launch: &LaunchRecord) -> String {
+    let residency = if launch.launches.is_some() {
+        String::new()
+    } else {
+        format!("; residency {}", launch.residency)
+    };
+    format!("{} groups of {}; {} timer{residency}", launch.groups, launch.group_size, launch.timer)
+}
+
+fn audit_text(audit: &Audit) -> String {
+    let mut counts = Vec::from_iter(&audit.instructions);
+    counts.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+    let opcodes = Vec::from_iter(
+        counts.iter().take(NAMED_OPCODES).map(|(opcode, count)| format!("{count} {opcode}")),
+    );
+    let parts = [
+        Some(audit.verdict.to_string().replace('-', " ")),
+        audit.reason.clone(),
+        (!opcodes.is_empty()).then(|| opcodes.join(", ")),
+    ];
+    Vec::from_iter(parts.into_iter().flatten()).join(": ")
+}

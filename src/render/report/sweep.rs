@@ -1,0 +1,85 @@
+//! The points that the page draws besides the best at each problem: a sweep of warps, or a kernel's tunings.
+
+use super::pack::{DIGITS, Shared, rounded};
+use crate::analysis::compare::Quantity;
+use crate::render::units::Unit;
+use crate::result::{BenchmarkResult, Metric, Params, Point};
+use serde_json::{Map, Value, json};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A curve needs no more digits than its label shows.
+const CURVE_DIGITS: usize = 4;
+
+pub fn in_unit(value: f64, metric: Metric, digits: usize) -> Value {
+    rounded(value * Unit::of(metric, "").scale, digits)
+}
+
+/// The point's params that are not its problem. A launched kernel's are texts, as its compiler got them.
+pub fn tuning_of(row: &BenchmarkResult, point: &Point) -> Map<String, Value> {
+    let shown = |(name, value): (&String, &i64)| {
+        (
+            name.clone(),
+            row.tuned
+                .as_ref()
+                .map_or(json!(value), |tuned| json!(tuned.value(name, &point.params))),
+        )
+    };
+    point.params.iter().filter(|(name, _)| !row.problem_axes.contains(name)).map(shown).collect()
+}
+
+/// The curves at the peak's problem, along the warps or, where those do not vary, along the chains.
+pub fn sweep(row: &BenchmarkResult, shared: &mut Shared) -> Option<Value> {
+    let peak = row.peak.as_ref().filter(|_| row.tuned.is_none())?;
+    let problem = row.problem_of(peak);
+    let points = Vec::from_iter(
+        row.points
+            .iter()
+            .filter(|point| point.value(row.metric).is_some() && row.problem_of(point) == problem),
+    );
+    let varies = |name: &str| {
+        BTreeSet::from_iter(points.iter().map(|point| point.params.get(name))).len() > 1
+    };
+    let axis = ["warps", "ilp"].into_iter().find(|axis| varies(axis))?;
+    let others = Vec::from_iter(peak.params.keys().filter(|name| *name != axis && varies(name)));
+    let mut lines: BTreeMap<Params, BTreeMap<i64, &Point>> = BTreeMap::new();
+    for point in &points {
+        let mut name = point.params.clone();
+        name.retain(|name, _| others.contains(&name));
+        lines.entry(name).or_default().insert(*point.params.get(axis)?, point);
+    }
+    let quantity = Quantity::of(row);
+    let line = |(name, points): (Params, BTreeMap<i64, &Point>)| {
+        let figures =
+            |metric: Metric| {
+                Vec::from_iter(points.values().map(|point| {
+                    point.value(metric).map(|value| in_unit(value, metric, CURVE_DIGITS))
+                }))
+            };
+        json!({
+            "name": shared.index(name),
+            "x": shared.index(Vec::from_iter(points.keys())),
+            "per_clock": quantity.per_clock.map(figures),
+            "per_second": figures(quantity.per_second),
+        })
+    };
+    Some(
+        json!({ "axis": axis, "peakAt": peak.params.get(axis)?, "lines": Vec::from_iter(lines.into_iter().map(line)) }),
+    )
+}
+
+/// Each in the order of `unpackTuning` in `page/tunings.js`. The peak stands in for its own point.
+pub fn tunings(row: &BenchmarkResult, shared: &mut Shared) -> Vec<Value> {
+    let milliseconds = |seconds: f64| in_unit(seconds, Metric::Seconds, DIGITS);
+    let tuning = |point: &Point| {
+        let point = row.peak.as_ref().filter(|peak| peak.params == point.params).unwrap_or(point);
+        json!([
+            shared.index(row.problem_of(point)),
+            shared.index(tuning_of(row, point)),
+            point.seconds.filter(|_| point.reason.is_none()).map(milliseconds),
+            point.interval_95.map(|ends| ends.map(milliseconds)),
+            point.tuning.as_ref().and_then(|tuning| tuning.registers),
+            shared.optional(point.reason.as_ref()),
+        ])
+    };
+    row.points.iter().filter(|_| row.tuned.is_some()).map(tuning).collect()
+}

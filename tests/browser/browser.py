@@ -1,0 +1,50 @@
+"""Opens a report in headless Chromium, and fails on any error, dialog or request of the page."""
+
+import csv
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=120_000)
+
+
+@contextmanager
+def opened(file, fragment=""):
+    url, faults = Path(file).resolve().as_uri(), []
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        page = browser.new_page(viewport={"width": 1280, "height": 900}, color_scheme="light")
+        page.set_default_timeout(120_000)
+        is_own = lambda address: address.startswith((url, "blob:", "data:"))
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("dialog", lambda dialog: (faults.append("a dialog opened"), dialog.dismiss()))
+        page.on("request", lambda request: is_own(request.url) or faults.append(f"fetched {request.url}"))
+        page.goto(f"{url}#{fragment}")
+        try:
+            yield page
+        finally:
+            assert not faults, faults
+
+
+def drawn(page):
+    expect(page.locator("html")).to_have_attribute("data-charts", "drawn")
+
+
+def traces(page, panel):
+    """Those of the first chart in the element."""
+    drawn(page)
+    return panel.locator(".plot").first.evaluate("plot => plot.data.map(({ name, x, y }) => ({ name, x, y }))")
+
+
+def saved(page, button):
+    with page.expect_download() as download:
+        page.click(button)
+    return Path(download.value.path()).read_bytes()
+
+
+def saved_rows(page, table):
+    return list(csv.reader(saved(page, f"#{table}-csv").decode().splitlines()))
