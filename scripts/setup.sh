@@ -68,3 +68,14 @@ install_python_tools() {
     echo "Installing Playwright and jsonschema from PyPI into .tools/" >&2
     python3 -m pip install --quiet --upgrade --target "$root/.tools/python" playwright jsonschema tomli >&2
 }
+
+# Zig links against an old glibc, whichever this system has.
+install_packaging_tools() {
+    local tools="$root/.tools/zig"
+    if [ ! -d "$tools/wheel" ]; then
+        python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
+        echo "Installing cargo-zigbuild, Zig and wheel from PyPI into .tools/" >&2
+        python3 -m pip install --quiet --upgrade --target "$tools" cargo-zigbuild==0.24.1 ziglang==0.17.1 wheel >&2
+    fi
+    export PATH="$tools/bin:$PATH" PYTHONPATH="$tools"
+}
