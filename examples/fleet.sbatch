@@ -3,6 +3,7 @@
 #SBATCH --nodes=1
 #SBATCH --exclusive
 #SBATCH --time=15
+#SBATCH --deadline=now+30minutes
 #SBATCH --output=gpubench-%N.log
 
 # Measures every device of one node into a shared folder. docs/compare.md shows how to submit it.

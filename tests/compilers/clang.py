@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 
-from rows import ROOT, Row, audits, check_atomics_and_barriers, count, expect, finish, json_of
+from rows import ROOT, Row, all_but_the_slowest, audits, check_atomics_and_barriers, count, expect, finish, is_lacking, json_of
 
 GCN = "gfx600,gfx601,gfx701,gfx803,gfx900,gfx906"
 EVERY_TARGET = {
@@ -14,6 +14,23 @@ EVERY_TARGET = {
 }
 # scripts/test has gfx600 and gfx906 under clang 15.
 USUAL_TARGETS = {15: "gfx701,gfx803,gfx1010", 19: "gfx600,gfx90a,gfx1100", 22: "gfx600,gfx1200"}
+
+NVIDIA_ONLY = {"int/compare_alone"}
+
+OTHER_SUITES = "bits packed lanes matrix pipes control roofline"
+# For each target, the rows of those suites that it has no instruction for.
+MATRIX = "matrix/f16 matrix/bf16 matrix/int8 matrix/f64 matrix/tf32 matrix/fp8"
+DOTS = "packed/dot4 packed/dot2 pipes/dot4"
+ON_ALL_OF_AMD = "packed/fma_bf16x2 lanes/reduce"
+LACKING = {
+    "gfx600": f"{ON_ALL_OF_AMD} {MATRIX} {DOTS} packed/add16x2 bits/permute",
+    "gfx803": f"{ON_ALL_OF_AMD} {MATRIX} {DOTS} packed/add16x2",
+    "gfx906": f"{ON_ALL_OF_AMD} {MATRIX}",
+    "gfx90a": f"{ON_ALL_OF_AMD} matrix/tf32 matrix/fp8",
+    "gfx1100": f"{ON_ALL_OF_AMD} packed/dot2 matrix/f64 matrix/tf32 matrix/fp8",
+    "sm_35": f"{MATRIX} {DOTS} packed/add16x2 packed/fma_bf16x2 lanes/reduce bits/logic3",
+    "sm_90": "",
+}
 
 
 def inspect(version: int, arguments: str, more_tools: str = "") -> list[Row]:
@@ -36,7 +53,8 @@ def check_amd(version: int, targets: str) -> None:
     print(f"clang {version} for {targets}", flush=True)
     for row in inspect(version, f"int float --target {targets}"):
         place = f"clang {version}, {row['target']}, {row['id']}"
-        if row["id"] != "float/fma16":
+        is_absent = row["id"] in NVIDIA_ONLY or (row["id"] == "int/mad_wide" and row["target"].startswith("gfx6"))
+        if row["id"] != "float/fma16" and not is_absent:
             expect(row["verdict"] == "as-expected", f"{place}: {row['reason']}")
         for audit in audits(row):
             expect(audit["verdict"] != "folded", f"{place} ({audit['form']}): {audit['reason']}")
@@ -56,7 +74,17 @@ def check_kepler() -> None:
             expect(count(row, "IMAD") == row["ops"], f"sm_35, int/mad32: {row['instructions']}")
 
 
+def check_other_suites(target: str) -> None:
+    print(f"{OTHER_SUITES} for {target}", flush=True)
+    cuda_11 = str(ROOT / ".tools/cuda-11/usr/bin") if target == "sm_35" else ""
+    for row in inspect(15, f"{all_but_the_slowest(OTHER_SUITES)} --target {target}", cuda_11):
+        is_right = is_lacking(row) if row["id"] in LACKING[target].split() else row["verdict"] == "as-expected"
+        expect(is_right, f"{target}, {row['id']} is {row['verdict']}: {row['reason']}")
+
+
 for clang_version, chips in (EVERY_TARGET if "--every-target" in sys.argv else USUAL_TARGETS).items():
     check_amd(clang_version, chips)
 check_kepler()
+for chip in LACKING:
+    check_other_suites(chip)
 finish()

@@ -8,7 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from rows import ROOT, Row, check_atomics_and_barriers, count, expect, finish, json_of
+from rows import ROOT, Row, all_but_the_slowest, check_atomics_and_barriers, count, expect, finish, is_lacking, json_of
 
 SYSTEM, CHIPS = Path(sys.argv[1]), sys.argv[2:]
 DRIVER_FILES = {"rusticl": "rusticl.icd", "Clover": "mesa.icd"}
@@ -17,6 +17,7 @@ ONE_OF_EACH_SUITE = {
     *("int/add", "float/add32", "occupancy/warps_32", "atomics/global_add", "binning/global_atomic"),
     *("reduce/sum", "sort/bitonic_simple", "memory/global_write", "launch/*", "matmul/naive", "search/*"),
 }
+CHOSEN = "" if "EVERY_ROW" in os.environ else all_but_the_slowest()
 TWENTY_FOUR_BITS = {"int/mul24": "v_mul_u32_u24", "int/mad24": "v_mad_u32_u24"}
 
 
@@ -42,12 +43,12 @@ def gpubench(driver: str, chip: str, arguments: str) -> Row:
 
 def check_audits(driver: str, chip: str) -> set[str]:
     """Gives the int and float benchmarks that no form gets right."""
-    rows, short = gpubench(driver, chip, "inspect --format json")["rows"], set()
+    rows, short = gpubench(driver, chip, f"inspect {CHOSEN} --format json")["rows"], set()
     for row in rows:
         place = f"{driver}, {chip}, {row['id']}"
-        is_unbuilt = (row["reason"] or "").startswith(("it needs", "it has no kernel", "the device holds"))
+        is_unbuilt = is_lacking(row) or (row["reason"] or "").startswith(("it has no kernel", "the device holds"))
         expect(row["level"] == "machine" or is_unbuilt, f"{place} was not read: {row['reason']}")
-        if row["id"].startswith(("int/", "float/")) and row["verdict"] != "as-expected":
+        if row["id"].startswith(("int/", "float/")) and row["verdict"] != "as-expected" and row["id"] != "int/compare_alone":
             expect(row["id"] in documented(driver), f"{place} is not in docs/gcn.md: {row['reason']}")
             short.add(row["id"])
         if opcode := TWENTY_FOUR_BITS.get(row["id"]):

@@ -29,6 +29,19 @@ def json_of(command: list[str], environment: dict[str, str]) -> Row:
     return json.loads(ran.stdout)
 
 
+def all_but_the_slowest(suites: str = "") -> str:
+    """Arguments for these suites, with two of their many mixes and without the longest loops."""
+    listed = json_of([str(ROOT / "target/debug/gpubench"), "list", "--format=json", *suites.split()], {})["rows"]
+    is_slow = lambda name: name == "control/loop_size" or (name.startswith("pipes/") and "_and_" in name)
+    kept = [row["id"] for row in listed if not is_slow(row["id"])] + ["pipes/logic_and_{shift,fp32}"]
+    return " ".join([suites, *(f"--filter {name}" for name in kept)])
+
+
+def is_lacking(row: Row) -> bool:
+    """Whether no form of the row is for this device."""
+    return (row["reason"] or "").startswith(("it needs", "this device or its driver has no such", "there is no such"))
+
+
 def count(audit: Row, part: str) -> int:
     return sum(number for opcode, number in audit["instructions"].items() if part in opcode)
 

@@ -1,0 +1,43 @@
+//! The modules of gpubench that are fuzzed, with those that they need, and one entry for each fuzzer.
+#![allow(dead_code, unused_imports, unused_macros, unexpected_cfgs)]
+
+#[macro_use]
+#[path = "../../src/output.rs"]
+mod output;
+
+#[path = "../../src/embedded.rs"]
+mod embedded;
+#[path = "../../src/hardware/mod.rs"]
+mod hardware;
+#[path = "../../src/import/mod.rs"]
+mod import;
+#[path = "../../src/input.rs"]
+mod input;
+#[path = "../../src/lang/mod.rs"]
+mod lang;
+#[path = "../../src/result/mod.rs"]
+mod result;
+
+use lang::{Chain, Machine, Scalar, SyntaxTree, Tokens, Value};
+
+pub fn import_log(text: &str) {
+    let Ok(log) = import::read(&input::TextFile::new("a.log", text)) else { return };
+    log.omissions();
+    for device in log.devices {
+        let result = device.into_result(None, None);
+        import::warnings(&result);
+        let is_sane = |rate: f64| rate.is_finite() && rate > 0.0;
+        assert!(result.benchmarks.iter().all(|row| row.rate().is_some_and(is_sane)));
+    }
+}
+
+/// Scans a step and parses it, and then evaluates it and counts its operations.
+pub fn read_step(text: &str) {
+    Tokens::new(text).operations();
+    for ty in [Scalar::Uint, Scalar::Long, Scalar::Float] {
+        let Ok(tree) = SyntaxTree::parse(text, ty, &["x", "y", "p", "c"], &[]) else { continue };
+        let slots = vec![Value::integer(Scalar::Uint, 77).convert(ty); 4];
+        let _ = Machine::new(slots.clone(), &[], 1).run(&tree);
+        tree.work(&Chain { slots, variables: 2, result: 0, sets: 1, passes: 2, reassociates_floats: true });
+    }
+}
