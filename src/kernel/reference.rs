@@ -8,6 +8,8 @@ use std::ops::Range;
 
 /// How many steps of a chain the host runs to see whether it overflows or becomes denormal.
 const LOOKAHEAD_STEPS: u32 = 2048;
+/// The same for a step that crosses lanes, each of which costs a hundred times as much to evaluate.
+const LOOKAHEAD_STEPS_OF_A_WARP: u32 = 128;
 /// Integers are combined into a digest as `digest * DIGEST_FACTOR + value`.
 pub const DIGEST_FACTOR: i128 = 33;
 
@@ -71,8 +73,12 @@ impl Reference {
         if !self.layout.types().iter().any(|ty| ty.is_float()) {
             return Ok((first, None));
         }
-        let iterations = LOOKAHEAD_STEPS.div_ceil(self.layout.steps() / self.layout.variant.ilp);
-        let (rows, mut hazard) = (0..if self.crosses_lanes() { warp_size } else { 1 }, None);
+        let (rows, steps) = match self.crosses_lanes() {
+            true => (0..warp_size, LOOKAHEAD_STEPS_OF_A_WARP),
+            false => (0..1, LOOKAHEAD_STEPS),
+        };
+        let iterations = steps.div_ceil(self.layout.steps() / self.layout.variant.ilp);
+        let mut hazard = None;
         for preset in 0..FLOAT_PRESETS.len() {
             let inputs = Inputs::new(&self.step, &self.layout, preset);
             match self.run(&inputs, rows.clone(), 0, iterations)?[0].hazard {

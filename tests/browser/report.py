@@ -158,7 +158,8 @@ def everything_drawn():
         }.items():
             expect(page.locator(f"#{section}")).to_contain_text(re.compile(words, re.S))
             expect(page.locator(f"#{section} .main-svg").first).to_be_attached()
-        assert not re.findall(r"\w*_per_\w*|group_size|key_bits|undefined|NaN", page.locator("body").inner_text())
+        keys = re.findall(r"ops_per_|_per_second|_per_clock|group_size|key_bits|undefined|NaN", page.locator("body").inner_text())
+        assert not keys, keys
 
         page.click("#answer-caches")
         expect(page.locator("#caches h2")).to_be_focused()

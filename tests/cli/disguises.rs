@@ -12,7 +12,7 @@ fn plans_and_runs(scratch: &Scratch, architecture: &str, plan: &str) {
         (&true.into(), &architecture.into())
     );
     let rows = items(&result["benchmarks"]);
-    assert_eq!(rows.len(), 23);
+    assert_eq!(rows.len(), 26);
     assert!(rows.iter().all(|row| row["status"] != "failed"), "{}", ran.stderr);
     assert!(rows.iter().filter(|row| row["verified"] == true).count() > 11, "{}", ran.stderr);
 }

@@ -153,5 +153,15 @@ fn a_ratio_of_one_is_no_large_difference_and_csv_has_it_as_a_number() {
     let scratch = with(&[sound(), result("Other", 32.01, 1000.0)]);
     assert!(!scratch.run("compare r").stdout.contains("Largest"));
     let csv = with(&[sound(), result("Other", 16.0, 1000.0)]).run("compare r --format csv").stdout;
-    assert!(csv.lines().nth(1).unwrap().split(',').any(|cell| cell == "0.5"), "{csv}");
+    assert!(csv.lines().nth(1).unwrap().split(',').any(|cell| cell.parse() == Ok(0.5)), "{csv}");
+}
+
+#[test]
+fn a_quick_run_that_is_slower_than_a_full_one_is_told_so() {
+    let mut quick = card(30.0, 1000.0);
+    quick["quick"] = true.into();
+    assert_stops(
+        &with(&[sound(), quick]).run("compare r --fail-on-regression 2"),
+        "with --quick, and",
+    );
 }

@@ -5,7 +5,7 @@ use crate::support::{ROOT, Scratch, take_turn};
 use serde_json::{Value, json};
 use std::process::Command;
 
-const HOSTILE: &str = "=1+<b>%{x}</b>&quot;\"</script><!--<img src=x onerror=alert(1)>";
+const HOSTILE: &str = "=1+<a href=x>%{x}</a>&quot;\"</script><!--<img src=x onerror=alert(1)>";
 
 /// A made-up device in clpeak's layout.
 fn log(platform: &str, name: &str, units: u32, rate: f64) -> String {

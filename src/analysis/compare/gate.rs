@@ -66,12 +66,18 @@ pub fn judge<'a>(baseline: &'a ResultFile, later: &'a ResultFile, policy: Policy
     let mut judgement = Judgement { objections, has_judged: false };
     let mut earlier: HashMap<&str, &BenchmarkResult> =
         baseline.benchmarks.iter().map(|row| (row.id.as_str(), row)).collect();
+    let likely_cause = if later.quick && !baseline.quick {
+        "; it was measured with --quick, and the baseline in full"
+    } else {
+        ""
+    };
     for row in &later.benchmarks {
         let before = earlier.remove(row.id.as_str());
         let is_comparable =
             before.filter(|before| (before.status, row.status) == (Status::Ok, Status::Ok));
         let objection = match is_comparable {
-            Some(before) => of_speed(before, row, policy, &mut judgement.has_judged),
+            Some(before) => of_speed(before, row, policy, &mut judgement.has_judged)
+                .map(|why| why + likely_cause),
             None => of_status(before.map(|before| before.status), row),
         };
         judgement.objections.extend(objection.map(|why| (Some(row.id.as_str()), why)));

@@ -14,7 +14,7 @@ pub fn in_unit(value: f64, metric: Metric, digits: usize) -> Value {
     rounded(value * Unit::of(metric, "").scale, digits)
 }
 
-/// The point's params that are not its problem. A launched kernel's are texts, as its compiler got them.
+/// The point's params that are not its problem. A launched kernel's are its defines, as its compiler got them.
 pub fn tuning_of(row: &BenchmarkResult, point: &Point) -> Map<String, Value> {
     let shown = |(name, value): (&String, &i64)| {
         (
@@ -24,7 +24,12 @@ pub fn tuning_of(row: &BenchmarkResult, point: &Point) -> Map<String, Value> {
                 .map_or(json!(value), |tuned| json!(tuned.value(name, &point.params))),
         )
     };
-    point.params.iter().filter(|(name, _)| !row.problem_axes.contains(name)).map(shown).collect()
+    let is_tuning = |name: &String| {
+        row.tuned
+            .as_ref()
+            .map_or(!row.problem_axes.contains(name), |tuned| tuned.defines.contains(name))
+    };
+    point.params.iter().filter(|(name, _)| is_tuning(name)).map(shown).collect()
 }
 
 /// The curves at the peak's problem, along the warps or, where those do not vary, along the chains.

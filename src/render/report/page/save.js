@@ -21,7 +21,9 @@ async function saveChart(chart, format) {
     title: { text: lines.join("<br>"), x: 0.02, y: 1 - 26 / height, yanchor: "top", font: { size: 14, color: INKS.light.text } },
     margin: { l: 30, r: 30, t: top, b: 30 }, showlegend: true, legend: { x: 1.02, y: 1 }, height,
   });
-  download(chart.heading, format, await Plotly.toImage(picture, { format, width: SAVED_WIDTH, height, scale: format === "png" ? 2 : 1 }));
+  // Plotly decodes entities a second time when it saves.
+  const escaped = JSON.parse(JSON.stringify(picture).replaceAll("&#38;", "&#38;amp;"));
+  download(chart.heading, format, await Plotly.toImage(escaped, { format, width: SAVED_WIDTH, height, scale: format === "png" ? 2 : 1 }));
 }
 
 function saveChartButtons(id, chartOf) {

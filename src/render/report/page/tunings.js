@@ -20,11 +20,11 @@ function tuningPanels(row, setting) {
   });
   const cells = ({ text, ms, interval, registers, reason }) =>
     [text, ms, ms && Number((ms / timed[0].ms).toFixed(3)), interval?.map(figure).join(" to "), registers, reason];
-  return panels(chart, table({
+  return [panels(chart), panels(table({
     id: `${id}-table`, title: `The tunings of ${title}`, limit: LISTED_TUNINGS,
-    columns: ["tuning", numeric(unit.name), numeric("times the best"), "95% interval", numeric("registers"), "why it has no time"],
+    columns: ["tuning", numeric(unit.name), numeric("times the best"), "95% interval", numeric("registers"), "remark"],
     rows: [...timed, ...all.filter((tuning) => !isKnown(tuning.ms))].map(cells),
-  }));
+  }))];
 }
 
 function drawTunings() {
