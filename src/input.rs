@@ -41,6 +41,24 @@ pub fn refuse_if_input(output: &Path) -> Result<()> {
     }
 }
 
+/// Lends a file's text, with its own line endings, to a reader that needs no copy of it.
+pub fn with_text<T>(path: &Path, reader: impl FnOnce(&str) -> T) -> Result<T> {
+    let name = path.display();
+    let mut bytes = Vec::new();
+    open(path)
+        .and_then(|file| {
+            bytes.reserve(file.metadata()?.len().min(MAX_FILE_BYTES) as usize + 1);
+            file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)
+        })
+        .with_context(|| format!("cannot read {name}"))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        bail!("{name} is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+    }
+    // This follows a byte-order mark, so it also reads the UTF-16 that PowerShell writes.
+    let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(reader(without_fence(&text)))
+}
+
 /// A file's name, as the user would write it, and its text with Unix line endings.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TextFile {
@@ -59,20 +77,7 @@ impl TextFile {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let name = path.display().to_string();
-        let mut bytes = Vec::new();
-        open(path)
-            .and_then(|file| {
-                bytes.reserve(file.metadata()?.len().min(MAX_FILE_BYTES) as usize + 1);
-                file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)
-            })
-            .with_context(|| format!("cannot read {name}"))?;
-        if bytes.len() as u64 > MAX_FILE_BYTES {
-            bail!("{name} is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
-        }
-        // This follows a byte-order mark, so it also reads the UTF-16 that PowerShell writes.
-        let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
-        Ok(Self::new(name, without_fence(&text)))
+        with_text(path, |text| Self::new(path.display().to_string(), text))
     }
 
     pub fn parse_toml<T: DeserializeOwned>(&self) -> Result<T, Mistake> {

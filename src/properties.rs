@@ -14,7 +14,7 @@ const LOG: &str = include_str!("../tests/fixtures/v1/clpeak.log");
 const START: [u32; 2] = [0x9e37_79b9, 77];
 
 fn parse_result(text: &str, detail: Detail) -> ResultFile {
-    result::parse(&TextFile::new("r.json", text), detail).unwrap().remove(0)
+    result::parse("r.json", text, detail).unwrap().remove(0)
 }
 
 /// Runs a step on `x` and `y`, and gives `x`.

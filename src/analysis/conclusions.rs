@@ -7,6 +7,8 @@ use serde::Serialize;
 use statrs::statistics::{Data, Median};
 
 const FAR_OFF: f64 = 0.10;
+/// Rows share a factor if their own are within this of it. A third and three quarters have two causes.
+const ALIKE: f64 = 0.15;
 /// One row in this many need not share the common factor, since a table can have wrong rows itself.
 const ROWS_PER_EXCEPTION: usize = 10;
 
@@ -108,18 +110,18 @@ fn common_factor(result: &ResultFile, judged: &[(&Row, f64)]) -> Option<CommonFa
     let factor_when = |is_off: fn(f64) -> bool| -> Option<f64> {
         // A rate that is half of one edition's figure may happen to match another edition's. So a
         // row counts as off if it is far from any of its figures.
-        let offsets: Vec<f64> = (judged.iter())
-            .filter_map(|(row, measured)| {
-                row.figures
-                    .iter()
-                    .map(|figure| offset(*measured, figure))
-                    .find(|ratio| is_off(*ratio))
-            })
-            .collect();
+        let offsets_of = |(row, measured): &(&Row, f64)| -> Vec<f64> {
+            let all = row.figures.iter().map(|figure| offset(*measured, figure));
+            all.filter(|ratio| is_off(*ratio)).collect()
+        };
+        let offsets = Vec::from_iter(judged.iter().map(offsets_of).filter(|row| !row.is_empty()));
+        let factor = Data::new(Vec::from_iter(offsets.iter().map(|row| row[0]))).median();
+        let is_alike = |ratio: &f64| (ratio / factor - 1.0).abs() <= ALIKE;
+        let sharing = offsets.iter().filter(|row| row.iter().any(is_alike)).count();
         let agreeing = judged.iter().filter(|(row, _)| row.verdict.agrees()).count();
-        let is_common = offsets.len() >= judged.len() - judged.len() / ROWS_PER_EXCEPTION
+        let is_common = sharing >= judged.len() - judged.len() / ROWS_PER_EXCEPTION
             && 2 * agreeing < judged.len();
-        (is_common && offsets.len() >= 2).then(|| significant(Data::new(offsets).median()))
+        (is_common && sharing >= 2).then(|| significant(factor))
     };
     let factor = factor_when(|ratio| ratio <= 1.0 - FAR_OFF)
         .or_else(|| factor_when(|ratio| ratio >= 1.0 + FAR_OFF))?;

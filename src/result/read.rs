@@ -2,7 +2,7 @@
 
 use super::file::{FORMAT, FORMAT_VERSION, ResultFile};
 use super::skip::WithoutPoints;
-use crate::input::TextFile;
+use crate::input::with_text;
 use anyhow::{Result, anyhow, bail};
 use serde_json::Value;
 use std::path::Path;
@@ -16,12 +16,12 @@ pub enum Detail {
 }
 
 pub fn read(path: &Path, detail: Detail) -> Result<Vec<ResultFile>> {
-    parse(&TextFile::read(path)?, detail)
+    with_text(path, |text| parse(&path.display().to_string(), text, detail))?
 }
 
 /// A file holds one result, or one to a line when several devices were sent to stdout.
-pub fn parse(file: &TextFile, detail: Detail) -> Result<Vec<ResultFile>> {
-    let values = serde_json::Deserializer::from_str(&file.text);
+pub fn parse(name: &str, text: &str, detail: Detail) -> Result<Vec<ResultFile>> {
+    let values = serde_json::Deserializer::from_str(text);
     let parsed: serde_json::Result<Vec<ResultFile>> = match detail {
         Detail::Points => values.into_iter().collect(),
         Detail::Peaks => {
@@ -31,13 +31,13 @@ pub fn parse(file: &TextFile, detail: Detail) -> Result<Vec<ResultFile>> {
     let is_ours =
         |result: &ResultFile| result.format == FORMAT && result.format_version <= FORMAT_VERSION;
     match parsed {
-        Ok(results) if results.is_empty() => bail!("{} is empty", file.name),
+        Ok(results) if results.is_empty() => bail!("{name} is empty"),
         Ok(results) if results.iter().all(is_ours) => Ok(results),
-        other => Err(diagnose(file, other.err())),
+        other => Err(diagnose(name, text, other.err())),
     }
 }
 
-fn diagnose(TextFile { name, text }: &TextFile, error: Option<serde_json::Error>) -> anyhow::Error {
+fn diagnose(name: &str, text: &str, error: Option<serde_json::Error>) -> anyhow::Error {
     let values =
         serde_json::Deserializer::from_str(text).into_iter::<Value>().map_while(Result::ok);
     let versions = values
@@ -67,7 +67,7 @@ mod tests {
             let text = format!(
                 r#"{{"format": "{FORMAT}", "format_version": 1, "origin": "run", "complete": true, "device": {{"name": "{reason}"}}, "benchmarks": [{row}, {row}]}}"#
             );
-            let result = &parse(&TextFile::new("r.json", &text), Detail::Peaks).unwrap()[0];
+            let result = &parse("r.json", &text, Detail::Peaks).unwrap()[0];
             assert_eq!(result.benchmarks.len(), 2, "{reason}");
             assert!(result.benchmarks[0].points.is_empty());
         }
@@ -76,12 +76,12 @@ mod tests {
     #[test]
     fn reading_only_the_peaks_loses_nothing_but_the_points() {
         let text = include_str!("../../tests/fixtures/v1/result.json");
-        let file = TextFile::new("r.json", &text.repeat(2));
-        let mut whole = parse(&file, Detail::Points).unwrap();
+        let twice = text.repeat(2);
+        let mut whole = parse("r.json", &twice, Detail::Points).unwrap();
         for row in whole.iter_mut().flat_map(|result| &mut result.benchmarks) {
             assert!(!std::mem::take(&mut row.points).is_empty());
         }
-        let peaks = parse(&file, Detail::Peaks).unwrap();
+        let peaks = parse("r.json", &twice, Detail::Peaks).unwrap();
         assert_eq!(serde_json::json!(peaks), serde_json::json!(whole));
     }
 
@@ -89,9 +89,8 @@ mod tests {
     fn damage_is_reported_alike_with_and_without_points() {
         let text = include_str!("../../tests/fixtures/v1/result.json");
         for damaged in [&text[..text.len() / 2], &text.replace("\"benchmarks\"", "\"other\"")] {
-            let [whole, peaks] = [Detail::Points, Detail::Peaks].map(|detail| {
-                parse(&TextFile::new("r.json", damaged), detail).unwrap_err().to_string()
-            });
+            let [whole, peaks] = [Detail::Points, Detail::Peaks]
+                .map(|detail| parse("r.json", damaged, detail).unwrap_err().to_string());
             assert!(whole.contains("is damaged") && peaks == whole, "{peaks}");
         }
     }

@@ -61,6 +61,20 @@ fn each_device_gets_its_own_answers() {
 }
 
 #[test]
+fn a_suite_that_the_device_skipped_is_not_just_called_missing() {
+    let mut result = h100();
+    for row in result["benchmarks"].as_array_mut().unwrap() {
+        if row["id"].as_str().unwrap().starts_with("pipes/") {
+            row["status"] = json!("skipped");
+        }
+    }
+    result["derived"] = json!({});
+    let scratch = Scratch::new().file("r.json", &result.to_string());
+    let text = scratch.run("explain r.json").stdout;
+    assert!(text.contains("pipes/* (skipped here)"), "{text}");
+}
+
+#[test]
 fn a_limiter_is_named_only_where_the_measurement_bears_it_out() {
     let mut result = h100();
     let found = explained(&Scratch::new(), "$ROOT/results/h100.json");

@@ -146,6 +146,9 @@ fn made_up_kepler_and_gcn_logs_meet_their_tables() {
     }
     let slow = checked(&made_up_log(AMD, "Tahiti", 32, 1000, [48.0, 12.0, 9.6]));
     assert_eq!(slow["results"][0]["common_factor"]["likely_causes"][0], "clock");
+    // No clock and no count of CUs takes two thirds from one row and a quarter from the others.
+    let uneven = checked(&made_up_log(AMD, "Tahiti", 32, 1000, [21.0, 12.0, 9.6]));
+    assert!(uneven["results"][0]["common_factor"].is_null());
 }
 
 /// Other people's logs lie beside the checkout, and are no part of the project.

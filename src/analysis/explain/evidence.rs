@@ -64,11 +64,18 @@ impl<'a> Evidence<'a> {
 
     pub fn lacks(&mut self, id: &str) {
         if self.answer.missing.iter().all(|missing| missing.id != id) {
-            self.answer.missing.push(Missing {
-                id: id.into(),
-                status: self.result.find(id).map(|row| row.status),
-            });
+            self.answer.missing.push(Missing { id: id.into(), status: self.status_of(id) });
         }
+    }
+
+    /// For a whole suite, such as `pipes/*`, it is the status that all its rows fell short with.
+    fn status_of(&self, id: &str) -> Option<Status> {
+        let Some(suite) = id.strip_suffix("/*") else {
+            return self.result.find(id).map(|row| row.status);
+        };
+        let mut rows = self.result.benchmarks.iter().filter(|row| suite_of(&row.id) == suite);
+        let status = rows.next()?.status;
+        (status != Status::Ok && rows.all(|row| row.status == status)).then_some(status)
     }
 
     pub fn say(&mut self, rows: &[&BenchmarkResult], sentence: String) {
