@@ -40,6 +40,11 @@ install_build_tools() {
     export RUSTUP_TOOLCHAIN=stable
 }
 
+# Gives target/debug/gpubench. `cargo build` would compile it anew, since the tests turn on more features of its dependencies.
+build_as_for_tests() {
+    cargo test --locked --quiet --no-run --test cli
+}
+
 # What `gpubench inspect --target` needs. NVIDIA's programs go into .tools/, and onto PATH.
 install_audit_tools() {
     # The tests' instruction counts are those of LLVM 15; a system without it gets its oldest.

@@ -35,7 +35,8 @@ fn output_that_is_spoilt_part_way_fails_the_soak() {
         assert_eq!(run.wait().unwrap().code(), Some(1));
         let row = &read(&scratch.path("r.json"))["benchmarks"][0];
         if !has_odd_times(row) {
-            assert_status(row, "failed", "into its soak, wrong output");
+            // The first read after the cue is that of the values or of the iterations' counts.
+            assert_status(row, "failed", "into its soak, ");
         }
     }
 }

@@ -201,10 +201,11 @@ fn each_broken_workload_fails() {
         ),
         ("sort --filter */bitonic* --problem size=5000", "a.x > b.x", "a.x > b.x + (1 << 20)"),
         (
-            "memory --filter */global_[rc]* --filter */strided_read --problem size=64Ki",
+            "memory --filter */global_copy --filter */strided_read --problem size=64Ki",
             "* GROUP_SIZE + LOCAL_ID;",
             "* GROUP_SIZE + LOCAL_ID + 4;",
         ),
+        ("memory --filter */global_read --problem size=64Ki", "= total.x +", "= total.x -"),
         ("memory --filter */global_write --problem size=64Ki", "(0, 7, 13, 21)", "(0, 7, 13, 22)"),
         (
             "memory --filter */working_set --filter */*latency --filter */{local,constant,image}_read --problem size=64Ki",

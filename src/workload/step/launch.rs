@@ -185,8 +185,8 @@ impl Launchable for StepLaunch {
             match (differences != 0).then(|| counts.iter().find(|count| **count != iterations)).flatten() {
                 None => Ok(()),
                 Some(count) if !(1..iterations).contains(count) => Err(Fault::failed(
-                    "a work-item left no count of its iterations, so either the device does not run its \
-                     kernels, or the step leaves the loop",
+                    "a work-item left no possible count of its iterations, so the device is faulty or does \
+                     not run its kernels, or the step leaves the loop",
                 )),
                 Some(count) => Err(Fault::failed(format!(
                     "the loop stopped early: a work-item counted {count} iterations of {iterations}; \

@@ -23,7 +23,7 @@ function chartLink(card, topic) {
   const hasChart = view && (!needs[view.at] || [...card.rows.values()].some(isFit));
   const href = linkTo({ suite: "", card: card.index, ...(hasChart ? view : { at: "evidence" }) });
   // Following a link to the view that is shown already changes nothing, and must still go to the section.
-  const onclick = () => location.hash === href && goToSection();
+  const onclick = () => { if (location.hash === href) goToSection(); };
   return element("a", { id: `answer-${topic}`, href, onclick }, hasChart ? "See the chart" : "See the figures");
 }
 
