@@ -313,11 +313,9 @@ const SHARED_CASES: [[&str; 4]; 4] = [
 ];
 
 #[test]
+#[cfg_attr(not(has_shared_data), ignore = "there is no ../shared beside the checkout")]
 fn the_shared_kernels_are_verified_and_fail_when_one_element_is_spoilt() {
     let folder = format!("{ROOT}/../shared/cases/kernels");
-    if !std::path::Path::new(&folder).exists() {
-        return eprintln!("skipped, since there is no {folder}");
-    }
     for [file, keys, store, spoil] in SHARED_CASES {
         let text = std::fs::read_to_string(format!("{folder}/{file}")).unwrap();
         let with = |text: &str| {

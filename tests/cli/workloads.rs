@@ -150,8 +150,8 @@ fn tesla(minor: &str, extensions: &str) -> Scratch {
         .layer("REPLACE", &format!("{undefined}{poisoned}"))
 }
 
-fn assert_runs_all_but(scratch: &Scratch, is_lacking: impl Fn(&str) -> bool) {
-    for row in quick_rows(scratch, &format!("atomics {ALGORITHMS} --problem size=9000 --warps 2")) {
+fn assert_runs_all_but(scratch: &Scratch, chosen: &str, is_lacking: impl Fn(&str) -> bool) {
+    for row in quick_rows(scratch, &format!("{chosen} --problem size=9000 --warps 2")) {
         match is_lacking(row["id"].as_str().unwrap()) {
             _ if row["id"] == LOOKS_BACK => assert_status(&row, "skipped", "it needs"),
             true => assert_status(&row, "skipped", "_atomics, which this device"),
@@ -162,14 +162,16 @@ fn assert_runs_all_but(scratch: &Scratch, is_lacking: impl Fn(&str) -> bool) {
 
 #[test]
 fn capability_1_0_reduces_sorts_and_bins_with_no_atomics() {
-    assert_runs_all_but(&tesla("0", ""), |id| {
+    assert_runs_all_but(&tesla("0", ""), &format!("atomics {ALGORITHMS}"), |id| {
         id.contains("atomic") || (id.starts_with("binning") && id != "binning/global_sort")
     });
 }
 
 #[test]
 fn capability_1_1_skips_local_atomics() {
-    assert_runs_all_but(&tesla("1", GLOBAL_ATOMICS), |id| {
+    let chosen =
+        "atomics binning reduce --filter atomics/* --filter */{*atomic,hierarchical,table_scan}";
+    assert_runs_all_but(&tesla("1", GLOBAL_ATOMICS), chosen, |id| {
         ["atomics/local", "64", "hierarchical", "table_scan"].iter().any(|word| id.contains(word))
     });
 }

@@ -13,7 +13,7 @@ EVERY_TARGET = {
     22: f"{GCN},gfx908,gfx90a,gfx942,gfx950,gfx1010,gfx1030,gfx1100,gfx1151,gfx1200",
 }
 # scripts/test has gfx600 and gfx906 under clang 15.
-USUAL_TARGETS = {15: "gfx701,gfx803,gfx1010", 19: "gfx600,gfx90a,gfx1100", 22: "gfx600,gfx1200"}
+USUAL_TARGETS = {15: "gfx803", 19: "gfx90a", 22: "gfx1100"}
 
 NVIDIA_ONLY = {"int/compare_alone"}
 

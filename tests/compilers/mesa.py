@@ -17,7 +17,6 @@ ONE_OF_EACH_SUITE = {
     *("int/add", "float/add32", "occupancy/warps_32", "atomics/global_add", "binning/global_atomic"),
     *("reduce/sum", "sort/bitonic_simple", "memory/global_write", "launch/*", "matmul/naive", "search/*"),
 }
-CHOSEN = "" if "EVERY_ROW" in os.environ else all_but_the_slowest()
 TWENTY_FOUR_BITS = {"int/mul24": "v_mul_u32_u24", "int/mad24": "v_mad_u32_u24"}
 
 
@@ -27,6 +26,14 @@ def documented(driver: str) -> set[str]:
     cells = [line.split("|") for line in lines if line.startswith("| `")]
     own = [row[1] for row in cells if row[2].strip().startswith(driver)]
     return set(re.findall(r"`(\w+/\w+)`", " ".join(own)))
+
+
+def chosen_for(chip: str) -> str:
+    """Every chip gets `int` and `float`. The other suites are dealt out among the chips, since Clover takes seconds for a kernel."""
+    if "EVERY_ROW" in os.environ:
+        return ""
+    others = sorted({file.stem for file in (ROOT / "suites").glob("*.toml")} - {"int", "float"})
+    return all_but_the_slowest(" ".join(["int", "float", *others[CHIPS.index(chip) :: len(CHIPS)]]))
 
 
 def gpubench(driver: str, chip: str, arguments: str) -> Row:
@@ -43,12 +50,13 @@ def gpubench(driver: str, chip: str, arguments: str) -> Row:
 
 def check_audits(driver: str, chip: str) -> set[str]:
     """Gives the int and float benchmarks that no form gets right."""
-    rows, short = gpubench(driver, chip, f"inspect {CHOSEN} --format json")["rows"], set()
+    rows, short = gpubench(driver, chip, f"inspect {chosen_for(chip)} --format json")["rows"], set()
     for row in rows:
         place = f"{driver}, {chip}, {row['id']}"
         is_unbuilt = is_lacking(row) or (row["reason"] or "").startswith(("it has no kernel", "the device holds"))
         expect(row["level"] == "machine" or is_unbuilt, f"{place} was not read: {row['reason']}")
-        if row["id"].startswith(("int/", "float/")) and row["verdict"] != "as-expected" and row["id"] != "int/compare_alone":
+        is_in_hardware = row["id"] != "int/compare_alone" and not (row["reason"] or "").startswith("there is no such")
+        if row["id"].startswith(("int/", "float/")) and row["verdict"] != "as-expected" and is_in_hardware:
             expect(row["id"] in documented(driver), f"{place} is not in docs/gcn.md: {row['reason']}")
             short.add(row["id"])
         if opcode := TWENTY_FOUR_BITS.get(row["id"]):

@@ -8,6 +8,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 Row = dict[str, Any]
+TWO_MIXES = {"pipes/logic_and_shift", "pipes/logic_and_fp32"}
 failures: list[str] = []
 
 
@@ -29,11 +30,11 @@ def json_of(command: list[str], environment: dict[str, str]) -> Row:
     return json.loads(ran.stdout)
 
 
-def all_but_the_slowest(suites: str = "") -> str:
+def all_but_the_slowest(suites: str) -> str:
     """Arguments for these suites, with two of their many mixes and without the longest loops."""
     listed = json_of([str(ROOT / "target/debug/gpubench"), "list", "--format=json", *suites.split()], {})["rows"]
     is_slow = lambda name: name == "control/loop_size" or (name.startswith("pipes/") and "_and_" in name)
-    kept = [row["id"] for row in listed if not is_slow(row["id"])] + ["pipes/logic_and_{shift,fp32}"]
+    kept = [row["id"] for row in listed if not is_slow(row["id"]) or row["id"] in TWO_MIXES]
     return " ".join([suites, *(f"--filter {name}" for name in kept)])
 
 
