@@ -37,7 +37,7 @@ fn each_device_gets_its_own_answers() {
     let scratch = Scratch::new().file("a.log", TAHITI);
     scratch.run("import a.log -o tahiti.json").expect(0);
     let [hopper, cpu, tahiti] =
-        ["$ROOT/results/h100.json", "$ROOT/results/zen3-pocl.json", "tahiti.json"]
+        ["$ROOT/results/h100.json", "$ROOT/results/skylake-pocl.json", "tahiti.json"]
             .map(|file| explained(&scratch, file));
     assert!(
         items(&hopper["answers"])
@@ -48,15 +48,16 @@ fn each_device_gets_its_own_answers() {
     assert_says(&hopper, "mul24", "Both compile to IMAD");
     assert_says(&hopper, "warps", "each SM has 4 schedulers");
     assert_says(&hopper, "units", "mul32 and dot4 take turns");
-    assert_says(&cpu, "mul24", "% of the rate of mul32");
-    assert_says(&cpu, "warps", "chains of vectors of 8 on each thread");
+    // It wins by the clock and loses by the second.
+    assert_says(&cpu, "mul24", "mul24 cannot be told from mul32");
+    assert_says(&cpu, "warps", "chains of vectors of 16 on each thread");
     assert_says(
         &tahiti,
         "mul24",
         "mad24 is 5 times as fast as mad32: 64 against 12.8 a clock per CU",
     );
     assert_eq!(answer(&tahiti, "units")["command"], "gpubench run pipes");
-    let both = explained(&scratch, "$ROOT/results/h100.json $ROOT/results/zen3-pocl.json");
+    let both = explained(&scratch, "$ROOT/results/h100.json $ROOT/results/skylake-pocl.json");
     assert_says(&both, "differences", "it has 2 threads against 132 SMs");
 }
 

@@ -29,6 +29,8 @@ pub fn gigabytes(bytes_per_second: f64) -> String {
 pub struct Race {
     pub ratio: f64,
     pub is_tied: bool,
+    /// One row wins by the clock and the other by the second, as when a neighbour slows a CPU's clock probe.
+    is_undecided: bool,
     /// Such as "64 against 16 a clock per CU".
     pub figures: String,
 }
@@ -47,17 +49,24 @@ impl Race {
         let ((first, second), scale, unit) =
             per_clock.or_else(|| Some((both(Metric::PerSecond)?, 1e-9, "Gop/s".into())))?;
         let margin = ALIKE + own.noise().unwrap_or(0.0) + other.noise().unwrap_or(0.0);
-        Some(Self {
-            ratio: first / second,
-            is_tied: (first / second - 1.0).abs() <= margin,
-            figures: format!("{} against {} {unit}", number(first * scale), number(second * scale)),
-        })
+        let ratio = first / second;
+        let is_tied = (ratio - 1.0).abs() <= margin;
+        let mut figures =
+            format!("{} against {} {unit}", number(first * scale), number(second * scale));
+        let reversed = both(Metric::PerSecond)
+            .filter(|(own, other)| !is_tied && (own > other) != (ratio > 1.0));
+        if let Some((own, other)) = reversed {
+            let [own, other] = [own, other].map(|rate| number(rate / 1e9));
+            figures += &format!(", but {own} against {other} Gop/s, since the clock differed");
+        }
+        Some(Self { ratio, is_tied, is_undecided: reversed.is_some(), figures })
     }
 
     /// Such as "is 4 times as fast as".
     pub fn verb(&self) -> String {
         match self.ratio {
             _ if self.is_tied => "is as fast as".into(),
+            _ if self.is_undecided => "cannot be told from".into(),
             1.0.. => format!("is {} times as fast as", number(self.ratio)),
             _ => format!("has {}% of the rate of", number(100.0 * self.ratio)),
         }
