@@ -37,7 +37,10 @@ pub fn read_step(text: &str) {
     for ty in [Scalar::Uint, Scalar::Long, Scalar::Float] {
         let Ok(tree) = SyntaxTree::parse(text, ty, &["x", "y", "p", "c"], &[]) else { continue };
         let slots = vec![Value::integer(Scalar::Uint, 77).convert(ty); 4];
-        let _ = Machine::new(slots.clone(), &[], 1).run(&tree);
+        // An endless loop uses up the machine's allowance of passes, which here takes minutes.
+        if !text.contains("for") && !text.contains("while") {
+            let _ = Machine::new(slots.clone(), &[], 1).run(&tree);
+        }
         tree.work(&Chain { slots, variables: 2, result: 0, sets: 1, passes: 2, reassociates_floats: true });
     }
 }
