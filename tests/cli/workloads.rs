@@ -207,7 +207,12 @@ fn each_broken_workload_fails() {
             "* GROUP_SIZE + LOCAL_ID;",
             "* GROUP_SIZE + LOCAL_ID + 4;",
         ),
-        ("memory --filter */global_read --problem size=64Ki", "= total.x +", "= total.x -"),
+        // This breaks the portable form and that for a CPU, since either would stand in for the other.
+        (
+            "memory --filter */global_read --problem size=64Ki",
+            "sums[GROUP_ID] =",
+            "sums[GROUP_ID] = 1 +",
+        ),
         ("memory --filter */global_write --problem size=64Ki", "(0, 7, 13, 21)", "(0, 7, 13, 22)"),
         (
             "memory --filter */working_set --filter */*latency --filter */{local,constant,image}_read --problem size=64Ki",
