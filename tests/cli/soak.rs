@@ -36,7 +36,11 @@ fn output_that_is_spoilt_part_way_fails_the_soak() {
         let row = &read(&scratch.path("r.json"))["benchmarks"][0];
         if !has_odd_times(row) {
             // The first read after the cue is that of the values or of the iterations' counts.
-            assert_status(row, "failed", "into its soak, ");
+            let causes = ["a work-item left no possible count", "the loop stopped early"];
+            let of_counts =
+                causes.into_iter().find(|cause| row["reason"].to_string().contains(cause));
+            let cause = of_counts.unwrap_or("wrong output");
+            assert_status(row, "failed", &format!("into its soak, {cause}"));
         }
     }
 }

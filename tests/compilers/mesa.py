@@ -17,6 +17,7 @@ ONE_OF_EACH_SUITE = {
     *("int/add", "float/add32", "occupancy/warps_32", "atomics/global_add", "binning/global_atomic"),
     *("reduce/sum", "sort/bitonic_simple", "memory/global_write", "launch/*", "matmul/naive", "search/*"),
 }
+NOT_ON_GCN_1 = ("int/mad_wide", "there is no such instruction on gcn1")
 TWENTY_FOUR_BITS = {"int/mul24": "v_mul_u32_u24", "int/mad24": "v_mad_u32_u24"}
 
 
@@ -55,8 +56,8 @@ def check_audits(driver: str, chip: str) -> set[str]:
         place = f"{driver}, {chip}, {row['id']}"
         is_unbuilt = is_lacking(row) or (row["reason"] or "").startswith(("it has no kernel", "the device holds"))
         expect(row["level"] == "machine" or is_unbuilt, f"{place} was not read: {row['reason']}")
-        is_in_hardware = row["id"] != "int/compare_alone" and not (row["reason"] or "").startswith("there is no such")
-        if row["id"].startswith(("int/", "float/")) and row["verdict"] != "as-expected" and is_in_hardware:
+        is_absent = row["id"] == "int/compare_alone" or (row["id"], row["reason"]) == NOT_ON_GCN_1
+        if row["id"].startswith(("int/", "float/")) and row["verdict"] != "as-expected" and not is_absent:
             expect(row["id"] in documented(driver), f"{place} is not in docs/gcn.md: {row['reason']}")
             short.add(row["id"])
         if opcode := TWENTY_FOUR_BITS.get(row["id"]):
