@@ -158,6 +158,9 @@ def everything_drawn():
         }.items():
             expect(page.locator(f"#{section}")).to_contain_text(re.compile(words, re.S))
             expect(page.locator(f"#{section} .main-svg").first).to_be_attached()
+        # Plotly draws a trace of a type that it has not started as a curve, and says nothing.
+        types = page.evaluate("[...document.querySelectorAll('.plot')].flatMap((plot) => plot._fullData.map((trace) => trace.type))")
+        assert set(types) == set(page.evaluate("Object.keys(Plotly.PlotSchema.get().traces)")) == {"scatter", "bar", "heatmap"}
         keys = re.findall(r"ops_per_|_per_second|_per_clock|group_size|key_bits|undefined|NaN", page.locator("body").inner_text())
         assert not keys, keys
 

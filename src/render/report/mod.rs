@@ -1,6 +1,7 @@
 //! One HTML page with its data, its scripts and Plotly inside it.
 
 mod card;
+mod library;
 mod pack;
 mod row;
 mod sweep;
@@ -39,14 +40,12 @@ const SCRIPTS: [&str; 19] = [
 ];
 
 pub fn page(entrants: &[Entrant], title: Option<&str>) -> String {
-    // The crate's second script is MathJax, which nothing here needs.
-    let libraries = plotly::Plot::offline_js_sources();
     format!(
         include_str!("page/page.html"),
         style = include_str!("page/style.css"),
         // With no `<`, no text in the data can end its script or open a comment.
         data = data(entrants, title).to_string().replace('<', "\\u003c"),
-        plotly = libraries.split_inclusive("</script>").next().unwrap_or_default(),
+        plotly = library::plotly_script(),
         script = SCRIPTS.concat(),
     )
 }
