@@ -3,7 +3,7 @@
 use super::sources::Sources;
 use super::values::percent;
 use super::{JudgingFormatOption, Outcome};
-use crate::analysis::compare::{Assessment, Mode, Request, Source};
+use crate::analysis::compare::{Assessment, Mode, Request, Source, detail_for};
 use crate::render::{self, Format, junit};
 use crate::result::Detail;
 use anyhow::{Result, bail};
@@ -61,8 +61,12 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     // That no node has written a result is just what --expect is for.
     let is_empty =
         arguments.expect.is_some_and(|count| count > 0) && arguments.sources.are_empty_folders();
+    let detail = |files: usize| match detail_for(files) {
+        Detail::Peaks => Detail::Figures,
+        all => all,
+    };
     let (sources, outcome) =
-        if is_empty { (Vec::new(), Outcome::Fine) } else { arguments.sources.load()? };
+        if is_empty { (Vec::new(), Outcome::Fine) } else { arguments.sources.load_with(detail)? };
     if sources.len() == 1
         && outcome == Outcome::Fine
         && reference.is_none()

@@ -13,6 +13,8 @@ pub enum Detail {
     /// Leaves every `points` empty. They make up nearly all of a file, and skipping them is several
     /// times faster than reading them.
     Peaks,
+    /// Also leaves out each row's audit and its peak's tuning, which take much of a large fleet's memory.
+    Figures,
 }
 
 pub fn read(path: &Path, detail: Detail) -> Result<Vec<ResultFile>> {
@@ -27,6 +29,10 @@ pub fn parse(name: &str, text: &str, detail: Detail) -> Result<Vec<ResultFile>> 
         Detail::Peaks => {
             values.into_iter().map(|read| read.map(|WithoutPoints(result)| result)).collect()
         }
+        Detail::Figures => values
+            .into_iter()
+            .map(|read| read.map(|WithoutPoints(result)| only_figures(result)))
+            .collect(),
     };
     let is_ours =
         |result: &ResultFile| result.format == FORMAT && result.format_version <= FORMAT_VERSION;
@@ -35,6 +41,19 @@ pub fn parse(name: &str, text: &str, detail: Detail) -> Result<Vec<ResultFile>> 
         Ok(results) if results.iter().all(is_ours) => Ok(results),
         other => Err(diagnose(name, text, other.err())),
     }
+}
+
+fn only_figures(mut result: ResultFile) -> ResultFile {
+    for row in &mut result.benchmarks {
+        row.audit = None;
+        if let Some(peak) = &mut row.peak {
+            let params = std::mem::take(&mut peak.params).into_iter();
+            peak.params = params.filter(|(axis, _)| row.problem_axes.contains(axis)).collect();
+            peak.samples.shrink_to_fit();
+        }
+    }
+    result.benchmarks.shrink_to_fit();
+    result
 }
 
 fn diagnose(name: &str, text: &str, error: Option<serde_json::Error>) -> anyhow::Error {
@@ -83,6 +102,18 @@ mod tests {
         }
         let peaks = parse("r.json", &twice, Detail::Peaks).unwrap();
         assert_eq!(serde_json::json!(peaks), serde_json::json!(whole));
+    }
+
+    #[test]
+    fn the_figures_keep_each_peaks_problem_and_samples() {
+        let text = &std::fs::read_to_string("results/h100.json").unwrap();
+        let [peaks, figures] =
+            [Detail::Peaks, Detail::Figures].map(|detail| parse("r.json", text, detail).unwrap());
+        for (whole, row) in peaks[0].benchmarks.iter().zip(&figures[0].benchmarks) {
+            let mut peak = whole.peak.clone().unwrap();
+            peak.params = whole.problem_of(&peak);
+            assert_eq!((&row.peak, &row.audit), (&Some(peak), &None));
+        }
     }
 
     #[test]
