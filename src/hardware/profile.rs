@@ -1,4 +1,5 @@
-//! All that is done differently on a CPU and on a GPU. A device gets one profile when it is opened.
+//! All that is done differently on a CPU, on a GPU and in a simulator. A device gets one profile when
+//! it is opened.
 
 #[derive(Debug)]
 pub struct Profile {
@@ -31,7 +32,10 @@ pub struct Profile {
     pub batch_noise: f64,
     /// How much of a final launch's length `--quick` keeps.
     pub quick_launch_share: f64,
+    /// No point gets more samples than this, whatever its effort.
+    pub most_samples: usize,
 
+    pub looks_for_other_work: bool,
     /// The long launches by which other work is found: longer than the system's turns, and enough for a median.
     pub load_probe_seconds: f64,
     pub load_probe_launches: usize,
@@ -72,6 +76,8 @@ pub const GPU: Profile = Profile {
     loop_noise: 0.001,
     batch_noise: 0.002,
     quick_launch_share: 0.5,
+    most_samples: usize::MAX,
+    looks_for_other_work: true,
     load_probe_seconds: 6e-3,
     load_probe_launches: 5,
     max_stretch: 1.03,
@@ -81,6 +87,10 @@ pub const GPU: Profile = Profile {
     least_stream_tile: 1,
     counter_spacing: 1,
 };
+
+/// Oclgrind is there to find races and stray accesses, which one launch shows. It takes seconds to
+/// interpret a launch, and its uneven times would read as other work on a GPU.
+pub const SIMULATOR: Profile = Profile { most_samples: 1, looks_for_other_work: false, ..GPU };
 
 pub const CPU: Profile = Profile {
     probe: "cpu",
@@ -99,6 +109,8 @@ pub const CPU: Profile = Profile {
     loop_noise: 0.01,
     batch_noise: 0.01,
     quick_launch_share: 1.0,
+    most_samples: usize::MAX,
+    looks_for_other_work: true,
     load_probe_seconds: 12e-3,
     load_probe_launches: 3,
     max_stretch: 1.15,

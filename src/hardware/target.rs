@@ -69,9 +69,13 @@ impl Target {
         let identity = identify(reported);
         let traits = identity.certain_tags();
         let core = identity.core;
-        let profile = if identity.is_cpu { &profile::CPU } else { &profile::GPU };
         let max_group_size = reported.max_work_group_size.unwrap_or(256).clamp(1, 1 << 16) as u32;
         let platform = reported.platform_name.as_deref().unwrap_or("");
+        let profile = match platform {
+            "Oclgrind" => &profile::SIMULATOR,
+            _ if identity.is_cpu => &profile::CPU,
+            _ => &profile::GPU,
+        };
         let mesa = Mesa::of(reported);
         // Other drivers for the same cards go through SPIR-V, and may crash on assembly.
         let takes_assembly = |dialect: &Dialect| match dialect {

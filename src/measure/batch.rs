@@ -73,7 +73,8 @@ pub fn sample(
                 .is_some_and(|limit| runs.iter().all(|run| stopwatch.seconds(&run.timing) > limit))
     };
     let rule =
-        StoppingRule { min_samples, max_samples, noise: target.profile.batch_noise, seconds };
+        StoppingRule { min_samples, max_samples, noise: target.profile.batch_noise, seconds }
+            .at_most(target.profile.most_samples);
 
     let (mut runs, mut walls) = (Vec::<Launch>::new(), Vec::new());
     let before = instruments.clock.read(CLOCK_PROBE_SECONDS)?;

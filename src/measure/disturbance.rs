@@ -117,13 +117,18 @@ impl Watch {
 
     /// Called before and after the samples of each point that may be the peak.
     pub fn glance(&mut self) -> Outcome {
-        self.saw_waits |= !self.always_probes && self.probe.launches_wait()?;
+        self.saw_waits |= self.profile.looks_for_other_work
+            && !self.always_probes
+            && self.probe.launches_wait()?;
         Ok(())
     }
 
     /// The probe takes as long as a quick benchmark does, so it runs only on some sign, or if the caller
     /// `has_doubts`. `own_processes` are those of this run that have the device open.
     pub fn find(&mut self, has_doubts: bool, own_processes: usize) -> Outcome<Finding> {
+        if !self.profile.looks_for_other_work {
+            return Ok(Finding { disturbance: None, had_passing_load: false });
+        }
         let (reading, saw_waits) =
             (self.device.read_sensors(), std::mem::take(&mut self.saw_waits));
         let others = reading.computing_processes.saturating_sub(own_processes);

@@ -35,7 +35,8 @@ fn budget(profile: &Profile, effort: Effort, counts_cycles: bool) -> (f64, Stopp
         if effort == Effort::BriefFinal { (profile.quick_launch_share, 0.06) } else { (1.0, 0.12) };
     (
         launch_seconds * share,
-        StoppingRule { min_samples, max_samples, noise: profile.loop_noise, seconds },
+        StoppingRule { min_samples, max_samples, noise: profile.loop_noise, seconds }
+            .at_most(profile.most_samples),
     )
 }
 

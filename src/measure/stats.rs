@@ -28,6 +28,12 @@ pub struct StoppingRule {
 }
 
 impl StoppingRule {
+    pub fn at_most(self, samples: usize) -> Self {
+        let [min_samples, max_samples] =
+            [self.min_samples, self.max_samples].map(|own| own.min(samples));
+        Self { min_samples, max_samples, ..self }
+    }
+
     pub fn is_met(&self, rates: &[f64], seconds: f64) -> bool {
         let is_quiet = || {
             median_interval(rates).is_some_and(|[low, high]| {
