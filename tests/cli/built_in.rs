@@ -1,6 +1,8 @@
 //! The built-in suites, on the CPU.
 
-use crate::support::{ROOT, Scratch, assert_sound, assert_status, has_odd_times, items};
+use crate::support::{
+    ROOT, Scratch, assert_sound, assert_status, has_odd_times, items, share_turn,
+};
 
 #[test]
 fn every_int_and_float_row_is_verified() {
@@ -39,6 +41,7 @@ fn a_full_sweep_gives_the_peak_its_interval_and_a_latency() {
 /// No driver that takes these forms can execute them here, so they run with their requirements removed.
 #[test]
 fn the_forms_for_rusticl_compute_what_the_host_does() {
+    let _turn = share_turn();
     for suite in ["int", "float"] {
         let text = std::fs::read_to_string(format!("{ROOT}/suites/{suite}.toml")).unwrap();
         let mut table: toml::Table = text.parse().unwrap();

@@ -1,7 +1,8 @@
 //! One fault costs one benchmark.
 
 use crate::support::{
-    POCL, Scratch, assert_sound, assert_status, has_odd_times, items, library, side_by_side,
+    POCL, Scratch, assert_sound, assert_status, has_odd_times, items, library, share_turn,
+    side_by_side,
 };
 
 const NEXT: &str = "[[benchmark]]\nname = 'next'\ntype = 'uint'\nstep = 'x += y; y += x;'\nops = 2";
@@ -22,6 +23,7 @@ fn a_compiler_that_aborts() {
 
 #[test]
 fn a_build_that_never_ends() {
+    let _turn = share_turn();
     let scratch =
         Scratch::with_benchmark(&format!("type = 'uint'\nstep = 'x *= x + 77;'\nops = 1\n{NEXT}"));
     first_fails_and_the_next_runs(
@@ -55,6 +57,7 @@ fn a_crash_in_a_later_run_fails_the_row() {
 
 #[test]
 fn each_program_is_built_once_by_the_pool_or_else_by_the_worker() {
+    let _turn = share_turn();
     let builders = |scratch: Scratch| {
         let scratch = scratch.layer("LOG_BUILDS", "builds");
         let result = scratch.run("run launch --filter */queued --runs 3 -o -").result();
@@ -96,6 +99,7 @@ fn no_driver_is_a_clear_error() {
 
 #[test]
 fn a_driver_that_aborts_hangs_or_loses_its_context() {
+    let _turn = share_turn();
     for (action, words) in [
         ("abort", "SIGABRT"),
         ("hang", "within 8 s"),
@@ -135,6 +139,7 @@ fn a_kernel_that_writes_out_of_bounds() {
 
 #[test]
 fn a_driver_that_crashes_or_hangs_when_listed_does_not_hide_the_others() {
+    let _turn = share_turn();
     let bad = library("bad_driver");
     let scratch = Scratch::new()
         .file("v/a.icd", bad.to_str().unwrap())
@@ -152,6 +157,7 @@ fn a_driver_that_crashes_or_hangs_when_listed_does_not_hide_the_others() {
 /// Its events all last a nanosecond, its loops end at 65,535, and Clover beside it has no device.
 #[test]
 fn mesas_rusticl_works() {
+    let _turn = share_turn();
     let scratch = Scratch::new()
         .env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")
         .env("RUSTICL_ENABLE", "llvmpipe");

@@ -1,6 +1,6 @@
 //! Files as people save them, the limits on them, and formats that last.
 
-use crate::support::{ROOT, Scratch, assert_sound, assert_status, items};
+use crate::support::{ROOT, Scratch, assert_sound, assert_status, items, share_turn};
 
 use std::process::Command;
 
@@ -30,6 +30,7 @@ fn saved_as(encoding: &str, text: &str) -> Vec<u8> {
 
 #[test]
 fn version_1_files_open_alike_in_every_encoding_and_under_any_path() {
+    let _turn = share_turn();
     let outputs = ["plain", "bom", "utf-16le", "utf-16be"].map(|encoding| {
         let scratch = Scratch::new().file("mes données/.keep", "");
         let write = |name: &str, text: &str| {

@@ -1,6 +1,6 @@
 //! `gpubench import`.
 
-use crate::support::{ROOT, Scratch, items};
+use crate::support::{ROOT, Scratch, items, share_turn};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
@@ -210,6 +210,7 @@ fn a_figure_over_the_ceiling_is_suspect_until_the_clock_is_given() {
 
 #[test]
 fn a_run_with_a_count_that_is_not_believed_is_suspect() {
+    let _turn = share_turn();
     let scratch = Scratch::new().gtx_770().layer("UINT_1002", "1");
     let run = |options: &str| {
         scratch.run(&format!("run launch --filter */queued --quick -o -{options}")).result()

@@ -1,6 +1,6 @@
 //! `gpubench inspect`. These need clang, libclc and NVIDIA's tools, which `scripts/test` installs.
 
-use crate::support::{Scratch, items};
+use crate::support::{Scratch, items, share_turn};
 use serde_json::Value;
 
 const GCN: &str = "gfx600,gfx601,gfx701,gfx803,gfx900,gfx906";
@@ -22,50 +22,39 @@ fn count(audit: &Value, start: &str) -> f64 {
         .sum()
 }
 
+/// `scripts/other-compilers` audits every row of these suites.
 #[test]
-fn the_int_and_float_suites_are_right_for_the_first_and_the_last_gcn_target() {
-    let rows = rows(&Scratch::new(), "int float --target gfx600,gfx906", 0);
-    assert_eq!(rows.len(), 2 * 42);
-    let is_lacking = |row: &Value| {
-        let on_gcn_1 = row["id"] == "int/mad_wide" && row["target"] == "gfx600";
-        on_gcn_1 || row["id"] == "float/fma16" || row["id"] == "int/compare_alone"
-    };
-    for row in rows.iter().filter(|row| !is_lacking(row)) {
-        assert!(
-            row["id"] == "int/add_carry" || audits(row).any(|audit| audit["form"] == "portable")
-        );
+fn gcn_gets_one_named_instruction_for_each_operation() {
+    let named: [(&str, &[&str]); 8] = [
+        ("int/mul24", &["v_mul_u32_u24"]),
+        ("int/mad24", &["v_mad_u32_u24"]),
+        ("int/mul_hi24", &["v_mul_hi_u32_u24"]),
+        ("int/mul32", &["v_mul_lo_"]),
+        ("int/mul_hi", &["v_mul_hi_u32"]),
+        ("int/add", &["v_add_"]),
+        ("int/xor", &["v_xor_b32"]),
+        ("int/add64", &["v_add_", "v_addc_"]),
+    ];
+    let ids = named.map(|(id, _)| id).join(",");
+    let rows = rows(&Scratch::new(), &format!("int --filter {{{ids}}} --target gfx600,gfx906"), 0);
+    assert_eq!(rows.len(), 2 * named.len());
+    for row in &rows {
+        let (_, opcodes) = named.iter().find(|(id, _)| row["id"] == *id).unwrap();
         for audit in audits(row) {
             assert_eq!(audit["verdict"], "as-expected", "{row}");
-            assert!(audit["loop_bytes"].as_u64().unwrap() < 16 << 10, "{row}");
-            let named: &[&str] = match row["id"].as_str().unwrap() {
-                "int/mul24" => &["v_mul_u32_u24"],
-                "int/mad24" => &["v_mad_u32_u24"],
-                "int/mul_hi24" => &["v_mul_hi_u32_u24"],
-                "int/mul32" => &["v_mul_lo_"],
-                "int/mul_hi" => &["v_mul_hi_u32"],
-                "int/add" => &["v_add_"],
-                "int/xor" => &["v_xor_b32"],
-                "int/add64" => &["v_add_", "v_addc_"],
-                _ => continue,
-            };
-            let ops = audit["ops"].as_f64().unwrap();
-            assert!(named.iter().all(|opcode| count(audit, opcode) == ops), "{row}");
-            assert!(
-                named.iter().map(|opcode| count(audit, opcode)).sum::<f64>()
-                    >= 0.97 * count(audit, "v_"),
-                "{row}"
-            );
+            let counts = Vec::from_iter(opcodes.iter().map(|opcode| count(audit, opcode)));
+            assert!(counts.iter().all(|count| Some(*count) == audit["ops"].as_f64()), "{row}");
+            assert!(counts.iter().sum::<f64>() >= 0.97 * count(audit, "v_"), "{row}");
             assert_eq!(count(audit, "s_"), 3.0, "{row}");
         }
     }
 }
 
 #[test]
-fn the_int_and_float_suites_have_no_finding_for_kepler() {
+fn keplers_instructions_are_counted_without_a_disassembler() {
     let ids = ["int/add", "int/xor", "int/mul32", "int/mad32", "int/mul_hi", "float/fma32"];
-    let sm_30 = format!("int float --filter {{{}}} --target sm_30", ids.join(","));
-    let rows =
-        ["int float --target sm_35", &sm_30].map(|all| rows(&Scratch::new(), all, 0)).concat();
+    let chosen = format!("int float --filter {{{}}} --target sm_30,sm_35", ids.join(","));
+    let rows = rows(&Scratch::new(), &chosen, 0);
     for id in ids {
         let on = |target: &str| {
             rows.iter().find(|row| row["id"] == id && row["target"] == target).unwrap()
@@ -217,6 +206,7 @@ fn each_value_of_defines_is_shown_by_name() {
 
 #[test]
 fn a_run_that_cannot_be_audited_says_so_once() {
+    let _turn = share_turn();
     for scratch in [Scratch::new(), Scratch::new().tahiti(), Scratch::new().gtx_770()] {
         let ran = scratch.run("run int --filter int/mul32 --filter int/mad32 --quick -o -");
         let result = ran.result();

@@ -1,6 +1,6 @@
 //! Kernels that are launched as they are written, and their tuning.
 
-use crate::support::{ROOT, Ran, Scratch, assert_sound, assert_status, items};
+use crate::support::{ROOT, Ran, Scratch, assert_sound, assert_status, items, take_turn};
 use serde_json::Value;
 
 /// A busy machine then skips nothing.
@@ -56,6 +56,7 @@ fn a_kernel_that_works_in_place_starts_each_launch_from_the_same_contents() {
 
 #[test]
 fn a_tuning_that_is_wrong_or_broken_costs_only_itself() {
+    let _turn = take_turn();
     let faults = "\n#if way == 1\nif (i == 777) data[i] = 5;\n#elif way == 2\nnonsense\n#elif way == 3\n\
                   data[(1ul << 44) + n] = 1;\n#elif way == 4\nwhile (n) ((volatile global uint *)data)[0]++;\n\
                   #elif way == 5\ndata[n] = 1;\n#endif\n";

@@ -1,9 +1,10 @@
 //! The occupancy suite, plots, and the floor under GCN's 24-bit multiply.
 
-use crate::support::{Scratch, assert_status, has_odd_times, items};
+use crate::support::{Scratch, assert_status, has_odd_times, items, share_turn};
 
 #[test]
 fn a_cpu_runs_the_mixes_and_skips_the_rest() {
+    let _turn = share_turn();
     let result = Scratch::new().run("run occupancy --quick -o -").result();
     for row in items(&result["benchmarks"]) {
         match row["id"].as_str().unwrap().ends_with("_1") {

@@ -1,6 +1,6 @@
 //! Users' steps and kernels.
 
-use crate::support::{Scratch, assert_sound, assert_status, has_odd_times, items};
+use crate::support::{Scratch, assert_sound, assert_status, has_odd_times, items, share_turn};
 
 const KERNEL: &str = "kernel void b(global uint *out, uint iterations, uint seed) {
     uint x = seed + get_global_id(0);
@@ -16,6 +16,7 @@ fn with_kernel(keys: &str, source: &str) -> Scratch {
 
 #[test]
 fn the_examples_are_verified() {
+    let _turn = share_turn();
     let result = Scratch::new().run("run $ROOT/examples/mine.toml --quick -o -").result();
     assert!(items(&result["benchmarks"]).len() > 2);
     assert!(items(&result["benchmarks"]).iter().all(|row| row["verified"] == true));
@@ -23,6 +24,7 @@ fn the_examples_are_verified() {
 
 #[test]
 fn steps_of_each_kind_of_type_are_verified() {
+    let _turn = share_turn();
     for (ty, step) in [
         ("uchar", "x += y >> 1; y ^= x;"),
         ("short", "x = max(x, y) * c; y -= x;"),
@@ -46,6 +48,7 @@ fn a_step_that_the_host_cannot_evaluate_still_runs() {
 
 #[test]
 fn a_whole_kernel_is_verified_only_by_its_expected_output() {
+    let _turn = share_turn();
     assert_eq!(with_kernel("", KERNEL).row()["verified"], false);
     assert_eq!(with_kernel(EXPECTED, KERNEL).row()["verified"], true);
     assert_status(
@@ -65,6 +68,7 @@ fn a_whole_kernel_that_stops_early_is_caught() {
 
 #[test]
 fn the_peak_is_taken_at_the_headline_problem() {
+    let _turn = share_turn();
     let keys =
         "type = 'uint'\nstep = 'x += y >> N; y ^= x;'\nops = '1 + N'\nproblem = { N = [1, 3] }";
     let row = Scratch::with_benchmark(keys).row();
@@ -74,6 +78,7 @@ fn the_peak_is_taken_at_the_headline_problem() {
 
 #[test]
 fn a_form_that_does_not_compile_falls_back() {
+    let _turn = share_turn();
     let keys = "type = 'uint'\nstep = 'x *= y; y *= x;'\nops = 2\n\
                 [[benchmark.form]]\nname = 'odd'\nstep = 'x = nonsense(x); guard(x);'";
     let row = Scratch::with_benchmark(keys).row();
@@ -83,6 +88,7 @@ fn a_form_that_does_not_compile_falls_back() {
 
 #[test]
 fn mistakes_in_opencl_c_are_shown_at_their_line() {
+    let _turn = share_turn();
     let run = |scratch: Scratch| scratch.run("run mine.toml --quick");
     run(Scratch::with_benchmark("type = 'uint'\nops = 2\nstep = '''\nx += y;\ny += q;\n'''"))
         .refuses("mine.toml:8:");
@@ -96,6 +102,7 @@ fn mistakes_in_opencl_c_are_shown_at_their_line() {
 
 #[test]
 fn a_width_that_the_kernel_cannot_read_is_noted() {
+    let _turn = share_turn();
     let row = with_kernel("width = 2", KERNEL).row();
     assert!(row["notes"].to_string().contains("never uses WIDTH"), "{row}");
 }

@@ -1,7 +1,7 @@
 //! `gpubench report`. This needs Chromium and Playwright, which `scripts/test` installs.
 
 use crate::support::results::{card, h100, with};
-use crate::support::{ROOT, Scratch, take_turn};
+use crate::support::{ROOT, Scratch, share_turn};
 use serde_json::{Value, json};
 use std::process::Command;
 
@@ -35,7 +35,7 @@ fn browse(scratch: &Scratch, results: &str, test: &[&str]) {
     scratch.run(&format!("report {results} -o r.html")).expect(0);
     let page = std::fs::read_to_string(scratch.path("r.html")).unwrap();
     assert!(!page.contains("<img src=x") && !page.contains(ROOT));
-    let _turn = take_turn();
+    let _turn = share_turn();
     let browsed = Command::new("python3")
         .args(["-B", &format!("{ROOT}/tests/browser/report.py")])
         .args(test)

@@ -1,7 +1,7 @@
 //! `run --resume`.
 
 use crate::support::results::read;
-use crate::support::{Scratch, items, take_turn, wait_until};
+use crate::support::{Scratch, items, share_turn, wait_until};
 use serde_json::Value;
 
 const RUN: &str = "run int --filter int/{add,sub,xor} --quick";
@@ -16,17 +16,17 @@ fn shape(result: &Value) -> Vec<[&Value; 3]> {
 
 #[test]
 fn a_run_that_is_killed_anywhere_and_resumed_has_the_rows_of_a_whole_one() {
+    let _turn = share_turn();
     let whole = Scratch::new().run(&format!("{RUN} -o -")).result();
     for (saved, name) in ["add", "sub", "xor"].into_iter().enumerate() {
         let hanging = Scratch::new().layer("ON_KERNEL", &format!("int_{name}")).layer("DO", "hang");
-        let (turn, log) = (take_turn(), std::fs::File::create(hanging.path("log")).unwrap());
+        let log = std::fs::File::create(hanging.path("log")).unwrap();
         let mut run = hanging.command(&format!("{RUN} -o r.json")).stderr(log).spawn().unwrap();
         wait_until(|| {
             std::fs::read_to_string(hanging.path("log")).unwrap().contains(&format!("int/{name}: "))
         });
         run.kill().unwrap();
         run.wait().unwrap();
-        drop(turn);
         let before = (saved > 0).then(|| read(&hanging.path("r.json")));
         let scratch = hanging.layer("DO", "0");
         let ran = scratch.run(&format!("{RUN} --resume r.json"));
@@ -39,6 +39,7 @@ fn a_run_that_is_killed_anywhere_and_resumed_has_the_rows_of_a_whole_one() {
 
 #[test]
 fn another_device_driver_or_kernel_is_refused_and_the_file_is_kept() {
+    let _turn = share_turn();
     let suite = |step: &str| {
         format!("name = 'mine'\n[[benchmark]]\nname = 'b'\ntype = 'uint'\nops = 2\nstep = '{step}'")
     };

@@ -1,6 +1,6 @@
 //! A wrong figure must not pass for a right one.
 
-use crate::support::{Scratch, assert_status, has_odd_times};
+use crate::support::{Scratch, assert_status, has_odd_times, share_turn};
 
 const SOUND: &str = "x = y * y + x; y = x * x + y;";
 
@@ -13,6 +13,7 @@ fn steps_that_fold_are_suspect() {
 
 #[test]
 fn counting_more_than_must_happen_is_suspect() {
+    let _turn = share_turn();
     for (step, ops, words) in [
         ("x *= d;", 1, "`x *= d` merges"),
         ("x = x * x + (c ^ d);", 3, "`c ^ d` never changes"),
@@ -25,6 +26,7 @@ fn counting_more_than_must_happen_is_suspect() {
 
 #[test]
 fn a_kernel_that_computes_something_else_fails() {
+    let _turn = share_turn();
     for (ty, step, instead) in [
         ("uint", SOUND, "x = y * y - x; y = x * x + y;"),
         ("uint", "x = popcount(x);", "x = popcount(x | 2);"),

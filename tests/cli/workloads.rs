@@ -2,7 +2,7 @@
 
 use crate::support::{
     ROOT, Scratch, assert_sound, assert_status, assert_verified, has_odd_times, items, quick_rows,
-    side_by_side,
+    side_by_side, take_turn,
 };
 use serde_json::Value;
 
@@ -15,6 +15,7 @@ const GLOBAL_ATOMICS: &str =
 
 #[test]
 fn every_row_is_verified_on_the_cpu() {
+    let _turn = take_turn();
     let rows = quick_rows(&Scratch::new(), &format!("atomics {ALGORITHMS} --problem size=4,70004"));
     assert_eq!(rows.len(), 22 + 5 + 6 + 3);
     for row in &rows {
@@ -54,6 +55,7 @@ fn the_sort_takes_equal_keys_and_any_size() {
 
 #[test]
 fn the_binning_table_names_a_winner_beside_the_host() {
+    let _turn = take_turn();
     let ran = Scratch::new()
         .run("run binning --quick --problem size=5000 --max-launch-ms 60000 --format markdown");
     // A row that a busy machine has made suspect is not entered in the race.
@@ -74,16 +76,19 @@ fn the_binning_table_names_a_winner_beside_the_host() {
 #[test]
 fn oclgrind_has_nothing_to_report() {
     let cases = [
-        "memory search launch --warps 8 --problem size=8192",
-        "atomics --warps 2 --problem contention=3 --problem USED=1",
-        "matmul --filter */tiled --problem size=128",
+        "memory search launch --warps 4 --problem size=8192",
         "binning --problem size=4200 --problem bins=8192 --problem sorted=0",
         "reduce sort --filter */{sum*,mean*,scan,bitonic*,radix} --problem size=4200",
+        "atomics --warps 2 --problem contention=3 --problem USED=1",
+        "matmul --filter */tiled --problem size=128",
         "matmul --filter */naive --problem size=32",
     ];
     side_by_side(&cases, |arguments| {
         let scratch = Scratch::new().under_oclgrind();
-        quick_rows(&scratch, arguments).iter().for_each(assert_verified);
+        for row in quick_rows(&scratch, arguments) {
+            assert_verified(&row);
+            assert!(!row["reason"].to_string().contains("when it is idle"), "{}", row["reason"]);
+        }
         assert_eq!(scratch.oclgrind_log(), "");
     });
 }
@@ -255,6 +260,7 @@ fn a_users_own_kernel_file_is_run_and_checked() {
 
 #[test]
 fn memory_launch_matmul_and_search_are_verified_on_the_cpu() {
+    let _turn = take_turn();
     let small = [
         quick_rows(&Scratch::new(), "memory launch search --problem size=8Ki,1Mi"),
         quick_rows(&Scratch::new(), "matmul --problem size=128"),

@@ -12,8 +12,9 @@ EVERY_TARGET = {
     19: f"{GCN},gfx908,gfx90a,gfx942,gfx1010,gfx1030,gfx1100,gfx1151,gfx1200",
     22: f"{GCN},gfx908,gfx90a,gfx942,gfx950,gfx1010,gfx1030,gfx1100,gfx1151,gfx1200",
 }
-# scripts/test has gfx600 and gfx906 under clang 15.
-USUAL_TARGETS = {15: "gfx803", 19: "gfx90a", 22: "gfx1100"}
+USUAL_TARGETS = {15: "gfx600,gfx803,gfx906", 19: "gfx90a", 22: "gfx1100"}
+FIRST_AND_LAST_GCN = ("gfx600", "gfx906")
+MOST_LOOP_BYTES = 16 << 10
 
 NVIDIA_ONLY = {"int/compare_alone"}
 
@@ -49,6 +50,14 @@ def inspect(version: int, arguments: str, more_tools: str = "") -> list[Row]:
     return rows
 
 
+def check_every_form(place: str, row: Row) -> None:
+    forms = {audit["form"] for audit in audits(row)}
+    expect("portable" in forms or row["id"] == "int/add_carry", f"{place} has no portable form")
+    for audit in audits(row):
+        expect(audit["verdict"] == "as-expected", f"{place} ({audit['form']}): {audit['reason']}")
+        expect(audit["loop_bytes"] < MOST_LOOP_BYTES, f"{place} ({audit['form']}) has {audit['loop_bytes']} bytes")
+
+
 def check_amd(version: int, targets: str) -> None:
     print(f"clang {version} for {targets}", flush=True)
     for row in inspect(version, f"int float --target {targets}"):
@@ -56,6 +65,8 @@ def check_amd(version: int, targets: str) -> None:
         is_absent = row["id"] in NVIDIA_ONLY or (row["id"] == "int/mad_wide" and row["target"].startswith("gfx6"))
         if row["id"] != "float/fma16" and not is_absent:
             expect(row["verdict"] == "as-expected", f"{place}: {row['reason']}")
+            if version == 15 and row["target"] in FIRST_AND_LAST_GCN:
+                check_every_form(place, row)
         for audit in audits(row):
             expect(audit["verdict"] != "folded", f"{place} ({audit['form']}): {audit['reason']}")
     filters = "--filter atomics/global_m* --filter memory/barrier"
@@ -64,6 +75,9 @@ def check_amd(version: int, targets: str) -> None:
 
 
 def check_kepler() -> None:
+    print("sm_35 with no disassembler", flush=True)
+    for row in inspect(15, "int float --target sm_35"):
+        expect(row["verdict"] in ("as-expected", "not-checkable"), f"sm_35, {row['id']}: {row['reason']}")
     print("CUDA 11's nvdisasm for sm_35", flush=True)
     rows = inspect(15, "int float --target sm_35", str(ROOT / ".tools/cuda-11/usr/bin"))
     lacking = {"float/fma16", "float/sin", "float/exp2", "float/log2"}

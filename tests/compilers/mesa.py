@@ -19,6 +19,7 @@ ONE_OF_EACH_SUITE = {
 }
 NOT_ON_GCN_1 = ("int/mad_wide", "there is no such instruction on gcn1")
 TWENTY_FOUR_BITS = {"int/mul24": "v_mul_u32_u24", "int/mad24": "v_mad_u32_u24"}
+AUDITED = "" if "EVERY_ROW" in os.environ else all_but_the_slowest("")
 
 
 def documented(driver: str) -> set[str]:
@@ -27,14 +28,6 @@ def documented(driver: str) -> set[str]:
     cells = [line.split("|") for line in lines if line.startswith("| `")]
     own = [row[1] for row in cells if row[2].strip().startswith(driver)]
     return set(re.findall(r"`(\w+/\w+)`", " ".join(own)))
-
-
-def chosen_for(chip: str) -> str:
-    """Every chip gets `int` and `float`. The other suites are dealt out among the chips, since Clover takes seconds for a kernel."""
-    if "EVERY_ROW" in os.environ:
-        return ""
-    others = sorted({file.stem for file in (ROOT / "suites").glob("*.toml")} - {"int", "float"})
-    return all_but_the_slowest(" ".join(["int", "float", *others[CHIPS.index(chip) :: len(CHIPS)]]))
 
 
 def gpubench(driver: str, chip: str, arguments: str) -> Row:
@@ -51,7 +44,7 @@ def gpubench(driver: str, chip: str, arguments: str) -> Row:
 
 def check_audits(driver: str, chip: str) -> set[str]:
     """Gives the int and float benchmarks that no form gets right."""
-    rows, short = gpubench(driver, chip, f"inspect {chosen_for(chip)} --format json")["rows"], set()
+    rows, short = gpubench(driver, chip, f"inspect {AUDITED} --format json")["rows"], set()
     for row in rows:
         place = f"{driver}, {chip}, {row['id']}"
         is_unbuilt = is_lacking(row) or (row["reason"] or "").startswith(("it has no kernel", "the device holds"))

@@ -1,42 +1,22 @@
 //! Runs the binary in a scratch folder, on PoCL, with the test layer where a test asks for it.
 
 pub mod results;
+mod turns;
+
+pub use turns::{share_turn, side_by_side, take_turn};
 
 use serde_json::Value;
-use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const POCL: &str = "/etc/OpenCL/vendors/pocl.icd";
 
-/// Runs share the CPU that they measure, so they take turns.
-static CPU: Mutex<()> = Mutex::new(());
-
-thread_local! {
-    static SHARES_A_TURN: Cell<bool> = const { Cell::new(false) };
-}
-
-pub fn take_turn() -> Option<MutexGuard<'static, ()>> {
-    (!SHARES_A_TURN.get()).then(|| CPU.lock().unwrap_or_else(PoisonError::into_inner))
-}
-
-/// Tests two cases at a time, in one turn. This suits runs that mostly wait, or use one core.
-pub fn side_by_side<T: Sync>(cases: &[T], test: impl Fn(&T) + Sync) {
-    let (_turn, waiting) = (take_turn(), Mutex::new(cases.iter()));
-    let next = || waiting.lock().unwrap().next();
-    std::thread::scope(|scope| {
-        for _ in 0..2 {
-            scope.spawn(|| {
-                SHARES_A_TURN.set(true);
-                std::iter::from_fn(next).for_each(&test);
-            });
-        }
-    });
-}
+/// For tests of the output. The limit on a launch is far off, so that a busy machine skips nothing.
+const ANY_LENGTH: &str = "--max-launch-ms 60000";
 
 static LAYER: LazyLock<PathBuf> = LazyLock::new(|| library("layer"));
 
@@ -161,7 +141,9 @@ impl Scratch {
     }
 
     pub fn run(&self, arguments: &str) -> Ran {
-        let _turn = take_turn();
+        let is_untimed = ["--dry-run", ANY_LENGTH].iter().any(|flag| arguments.contains(flag));
+        let measures = arguments.starts_with("run ") && !is_untimed;
+        let _turn = if measures { take_turn() } else { share_turn() };
         let output = self.command(arguments).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Ran {
@@ -251,10 +233,8 @@ pub fn wait_until(holds: impl Fn() -> bool) {
     }
 }
 
-/// The limit on a launch is far off, so that a busy machine skips nothing.
 pub fn quick_rows(scratch: &Scratch, arguments: &str) -> Vec<Value> {
-    let ran =
-        scratch.run(&format!("run {arguments} --quick --max-launch-ms 60000 --timeout 900 -o -"));
+    let ran = scratch.run(&format!("run {arguments} --quick {ANY_LENGTH} --timeout 900 -o -"));
     items(&ran.result()["benchmarks"]).to_vec()
 }
 
