@@ -17,6 +17,7 @@ FIRST_AND_LAST_GCN = ("gfx600", "gfx906")
 MOST_LOOP_BYTES = 16 << 10
 
 NVIDIA_ONLY = {"int/compare_alone"}
+NOT_COMPILED_TO_PTX = {"float/sin", "float/exp2", "float/log2"}
 
 OTHER_SUITES = "bits packed lanes matrix pipes control roofline"
 # For each target, the rows of those suites that it has no instruction for.
@@ -80,12 +81,20 @@ def check_kepler() -> None:
         expect(row["verdict"] in ("as-expected", "not-checkable"), f"sm_35, {row['id']}: {row['reason']}")
     print("CUDA 11's nvdisasm for sm_35", flush=True)
     rows = inspect(15, "int float --target sm_35", str(ROOT / ".tools/cuda-11/usr/bin"))
-    lacking = {"float/fma16", "float/sin", "float/exp2", "float/log2"}
+    lacking = {"float/fma16", *NOT_COMPILED_TO_PTX}
     for row in (row for row in rows if row["id"] not in lacking):
         is_read = row["level"] == "machine" and row["verdict"] == "as-expected"
         expect(is_read, f"sm_35, {row['id']}: {row['reason']}")
         if row["id"] == "int/mad32":
             expect(count(row, "IMAD") == row["ops"], f"sm_35, int/mad32: {row['instructions']}")
+
+
+def check_hopper() -> None:
+    """NVIDIA's driver has the same assembler, so a finding here makes `inspect` exit with 1 on a healthy card."""
+    print("int float for sm_90", flush=True)
+    for row in inspect(15, "int float --target sm_90"):
+        expected = "not-checkable" if row["id"] in NOT_COMPILED_TO_PTX else "as-expected"
+        expect(row["verdict"] == expected, f"sm_90, {row['id']} is {row['verdict']}: {row['reason']}")
 
 
 def check_other_suites(target: str) -> None:
@@ -99,6 +108,7 @@ def check_other_suites(target: str) -> None:
 for clang_version, chips in (EVERY_TARGET if "--every-target" in sys.argv else USUAL_TARGETS).items():
     check_amd(clang_version, chips)
 check_kepler()
+check_hopper()
 for chip in LACKING:
     check_other_suites(chip)
 finish()
