@@ -186,7 +186,7 @@ fn five_percent_off_our_own_result_is_caught_in_every_instruction() {
 #[test]
 fn cards_pair_by_problem_and_say_what_is_unlike() {
     let scratch = with(&[]);
-    let both = "compare $ROOT/results/h100.json $ROOT/results/skylake-pocl.json";
+    let both = "compare $ROOT/results/h100.json $ROOT/results/zen3-pocl.json";
     let compared = scratch.run(&format!("{both} --format json")).json(0);
     let sort =
         items(&compared["rows"]).iter().find(|row| row["id"] == "sort/bitonic_tuned").unwrap();

@@ -37,7 +37,7 @@ fn each_device_gets_its_own_answers() {
     let scratch = Scratch::new().file("a.log", TAHITI);
     scratch.run("import a.log -o tahiti.json").expect(0);
     let [hopper, cpu, tahiti] =
-        ["$ROOT/results/h100.json", "$ROOT/results/skylake-pocl.json", "tahiti.json"]
+        ["$ROOT/results/h100.json", "$ROOT/results/zen3-pocl.json", "tahiti.json"]
             .map(|file| explained(&scratch, file));
     assert!(
         items(&hopper["answers"])
@@ -48,17 +48,27 @@ fn each_device_gets_its_own_answers() {
     assert_says(&hopper, "mul24", "Both compile to IMAD");
     assert_says(&hopper, "warps", "each SM has 4 schedulers");
     assert_says(&hopper, "units", "mul32 and dot4 take turns");
-    // It wins by the clock and loses by the second.
-    assert_says(&cpu, "mul24", "mul24 cannot be told from mul32");
-    assert_says(&cpu, "warps", "chains of vectors of 16 on each thread");
+    assert_says(&cpu, "mul24", "mul24 is as fast as mul32: 15.3 against 15.4 a clock per thread");
+    assert_says(&cpu, "warps", "chains of vectors of 8 on each thread");
     assert_says(
         &tahiti,
         "mul24",
         "mad24 is 5 times as fast as mad32: 64 against 12.8 a clock per CU",
     );
     assert_eq!(answer(&tahiti, "units")["command"], "gpubench run pipes");
-    let both = explained(&scratch, "$ROOT/results/h100.json $ROOT/results/skylake-pocl.json");
+    let both = explained(&scratch, "$ROOT/results/h100.json $ROOT/results/zen3-pocl.json");
     assert_says(&both, "differences", "it has 2 threads against 132 SMs");
+}
+
+#[test]
+fn a_row_that_wins_by_the_clock_and_loses_by_the_second_is_no_winner() {
+    let mut result = h100();
+    let rows = result["benchmarks"].as_array_mut().unwrap();
+    let peak = &mut rows.iter_mut().find(|row| row["id"] == "int/mul24").unwrap()["peak"];
+    peak["ops_per_clock_per_cu"] = 80.into();
+    peak["ops_per_second"] = 12e12.into();
+    let found = explained(&Scratch::new().file("r.json", &result.to_string()), "r.json");
+    assert_says(&found, "mul24", "mul24 cannot be told from mul32");
 }
 
 #[test]
