@@ -176,4 +176,14 @@ def everything_drawn():
         assert page.evaluate("document.documentElement.dataset.theme + document.documentElement.dataset.charts") == "lightdrawn"
 
 
+def nothing_covered():
+    with opened("r.html") as page:
+        drawn(page)
+        spans = "all => all.map((one) => one.getBoundingClientRect()).map(({ top, bottom }) => [top, bottom])"
+        bars = sorted(page.locator("#vendor .bars .point path").evaluate_all(spans))
+        assert len(bars) == 6 and all(upper[1] <= lower[0] for upper, lower in zip(bars, bars[1:])), bars
+        ticks, titles = (page.locator(".chart", has_text="barrier").locator(part).evaluate_all(spans) for part in (".xtick", ".xtitle"))
+        assert max(bottom for _, bottom in ticks) <= titles[0][0], (ticks, titles)
+
+
 globals()[sys.argv[1]](*sys.argv[2:])

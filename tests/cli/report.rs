@@ -93,6 +93,15 @@ fn sixty_cards_are_all_ranked_under_names_that_differ() {
 }
 
 #[test]
+fn no_bar_covers_another_and_no_title_its_axis() {
+    // Two known gaps with rows between them, and a suite of one row.
+    let kept = "int/add int/add64 int/xor int/shift int/compare int/mul32 memory/barrier";
+    let mut result = h100();
+    rows(&mut result).retain(|row| kept.split(' ').any(|id| row["id"] == id));
+    browse(&with(&[result]), "r", &["nothing_covered"]);
+}
+
+#[test]
 fn rival_methods_are_at_one_size_that_follows_the_cards_shown() {
     browse_two_cards(&["one_size"]);
 }

@@ -19,10 +19,14 @@ const hover = (name, ...lines) => `<b>${plain(name)}</b><br>${lines.filter(Boole
 
 function plotlyFigure({ traces, layout }, ink) {
   const axis = (own) => ({ gridcolor: ink.line, linecolor: ink.line, zerolinecolor: ink.line, automargin: true, fixedrange: true, ...own });
+  // Plotly would make an overlaid trace's bars as thick as the gap between them, and so cover the rows of other traces.
+  const thickness = layout.barmode === "overlay" && { width: 0.8 };
   return {
-    data: traces.map((trace) => ({ hoverinfo: "text", ...trace, name: plain(trace.name) })),
+    data: traces.map((trace) => ({ hoverinfo: "text", ...thickness, ...trace, name: plain(trace.name) })),
     layout: {
       height: 320, margin: { l: 8, r: 14, t: 10, b: 8 }, showlegend: false, dragmode: false, hovermode: "closest",
+      // With its default, a chart of one row has no room for the axis's title.
+      minreducedheight: 16,
       paper_bgcolor: ink.surface, plot_bgcolor: ink.surface,
       font: { family: "system-ui, Arial, sans-serif", size: 12, color: ink.muted },
       hoverlabel: { bgcolor: ink.surface, bordercolor: ink.muted, font: { color: ink.text } },
