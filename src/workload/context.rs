@@ -76,18 +76,28 @@ impl Context {
                 block: Block::Pinned(Some(self.device.pinned(words)?), None),
             });
         }
-        let spare =
-            self.spare.take().and_then(|mut spare| (spare.words().len() >= words).then_some(spare));
-        let mapping =
-            spare.map_or_else(|| self.device.pinned(words.max(LEAST_PINNED_WORDS)), Ok)?;
-        Ok(HostMemory { words, block: Block::Pinned(Some(mapping), Some(self.spare.clone())) })
+        if let Some(spare) = self.lend_spare(words) {
+            return Ok(spare);
+        }
+        // A spare block that is too short is freed first, since little memory can be pinned.
+        self.spare.take();
+        Ok(self.lent(words, self.device.pinned(words.max(LEAST_PINNED_WORDS))?))
+    }
+
+    fn lend_spare(&self, words: usize) -> Option<HostMemory> {
+        let spare = self.spare.borrow_mut().take_if(|spare| spare.words().len() >= words)?;
+        Some(self.lent(words, spare))
+    }
+
+    fn lent(&self, words: usize, mapping: Box<dyn Mapping>) -> HostMemory {
+        HostMemory { words, block: Block::Pinned(Some(mapping), Some(self.spare.clone())) }
     }
 
     /// The memory that the device reaches fastest.
     fn staging(&self, bytes: usize) -> HostMemory {
         let words = bytes.div_ceil(4);
         let gains = !self.target.memory.is_shared && bytes >= LEAST_STAGED_BYTES;
-        let pinned = gains.then(|| self.pinned(words).ok()).flatten();
+        let pinned = if gains { self.pinned(words).ok() } else { self.lend_spare(words) };
         pinned.unwrap_or_else(|| HostMemory::pageable(words))
     }
 
