@@ -2,6 +2,7 @@
 
 use super::listing::Instruction;
 use crate::embedded;
+use crate::suite::{Expectation, Step};
 use globset::{Glob, GlobSet};
 use serde::Deserialize;
 use std::path::Path;
@@ -38,6 +39,14 @@ pub struct InstructionSet {
     dual_issue_mark: String,
     packed_mark: String,
     packed: Opcodes,
+    implied: Vec<Implied>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Implied {
+    calls: Vec<String>,
+    instructions: Expectation,
 }
 
 #[derive(Deserialize)]
@@ -48,6 +57,16 @@ struct Fusing {
 }
 
 impl InstructionSet {
+    /// A step whose every operation calls certain functions is meant to measure their instruction,
+    /// even if its suite does not say so.
+    pub fn implied_by(&self, step: &Step, ops_per_step: f64) -> Option<&Expectation> {
+        let is_implied = |implied: &&Implied| {
+            let calls = implied.calls.iter().filter_map(|name| step.calls().get(name));
+            calls.sum::<usize>() as f64 >= ops_per_step
+        };
+        self.implied.iter().find(is_implied).map(|implied| &implied.instructions)
+    }
+
     pub fn has_scalar_unit(&self) -> bool {
         !self.scalar_unit.0.is_empty()
     }
@@ -116,5 +135,23 @@ impl TryFrom<Vec<String>> for Opcodes {
             set.add(Glob::new(pattern)?);
         }
         set.build().map(Self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::suite::tests::benchmark;
+
+    #[test]
+    fn only_real_calls_imply_the_24_bit_multiplier() {
+        let is_implied = |code: &str| {
+            let own = benchmark(&format!("type = 'uint'\nops = 1\nstep = '{code}'"));
+            let implied = INSTRUCTION_SETS.amdgcn.implied_by(own.forms[0].step().unwrap(), 1.0);
+            implied.is_some_and(|expected| expected.opcodes[0].matches("v_mul_u32_u24"))
+        };
+        assert!(is_implied("x = mul24 (x, y);"));
+        assert!(!is_implied("x *= y; // slower than mul24(x, y)"));
+        assert!(!is_implied("x = not_mul24(x, y);"));
     }
 }

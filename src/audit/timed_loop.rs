@@ -134,8 +134,8 @@ pub fn audit_kernel(
     let (judgement, mut per_op);
     match &compiled.code {
         Code::Disassembled if target.core.capability().is_none() => {
-            let implied = Expectation::implied_by(step, per_step);
-            (judgement, per_op) = judge(listing, ops, &sets.amdgcn, expected.or(implied.as_ref()));
+            let implied = sets.amdgcn.implied_by(step, per_step);
+            (judgement, per_op) = judge(listing, ops, &sets.amdgcn, expected.or(implied));
         }
         Code::Disassembled => (judgement, per_op) = judge(listing, ops, &sets.sass, expected),
         Code::Counted { ptx, .. } => {

@@ -1,6 +1,5 @@
 //! The instructions that one operation should compile to.
 
-use super::step::Step;
 use globset::{Glob, GlobMatcher};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -62,15 +61,6 @@ impl Expectation {
             allows_more: self.allows_more || other.allows_more,
             share: 0.5,
         }
-    }
-
-    /// If every operation of a step is a call of `mul24` or `mad24`, the step is meant to measure
-    /// AMD's 24-bit multiplier. That instruction is then expected even if the suite does not say so.
-    pub fn implied_by(step: &Step, ops_per_step: f64) -> Option<Self> {
-        let pattern = vec!["v_{mul,mad}_{u32_u24,i32_i24}".to_owned(), MORE.to_owned()];
-        let calls = ["mul24", "mad24"].iter().filter_map(|name| step.calls().get(*name));
-        let is_implied = calls.sum::<usize>() as f64 >= ops_per_step;
-        is_implied.then(|| Self::try_from(pattern).expect("the glob is valid"))
     }
 }
 

@@ -120,15 +120,6 @@ fn a_steps_variables_come_from_its_code_and_not_its_comments() {
 }
 
 #[test]
-fn only_real_calls_imply_the_24_bit_multiplier() {
-    let is_implied =
-        |code| Expectation::implied_by(&step(&format!("step = '{code}'")), 1.0).is_some();
-    assert!(is_implied("x = mul24 (x, y);"));
-    assert!(!is_implied("x *= y; // slower than mul24(x, y)"));
-    assert!(!is_implied("x = not_mul24(x, y);"));
-}
-
-#[test]
 fn ops_do_not_wrap() {
     let keys = |ops| {
         format!("type = 'uint'\nstep = 'x *= x;'\nops = '{ops}'\nproblem = {{ N = [65537] }}")
