@@ -1,6 +1,6 @@
 //! Finds and runs the optional programs that an audit needs.
 
-use crate::process::run_within;
+use crate::process::{ScratchFolder, run_within, scratch_folder};
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -92,9 +92,9 @@ pub fn run_any(name: &str, arguments: &[&str], folder: &Path) -> Result<(String,
 }
 
 /// A folder that holds `contents` under `name`, and goes when it is dropped.
-pub fn scratch(name: &str, contents: &[u8]) -> Result<tempfile::TempDir, String> {
-    let write = || -> std::io::Result<tempfile::TempDir> {
-        let folder = tempfile::tempdir()?;
+pub fn scratch(name: &str, contents: &[u8]) -> Result<ScratchFolder, String> {
+    let write = || -> std::io::Result<ScratchFolder> {
+        let folder = scratch_folder()?;
         std::fs::write(folder.path().join(name), contents)?;
         Ok(folder)
     };

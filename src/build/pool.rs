@@ -6,7 +6,7 @@ use super::compiler::{ROLE, Reply, Request};
 use super::{cubin, listings};
 use crate::device::{Address, Source, child_command, without_paths};
 use crate::hardware::{Dialect, Mesa, Reported, Target};
-use crate::process::{Child, Killer, Loss};
+use crate::process::{Child, Killer, Loss, ScratchFolder, scratch_folder};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
@@ -68,7 +68,7 @@ impl PoolSettings {
 /// Dropping it kills its processes.
 pub struct Pool {
     shared: Arc<Shared>,
-    _caches: Option<tempfile::TempDir>,
+    _caches: Option<ScratchFolder>,
 }
 
 struct Shared {
@@ -101,10 +101,7 @@ enum Stage {
 impl Pool {
     /// Processes start when there is work for them.
     pub fn new(settings: PoolSettings) -> Self {
-        let folder = settings
-            .is_nvidia
-            .then(|| tempfile::Builder::new().prefix("gpubench-").tempdir().ok())
-            .flatten();
+        let folder = settings.is_nvidia.then(|| scratch_folder().ok()).flatten();
         let caches = folder.as_ref().map(|folder| folder.path().to_owned());
         Self {
             shared: Arc::new(Shared {

@@ -1,5 +1,6 @@
 //! Says, after Ctrl-C, what a run has saved and how to go on.
 
+use crate::process::exit_without_scratch_folders;
 use crate::run::{Saved, saved};
 
 /// What a shell reports for a program that Ctrl-C has ended.
@@ -11,7 +12,7 @@ pub fn report_on_ctrl_c() {
         let on_disk = saved();
         let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
         say!("\n{}", message(on_disk.as_ref(), arguments));
-        std::process::exit(INTERRUPTED);
+        exit_without_scratch_folders(INTERRUPTED);
     });
 }
 

@@ -2,8 +2,10 @@
 
 mod child;
 mod parent;
+mod scratch;
 mod tool;
 
 pub use child::{Child, Killer, Loss};
 pub use parent::Parent;
+pub use scratch::{ScratchFolder, exit_without_scratch_folders, scratch_folder};
 pub use tool::run_within;

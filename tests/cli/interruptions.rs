@@ -57,6 +57,24 @@ fn an_interrupt_or_a_kill_keeps_what_had_finished_and_ends_the_worker() {
 }
 
 #[test]
+fn an_interrupt_removes_the_caches_of_nvidias_compilers() {
+    let temporary = tempfile::tempdir().unwrap();
+    let scratch = (Scratch::new().gtx_770().layer("ON_KERNEL", "int_sub").layer("DO", "hang"))
+        .env("TMPDIR", temporary.path().to_str().unwrap())
+        .through(&["env", "--default-signal=INT"]);
+    let own_folders = || {
+        let names = temporary.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+        names.filter(|name| name.to_string_lossy().starts_with("gpubench-")).count()
+    };
+    let _turn = take_turn();
+    let run = under_way(&scratch);
+    assert!(own_folders() > 0);
+    succeeds("kill", &["-INT", &run.id().to_string()]);
+    assert_eq!(run.wait_with_output().unwrap().status.code(), Some(130));
+    assert_eq!(own_folders(), 0);
+}
+
+#[test]
 fn a_full_disk_keeps_the_last_whole_file_and_shows_the_rest() {
     let scratch = Scratch::new()
         .layer("ON_KERNEL", "int_sub")
