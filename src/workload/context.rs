@@ -11,6 +11,8 @@ use std::rc::Rc;
 const LEAST_PINNED_WORDS: usize = 1 << 22;
 /// A shorter copy saves less time than pinning takes.
 const LEAST_STAGED_BYTES: usize = 1 << 20;
+/// A copy is some percent slower from memory that begins within a cache line, as `malloc`'s does.
+const PAGEABLE_ALIGNMENT: usize = 64;
 
 type Spare = Rc<RefCell<Option<Box<dyn Mapping>>>>;
 
@@ -36,12 +38,15 @@ enum Block {
 
 impl HostMemory {
     pub fn pageable(words: usize) -> Self {
-        Self { words, block: Block::Pageable(vec![0; words]) }
+        Self { words, block: Block::Pageable(vec![0; words + PAGEABLE_ALIGNMENT / 4]) }
     }
 
     pub fn words(&mut self) -> &mut [u32] {
         match &mut self.block {
-            Block::Pageable(words) => words,
+            Block::Pageable(room) => {
+                let start = room.as_ptr().align_offset(PAGEABLE_ALIGNMENT);
+                &mut room[start..][..self.words]
+            }
             Block::Pinned(mapping, _) => {
                 &mut mapping.as_mut().expect("only `drop` takes it").words()[..self.words]
             }
@@ -127,5 +132,19 @@ impl Context {
         let data = &mut bytemuck::cast_slice_mut(staging.words())[..bytes];
         make(data);
         Ok(self.device.write(buffer, offset, data)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pageable_memory_begins_at_a_cache_line() {
+        for count in [0, 1, 17, 1 << 20] {
+            let mut memory = HostMemory::pageable(count);
+            let words = memory.words();
+            assert_eq!((words.as_ptr().addr() % 64, words.len()), (0, count));
+        }
     }
 }
