@@ -65,6 +65,38 @@ install_audit_tools() {
     export PATH="$folders:$PATH"
 }
 
+# Debian 13 has no Oclgrind, so there Debian 12's is unpacked into .tools/, and put onto PATH.
+install_oclgrind() {
+    command -v oclgrind >/dev/null && return
+    if ! command -v apt-cache >/dev/null; then
+        install_packages oclgrind
+        return
+    fi
+    local folder="$root/.tools/oclgrind"
+    if [ ! -x "$folder/bin/oclgrind" ]; then
+        as_root apt-get update -qq >&2
+        if apt-cache pkgnames oclgrind | grep -x oclgrind >/dev/null; then
+            install_packages oclgrind
+            return
+        fi
+        install_packages libedit2 libffi8 libreadline8t64 libtinfo6 libxml2 libz3-4
+        echo "Unpacking Oclgrind from Debian 12 into .tools/" >&2
+        source "$root/scripts/debian-folder.sh"
+        use_sources "$folder/apt" "bookworm main"
+        (cd "$folder" && own_apt download oclgrind liboclgrind-21.10 libllvm14 libclang-cpp14)
+        unpack "$folder" "$folder"/*.deb
+        mkdir -p "$folder/bin"
+        cat >"$folder/bin/oclgrind" <<'WRAPPER'
+#!/bin/sh
+usr=$(dirname "$0")/../usr
+export LD_LIBRARY_PATH="$usr/lib/x86_64-linux-gnu" OCLGRIND_PCH_DIR="$usr/lib/x86_64-linux-gnu/oclgrind/21.10"
+exec "$usr/bin/oclgrind" "$@"
+WRAPPER
+        chmod +x "$folder/bin/oclgrind"
+    fi
+    export PATH="$folder/bin:$PATH"
+}
+
 # For the tests of the report and the schemas. Playwright drives the system's Chromium.
 install_python_tools() {
     install_packages chromium
