@@ -16,7 +16,7 @@ install_packages() {
     [ ${#missing[@]} -gt 0 ] || return 0
     echo "Installing with apt-get: ${missing[*]}" >&2
     as_root apt-get update -qq >&2
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends --no-remove "${missing[@]}" >&2
 }
 
 has_recent_rust() {
@@ -47,9 +47,9 @@ build_as_for_tests() {
 
 # What `gpubench inspect --target` needs. NVIDIA's programs go into .tools/, and onto PATH.
 install_audit_tools() {
-    # The tests' instruction counts are those of LLVM 15; a system without it gets its oldest.
+    # Debian's libclc packages exclude each other, so any but that of Mesa's driver would remove the driver.
     local llvm
-    llvm=$(apt-cache pkgnames libclc- 2>/dev/null | grep -xE 'libclc-(1[5-9]|2[0-9])' | sort | head -1 || true)
+    llvm=$(apt-cache depends mesa-opencl-icd 2>/dev/null | grep -oE 'libclc-(1[5-9]|2[0-9])' | head -1 || true)
     llvm=${llvm:-libclc-15}
     install_packages "$llvm" "clang-${llvm#libclc-}" "llvm-${llvm#libclc-}"
     local tools="$root/.tools"

@@ -62,14 +62,19 @@ fn each_program_is_built_once_by_the_pool_or_else_by_the_worker() {
         let scratch = scratch.layer("LOG_BUILDS", "builds");
         let result = scratch.run("run launch --filter */queued --runs 3 -o -").result();
         assert_eq!(result["benchmarks"][0]["verified"], true);
-        std::fs::read_to_string(scratch.path("builds")).unwrap()
+        let log = std::fs::read_to_string(scratch.path("builds")).unwrap();
+        Vec::from_iter(log.lines().map(String::from))
     };
-    // They are the probe, the benchmark's own and the one that fills buffers.
-    assert_eq!(builders(Scratch::new()), "internal-compiler\n".repeat(3));
-    assert!(
-        builders(Scratch::new().layer("NO_BINARIES", "1"))
-            .starts_with("internal-compiler\ninternal-worker\n")
-    );
+    let by_the_pool = |build: &String| build.starts_with("internal-compiler ");
+    // They are the probe, the benchmark's own and the one that fills buffers. PoCL 6 crashes on
+    // assembly, and so gets a second probe that has none.
+    let builds = builders(Scratch::new());
+    assert!(builds.iter().all(by_the_pool) && (3..=4).contains(&builds.len()), "{builds:?}");
+    assert_eq!(std::collections::BTreeSet::from_iter(&builds).len(), builds.len(), "{builds:?}");
+
+    let (probes, again) = (builds.len() - 2, builders(Scratch::new().layer("NO_BINARIES", "1")));
+    assert!(again[..probes].iter().all(by_the_pool), "{again:?}");
+    assert!(again[probes].starts_with("internal-worker "), "{again:?}");
 }
 
 #[test]

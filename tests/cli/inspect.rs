@@ -104,7 +104,9 @@ fn a_partly_folded_xor_is_exposed() {
     let keys = "type = 'uint'\nstep = 'x ^= p;'\nops = 1\nring = 5\nunroll = 8\nilp = 1";
     let row = &rows(&Scratch::with_benchmark(keys), "mine.toml --target gfx600", 1)[0];
     assert_eq!(row["verdict"], "folded");
-    assert!((0.5..0.97).contains(&row["instructions_per_op"].as_f64().unwrap()), "{row}");
+    // Later compilers fold more of it.
+    let least = if row["compiler"].as_str().unwrap().starts_with("clang 15.") { 0.5 } else { 0.1 };
+    assert!((least..0.97).contains(&row["instructions_per_op"].as_f64().unwrap()), "{row}");
 }
 
 #[test]

@@ -80,8 +80,8 @@ fn the_peak_is_taken_at_the_headline_problem() {
 fn a_form_that_does_not_compile_falls_back() {
     let _turn = share_turn();
     let keys = "type = 'uint'\nstep = 'x *= y; y *= x;'\nops = 2\n\
-                [[benchmark.form]]\nname = 'odd'\nstep = 'x = nonsense(x); guard(x);'";
-    let row = Scratch::with_benchmark(keys).row();
+                [[benchmark.form]]\nname = 'odd'\nrequires = ['kepler']\nstep = 'x = nonsense(x);'";
+    let row = Scratch::with_benchmark(keys).gtx_770().row();
     assert_eq!(row["form"], "portable");
     assert_eq!(row["other_forms"][0]["form"], "odd");
 }

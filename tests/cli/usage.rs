@@ -59,14 +59,15 @@ fn devices_and_benchmarks_are_listed_in_each_format() {
 
 #[test]
 fn bad_usage_is_refused_with_advice() {
-    let scratch = Scratch::with_benchmark("type = 'uint'\nstepp = 'x++;'");
+    let scratch =
+        Scratch::with_benchmark("type = 'uint'\nstepp = 'x++;'").layer("TEXT_102B", "Rocket 9");
     for (arguments, words) in [
         ("run mine.toml", "mine.toml:5:"),
         ("run flaot", "did you mean `float`"),
         ("run int int", "two suites"),
         ("run int --filter mul24", "`int/mul24`"),
         ("run int --device 99", "none of these"),
-        ("run int --device pthraed", "did you mean `pthread`"),
+        ("run int --device rokcet", "did you mean `rocket`"),
         ("run sort --problem sise=9", "did you mean `size`"),
         ("run int --warps 0", "--warps"),
         ("run int --clock-mhz nan", "--clock-mhz"),

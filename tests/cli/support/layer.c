@@ -7,7 +7,7 @@
 //   LAYER_HANG_ON        hangs then
 //   LAYER_HANG_OPENING   the first process with this role hangs as it opens the device
 //   LAYER_NO_BINARIES    refuses to load any binary
-//   LAYER_LOG_BUILDS     adds a line with the process's role to this file for each build from source
+//   LAYER_LOG_BUILDS     adds a line to this file for each build from source: the process's role and the text's length
 //   LAYER_MAX_BUFFER     refuses a buffer of more bytes
 //   LAYER_ON_KERNEL, LAYER_DO   at the launch of a kernel whose name holds the first: `abort`, `hang`,
 //                        `wait` for a file named go, `print` to stdout, `abort_later` in any process but
@@ -103,7 +103,7 @@ static cl_program create_program(cl_context context, cl_uint count, const char *
     while (getenv("LAYER_HANG_ON") && strstr(rest, getenv("LAYER_HANG_ON"))) pause();
     if (getenv("LAYER_LOG_BUILDS")) {
         int log = open(getenv("LAYER_LOG_BUILDS"), O_CREAT | O_WRONLY | O_APPEND, 0600);
-        dprintf(log, "%s\n", role());
+        dprintf(log, "%s %zu\n", role(), strlen(rest));
         close(log);
     }
     if (!find) return next->clCreateProgramWithSource(context, count, texts, lengths, status);
