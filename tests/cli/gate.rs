@@ -112,6 +112,22 @@ fn an_undecided_row_fails_by_the_size_of_its_loss() {
     with(&[sound(), edited(card(31.36, 1000.0), "drift", 0.1.into())]).run(GATE).expect(0);
 }
 
+/// The first two series are those of `matrix/f64` in two runs on one H100, just after its power cap.
+#[test]
+fn a_clock_that_swings_in_both_runs_is_no_regression() {
+    let at = |clocks: [u32; 7]| {
+        let mut result = card(32.0, clocks[3].into());
+        let samples =
+            clocks.map(|mhz| json!({ "seconds": 8.0 / f64::from(mhz), "clock_mhz": mhz }));
+        result["benchmarks"][0]["peak"]["samples"] = json!(samples);
+        result
+    };
+    let before = at([1912, 1914, 1991, 2070, 2070, 2070, 2073]);
+    let after = [1961, 1962, 1962, 1963, 2051, 2051, 2055];
+    with(&[before.clone(), at(after)]).run(GATE).expect(0);
+    assert_stops(&with(&[before, at(after.map(|mhz| mhz - 200))]).run(GATE), "14.8% slower");
+}
+
 #[test]
 fn a_reference_finds_a_fleet_that_is_slow_throughout() {
     let against = |nodes: &[Value]| with(nodes).file("good.json", &sound().to_string());

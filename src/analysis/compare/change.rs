@@ -1,6 +1,7 @@
 //! Decides from their samples whether one point is faster or slower than another.
 
 use super::quantity::Quantity;
+use crate::measure::median_interval;
 use crate::result::{BenchmarkResult, ClockSource, Point, significant};
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal};
@@ -103,6 +104,18 @@ fn ratio_interval(before: &[f64], after: &[f64]) -> Option<[f64; 2]> {
     Some([shifts[cut].exp(), shifts[shifts.len() - 1 - cut].exp()])
 }
 
+/// Half the width of the point's own interval, over its figure. A loss is judged by the second, and a rate
+/// per clock can be steady while the clock swings, as it does under a power cap. So there the times count too.
+fn spread((benchmark, point): Side<'_>) -> Option<f64> {
+    let of_figure = (point.interval_95.zip(point.value(benchmark.metric)))
+        .map(|([low, high], figure)| (high - low) / 2.0 / figure);
+    let times = Vec::from_iter(point.samples.iter().map(|sample| sample.seconds));
+    let of_times = median_interval(&times)
+        .filter(|_| benchmark.metric.by_the_clock() == Some(benchmark.metric))
+        .map(|[low, high]| (high - low) / (high + low));
+    of_figure.into_iter().chain(of_times).reduce(f64::max)
+}
+
 fn verdict(interval: Option<[f64; 2]>, threshold: f64) -> Verdict {
     match interval {
         Some([_, high]) if high < 1.0 - threshold => Verdict::Slower,
@@ -203,13 +216,6 @@ impl Change {
         let speed_ratio = scores[1][1].zip(scores[0][1]).map(|(new, old)| new / old);
         let ratios =
             [speed_ratio.zip(clock_ratio).map(|(speed, clock)| speed / clock), speed_ratio];
-        let spread = |(benchmark, point): Side<'_>| {
-            Some(
-                (point.interval_95?[1] - point.interval_95?[0])
-                    / 2.0
-                    / point.value(benchmark.metric)?,
-            )
-        };
         let estimate = speed_ratio.map(|speed| Estimate {
             loss: 1.0
                 - ratios[0]
