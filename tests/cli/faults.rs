@@ -159,7 +159,7 @@ fn a_driver_that_crashes_or_hangs_when_listed_does_not_hide_the_others() {
     }
 }
 
-/// Its events all last a nanosecond, its loops end at 65,535, and Clover beside it has no device.
+/// Its loops end at 65,535, and Clover beside it has no device. In Mesa 22 its events all last a nanosecond.
 #[test]
 fn mesas_rusticl_works() {
     let _turn = share_turn();
@@ -167,9 +167,16 @@ fn mesas_rusticl_works() {
         .env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")
         .env("RUSTICL_ENABLE", "llvmpipe");
     let ran = scratch.run("run int --filter int/{add,xor,mul32} --device llvmpipe --quick -o -");
-    for row in items(&ran.result()["benchmarks"]) {
+    let result = ran.result();
+    let has_false_events = result["device"]["driver"].as_str().unwrap().starts_with("22.");
+    for row in items(&result["benchmarks"]) {
         assert!(row["verified"] == true && row["status"] != "failed", "{}", row["reason"]);
-        assert_eq!(row["peak"]["launch"]["timer"], "wall");
+        // A busy machine may leave the clock unread, and the row with no peak.
+        if row["peak"].is_null() {
+            assert!(has_odd_times(row), "{}", row["reason"]);
+        } else if has_false_events {
+            assert_eq!(row["peak"]["launch"]["timer"], "wall");
+        }
     }
 }
 

@@ -67,7 +67,7 @@ fn bad_usage_is_refused_with_advice() {
         ("run int int", "two suites"),
         ("run int --filter mul24", "`int/mul24`"),
         ("run int --device 99", "none of these"),
-        ("run int --device rokcet", "did you mean `rocket`"),
+        ("run int --device rokcet", "did you mean `Rocket`"),
         ("run sort --problem sise=9", "did you mean `size`"),
         ("run int --warps 0", "--warps"),
         ("run int --clock-mhz nan", "--clock-mhz"),
