@@ -30,6 +30,8 @@ pub enum Disturbance {
     SlowClock {
         mhz: f64,
     },
+    /// No reading beside the peak's samples could be believed.
+    UnreadClock,
     /// Half the width of the peak's interval, over its figure.
     Scattered {
         noise: f64,
@@ -70,6 +72,9 @@ impl std::fmt::Display for Disturbance {
             Self::SlowClock { mhz } => format!(
                 "the clock read only {mhz:.0} MHz, so the device is throttled or has other work"
             ),
+            Self::UnreadClock => {
+                return formatter.write_str("the clock could not be read; give it with --clock-mhz, or run again when it is idle");
+            }
             Self::Scattered { noise } => format!(
                 "its samples scatter by ±{:.0}%, which other load on the machine causes",
                 100.0 * noise

@@ -110,6 +110,11 @@ impl Trial {
         self.outcome.as_ref().ok()?.score(metric)
     }
 
+    /// Whether it was timed, but has no figure in `metric` since no reading of the clock could be believed.
+    pub fn lacks_clock_for(&self, metric: Metric) -> bool {
+        self.score(metric).is_none() && self.score(metric.without_clock()).is_some()
+    }
+
     pub fn to_point(&self, metric: Metric) -> Point {
         let params = self.params.clone();
         match &self.outcome {

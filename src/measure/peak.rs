@@ -11,13 +11,28 @@ use crate::workload::{LaunchKind, Outcome, Properties, Verification};
 const MAX_FINALISTS: usize = 8;
 
 impl Sweep<'_> {
-    /// `effort` is that with which the tunings were surveyed.
-    pub fn find_peak(
+    /// `effort` is that with which the tunings were surveyed. The row gets no peak if none of them ran.
+    pub fn take_peak(
         &mut self,
         problem: &mut ProblemSweep<'_>,
         effort: Effort,
-    ) -> Outcome<Option<Tuning>> {
+        first_trial: usize,
+    ) -> Outcome {
         let metric = self.row.metric;
+        let mut peak = self.find_peak(problem, effort, metric)?;
+        // A tuning beside which the clock could not be read may be the best, and can show it only by the second.
+        if self.trials[first_trial..].iter().any(|trial| trial.lacks_clock_for(metric)) {
+            peak = self.find_peak(problem, effort, metric.without_clock())?;
+        }
+        peak.map_or(Ok(()), |peak| self.judge(problem, peak, first_trial))
+    }
+
+    fn find_peak(
+        &mut self,
+        problem: &mut ProblemSweep<'_>,
+        effort: Effort,
+        metric: Metric,
+    ) -> Outcome<Option<Tuning>> {
         let scored = problem
             .tunings
             .iter()
@@ -26,7 +41,7 @@ impl Sweep<'_> {
         if effort != Effort::Survey {
             return entrants
                 .first()
-                .map(|(_, tuning)| self.lengthen_if_faster(problem, *tuning))
+                .map(|(_, tuning)| self.lengthen_if_faster(problem, *tuning, metric))
                 .transpose();
         }
         self.announce("measuring the peak");
@@ -41,7 +56,7 @@ impl Sweep<'_> {
             };
             Ok(self.trials[tuning.trial].score(metric))
         })?;
-        winner.map(|(_, tuning)| self.lengthen_if_faster(problem, tuning)).transpose()
+        winner.map(|(_, tuning)| self.lengthen_if_faster(problem, tuning, metric)).transpose()
     }
 
     /// A CPU's samples can agree closely and all be slow: its wide vector units take time to wake, and a
@@ -51,11 +66,12 @@ impl Sweep<'_> {
         &mut self,
         problem: &mut ProblemSweep<'_>,
         peak: Tuning,
+        metric: Metric,
     ) -> Outcome<Tuning> {
         if !self.plan.target.profile.shares_host_cores || self.kind != LaunchKind::Loop {
             return Ok(peak);
         }
-        let (metric, measurement) = (self.row.metric, self.trials[peak.trial].outcome.clone()?);
+        let measurement = self.trials[peak.trial].outcome.clone()?;
         let launchable =
             problem.kernels[peak.kernel].launchable.as_deref_mut().expect("the peak was measured");
         let geometry = launchable.begin_point(peak.occupancy, self.plan.target)?;
@@ -77,7 +93,7 @@ impl Sweep<'_> {
     }
 
     /// Records the peak, tests that it is sound, and reads the rest off the problem's points.
-    pub fn judge(
+    fn judge(
         &mut self,
         problem: &mut ProblemSweep<'_>,
         peak: Tuning,

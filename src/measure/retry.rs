@@ -112,7 +112,9 @@ fn examine(
     let clock_mhz = row.peak.as_ref().and_then(|peak| peak.clock_mhz);
     let slow_clock =
         clock_mhz.filter(|mhz| instruments.clock.is_implausible(*mhz, instruments.nominal_clock()));
+    let lacks_clock = row.peak.is_some() && row.rate().is_none();
     finding.disturbance = (finding.disturbance)
+        .or(lacks_clock.then_some(Disturbance::UnreadClock))
         .or(slow_clock.map(|mhz| Disturbance::SlowClock { mhz }))
         .or((noise > MAX_NOISE).then_some(Disturbance::Scattered { noise }));
     Ok(finding)

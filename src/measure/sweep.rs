@@ -94,9 +94,7 @@ impl<'a> Sweep<'a> {
                 describe_value(SIZE, *least)
             );
         }
-        Err(refusal.unwrap_or_else(|| {
-            Fault::odd_times("the clock could not be read; give it with --clock-mhz")
-        }))
+        Err(refusal.unwrap_or_else(|| Fault::skipped("it has no tuning to measure")))
     }
 
     /// Adds one problem's trials, and gives the first reason for which one failed or else was skipped.
@@ -146,8 +144,8 @@ impl<'a> Sweep<'a> {
                 ..fault
             },
         })?;
-        if finds_peak && let Some(peak) = self.find_peak(&mut problem, effort)? {
-            self.judge(&mut problem, peak, first_trial)?;
+        if finds_peak {
+            self.take_peak(&mut problem, effort, first_trial)?;
         }
         let faults =
             self.trials[first_trial..].iter().filter_map(|trial| trial.outcome.as_ref().err());

@@ -57,6 +57,8 @@ pub struct Card {
     pub timed_iterations: fn(f64) -> f64,
     /// Multiplies a launch's time, by the activity in hand and the number of the launch within it.
     pub luck: fn(&str, usize) -> f64,
+    /// The same for the probe, which `luck` leaves alone.
+    pub probe_luck: fn(&str, usize) -> f64,
     /// A kernel that is not the probe runs at half speed for this long.
     pub waking_seconds: f64,
     pub other_work: Option<OtherWork>,
@@ -93,6 +95,7 @@ impl Default for Card {
             kept_ops: |ops| ops,
             timed_iterations: |iterations| iterations,
             luck: |_, _| 1.0,
+            probe_luck: |_, _| 1.0,
             waking_seconds: 0.0,
             other_work: None,
             sensors: |_| Reading::default(),
@@ -235,6 +238,7 @@ impl Running {
             target: self.card.target.clone(),
             latency: self.card.latency,
             lanes: if self.card.target.profile.has_warps { 128.0 } else { 2.0 },
+            luck: self.card.probe_luck,
             ..Card::default()
         };
         let card = &if launch.kernel.contains("probe") { sound() } else { self.card.clone() };

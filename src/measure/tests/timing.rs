@@ -2,8 +2,9 @@
 
 use super::card::{Card, STEP, assert_near, assert_status};
 use crate::hardware::tests::tahiti;
-use crate::measure::Settings;
+use crate::measure::{FormResult, Settings};
 use crate::result::{ClockSource, Metric, Status, Timer};
+use crate::suite::tests::benchmark;
 
 fn at_peak(card: &Card) -> crate::result::BenchmarkResult {
     card.measure(&format!("{STEP}ilp = 8\nwarps = 16"))
@@ -62,16 +63,46 @@ fn without_a_clock_the_metric_is_per_second() {
     assert!(row.points.iter().all(|point| point.ops_per_clock_per_cu.is_none()));
 }
 
+fn with_inferred_clock() -> Card {
+    let settings = Settings { avoids_assembly: true, ..Settings::default() };
+    Card { target: tahiti(), settings, lanes: 64.0, latency: 4.0, ..Card::default() }
+}
+
 #[test]
 fn the_clock_is_inferred_from_a_chain_of_known_latency() {
-    let settings = Settings { avoids_assembly: true, ..Settings::default() };
-    let peak =
-        at_peak(&Card { target: tahiti(), settings, lanes: 64.0, latency: 4.0, ..Card::default() })
-            .peak
-            .unwrap();
+    let peak = at_peak(&with_inferred_clock()).peak.unwrap();
     assert_near(peak.clock_mhz, 1100.0);
     assert_near(peak.ops_per_clock_per_cu, 64.0);
     assert_eq!(peak.clock_source, Some(ClockSource::Inferred));
+}
+
+/// A probe that is this many times too slow gives no clock that can be believed.
+const UNREADABLE: f64 = 12.0;
+const TWO_TUNINGS: &str = "ilp = 8\nwarps = [1, 16]";
+
+#[test]
+fn a_tuning_that_was_surveyed_with_no_clock_can_still_be_the_peak() {
+    let probe_luck = |activity: &str, _| if activity.contains("16") { UNREADABLE } else { 1.0 };
+    let row = Card { probe_luck, ..with_inferred_clock() }.measure(&format!("{STEP}{TWO_TUNINGS}"));
+    assert_status(&row, Status::Ok, "");
+    assert_near(row.rate(), 64.0);
+}
+
+#[test]
+fn a_peak_with_no_clock_is_suspect_and_keeps_its_rate_per_second() {
+    let lucks: [fn(&str, usize) -> f64; 2] = [
+        |activity, _| if activity.is_empty() { 1.0 } else { UNREADABLE },
+        |activity, _| if activity == "measuring the peak" { UNREADABLE } else { 1.0 },
+    ];
+    for probe_luck in lucks {
+        let card = Card { probe_luck, ..with_inferred_clock() };
+        let FormResult { row, is_disturbed, .. } =
+            card.measure_form(&benchmark(&format!("{STEP}{TWO_TUNINGS}")), 0);
+        assert_status(&row, Status::Suspect, "the clock could not be read");
+        assert!(is_disturbed && row.verified && row.rate().is_none());
+        let units = f64::from(card.target.compute_units);
+        assert_near(row.peak.unwrap().ops_per_second, 64.0 * units * 1100e6);
+    }
 }
 
 #[test]

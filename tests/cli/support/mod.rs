@@ -198,14 +198,9 @@ impl Ran {
 pub fn has_odd_times(row: &Value) -> bool {
     let reason = row["reason"].as_str().unwrap_or("");
     row["status"] == "suspect"
-        && [
-            "the time does not grow",
-            "times as long",
-            "when it is idle",
-            "the clock could not be read",
-        ]
-        .iter()
-        .any(|words| reason.contains(words))
+        && ["the time does not grow", "times as long", "when it is idle"]
+            .iter()
+            .any(|words| reason.contains(words))
 }
 
 /// The row is `ok`, as far as that does not depend on the machine's load.
