@@ -172,10 +172,7 @@ fn mesas_rusticl_works() {
     let has_false_events = result["device"]["driver"].as_str().unwrap().starts_with("22.");
     for row in items(&result["benchmarks"]) {
         assert!(row["verified"] == true && row["status"] != "failed", "{}", row["reason"]);
-        // A busy machine may leave the clock unread, and the row with no peak.
-        if row["peak"].is_null() {
-            assert!(has_odd_times(row), "{}", row["reason"]);
-        } else if has_false_events {
+        if has_false_events {
             assert_eq!(row["peak"]["launch"]["timer"], "wall");
         }
     }
