@@ -153,7 +153,7 @@ impl Sweep<'_> {
         if is_contest && times.longest_kernel > f64::from(stopwatch.max_launch_ms) * 1e-3 {
             return Err(Fault::skipped(format!(
                 "a launch takes {:.0} ms, over the limit of {} ms, which --max-launch-ms can raise",
-                times.longest_kernel * 1e3,
+                (times.longest_kernel * 1e3).ceil(),
                 stopwatch.max_launch_ms
             )));
         }

@@ -94,8 +94,9 @@ fn not_ok(rows: &[&BenchmarkResult]) -> Vec<String> {
         .iter()
         .filter(|(count, _)| *count > 0)
         .map(|(count, status)| format!("{count} {status}"));
+    let noun = if rows.len() == 1 { "benchmark" } else { "benchmarks" };
     let mut lines =
-        vec![format!("Of {} benchmarks: {}.", rows.len(), Vec::from_iter(counts).join(", "))];
+        vec![format!("Of {} {noun}: {}.", rows.len(), Vec::from_iter(counts).join(", "))];
     let mut findings: Vec<(&BenchmarkResult, Vec<&str>)> = Vec::new();
     for row in with(Status::Failed).chain(with(Status::Suspect)) {
         match findings

@@ -182,8 +182,9 @@ fn the_limit_counts_the_tunings_that_the_restrictions_leave() {
 
 #[test]
 fn a_long_launch_is_skipped_with_the_flags_name() {
+    // A billion loads take any CPU several times the limit.
     let slow =
-        "if (i == 0) for (uint k = 0; k < 30000 * n; k++) ((volatile global uint *)data)[0];";
+        "if (i == 0) for (uint k = 0; k < 1000000 * n; k++) ((volatile global uint *)data)[0];";
     let ran = scaling(KEYS, slow).run("run mine.toml --max-launch-ms 10 -o -");
     assert_status(&ran.result()["benchmarks"][0], "skipped", "--max-launch-ms");
 }
