@@ -13,6 +13,7 @@ const LEAST_PINNED_WORDS: usize = 1 << 22;
 const LEAST_STAGED_BYTES: usize = 1 << 20;
 /// A copy is some percent slower from memory that begins within a cache line, as `malloc`'s does.
 const PAGEABLE_ALIGNMENT: usize = 64;
+const PAGE_BYTES: usize = 4096;
 
 type Spare = Rc<RefCell<Option<Box<dyn Mapping>>>>;
 
@@ -31,22 +32,35 @@ pub struct HostMemory {
 }
 
 enum Block {
-    Pageable(Vec<u32>),
+    Pageable {
+        room: Vec<u32>,
+        start: usize,
+    },
     /// With the place to which it returns when it is dropped, if there is one.
     Pinned(Option<Box<dyn Mapping>>, Option<Spare>),
 }
 
 impl HostMemory {
     pub fn pageable(words: usize) -> Self {
-        Self { words, block: Block::Pageable(vec![0; words + PAGEABLE_ALIGNMENT / 4]) }
+        Self::placed(words, 0, PAGEABLE_ALIGNMENT)
+    }
+
+    /// For a CPU's copy from or to `other`. Its loads stall behind stores that lie a little further on in
+    /// their page (4K aliasing), which costs a Zen 3 three quarters of its rate. Half a page is safe both ways.
+    pub fn pageable_apart_from(words: usize, other: &[u32]) -> Self {
+        Self::placed(words, other.as_ptr().addr() + PAGE_BYTES / 2, PAGE_BYTES)
+    }
+
+    /// Begins at `address` modulo `period`, which is a power of two.
+    fn placed(words: usize, address: usize, period: usize) -> Self {
+        let room = vec![0; words + period / 4];
+        let start = address.wrapping_sub(room.as_ptr().addr()) % period / 4;
+        Self { words, block: Block::Pageable { room, start } }
     }
 
     pub fn words(&mut self) -> &mut [u32] {
         match &mut self.block {
-            Block::Pageable(room) => {
-                let start = room.as_ptr().align_offset(PAGEABLE_ALIGNMENT);
-                &mut room[start..][..self.words]
-            }
+            Block::Pageable { room, start } => &mut room[*start..][..self.words],
             Block::Pinned(mapping, _) => {
                 &mut mapping.as_mut().expect("only `drop` takes it").words()[..self.words]
             }
@@ -145,6 +159,17 @@ mod tests {
             let mut memory = HostMemory::pageable(count);
             let words = memory.words();
             assert_eq!((words.as_ptr().addr() % 64, words.len()), (0, count));
+        }
+    }
+
+    #[test]
+    fn a_cpus_pageable_memory_lies_half_a_page_from_the_buffer() {
+        let buffers = vec![0; 1024];
+        for other in buffers.chunks(16) {
+            let mut memory = HostMemory::pageable_apart_from(5000, other);
+            let words = memory.words();
+            let distance = words.as_ptr().addr().wrapping_sub(other.as_ptr().addr());
+            assert_eq!((distance % 4096, words.len()), (2048, 5000));
         }
     }
 }

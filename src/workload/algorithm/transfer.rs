@@ -77,6 +77,10 @@ impl Transfer {
         workspace.claim_on_host(words)?;
         let mut host = match route {
             Route::Pinned => workspace.context.pinned(words)?,
+            _ if workspace.target().profile.shares_host_cores => {
+                let mut first_word = workspace.device().map(&device, 1, Access::Read)?;
+                HostMemory::pageable_apart_from(words, first_word.words())
+            }
             _ => HostMemory::pageable(words),
         };
         let start = if is_to_device { Pattern::RANDOM } else { Pattern::constant(0) };
