@@ -46,9 +46,12 @@ impl Calibration {
         self.baseline.iter().all(|launch| launch.cycles.is_some())
     }
 
+    pub fn fixed_cycles(&self) -> Option<f64> {
+        self.baseline.iter().map(|launch| launch.cycles).collect::<Option<Vec<f64>>>().map(median)
+    }
+
     pub fn net_cycles(&self, launch: &Launch) -> Option<f64> {
-        let fixed: Option<Vec<f64>> = self.baseline.iter().map(|launch| launch.cycles).collect();
-        Some(launch.cycles? - median(fixed?))
+        Some(launch.cycles? - self.fixed_cycles()?)
     }
 
     /// The net time to aim at: well above the fixed cost, and within the limit.

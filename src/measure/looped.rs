@@ -3,6 +3,7 @@
 use super::calibration::{Calibration, calibrate, does_not_grow};
 use super::instruments::{Effort, Instruments, LONG_LAUNCH_SECONDS};
 use super::measurement::Measurement;
+use super::overlap::hidden_cycles;
 use super::stats::{StoppingRule, median};
 use crate::device::Geometry;
 use crate::hardware::{Profile, Target};
@@ -92,21 +93,17 @@ fn series(
         let launch = kernel.launch(geometry, iterations)?;
         let after = read_clock()?;
         let seconds = calibration.net_seconds(&launch);
-        let sample = match (launch.cycles, calibration.net_cycles(&launch)) {
-            // The count begins inside the kernel, so it holds no cost of the launch to take out.
-            (Some(cycles), Some(net_cycles)) if counts_itself => {
-                let hertz = net_cycles / seconds;
-                let share = f64::from(iterations - 1) / f64::from(iterations);
-                Sample { seconds: cycles * share / hertz, clock_mhz: Some(hertz / 1e6) }
-            }
+        let clock_mhz = match calibration.net_cycles(&launch) {
+            Some(cycles) if counts_itself => Some(cycles / seconds / 1e6),
             // Interference only ever slows a probe, and a slow probe would flatter the rate.
-            _ => Sample { seconds, clock_mhz: before.into_iter().chain(after).reduce(f64::max) },
+            _ => before.into_iter().chain(after).reduce(f64::max),
         };
         before = after;
         spent += launch.timing.wall;
-        if seconds > 0.0 && sample.seconds.is_normal() && sample.seconds > 0.0 {
-            rates.push(1.0 / (sample.seconds * sample.clock_mhz.unwrap_or(1.0)));
-            series.samples.push(sample);
+        let is_positive = |figure: f64| figure.is_normal() && figure > 0.0;
+        if is_positive(seconds) && clock_mhz.is_none_or(is_positive) {
+            rates.push(1.0 / (seconds * clock_mhz.unwrap_or(1.0)));
+            series.samples.push(Sample { seconds, clock_mhz });
             series.timer = series.timer.max(calibration.timer_for(&launch));
         }
         if rule.is_met(&rates, spent) {
@@ -116,6 +113,12 @@ fn series(
     instruments.mark_busy();
     series.residents = kernel.residents(geometry)?;
     kernel.check_last_launch(geometry, iterations)?;
+    if counts_itself && !series.samples.is_empty() {
+        let hertz = |sample: &Sample| sample.clock_mhz.unwrap_or(f64::INFINITY) * 1e6;
+        let net = median(series.samples.iter().map(|sample| sample.seconds * hertz(sample)));
+        let hidden = hidden_cycles(kernel, geometry, calibration, iterations, net)?;
+        series.samples.iter_mut().for_each(|sample| sample.seconds += hidden / hertz(sample));
+    }
     Ok(series)
 }
 

@@ -17,6 +17,7 @@ mod limit;
 mod load;
 mod looped;
 mod measurement;
+mod overlap;
 mod peak;
 mod pilot;
 mod probe;

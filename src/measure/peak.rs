@@ -9,6 +9,8 @@ use crate::workload::{LaunchKind, Outcome, Properties, Verification};
 
 /// Tunings that are measured again at length, at most, while one of the others still leads.
 const MAX_FINALISTS: usize = 8;
+/// A loop's peak is sampled to this precision at best, and many of its tunings lie that close together.
+const LOOP_TIE: f64 = 0.001;
 
 impl Sweep<'_> {
     /// `effort` is that with which the tunings were surveyed. The row gets no peak if none of them ran.
@@ -19,9 +21,16 @@ impl Sweep<'_> {
         first_trial: usize,
     ) -> Outcome {
         let metric = self.row.metric;
-        let mut peak = self.find_peak(problem, effort, metric)?;
         // A tuning beside which the clock could not be read may be the best, and can show it only by the second.
-        if self.trials[first_trial..].iter().any(|trial| trial.lacks_clock_for(metric)) {
+        let lacks_clock = |sweep: &Self| {
+            sweep.trials[first_trial..].iter().any(|trial| trial.lacks_clock_for(metric))
+        };
+        let mut peak = None;
+        if !lacks_clock(self) {
+            peak = self.find_peak(problem, effort, metric)?;
+        }
+        // A finalist may have lost its clock since.
+        if lacks_clock(self) {
             peak = self.find_peak(problem, effort, metric.without_clock())?;
         }
         peak.map_or(Ok(()), |peak| self.judge(problem, peak, first_trial))
@@ -47,7 +56,8 @@ impl Sweep<'_> {
         self.announce("measuring the peak");
         // The other runs guard against luck, so one of several measures only its leader at length.
         let limit = if self.settings.earlier_runs > 0 { 1 } else { MAX_FINALISTS };
-        let winner = finals::winner(entrants, limit, |tuning| {
+        let tie = if self.kind.has_iterations() { LOOP_TIE } else { 0.0 };
+        let winner = finals::winner(entrants, limit, tie, |tuning| {
             self.trials[tuning.trial].outcome = match self.kind {
                 LaunchKind::AsWritten => {
                     self.measure_entrant(problem, tuning, self.final_effort())?

@@ -42,6 +42,10 @@ pub struct Card {
     pub latency: f64,
     /// Clocks that a warp spends on the loop itself, in each iteration.
     pub loop_clocks: f64,
+    /// Clocks that a CU spends on each of its warps before the loop, such as for loads.
+    pub set_up_clocks: f64,
+    /// The share of those that other warps' loops hide, once the loops are long enough.
+    pub hidden_set_up: f64,
     pub launch_seconds: f64,
     /// Each unit's classes of operation, by a part of their kernels' names, with the lanes that they get.
     pub units: &'static [&'static [(&'static str, f64)]],
@@ -87,6 +91,8 @@ impl Default for Card {
             lanes: 128.0,
             latency: 8.0,
             loop_clocks: 0.0,
+            set_up_clocks: 0.0,
+            hidden_set_up: 0.0,
             launch_seconds: 200e-6,
             units: &[],
             counter: |clocks| clocks,
@@ -262,7 +268,9 @@ impl Running {
             * (card.heat)(launch.now)
             * (card.luck)(activity, *count);
 
-        let clocks = clocks + clocks.min(card.waking_seconds * self.card.mhz * 1e6);
+        let waking = clocks.min(card.waking_seconds * self.card.mhz * 1e6);
+        let set_up = card.set_up_clocks * warps.div_ceil(units) as f64;
+        let clocks = clocks + waking + set_up - clocks.min(card.hidden_set_up * set_up);
 
         if launch.source.text.contains("#define GB_WARP_SIZE") {
             // The counter runs on while another process has its turn.

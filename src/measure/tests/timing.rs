@@ -21,6 +21,20 @@ fn counted_cycles_give_the_rate_and_the_clock() {
 }
 
 #[test]
+fn the_cycles_outside_the_loop_move_no_point() {
+    for hidden_set_up in [0.0, 0.5, 1.0] {
+        // At 32 warps this is a tenth of a short launch, as in a kernel that loads many registers.
+        let card = Card { set_up_clocks: 1500.0, hidden_set_up, ..Card::default() };
+        let row = card.measure(&format!("{STEP}ilp = 8\nwarps = [8, 16, 32]"));
+        assert_eq!(row.points.len(), 3);
+        for point in row.points {
+            assert_near(point.ops_per_clock_per_cu, 128.0);
+            assert_near(point.ops_per_second, 128.0 * 8.0 * 1100e6);
+        }
+    }
+}
+
+#[test]
 fn a_counted_rate_depends_on_no_timer() {
     let peak =
         at_peak(&Card { event: |seconds| Some(0.96 * seconds), ..Card::default() }).peak.unwrap();
