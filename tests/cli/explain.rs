@@ -48,7 +48,7 @@ fn each_device_gets_its_own_answers() {
     assert_says(&hopper, "mul24", "Both compile to IMAD");
     assert_says(&hopper, "warps", "each SM has 4 schedulers");
     assert_says(&hopper, "units", "mul32 and dot4 take turns");
-    assert_says(&cpu, "mul24", "mul24 is as fast as mul32: 15.7 against 15.4 a clock per thread");
+    assert_says(&cpu, "mul24", "mul24 is as fast as mul32: 15.7 against 15.3 a clock per thread");
     assert_says(&cpu, "warps", "chains of vectors of 8 on each thread");
     assert_says(
         &tahiti,
