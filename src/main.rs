@@ -1,32 +1,3 @@
-//! gpubench measures how many operations one compute unit completes per clock.
-
-// It comes first, so that every other module has its `say!`.
-#[macro_use]
-mod output;
-
-mod analysis;
-mod audit;
-mod build;
-mod cli;
-mod device;
-mod embedded;
-mod hardware;
-mod import;
-mod input;
-mod inspect;
-mod kernel;
-mod lang;
-mod measure;
-mod process;
-#[cfg(test)]
-mod properties;
-mod render;
-mod result;
-mod run;
-mod suite;
-mod worker;
-mod workload;
-
 fn main() -> std::process::ExitCode {
-    cli::main()
+    gpubench::main()
 }

@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| gpubench_fuzz::import_log(text));
+libfuzzer_sys::fuzz_target!(|text: &str| gpubench::fuzzing::import_log(text));

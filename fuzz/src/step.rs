@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| gpubench_fuzz::read_step(text));
+libfuzzer_sys::fuzz_target!(|text: &str| gpubench::fuzzing::read_step(text));

@@ -5,7 +5,8 @@ mod address;
 mod console;
 mod drivers;
 mod error;
-#[cfg(test)]
+#[cfg(feature = "fake-device")]
+#[cfg_attr(not(test), allow(dead_code, reason = "only unit tests ask about addresses"))]
 pub mod fake;
 mod interface;
 mod isolation;
@@ -22,7 +23,7 @@ pub use interface::{
 };
 pub use isolation::become_child;
 pub use opencl::discover;
-#[cfg(test)]
+#[cfg(feature = "fake-device")]
 pub use sensors::Meters;
 pub use sensors::{Reading, Throttling};
 pub use source::Source;

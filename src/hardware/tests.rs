@@ -1,37 +1,6 @@
 use super::catalogue::MAKERS;
 use super::*;
-
-pub fn gpu(platform: &str, name: &str, compute_units: u32, max_group: u64) -> Reported {
-    Reported {
-        platform_name: Some(platform.into()),
-        device_name: name.into(),
-        kind: Some("GPU".into()),
-        compute_units: Some(compute_units),
-        clock_mhz: Some(1000),
-        max_work_group_size: Some(max_group),
-        opencl_c_version: Some("OpenCL C 1.2".into()),
-        extensions: Some(vec!["cl_khr_fp64".into()]),
-        ..Reported::default()
-    }
-}
-
-pub fn tahiti() -> Target {
-    Target::new(&gpu("AMD Accelerated Parallel Processing", "Tahiti", 32, 256), None)
-}
-
-pub fn zen() -> Target {
-    let reported = gpu("Portable Computing Language", "AMD EPYC 7763", 2, 4096);
-    Target::new(&Reported { kind: Some("CPU".into()), clock_mhz: Some(2600), ..reported }, None)
-}
-
-pub fn gtx_770_reported() -> Reported {
-    let reported = gpu("NVIDIA CUDA", "GeForce GTX 770", 8, 1024);
-    Reported { nv_compute_capability: Some("3.0".into()), ..reported }
-}
-
-pub fn gtx_770() -> Target {
-    Target::new(&gtx_770_reported(), None)
-}
+use crate::fake::devices::{gpu, tahiti};
 
 #[test]
 fn every_pattern_compiles_and_every_chip_has_its_core() {
@@ -133,8 +102,8 @@ fn a_made_up_device_of_each_maker_is_identified() {
 
 /// These answers were published by the cards' users, and are no part of the project.
 #[test]
-#[cfg_attr(not(has_shared_data), ignore = "there is no ../shared beside the checkout")]
-fn every_reference_device_is_identified() {
+#[ignore = "it reads ../shared, and `scripts/test` runs it where that folder exists"]
+fn every_shared_reference_device_is_identified() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/reference/devices.json");
     assert_all_are_identified(&std::fs::read_to_string(path).unwrap());
 }

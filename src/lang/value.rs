@@ -60,7 +60,7 @@ impl Value {
     }
 
     /// The bits of one result that a conforming device may give.
-    #[cfg(test)]
+    #[cfg(feature = "fake-device")]
     pub fn possible_bits(self) -> u64 {
         match self.content {
             Content::Integer(bits) => bits.pattern,

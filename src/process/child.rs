@@ -92,6 +92,19 @@ where
     }
 
     pub fn receive(&mut self, deadline: Instant) -> Result<Reply, Loss> {
+        // A test's child says that it hangs by a file. Its deadline then passes at once, and never before.
+        #[cfg(feature = "fake-device")]
+        while std::env::var_os("GPUBENCH_TIMEOUT_ON_CUE").is_some() {
+            match self.receive_until(Instant::now() + Duration::from_millis(20)) {
+                Err(Loss::TimedOut)
+                    if !std::path::Path::new(&format!("hangs-{}", self.process.id())).exists() => {}
+                ended => return ended,
+            }
+        }
+        self.receive_until(deadline)
+    }
+
+    fn receive_until(&mut self, deadline: Instant) -> Result<Reply, Loss> {
         let left = deadline.checked_duration_since(Instant::now()).ok_or(Loss::TimedOut)?;
         self.replies.recv_timeout(left).map_err(|error| match error {
             RecvTimeoutError::Timeout => Loss::TimedOut,

@@ -106,7 +106,7 @@ mod tests {
 
     #[test]
     fn the_figures_keep_each_peaks_problem_and_samples() {
-        let text = &std::fs::read_to_string("results/h100.json").unwrap();
+        let text = &std::fs::read_to_string("tests/fixtures/v1/h100.json").unwrap();
         let [peaks, figures] =
             [Detail::Peaks, Detail::Figures].map(|detail| parse("r.json", text, detail).unwrap());
         for (whole, row) in peaks[0].benchmarks.iter().zip(&figures[0].benchmarks) {

@@ -81,7 +81,7 @@ pub fn choose(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::hardware::tests::gpu;
+    use crate::fake::devices::gpu;
     use crate::measure::tests::card::{Card, OtherWork, STEP};
     use crate::suite::tests::{benchmark, built_in};
 

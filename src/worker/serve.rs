@@ -17,13 +17,7 @@ pub fn serve() -> ! {
     let report = |progress| parent.send(&Reply::Progress(progress));
     loop {
         let reply = match parent.receive() {
-            Request::ListDevices => {
-                let (found, warnings) = discover();
-                Reply::Devices {
-                    devices: found.into_iter().map(|found| found.reported).collect(),
-                    warnings,
-                }
-            }
+            Request::ListDevices => list_devices(),
             Request::Open { index, settings, uses_pool } => {
                 session = open(index, settings, uses_pool.then(|| parent.clone()));
                 let describe = |open: &Session| Opened {
@@ -58,8 +52,22 @@ fn opened(session: &mut Result<Session, String>) -> &mut Session {
     session.as_mut().expect("the parent has opened the device")
 }
 
+fn list_devices() -> Reply {
+    #[cfg(feature = "fake-device")]
+    if let Some((reported, _)) = crate::fake::chosen_card() {
+        return Reply::Devices { devices: vec![reported], warnings: Vec::new() };
+    }
+    let (found, warnings) = discover();
+    Reply::Devices { devices: found.into_iter().map(|found| found.reported).collect(), warnings }
+}
+
 /// Binaries come through `pool`, if there is one.
 fn open(index: usize, settings: Settings, pool: Option<Link>) -> Result<Session, String> {
+    #[cfg(feature = "fake-device")]
+    if let Some((_, card)) = crate::fake::chosen_card() {
+        let device = card.open();
+        return Session::open(device.clone(), Loader::new(device, None), card.target, settings);
+    }
     let (found, _) = discover();
     let found = found.get(index).ok_or("it is no longer listed")?;
     let device = found.open_with_sensors().map_err(|error| error.to_string())?;

@@ -117,7 +117,7 @@ pub fn fit(target: &Target, warps: u32, needs: GroupNeeds) -> Result<Geometry, S
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::hardware::tests::{gtx_770, tahiti};
+    use crate::fake::devices::{gtx_770, tahiti};
 
     fn per_unit(target: &Target, warps: u32, needs: GroupNeeds) -> Option<(usize, usize)> {
         let geometry = fit(target, warps, needs).ok()?;

@@ -245,10 +245,10 @@ impl<'a> FormPlan<'a> {
         problem: &Rc<dyn Problem>,
         kernel: &KernelPlan,
     ) -> Outcome<Box<dyn Launchable>> {
-        problem.clone().bind(
-            self.program(context, kernel)?,
-            &self.workload.kernel_name(kernel),
-            kernel,
-        )
+        let (program, name) = (self.program(context, kernel)?, self.workload.kernel_name(kernel));
+        let bind = || problem.clone().bind(program, &name, kernel);
+        #[cfg(feature = "fake-device")]
+        let bind = || crate::fake::intercept(self, kernel, bind);
+        bind()
     }
 }

@@ -3,6 +3,7 @@
 import csv
 import shutil
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
@@ -10,24 +11,29 @@ from playwright.sync_api import expect, sync_playwright
 expect.set_options(timeout=120_000)
 
 
+@cache
+def chromium():
+    """All tests share it, since it is slow to start. It ends with this process."""
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    return sync_playwright().start().chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+
+
 @contextmanager
 def opened(file, fragment=""):
     url, faults = Path(file).resolve().as_uri(), []
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-        page = browser.new_page(viewport={"width": 1280, "height": 900}, color_scheme="light")
-        page.set_default_timeout(120_000)
-        is_own = lambda address: address.startswith((url, "blob:", "data:"))
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.on("dialog", lambda dialog: (faults.append("a dialog opened"), dialog.dismiss()))
-        page.on("request", lambda request: is_own(request.url) or faults.append(f"fetched {request.url}"))
-        page.goto(f"{url}#{fragment}")
-        try:
-            yield page
-        finally:
-            assert not faults, faults
+    own_addresses = (url, "blob:", "data:")
+    page = chromium().new_page(viewport={"width": 1280, "height": 900}, color_scheme="light")
+    page.set_default_timeout(120_000)
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(error.stack))
+    page.on("dialog", lambda dialog: (faults.append("a dialog opened"), dialog.dismiss()))
+    page.on("request", lambda request: request.url.startswith(own_addresses) or faults.append(f"fetched {request.url}"))
+    page.goto(f"{url}#{fragment}")
+    try:
+        yield page
+    finally:
+        page.close()
+        assert not faults, faults
 
 
 def drawn(page):

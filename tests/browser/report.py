@@ -1,6 +1,7 @@
-"""Uses the report r.html in the working folder. tests/cli/report.rs names the test, and gives its arguments."""
+"""Uses reports in a browser. tests/cli/report.rs writes them, and lists the tests with their folders."""
 
 import json
+import os
 import re
 import sys
 from pathlib import Path
@@ -19,6 +20,7 @@ def problems(page, suite):
 
 
 def many_cards():
+    """Sixty cards are all ranked, under names that differ."""
     with opened("r.html") as page:
         ranked = saved_rows(page, "ranking-table")[1:]
         names, rates = [row[0] for row in ranked], [float(row[2]) for row in ranked]
@@ -40,6 +42,7 @@ def many_cards():
 
 
 def one_size():
+    """Rival methods are shown at one size, which follows the cards that are shown."""
     with opened("r.html", "suite=sort") as page:
         assert problems(page, "sort") == {"keys of 32 bits, size 64Ki"}
         page.uncheck("#card-1")
@@ -57,6 +60,7 @@ def chart_labels(page):
 
 
 def own_evidence(h100):
+    """The evidence is that of the figure shown."""
     row = row_of(h100, "sort/bitonic_tuned")
     at_size = [point for point in row["points"] if (point["params"]["size"], point["params"]["key_bits"]) == (65536, 32)]
     point = max(at_size, key=lambda point: point.get(row["metric"]) or 0)
@@ -68,6 +72,7 @@ def own_evidence(h100):
 
 
 def table_and_curve():
+    """A curve has the table's figure, or says why not."""
     with opened("r.html", "suite=sort&hide=1") as page:
         in_table = {row[0]: float(row[3]) for row in saved_rows(page, "figures-0")[1:]}
         for curve in traces(page, page.locator("#sizes")):
@@ -81,6 +86,7 @@ def table_and_curve():
 
 
 def back_and_reload():
+    """Back and reload keep the controls and the charts together."""
     def assert_view(suite, rate, unit):
         expect(page.locator("#pick-suite")).to_have_value(suite)
         expect(page.locator("#pick-rate")).to_have_value(rate)
@@ -107,6 +113,7 @@ def back_and_reload():
 
 
 def only_imported():
+    """Imported logs leave no empty part, and are marked everywhere."""
     with opened("r.html") as page:
         drawn(page)
         sections = page.locator("section:visible").evaluate_all("all => all.map((one) => one.id)")
@@ -120,6 +127,7 @@ def only_imported():
 
 
 def text_stays_text(name):
+    """Users' text stays text in the page, the fragment and the saved files."""
     keys = ["search", "suite", "vendor", "sort", "card", "rank", "open", "hide", "theme", "rate", "at"]
     with opened("r.html", urlencode({key: name for key in keys})) as page:
         expect(page.locator("#search")).to_have_value(name)
@@ -137,6 +145,7 @@ def text_stays_text(name):
 
 
 def fleet():
+    """A fleet is one card, with its odd member."""
     with opened("r.html") as page:
         expect(page.locator("#card-list h3")).to_have_text(["GTX 770 (fleet of 14)"])
         assert saved_rows(page, "odd-0")[1:] == [["05.json", "int/mul32", "25.0% slower than the others"]]
@@ -144,6 +153,7 @@ def fleet():
 
 
 def everything_drawn():
+    """All that is measured is drawn, on any screen."""
     with opened("r.html") as page:
         drawn(page)
         expect(page.locator("section:visible").first).to_have_id("answers")
@@ -177,6 +187,7 @@ def everything_drawn():
 
 
 def nothing_covered():
+    """No bar covers another, and no title covers its axis."""
     with opened("r.html") as page:
         drawn(page)
         spans = "all => all.map((one) => one.getBoundingClientRect()).map(({ top, bottom }) => [top, bottom])"
@@ -186,4 +197,6 @@ def nothing_covered():
         assert max(bottom for _, bottom in ticks) <= titles[0][0], (ticks, titles)
 
 
-globals()[sys.argv[1]](*sys.argv[2:])
+for test, folder, *arguments in json.loads(sys.argv[1]):
+    os.chdir(folder)
+    globals()[test](*arguments)

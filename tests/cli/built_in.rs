@@ -1,8 +1,6 @@
 //! The built-in suites, on the CPU.
 
-use crate::support::{
-    ROOT, Scratch, assert_sound, assert_status, has_odd_times, items, share_turn,
-};
+use crate::support::{ROOT, Scratch, assert_ok, assert_status, items, quick_rows};
 
 #[test]
 fn every_int_and_float_row_is_verified() {
@@ -18,9 +16,9 @@ fn every_int_and_float_row_is_verified() {
             assert_status(row, "skipped", "assembly");
             continue;
         }
-        assert_sound(row);
+        assert_ok(row);
         assert_eq!(row["verified"], true, "{}", row["id"]);
-        assert!(row["peak"]["clock_source"] == "measured" || has_odd_times(row));
+        assert_eq!(row["peak"]["clock_source"], "measured");
     }
 }
 
@@ -35,13 +33,12 @@ fn a_full_sweep_gives_the_peak_its_interval_and_a_latency() {
     let [low, high] = [0, 1].map(|end| peak["interval_95"][end].as_f64().unwrap());
     assert!((low..=high).contains(&peak["ops_per_clock_per_cu"].as_f64().unwrap()));
     assert!(items(&row["points"]).contains(peak) && row["derived"]["ilp_needed"].is_number());
-    assert!(row["derived"]["latency_clocks"].is_number() || has_odd_times(row));
+    assert!(row["derived"]["latency_clocks"].is_number());
 }
 
 /// No driver that takes these forms can execute them here, so they run with their requirements removed.
 #[test]
 fn the_forms_for_rusticl_compute_what_the_host_does() {
-    let _turn = share_turn();
     for suite in ["int", "float"] {
         let text = std::fs::read_to_string(format!("{ROOT}/suites/{suite}.toml")).unwrap();
         let mut table: toml::Table = text.parse().unwrap();
@@ -60,6 +57,29 @@ fn the_forms_for_rusticl_compute_what_the_host_does() {
         let scratch = Scratch::new().file("mine.toml", &table.to_string());
         for row in items(&scratch.run("run mine.toml --quick -o -").result()["benchmarks"]) {
             assert_eq!(row["verified"], true, "{}: {}", row["id"], row["reason"]);
+        }
+    }
+}
+
+/// A busy machine may make any of these rows suspect, but cannot spoil their output or take away their peak.
+#[test]
+fn each_kind_of_benchmark_runs_with_real_times() {
+    let chosen =
+        "int/mad32,memory/local_latency,memory/pinned_to_device,reduce/sum,atomics/local_add";
+    for arguments in [
+        format!("--filter {{{chosen}}} --problem size=64Ki"),
+        "$ROOT/examples/mine.toml --filter */xorshift*".into(),
+        "$ROOT/examples/tune/blur.toml --problem W=64 --problem H=64".into(),
+    ] {
+        for row in
+            quick_rows(&Scratch::with_real_times(), &format!("{arguments} --max-launch-ms 60000"))
+        {
+            assert!(
+                row["verified"] == true && row["peak"].is_object(),
+                "{}: {}",
+                row["id"],
+                row["reason"]
+            );
         }
     }
 }

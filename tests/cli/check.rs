@@ -75,7 +75,7 @@ fn an_ambiguous_chip_is_judged_by_its_nearest_candidate() {
 
 #[test]
 fn our_hopper_supports_the_later_edition_on_add_and_differs_elsewhere() {
-    let ran = Scratch::new().run("check $ROOT/results/h100.json --format json");
+    let ran = Scratch::new().run("check $V1/h100.json --format json");
     let conclusions = &ran.json(0)["results"][0];
     let add =
         items(&conclusions["disputes"]).iter().find(|dispute| dispute["id"] == "int/add").unwrap();
@@ -88,7 +88,7 @@ fn our_hopper_supports_the_later_edition_on_add_and_differs_elsewhere() {
 
 #[test]
 fn a_result_scaled_by_a_half_blames_the_clock() {
-    let text = std::fs::read_to_string(format!("{ROOT}/results/h100.json")).unwrap();
+    let text = std::fs::read_to_string(format!("{ROOT}/tests/fixtures/v1/h100.json")).unwrap();
     let mut result: Value =
         serde_json::from_str(&text.replace("\"measured\"", "\"reported\"")).unwrap();
     for benchmark in result["benchmarks"].as_array_mut().unwrap() {
@@ -127,7 +127,7 @@ fn a_bad_file_is_named_and_the_rest_are_checked() {
 
 #[test]
 fn local_bytes_and_barriers_have_the_vendors_figures() {
-    let audit = Scratch::new().run("check $ROOT/results/h100.json --format json").json(0);
+    let audit = Scratch::new().run("check $V1/h100.json --format json").json(0);
     let local = items(&audit["rows"]).iter().find(|row| row["id"] == "memory/local_read").unwrap();
     assert_eq!((&local["verdict"], &local["expected"]), (&"matches".into(), &128.0.into()));
     let text = std::fs::read_to_string(kepler("memory/barrier", 127.0).path("r.json")).unwrap();
@@ -138,8 +138,7 @@ fn local_bytes_and_barriers_have_the_vendors_figures() {
 
 #[test]
 fn our_hopper_passes_and_fails_in_any_tabled_row_that_is_a_tenth_lower() {
-    let healthy =
-        Scratch::new().run("check $ROOT/results/h100.json --strict --format json").json(0);
+    let healthy = Scratch::new().run("check $V1/h100.json --strict --format json").json(0);
     let tabled =
         Vec::from_iter(items(&healthy["rows"]).iter().filter(|row| row["ratio"].is_number()));
     assert!(tabled.len() > 40);

@@ -1,7 +1,7 @@
 //! `gpubench compare`, with no OpenCL driver, on results written here and on our own.
 
 use crate::support::results::{card, edited, h100, result, with};
-use crate::support::{Scratch, items, take_turn};
+use crate::support::{Scratch, items};
 use serde_json::{Value, json};
 
 fn change(after: Value, code: i32) -> Value {
@@ -177,16 +177,15 @@ fn five_percent_off_our_own_result_is_caught_in_every_instruction() {
             benchmark["peak"][key] = (benchmark["peak"][key].as_f64().unwrap() / 1.05).into();
         }
     }
-    let compared = with(&[slower])
-        .run("compare $ROOT/results/h100.json r --fail-on-regression 2 --format json")
-        .json(1);
+    let compared =
+        with(&[slower]).run("compare $V1/h100.json r --fail-on-regression 2 --format json").json(1);
     assert_eq!(items(&compared["regressions"]).len(), 39);
 }
 
 #[test]
 fn cards_pair_by_problem_and_say_what_is_unlike() {
     let scratch = with(&[]);
-    let both = "compare $ROOT/results/h100.json $ROOT/results/zen3-pocl.json";
+    let both = "compare $V1/h100.json $V1/zen3.json";
     let compared = scratch.run(&format!("{both} --format json")).json(0);
     let sort =
         items(&compared["rows"]).iter().find(|row| row["id"] == "sort/bitonic_tuned").unwrap();
@@ -208,7 +207,7 @@ fn cards_pair_by_problem_and_say_what_is_unlike() {
     );
     let all = scratch.run(&format!("{both} --all-problems --format json")).json(0);
     assert!(
-        items(&all["rows"]).len() > 2 * items(&compared["rows"]).len()
+        items(&all["rows"]).len() > items(&compared["rows"]).len() + 20
             && !items(&all["unpaired"]).is_empty()
     );
 
@@ -285,7 +284,7 @@ fn a_broken_file_is_named_and_the_rest_are_compared() {
 #[test]
 fn runs_that_share_a_folder_each_keep_their_file() {
     let scratch = Scratch::new();
-    let turn = take_turn();
+
     let start = |_| {
         scratch
             .command("run launch --filter */queued --quick --device all -o fleet/")
@@ -294,10 +293,9 @@ fn runs_that_share_a_folder_each_keep_their_file() {
             .unwrap()
     };
     for mut run in (0..4).map(start).collect::<Vec<_>>() {
-        // They disturb each other, so their rows may well be suspect.
-        assert!(matches!(run.wait().unwrap().code(), Some(0 | 1)));
+        assert!(run.wait().unwrap().success());
     }
-    drop(turn);
+
     assert_eq!(scratch.run("compare fleet --format json").json(0)["fleets"][0]["results"], 4);
 }
 

@@ -1,14 +1,13 @@
 //! PoCL answering as cards that we lack. These test identity and planning, never a rate.
 
-use crate::support::{Scratch, items, share_turn};
+use crate::support::{Scratch, items};
 
 fn plans_and_runs(scratch: &Scratch, architecture: &str, plan: &str) {
-    let _turn = share_turn();
     assert!(scratch.run("run suites/int.toml --dry-run").expect(0).stdout.contains(plan));
     // Some of these have a form in the card's assembly, which PoCL cannot compile.
     let chosen = "int/{add,add64,xor,mul24,mad24,mul_hi24,mul32,sad}";
     let ran = scratch.run(&format!("run suites/int.toml --filter {chosen} --quick -o -"));
-    // The CPU's timing under a GPU's plan may well be suspect, but its output must be right.
+
     let result = ran.result();
     assert_eq!(
         (&result["complete"], &result["device"]["architecture"]),

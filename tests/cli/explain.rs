@@ -37,8 +37,7 @@ fn each_device_gets_its_own_answers() {
     let scratch = Scratch::new().file("a.log", TAHITI);
     scratch.run("import a.log -o tahiti.json").expect(0);
     let [hopper, cpu, tahiti] =
-        ["$ROOT/results/h100.json", "$ROOT/results/zen3-pocl.json", "tahiti.json"]
-            .map(|file| explained(&scratch, file));
+        ["$V1/h100.json", "$V1/zen3.json", "tahiti.json"].map(|file| explained(&scratch, file));
     assert!(
         items(&hopper["answers"])
             .iter()
@@ -56,7 +55,7 @@ fn each_device_gets_its_own_answers() {
         "mad24 is 5 times as fast as mad32: 64 against 12.8 a clock per CU",
     );
     assert_eq!(answer(&tahiti, "units")["command"], "gpubench run pipes");
-    let both = explained(&scratch, "$ROOT/results/h100.json $ROOT/results/zen3-pocl.json");
+    let both = explained(&scratch, "$V1/h100.json $V1/zen3.json");
     assert_says(&both, "differences", "it has 2 threads against 132 SMs");
 }
 
@@ -88,7 +87,7 @@ fn a_suite_that_the_device_skipped_is_not_just_called_missing() {
 #[test]
 fn a_limiter_is_named_only_where_the_measurement_bears_it_out() {
     let mut result = h100();
-    let found = explained(&Scratch::new(), "$ROOT/results/h100.json");
+    let found = explained(&Scratch::new(), "$V1/h100.json");
     for (id, limiter) in [
         ("int/xor", "alu"),
         ("int/mul_hi", "multiplier"),
@@ -143,6 +142,7 @@ fn a_launched_kernel_is_placed_by_its_rates_and_its_warps() {
 }
 
 #[test]
+#[ignore = "it needs clang, and `scripts/test-tools` runs it"]
 fn inspect_predicts_a_step_for_a_card_that_is_not_there() {
     let scratch = Scratch::with_step("uint", "x *= y; y *= x;");
     let found = scratch.run("inspect mine.toml --target gfx600,sm_35,sm_90 --format json").json(0);

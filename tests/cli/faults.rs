@@ -1,16 +1,13 @@
 //! One fault costs one benchmark.
 
-use crate::support::{
-    POCL, Scratch, assert_sound, assert_status, has_odd_times, items, library, share_turn,
-    side_by_side,
-};
+use crate::support::{POCL, Scratch, assert_ok, assert_status, items, library};
 
 const NEXT: &str = "[[benchmark]]\nname = 'next'\ntype = 'uint'\nstep = 'x += y; y += x;'\nops = 2";
 
-fn first_fails_and_the_next_runs(scratch: &Scratch, options: &str, words: &str) {
-    let result = scratch.run(&format!("run mine.toml --quick -o -{options}")).result();
+fn first_fails_and_the_next_runs(scratch: &Scratch, words: &str) {
+    let result = scratch.run("run mine.toml --quick -o -").result();
     assert_status(&result["benchmarks"][0], "failed", words);
-    assert_sound(&result["benchmarks"][1]);
+    assert_ok(&result["benchmarks"][1]);
     assert_eq!(result["complete"], true);
 }
 
@@ -18,30 +15,28 @@ fn first_fails_and_the_next_runs(scratch: &Scratch, options: &str, words: &str) 
 fn a_compiler_that_aborts() {
     let scratch =
         Scratch::with_benchmark(&format!("type = 'uint'\nstep = 'x *= x + 77;'\nops = 1\n{NEXT}"));
-    first_fails_and_the_next_runs(&scratch.layer("ABORT_ON", "x + 77"), "", "crashed");
+    first_fails_and_the_next_runs(&scratch.layer("ABORT_ON", "x + 77"), "crashed");
 }
 
 #[test]
 fn a_build_that_never_ends() {
-    let _turn = share_turn();
     let scratch =
         Scratch::with_benchmark(&format!("type = 'uint'\nstep = 'x *= x + 77;'\nops = 1\n{NEXT}"));
     first_fails_and_the_next_runs(
-        &scratch.layer("HANG_ON", "x + 77"),
-        " --timeout 10",
-        "within 10 s",
+        &scratch.layer("HANG_ON", "x + 77").timing_out_on_cue(),
+        "within 120 s",
     );
 }
 
 #[test]
 fn a_driver_that_hangs_once_while_it_opens_the_device() {
-    side_by_side(&["internal-worker", "internal-compiler"], |role| {
-        let scratch = Scratch::with_step("uint", "x *= y; y *= x;").layer("HANG_OPENING", role);
-        assert_sound(
-            &scratch.run("run mine.toml --quick --timeout 10 -o -").result()["benchmarks"][0],
-        );
+    for role in ["internal-worker", "internal-compiler"] {
+        let scratch = Scratch::with_step("uint", "x *= y; y *= x;")
+            .layer("HANG_OPENING", role)
+            .timing_out_on_cue();
+        assert_ok(&scratch.row());
         assert!(scratch.path("first").exists(), "{role}");
-    });
+    }
 }
 
 #[test]
@@ -49,15 +44,11 @@ fn a_crash_in_a_later_run_fails_the_row() {
     let scratch = Scratch::new().layer("ON_KERNEL", "count_launch").layer("DO", "abort_later");
     let result = scratch.run("run launch --filter */queued --runs 2 -o -").result();
     let row = &result["benchmarks"][0];
-    // A row that a busy machine has made suspect gets no later run.
-    if !has_odd_times(row) {
-        assert_status(row, "failed", "in a later run, the driver crashed");
-    }
+    assert_status(row, "failed", "in a later run, the driver crashed");
 }
 
 #[test]
 fn each_program_is_built_once_by_the_pool_or_else_by_the_worker() {
-    let _turn = share_turn();
     let builders = |scratch: Scratch| {
         let scratch = scratch.layer("LOG_BUILDS", "builds");
         let result = scratch.run("run launch --filter */queued --runs 3 -o -").result();
@@ -78,12 +69,13 @@ fn each_program_is_built_once_by_the_pool_or_else_by_the_worker() {
     assert!(again[probes].starts_with("internal-worker "), "{again:?}");
 }
 
+/// This is the one test that waits for a real deadline. Nothing can end before it, so no load matters.
 #[test]
 fn a_kernel_that_never_ends() {
     let kernel = "kernel void b(volatile global uint *out, uint iterations, uint seed) { while (seed) out[0]++; }";
-    let scratch =
-        Scratch::with_benchmark(&format!("source = 'b.cl'\nops = 1\n{NEXT}")).file("b.cl", kernel);
-    first_fails_and_the_next_runs(&scratch, " --timeout 10", "--timeout");
+    let scratch = Scratch::with_benchmark("source = 'b.cl'\nops = 1").file("b.cl", kernel);
+    let result = scratch.run("run mine.toml --quick --timeout 1 -o -").result();
+    assert_status(&result["benchmarks"][0], "failed", "--timeout");
 }
 
 #[test]
@@ -105,10 +97,9 @@ fn no_driver_is_a_clear_error() {
 
 #[test]
 fn a_driver_that_aborts_hangs_or_loses_its_context() {
-    let _turn = share_turn();
     for (action, words) in [
         ("abort", "SIGABRT"),
-        ("hang", "within 8 s"),
+        ("hang", "within 120 s"),
         ("-5", "reset the device"),
         ("-1102", "-1102"),
     ] {
@@ -116,8 +107,7 @@ fn a_driver_that_aborts_hangs_or_loses_its_context() {
             "type = 'uint'\nstep = 'x *= x + 3;'\nops = 1\n{NEXT}"
         ));
         first_fails_and_the_next_runs(
-            &scratch.layer("ON_KERNEL", "mine_b_").layer("DO", action),
-            " --timeout 8",
+            &scratch.layer("ON_KERNEL", "mine_b_").layer("DO", action).timing_out_on_cue(),
             words,
         );
     }
@@ -126,7 +116,7 @@ fn a_driver_that_aborts_hangs_or_loses_its_context() {
 #[test]
 fn a_driver_that_prints_leaves_the_output_whole() {
     let scratch = Scratch::with_step("uint", "x *= y; y *= x;").layer("ON_KERNEL", "mine_b_");
-    assert_sound(&scratch.layer("DO", "print").row());
+    assert_ok(&scratch.layer("DO", "print").row());
 }
 
 #[test]
@@ -139,32 +129,31 @@ fn a_kernel_that_writes_out_of_bounds() {
         );
         let scratch = Scratch::with_benchmark(&format!("source = 'b.cl'\nops = 1\n{NEXT}"))
             .file("b.cl", &kernel);
-        first_fails_and_the_next_runs(&scratch, "", words);
+        first_fails_and_the_next_runs(&scratch, words);
     }
 }
 
 #[test]
 fn a_driver_that_crashes_or_hangs_when_listed_does_not_hide_the_others() {
-    let _turn = share_turn();
     let bad = library("bad_driver");
     let scratch = Scratch::new()
         .file("v/a.icd", bad.to_str().unwrap())
         .file("v/b.icd", &std::fs::read_to_string(POCL).unwrap());
     let vendors = scratch.path("v");
-    let mut scratch = scratch.env("OCL_ICD_VENDORS", vendors.to_str().unwrap());
+    let mut scratch = scratch.env("OCL_ICD_VENDORS", vendors.to_str().unwrap()).timing_out_on_cue();
     for words in ["a.icd is left out: it crashed", "a.icd is left out: it did not list"] {
-        let ran = scratch.run("run int --filter int/add --quick --timeout 8 -o -");
+        let ran = scratch.run("run int --filter int/add --quick -o -");
         assert!(ran.stderr.contains(words), "{}", ran.stderr);
-        assert_sound(&ran.result()["benchmarks"][0]);
+        assert_ok(&ran.result()["benchmarks"][0]);
         scratch = scratch.env("BAD_DRIVER_HANGS", "1");
     }
 }
 
 /// Its loops end at 65,535, and Clover beside it has no device. In Mesa 22 its events all last a nanosecond.
 #[test]
+#[ignore = "it needs Mesa, and `scripts/test-tools` runs it"]
 fn mesas_rusticl_works() {
-    let _turn = share_turn();
-    let scratch = Scratch::new()
+    let scratch = Scratch::with_real_times()
         .env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")
         .env("RUSTICL_ENABLE", "llvmpipe");
     let ran = scratch.run("run int --filter int/{add,xor,mul32} --device llvmpipe --quick -o -");
@@ -184,7 +173,7 @@ fn with_no_opencl_library_only_measuring_is_refused() {
     let folder = scratch.path("lib");
     let scratch = scratch.env("LD_LIBRARY_PATH", folder.to_str().unwrap());
     scratch.run("run int").refuses("pocl-opencl-icd");
-    scratch.run("import $ROOT/tests/fixtures/v1/clpeak.log -o a.json").expect(0);
+    scratch.run("import $V1/clpeak.log -o a.json").expect(0);
     for command in ["check a.json", "compare a.json a.json", "report a.json -o a.html"] {
         scratch.run(command).expect(0);
     }

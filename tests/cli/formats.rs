@@ -1,6 +1,6 @@
 //! Files as people save them, the limits on them, and formats that last.
 
-use crate::support::{ROOT, Scratch, assert_sound, assert_status, items, share_turn};
+use crate::support::{ROOT, Scratch, assert_ok, assert_status, items};
 
 use std::process::Command;
 
@@ -30,7 +30,6 @@ fn saved_as(encoding: &str, text: &str) -> Vec<u8> {
 
 #[test]
 fn version_1_files_open_alike_in_every_encoding_and_under_any_path() {
-    let _turn = share_turn();
     let outputs = ["plain", "bom", "utf-16le", "utf-16be"].map(|encoding| {
         let scratch = Scratch::new().file("mes données/.keep", "");
         let write = |name: &str, text: &str| {
@@ -148,7 +147,7 @@ fn an_exported_suite_runs_with_its_own_kernels() {
     let result = scratch
         .run("run my␣suite/binning.toml --filter */global_* --problem size=5000 --quick -o -")
         .result();
-    assert_sound(&result["benchmarks"][0]);
+    assert_ok(&result["benchmarks"][0]);
     assert_status(&result["benchmarks"][1], "failed", "wrong output");
     scratch.run("export binning -o my␣suite").refuses("nothing was written");
     scratch.run("export binnig").refuses("did you mean `binning`");

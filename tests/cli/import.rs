@@ -1,6 +1,6 @@
 //! `gpubench import`.
 
-use crate::support::{ROOT, Scratch, items, share_turn};
+use crate::support::{ROOT, Scratch, items};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
@@ -161,7 +161,7 @@ fn read_log(path: &Path) -> String {
 }
 
 #[test]
-#[cfg_attr(not(has_shared_data), ignore = "there is no ../shared beside the checkout")]
+#[ignore = "it reads ../shared, and `scripts/test` runs it where that folder exists"]
 fn every_shared_log_imports() {
     let entries = |folder: &Path| {
         std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path())
@@ -175,7 +175,7 @@ fn every_shared_log_imports() {
 }
 
 #[test]
-#[cfg_attr(not(has_shared_data), ignore = "there is no ../shared beside the checkout")]
+#[ignore = "it reads ../shared, and `scripts/test` runs it where that folder exists"]
 fn the_shared_kepler_and_gcn_logs_meet_their_tables() {
     let check = |log: &str| checked(&read_log(&shared_logs().join(log)));
     let amd = |log: &str| check(&format!("AMD_Accelerated_Parallel_Processing/{log}"));
@@ -210,7 +210,6 @@ fn a_figure_over_the_ceiling_is_suspect_until_the_clock_is_given() {
 
 #[test]
 fn a_run_with_a_count_that_is_not_believed_is_suspect() {
-    let _turn = share_turn();
     let scratch = Scratch::new().gtx_770().layer("UINT_1002", "1");
     let run = |options: &str| {
         scratch.run(&format!("run launch --filter */queued --quick -o -{options}")).result()
@@ -220,11 +219,11 @@ fn a_run_with_a_count_that_is_not_believed_is_suspect() {
         doubted["device"]["compute_units"].is_null()
             && doubted["benchmarks"][0]["status"] == "suspect"
     );
-    crate::support::assert_sound(&run(" --compute-units 8")["benchmarks"][0]);
+    crate::support::assert_ok(&run(" --compute-units 8")["benchmarks"][0]);
 }
 
 #[test]
-#[cfg_attr(not(has_shared_data), ignore = "there is no ../shared beside the checkout")]
+#[ignore = "it reads ../shared, and `scripts/test` runs it where that folder exists"]
 fn the_shared_cases_give_their_right_figures() {
     let gtx_1080 = &[("float/mad32", 9262.55), ("memory/global_read", 236.81)][..];
     let rtx_5060 =

@@ -1,6 +1,6 @@
-//! `gpubench inspect`. These need clang, libclc and NVIDIA's tools, which `scripts/test` installs.
+//! `gpubench inspect`. 
 
-use crate::support::{Scratch, items, share_turn};
+use crate::support::{Scratch, items};
 use serde_json::Value;
 
 const GCN: &str = "gfx600,gfx601,gfx701,gfx803,gfx900,gfx906";
@@ -24,6 +24,7 @@ fn count(audit: &Value, start: &str) -> f64 {
 
 /// `scripts/other-compilers` audits every row of these suites.
 #[test]
+#[ignore = "it needs clang, and `scripts/test-tools` runs it"]
 fn gcn_gets_one_named_instruction_for_each_operation() {
     let named: [(&str, &[&str]); 8] = [
         ("int/mul24", &["v_mul_u32_u24"]),
@@ -51,6 +52,7 @@ fn gcn_gets_one_named_instruction_for_each_operation() {
 }
 
 #[test]
+#[ignore = "it needs clang, and `scripts/test-tools` runs it"]
 fn keplers_instructions_are_counted_without_a_disassembler() {
     let ids = ["int/add", "int/xor", "int/mul32", "int/mad32", "int/mul_hi", "float/fma32"];
     let chosen = format!("int float --filter {{{}}} --target sm_30,sm_35", ids.join(","));
@@ -68,6 +70,7 @@ fn keplers_instructions_are_counted_without_a_disassembler() {
 }
 
 #[test]
+#[ignore = "it needs clang, and `scripts/test-tools` runs it"]
 fn hoppers_machine_code_is_read() {
     let row = &rows(&Scratch::new(), "int --filter int/mul32 --target sm_90", 0)[0];
     assert_eq!((&row["verdict"], &row["level"]), (&"as-expected".into(), &"machine".into()));
@@ -75,6 +78,7 @@ fn hoppers_machine_code_is_read() {
 }
 
 #[test]
+#[ignore = "it needs clang, and `scripts/test-tools` runs it"]
 fn register_pressure_gives_the_wavefronts_that_it_aims_at() {
     let rows =
         rows(&Scratch::new(), &format!("occupancy --filter */registers_* --target {GCN}"), 0);
@@ -85,6 +89,7 @@ fn register_pressure_gives_the_wavefronts_that_it_aims_at() {
 }
 
 #[test]
+#[ignore = "it needs clang, and `scripts/test-tools` runs it"]
 fn naive_steps_are_exposed() {
     for (step, target, verdict) in [
         ("x = mul24(x, y); y = mul24(y, x);", "gfx600", "another-instruction"),
@@ -100,6 +105,7 @@ fn naive_steps_are_exposed() {
 }
 
 #[test]
+#[ignore = "it needs clang, and `scripts/test-tools` runs it"]
 fn a_partly_folded_xor_is_exposed() {
     let keys = "type = 'uint'\nstep = 'x ^= p;'\nops = 1\nring = 5\nunroll = 8\nilp = 1";
     let row = &rows(&Scratch::with_benchmark(keys), "mine.toml --target gfx600", 1)[0];
@@ -122,6 +128,7 @@ fn a_cpu_is_not_checkable() {
 }
 
 #[test]
+#[ignore = "it needs clang, and `scripts/test-tools` runs it"]
 fn the_listing_is_printed_and_a_mistake_is_placed() {
     let ran = Scratch::new().run("inspect int --filter int/mad24 --target gfx600 --listing");
     assert!(ran.expect(0).stdout.matches("\n    v_mad_u32_u24 v").count() > 100);
@@ -132,6 +139,7 @@ fn the_listing_is_printed_and_a_mistake_is_placed() {
 
 /// Their output shows only the last of these, so it cannot tell whether a compiler merged them.
 #[test]
+#[ignore = "it needs clang, and `scripts/test-tools` runs it"]
 fn no_barrier_or_unused_atomic_is_merged() {
     let filters = "--filter memory/barrier --filter atomics/*_min --filter atomics/*_max* --filter atomics/*l_exchange*";
     let report = Scratch::new()
@@ -164,6 +172,7 @@ fn a_mistake_is_placed_on_a_driver_whose_code_is_not_read() {
 }
 
 #[test]
+#[ignore = "it needs clang, and `scripts/test-tools` runs it"]
 fn a_gap_in_libclc_is_no_mistake() {
     let scratch = Scratch::with_step("float", "x = native_sin(x);");
     let row = &rows(&scratch, "mine.toml --target sm_35", 0)[0];
@@ -172,6 +181,7 @@ fn a_gap_in_libclc_is_no_mistake() {
 }
 
 #[test]
+#[ignore = "it needs clang, and `scripts/test-tools` runs it"]
 fn another_kernels_loop_is_left_out() {
     let kernel = |name: &str, body: &str| {
         format!(
@@ -188,6 +198,7 @@ fn another_kernels_loop_is_left_out() {
 }
 
 #[test]
+#[ignore = "it needs clang, and `scripts/test-tools` runs it"]
 fn reading_only_the_ptx_is_said_whatever_the_verdict() {
     for (step, code) in [("x += c;", 1), ("x *= y; y *= x;", 0)] {
         let ran = Scratch::with_step("uint", step).run("inspect mine.toml --target sm_35");
@@ -196,6 +207,7 @@ fn reading_only_the_ptx_is_said_whatever_the_verdict() {
 }
 
 #[test]
+#[ignore = "it needs clang, and `scripts/test-tools` runs it"]
 fn each_value_of_defines_is_shown_by_name() {
     let keys = "type = 'uint'\nstep = 'x = x * y + N; y *= x;'\nops = 2\nilp = 1\ndefines = { N = [0, 3] }";
     let scratch = Scratch::with_benchmark(keys);
@@ -208,7 +220,6 @@ fn each_value_of_defines_is_shown_by_name() {
 
 #[test]
 fn a_run_that_cannot_be_audited_says_so_once() {
-    let _turn = share_turn();
     for scratch in [Scratch::new(), Scratch::new().tahiti(), Scratch::new().gtx_770()] {
         let ran = scratch.run("run int --filter int/mul32 --filter int/mad32 --quick -o -");
         let result = ran.result();

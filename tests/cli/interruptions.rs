@@ -1,6 +1,6 @@
 //! Nothing is lost, and nothing is left running.
 
-use crate::support::{Scratch, assert_sound, has_odd_times, items, take_turn, wait_until};
+use crate::support::{Scratch, assert_ok, items, wait_until};
 use serde_json::Value;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
@@ -39,7 +39,6 @@ fn an_interrupt_or_a_kill_keeps_what_had_finished_and_ends_the_worker() {
             .layer("ON_KERNEL", "int_sub")
             .layer("DO", "hang")
             .through(&["env", "--default-signal=INT"]);
-        let _turn = take_turn();
         let run = under_way(&scratch);
         let children = succeeds("pgrep", &["-P", &run.id().to_string()]);
         succeeds("kill", &[signal, &run.id().to_string()]);
@@ -66,7 +65,6 @@ fn an_interrupt_removes_the_caches_of_nvidias_compilers() {
         let names = temporary.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name());
         names.filter(|name| name.to_string_lossy().starts_with("gpubench-")).count()
     };
-    let _turn = take_turn();
     let run = under_way(&scratch);
     assert!(own_folders() > 0);
     succeeds("kill", &["-INT", &run.id().to_string()]);
@@ -80,7 +78,6 @@ fn a_full_disk_keeps_the_last_whole_file_and_shows_the_rest() {
         .layer("ON_KERNEL", "int_sub")
         .layer("DO", "wait")
         .through(&["env", "--ignore-signal=XFSZ"]);
-    let _turn = take_turn();
     let run = under_way(&scratch);
     succeeds("prlimit", &["--pid", &run.id().to_string(), "--fsize=1000"]);
     std::fs::write(scratch.path("go"), "").unwrap();
@@ -112,12 +109,9 @@ fn an_output_that_cannot_be_written_is_refused_before_any_launch() {
 fn a_closed_pipe_ends_quietly_and_keeps_the_exit_code_and_the_result() {
     let scratch = Scratch::new();
     let closed = || std::io::pipe().unwrap().1;
-    let _turn = take_turn();
-    for (arguments, code) in [
-        ("list", 0),
-        ("completions bash", 0),
-        ("check $ROOT/results/h100.json --tolerance 0.01", 1),
-    ] {
+    for (arguments, code) in
+        [("list", 0), ("completions bash", 0), ("check $V1/h100.json --tolerance 0.01", 1)]
+    {
         let mut run =
             scratch.command(arguments).stdout(closed()).stderr(Stdio::piped()).spawn().unwrap();
         assert_eq!(BufReader::new(run.stderr.take().unwrap()).lines().count(), 0, "{arguments}");
@@ -129,14 +123,13 @@ fn a_closed_pipe_ends_quietly_and_keeps_the_exit_code_and_the_result() {
         serde_json::from_str(&std::fs::read_to_string(scratch.path("r.json")).unwrap()).unwrap();
     assert_eq!(result["complete"], true);
     let rows = items(&result["benchmarks"]);
-    rows.iter().for_each(assert_sound);
-    assert_eq!(code, Some(rows.iter().any(has_odd_times).into()));
+    rows.iter().for_each(assert_ok);
+    assert_eq!(code, Some(0));
 }
 
 #[test]
 fn the_log_names_a_benchmark_before_it_starts() {
     let scratch = Scratch::new().layer("ON_KERNEL", "int_add").layer("DO", "hang");
-    let _turn = take_turn();
     let log = std::fs::File::create(scratch.path("log")).unwrap();
     let mut run = scratch.command("run int --filter int/add").stderr(log).spawn().unwrap();
     wait_until(|| std::fs::read_to_string(scratch.path("log")).unwrap() == "[1/1] int/add: ");

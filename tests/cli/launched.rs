@@ -1,10 +1,9 @@
 //! Kernels that are launched as they are written, and their tuning.
 
-use crate::support::{ROOT, Ran, Scratch, assert_sound, assert_status, items, take_turn};
+use crate::support::{ROOT, Ran, Scratch, assert_ok, assert_status, assert_verified, items};
 use serde_json::Value;
 
-/// A busy machine then skips nothing.
-const RUN: &str = "run mine.toml --quick --max-launch-ms 60000 -o -";
+const RUN: &str = "run mine.toml --quick -o -";
 const SCALE: &str = "kernel void b(global uint *data, const uint n) {\n\
                      uint i = get_global_id(0);\nif (i >= n) return;\ndata[i] = data[i] * 3 + 1; /*more*/ }";
 const KEYS: &str = "source = 'k.cl'\nproblem = { n = [1000] }\nglobal = 'n'\nlocal = [64]\n\
@@ -17,12 +16,6 @@ fn scaling(keys: &str, more_code: &str) -> Scratch {
 
 fn row(scratch: &Scratch) -> Value {
     scratch.run(RUN).result()["benchmarks"][0].take()
-}
-
-#[track_caller]
-fn assert_verified(row: &Value) {
-    assert_sound(row);
-    assert_eq!(row["verified"], true, "{}", row["notes"]);
 }
 
 fn with_npy(scratch: Scratch, name: &str, header: &str, data: &[u8]) -> Scratch {
@@ -56,16 +49,23 @@ fn a_kernel_that_works_in_place_starts_each_launch_from_the_same_contents() {
 
 #[test]
 fn a_tuning_that_is_wrong_or_broken_costs_only_itself() {
-    let _turn = take_turn();
     let faults = "\n#if way == 1\nif (i == 777) data[i] = 5;\n#elif way == 2\nnonsense\n#elif way == 3\n\
-                  data[(1ul << 44) + n] = 1;\n#elif way == 4\nwhile (n) ((volatile global uint *)data)[0]++;\n\
+                  data[(1ul << 44) + n] = 1;\n\
                   #elif way == 5\ndata[n] = 1;\n#endif\n";
-    let keys = format!("{KEYS}\ndefines = {{ way = [0, 1, 2, 3, 4, 5, 6] }}");
-    let ran = scaling(&keys, faults).run(&format!("{RUN} --timeout 8"));
+    let keys = KEYS.replace("local = [64]", "local = ['64 - 32 * (way == 4)']");
+    let scratch = scaling(&format!("{keys}\ndefines = {{ way = [0, 1, 2, 3, 4, 5, 6] }}"), faults);
+    let ran = scratch.layer("HANG_AT_GROUP", "32").timing_out_on_cue().run(RUN);
     let row = &ran.result()["benchmarks"][0];
     assert_verified(row);
-    let words =
-        ["", "data[777] is 5, and", "cannot compile", "crashed", "within 8 s", "out of bounds", ""];
+    let words = [
+        "",
+        "data[777] is 5, and",
+        "cannot compile",
+        "crashed",
+        "within 120 s",
+        "out of bounds",
+        "",
+    ];
     assert_eq!(items(&row["points"]).len(), words.len());
     for (point, words) in items(&row["points"]).iter().zip(words) {
         assert_eq!(point["seconds"].is_number(), words.is_empty(), "{point}");
@@ -182,10 +182,9 @@ fn the_limit_counts_the_tunings_that_the_restrictions_leave() {
 
 #[test]
 fn a_long_launch_is_skipped_with_the_flags_name() {
-    // A billion loads take any CPU several times the limit.
-    let slow =
-        "if (i == 0) for (uint k = 0; k < 1000000 * n; k++) ((volatile global uint *)data)[0];";
-    let ran = scaling(KEYS, slow).run("run mine.toml --max-launch-ms 10 -o -");
+    // The formula gives this much work 20 ms.
+    let keys = format!("{KEYS}\nwork = {{ ops = 2e9 }}");
+    let ran = scaling(&keys, "").run("run mine.toml --max-launch-ms 10 -o -");
     assert_status(&ran.result()["benchmarks"][0], "skipped", "--max-launch-ms");
 }
 
@@ -204,7 +203,7 @@ fn an_output_of_nan_does_not_verify() {
                   int i = get_global_id(1) * 8 + get_global_id(0); o[i] = sqrt(-o[i]); }";
     let keys = "source = 'k.cl'\nglobal = [8, 8]\narguments = [{ name = 'o', buffer = 'float' }]\nexpected = 'o = sqrt(-o);'";
     let row = row(&Scratch::with_benchmark(keys).file("k.cl", kernel));
-    assert_sound(&row);
+    assert_ok(&row);
     assert!(row["verified"] == false && row["notes"].to_string().contains("NaN"), "{row}");
 }
 
@@ -253,27 +252,28 @@ fn a_kernel_file_gives_a_suite_that_runs() {
     let suite = scratch.run("run my␣blur.cl").expect(0).stdout.clone();
     assert!(suite.contains(r#"{ name = "height", type = "int", value = "H" }"#), "{suite}");
     let row = row(&scratch.file("mine.toml", &suite));
-    assert_sound(&row);
+    assert_ok(&row);
     assert_eq!((&row["id"], &row["verified"]), (&"my_blur/blur".into(), &false.into()));
 }
 
+fn assert_blur_is_tuned(scratch: &Scratch, sizes: &str) {
+    let result = scratch.run(&RUN.replace("mine.toml", &format!("$ROOT/examples/tune/blur.toml {sizes}"))).result();
+    let row = &result["benchmarks"][0];
+    assert_verified(row);
+    assert_eq!(items(&row["points"]).iter().filter(|point| point["seconds"].is_number()).count(), 10);
+}
+
 #[test]
-fn the_tuned_example_is_verified_also_under_oclgrind() {
-    for (scratch, sizes) in [
-        (Scratch::new(), "W=300 --problem H=201"),
-        (Scratch::new().under_oclgrind(), "W=19 --problem H=10"),
-    ] {
-        let suite = "$ROOT/examples/tune/blur.toml";
-        let result =
-            scratch.run(&RUN.replace("mine.toml", &format!("{suite} --problem {sizes}"))).result();
-        let row = &result["benchmarks"][0];
-        assert_verified(row);
-        assert_eq!(
-            items(&row["points"]).iter().filter(|point| point["seconds"].is_number()).count(),
-            10
-        );
-        assert!(!scratch.path("oclgrind.log").exists() || scratch.oclgrind_log().is_empty());
-    }
+fn the_tuned_example_is_verified() {
+    assert_blur_is_tuned(&Scratch::new(), "--problem W=300 --problem H=201");
+}
+
+#[test]
+#[ignore = "it needs Oclgrind, and `scripts/test-tools` runs it"]
+fn the_tuned_example_has_no_race_or_stray_access() {
+    let scratch = Scratch::new().under_oclgrind();
+    assert_blur_is_tuned(&scratch, "--problem W=19 --problem H=10");
+    assert_eq!(scratch.oclgrind_log(), "");
 }
 
 /// Each file with its keys, the last store of its kernel, and a store that spoils one element after it.
@@ -315,7 +315,7 @@ const SHARED_CASES: [[&str; 4]; 4] = [
 ];
 
 #[test]
-#[cfg_attr(not(has_shared_data), ignore = "there is no ../shared beside the checkout")]
+#[ignore = "it reads ../shared, and `scripts/test` runs it where that folder exists"]
 fn the_shared_kernels_are_verified_and_fail_when_one_element_is_spoilt() {
     let folder = format!("{ROOT}/../shared/cases/kernels");
     for [file, keys, store, spoil] in SHARED_CASES {

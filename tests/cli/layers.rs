@@ -25,12 +25,15 @@ fn no_module_imports_its_own_layer_or_a_higher_one() {
     {
         let path = entry.path().strip_prefix(&source).unwrap().with_extension("");
         let own = path.iter().next().unwrap().to_str().unwrap();
-        if ["main", "properties"].contains(&own) {
+        if ["main", "lib", "properties", "fake", "fuzzing"].contains(&own) {
             continue;
         }
         let text = std::fs::read_to_string(entry.path()).unwrap();
         for found in import.captures_iter(&text) {
-            for other in found[1].trim_matches(['{', '}']).split(", ").filter(|other| *other != own)
+            for other in found[1]
+                .trim_matches(['{', '}'])
+                .split(", ")
+                .filter(|other| ![own, "fake"].contains(other))
             {
                 assert!(layers[other] > layers[own], "{} imports {other}", path.display());
             }

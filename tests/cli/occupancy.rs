@@ -1,10 +1,9 @@
 //! The occupancy suite, plots, and the floor under GCN's 24-bit multiply.
 
-use crate::support::{Scratch, assert_status, has_odd_times, items, share_turn};
+use crate::support::{Scratch, assert_status, items};
 
 #[test]
 fn a_cpu_runs_the_mixes_and_skips_the_rest() {
-    let _turn = share_turn();
     let result = Scratch::new().run("run occupancy --quick -o -").result();
     for row in items(&result["benchmarks"]) {
         match row["id"].as_str().unwrap().ends_with("_1") {
@@ -35,17 +34,16 @@ fn the_plan_keeps_to_each_cards_limits() {
 
 #[test]
 fn a_slow_mul24_on_gcn_is_suspect() {
-    // A CPU is far slower than the 32 CUs that it claims to be.
-    let scratch = Scratch::new().tahiti();
+    let scratch = Scratch::with_fake_card("slow-tahiti");
     let result = scratch.run("run int --filter int/mul24 --quick --warps 4 -o -").result();
     let row = &result["benchmarks"][0];
-    assert_status(row, "suspect", if has_odd_times(row) { "" } else { "slower one" });
+    assert_status(row, "suspect", "slower one");
 }
 
 #[test]
 fn a_plot_follows_the_table() {
     let ran = Scratch::new().run("run int --filter int/mul32 --ilp 1,2 --plot");
     assert!(
-        ran.measured().stdout.contains("against chains") && ran.stdout.matches('*').count() == 2
+        ran.expect(0).stdout.contains("against chains") && ran.stdout.matches('*').count() == 2
     );
 }

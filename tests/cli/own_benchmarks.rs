@@ -1,6 +1,6 @@
 //! Users' steps and kernels.
 
-use crate::support::{Scratch, assert_sound, assert_status, has_odd_times, items, share_turn};
+use crate::support::{Scratch, assert_ok, assert_status, items};
 
 const KERNEL: &str = "kernel void b(global uint *out, uint iterations, uint seed) {
     uint x = seed + get_global_id(0);
@@ -16,7 +16,6 @@ fn with_kernel(keys: &str, source: &str) -> Scratch {
 
 #[test]
 fn the_examples_are_verified() {
-    let _turn = share_turn();
     let result = Scratch::new().run("run $ROOT/examples/mine.toml --quick -o -").result();
     assert!(items(&result["benchmarks"]).len() > 2);
     assert!(items(&result["benchmarks"]).iter().all(|row| row["verified"] == true));
@@ -24,7 +23,6 @@ fn the_examples_are_verified() {
 
 #[test]
 fn steps_of_each_kind_of_type_are_verified() {
-    let _turn = share_turn();
     for (ty, step) in [
         ("uchar", "x += y >> 1; y ^= x;"),
         ("short", "x = max(x, y) * c; y -= x;"),
@@ -41,14 +39,13 @@ fn steps_of_each_kind_of_type_are_verified() {
 #[test]
 fn a_step_that_the_host_cannot_evaluate_still_runs() {
     let row = Scratch::with_step("float", "x = cbrt(x + c);").row();
-    assert_sound(&row);
+    assert_ok(&row);
     assert_eq!(row["verified"], false);
     assert!(row["notes"][0].as_str().unwrap().contains("`cbrt`"));
 }
 
 #[test]
 fn a_whole_kernel_is_verified_only_by_its_expected_output() {
-    let _turn = share_turn();
     assert_eq!(with_kernel("", KERNEL).row()["verified"], false);
     assert_eq!(with_kernel(EXPECTED, KERNEL).row()["verified"], true);
     assert_status(
@@ -59,16 +56,26 @@ fn a_whole_kernel_is_verified_only_by_its_expected_output() {
 }
 
 #[test]
-fn a_whole_kernel_that_stops_early_is_caught() {
-    let early = KERNEL.replace("i < iterations", "i < min(iterations, 100u)");
-    assert_status(&with_kernel(EXPECTED, &early).row(), "failed", "stops early");
-    // Which of the tests of its times it fails depends on the machine's load.
-    assert!(has_odd_times(&with_kernel("", &early).row()));
+fn a_kernel_whose_loop_stops_early_is_caught() {
+    let early = |keys: &str| {
+        let source = KERNEL.replace("i < iterations", "i < min(iterations, 4u)");
+        (format!("source = 'k.cl'\nops = 3\n{keys}"), source)
+    };
+    let (keys, source) = early(EXPECTED);
+    assert_status(
+        &Scratch::with_benchmark(&keys).file("k.cl", &source).row(),
+        "failed",
+        "wrong output",
+    );
+    let (keys, source) = early("");
+    assert_eq!(
+        Scratch::with_real_times().benchmark(&keys).file("k.cl", &source).row()["status"],
+        "suspect"
+    );
 }
 
 #[test]
 fn the_peak_is_taken_at_the_headline_problem() {
-    let _turn = share_turn();
     let keys =
         "type = 'uint'\nstep = 'x += y >> N; y ^= x;'\nops = '1 + N'\nproblem = { N = [1, 3] }";
     let row = Scratch::with_benchmark(keys).row();
@@ -78,7 +85,6 @@ fn the_peak_is_taken_at_the_headline_problem() {
 
 #[test]
 fn a_form_that_does_not_compile_falls_back() {
-    let _turn = share_turn();
     let keys = "type = 'uint'\nstep = 'x *= y; y *= x;'\nops = 2\n\
                 [[benchmark.form]]\nname = 'odd'\nrequires = ['kepler']\nstep = 'x = nonsense(x);'";
     let row = Scratch::with_benchmark(keys).gtx_770().row();
@@ -88,7 +94,6 @@ fn a_form_that_does_not_compile_falls_back() {
 
 #[test]
 fn mistakes_in_opencl_c_are_shown_at_their_line() {
-    let _turn = share_turn();
     let run = |scratch: Scratch| scratch.run("run mine.toml --quick");
     run(Scratch::with_benchmark("type = 'uint'\nops = 2\nstep = '''\nx += y;\ny += q;\n'''"))
         .refuses("mine.toml:8:");
@@ -102,7 +107,6 @@ fn mistakes_in_opencl_c_are_shown_at_their_line() {
 
 #[test]
 fn a_width_that_the_kernel_cannot_read_is_noted() {
-    let _turn = share_turn();
     let row = with_kernel("width = 2", KERNEL).row();
     assert!(row["notes"].to_string().contains("never uses WIDTH"), "{row}");
 }

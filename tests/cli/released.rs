@@ -15,7 +15,7 @@ struct Interface {
 #[serde(deny_unknown_fields)]
 struct Command {
     arguments: String,
-    exit_codes: Vec<i32>,
+    exit_code: i32,
     /// The start of a CSV heading. New columns may follow it.
     columns: Option<String>,
     /// Paths into the JSON, where an array stands for any of its members.
@@ -47,9 +47,20 @@ fn every_released_flag_is_offered() {
 
 #[test]
 fn every_released_command_gives_its_exit_code_keys_and_columns() {
-    for Command { arguments, exit_codes, columns, keys } in interface().command {
-        let ran = Scratch::new().run(&arguments.replace("$V1", "$ROOT/tests/fixtures/v1"));
-        assert!(exit_codes.contains(&ran.code), "{arguments}: {}, {}", ran.code, ran.stderr);
+assert_commands_hold(|arguments| !arguments.contains("--target"));
+}
+
+#[test]
+#[ignore = "it needs clang, and `scripts/test-tools` runs it"]
+fn every_released_command_that_compiles_for_a_target_does_so_too() {
+assert_commands_hold(|arguments| arguments.contains("--target"));
+}
+
+fn assert_commands_hold(is_chosen: fn(&str) -> bool) {
+let chosen = interface().command.into_iter().filter(|command| is_chosen(&command.arguments));
+for Command { arguments, exit_code, columns, keys } in chosen {
+        let ran = Scratch::new().run(&arguments);
+        assert_eq!(ran.code, exit_code, "{arguments}: {}", ran.stderr);
         if let Some(columns) = columns {
             assert!(ran.stdout.starts_with(&columns), "{arguments}: {}", ran.stdout);
         }

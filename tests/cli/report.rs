@@ -1,7 +1,7 @@
 //! `gpubench report`. This needs Chromium and Playwright, which `scripts/test` installs.
 
 use crate::support::results::{card, h100, with};
-use crate::support::{ROOT, Scratch, share_turn};
+use crate::support::{ROOT, Scratch};
 use serde_json::{Value, json};
 use std::process::Command;
 
@@ -29,17 +29,36 @@ fn two_logs(second_name: &str) -> Scratch {
     )
 }
 
-/// Writes the report of `results`, and runs a test of `tests/browser/report.py` on it.
+/// Writes the report of `results`.
 #[track_caller]
-fn browse(scratch: &Scratch, results: &str, test: &[&str]) {
+fn with_report(scratch: Scratch, results: &str) -> Scratch {
     scratch.run(&format!("report {results} -o r.html")).expect(0);
     let page = std::fs::read_to_string(scratch.path("r.html")).unwrap();
     assert!(!page.contains("<img src=x") && !page.contains(ROOT));
-    let _turn = share_turn();
+    scratch
+}
+
+/// Each case is a function of `tests/browser/report.py`, the folder that it works in, and its arguments.
+#[test]
+fn the_page_works_in_a_browser() {
+    let (sixty, few_rows, two) = (sixty_cards(), few_rows(), two_cards());
+    let (imported, hostile) =
+        (with_report(two_logs("Tesla K40c"), "logs"), with_report(two_logs(HOSTILE), "logs"));
+    let (fleet, everything) = (fleet(), everything());
+    let cases = json!([
+        ["many_cards", sixty.path("")],
+        ["nothing_covered", few_rows.path("")],
+        ["one_size", two.path("")],
+        ["own_evidence", two.path(""), "r/00.json"],
+        ["table_and_curve", two.path("")],
+        ["back_and_reload", two.path("")],
+        ["only_imported", imported.path("")],
+        ["text_stays_text", hostile.path(""), HOSTILE],
+        ["fleet", fleet.path("")],
+        ["everything_drawn", everything.path("")],
+    ]);
     let browsed = Command::new("python3")
-        .args(["-B", &format!("{ROOT}/tests/browser/report.py")])
-        .args(test)
-        .current_dir(scratch.path(""))
+        .args(["-B", &format!("{ROOT}/tests/browser/report.py"), &cases.to_string()])
         .env("PYTHONPATH", format!("{ROOT}/.tools/python"))
         .output()
         .unwrap();
@@ -55,7 +74,7 @@ fn row<'a>(result: &'a mut Value, id: &str) -> &'a mut Value {
 }
 
 /// The H100, and a card that was too slow for the large sizes, by another margin in each method.
-fn browse_two_cards(test: &[&str]) {
+fn two_cards() -> Scratch {
     let (mut fast, mut slow) = (h100(), h100());
     let peak = &mut row(&mut fast, "int/mul32")["peak"]["ops_per_clock_per_cu"];
     *peak = json!(peak.as_f64().unwrap() / 1.2);
@@ -72,12 +91,10 @@ fn browse_two_cards(test: &[&str]) {
             |point: &&Value| point["params"]["size"] == largest && point["params"]["key_bits"] != 4;
         row["peak"] = points.iter().find(is_peak).unwrap().clone();
     }
-    let scratch = with(&[fast, slow]);
-    browse(&scratch, "r", test);
+    with_report(with(&[fast, slow]), "r")
 }
 
-#[test]
-fn sixty_cards_are_all_ranked_under_names_that_differ() {
+fn sixty_cards() -> Scratch {
     let each = (0..60).map(|number| {
         let (platform, maker) =
             [("AMD Accelerated Parallel Processing", "Radeon"), ("NVIDIA CUDA", "Quadro")]
@@ -89,57 +106,24 @@ fn sixty_cards_are_all_ranked_under_names_that_differ() {
             300.0 * (number + 1) as f64,
         )
     });
-    browse(&imported(&String::from_iter(each)), "$ROOT/results/h100.json logs", &["many_cards"]);
+    with_report(imported(&String::from_iter(each)), "$V1/h100.json logs")
 }
 
-#[test]
-fn no_bar_covers_another_and_no_title_its_axis() {
+fn few_rows() -> Scratch {
     // Two known gaps with rows between them, and a suite of one row.
     let kept = "int/add int/add64 int/xor int/shift int/compare int/mul32 memory/barrier";
     let mut result = h100();
     rows(&mut result).retain(|row| kept.split(' ').any(|id| row["id"] == id));
-    browse(&with(&[result]), "r", &["nothing_covered"]);
+    with_report(with(&[result]), "r")
 }
 
-#[test]
-fn rival_methods_are_at_one_size_that_follows_the_cards_shown() {
-    browse_two_cards(&["one_size"]);
-}
-
-#[test]
-fn the_evidence_is_that_of_the_figure_shown() {
-    browse_two_cards(&["own_evidence", "r/00.json"]);
-}
-
-#[test]
-fn a_curve_has_the_tables_figure_or_says_why_not() {
-    browse_two_cards(&["table_and_curve"]);
-}
-
-#[test]
-fn back_and_reload_keep_controls_and_charts_together() {
-    browse_two_cards(&["back_and_reload"]);
-}
-
-#[test]
-fn imported_logs_leave_no_empty_part_and_are_marked_everywhere() {
-    browse(&two_logs("Tesla K40c"), "logs", &["only_imported"]);
-}
-
-#[test]
-fn users_text_stays_text_in_the_page_the_fragment_and_the_saved_files() {
-    browse(&two_logs(HOSTILE), "logs", &["text_stays_text", HOSTILE]);
-}
-
-#[test]
-fn a_fleet_is_one_card_with_its_odd_member() {
+fn fleet() -> Scratch {
     let members =
         Vec::from_iter((0..14).map(|index| card(if index == 5 { 24.0 } else { 32.0 }, 1000.0)));
-    browse(&with(&members), "r", &["fleet"]);
+    with_report(with(&members), "r")
 }
 
-#[test]
-fn all_that_is_measured_is_drawn_on_any_screen() {
+fn everything() -> Scratch {
     let mut result = h100();
     result["energy"] = json!({ "idle_watts": 120, "method": "made up" });
     let soaked = row(&mut result, "float/fma32");
@@ -151,21 +135,26 @@ fn all_that_is_measured_is_drawn_on_any_screen() {
         "id": "mine/blur", "status": "ok", "verified": true, "metric": "seconds", "tuned": { "defines": ["rows"] }, "peak": peak,
         "points": [{ "params": { "rows": 1 }, "seconds": 2e-3 }, peak, { "params": { "rows": 8 }, "reason": "wrong output" }],
     }));
-    browse(&with(&[result]), "r", &["everything_drawn"]);
+    with_report(with(&[result]), "r")
 }
 
+/// No other test reads `results/`, so publishing a result changes no test.
 #[test]
-fn twelve_full_results_make_at_most_8_megabytes() {
-    let scratch = with(&vec![h100(); 12]);
-    scratch.run("report r --each -o r.html").expect(0);
+fn the_published_results_open_and_twelve_of_them_make_a_page_of_at_most_8_megabytes() {
+    let scratch = Scratch::new();
+    for command in ["show", "explain", "compare"] {
+        scratch.run(&format!("{command} $ROOT/results")).expect(0);
+    }
+    let twelve = ["$ROOT/results/h100.json"; 12].join(" ");
+    scratch.run(&format!("report {twelve} --each -o r.html")).expect(0);
     let page = std::fs::read_to_string(scratch.path("r.html")).unwrap();
-    assert!(page.len() <= 8_000_000 && page.contains("H100 80GB HBM3, 11"), "{}", page.len());
+    assert!(page.len() <= 8_000_000 && page.contains("H100 80GB HBM3, #12"), "{}", page.len());
 }
 
 #[test]
 fn a_result_is_not_overwritten_and_a_broken_one_is_named() {
     let scratch = with(&[card(32.0, 1000.0)]).file("b.json", "{");
-    scratch.run("report $ROOT/results/h100.json -o r/00.json").refuses("would be lost");
+    scratch.run("report $V1/h100.json -o r/00.json").refuses("would be lost");
     scratch.run("report r b.json -o r.html").refuses("b.json");
     assert!(std::fs::read_to_string(scratch.path("r.html")).unwrap().contains("GTX 770"));
 }

@@ -1,7 +1,7 @@
 //! `run --resume`.
 
 use crate::support::results::read;
-use crate::support::{Scratch, items, share_turn, wait_until};
+use crate::support::{Scratch, items, wait_until};
 use serde_json::Value;
 
 const RUN: &str = "run int --filter int/{add,sub,xor} --quick";
@@ -16,7 +16,6 @@ fn shape(result: &Value) -> Vec<[&Value; 3]> {
 
 #[test]
 fn a_run_that_is_killed_anywhere_and_resumed_has_the_rows_of_a_whole_one() {
-    let _turn = share_turn();
     let whole = Scratch::new().run(&format!("{RUN} -o -")).result();
     for (saved, name) in ["add", "sub", "xor"].into_iter().enumerate() {
         let hanging = Scratch::new().layer("ON_KERNEL", &format!("int_{name}")).layer("DO", "hang");
@@ -30,7 +29,7 @@ fn a_run_that_is_killed_anywhere_and_resumed_has_the_rows_of_a_whole_one() {
         let before = (saved > 0).then(|| read(&hanging.path("r.json")));
         let scratch = hanging.layer("DO", "0");
         let ran = scratch.run(&format!("{RUN} --resume r.json"));
-        assert_eq!(ran.measured().stderr.matches("] int/").count(), 3 - saved, "{}", ran.stderr);
+        assert_eq!(ran.expect(0).stderr.matches("] int/").count(), 3 - saved, "{}", ran.stderr);
         let resumed = read(&scratch.path("r.json"));
         assert_eq!((shape(&resumed), &resumed["complete"]), (shape(&whole), &true.into()));
         assert!(before.is_none_or(|before| before["benchmarks"][0] == resumed["benchmarks"][0]));
@@ -39,7 +38,6 @@ fn a_run_that_is_killed_anywhere_and_resumed_has_the_rows_of_a_whole_one() {
 
 #[test]
 fn another_device_driver_or_kernel_is_refused_and_the_file_is_kept() {
-    let _turn = share_turn();
     let suite = |step: &str| {
         format!("name = 'mine'\n[[benchmark]]\nname = 'b'\ntype = 'uint'\nops = 2\nstep = '{step}'")
     };
@@ -55,6 +53,6 @@ fn another_device_driver_or_kernel_is_refused_and_the_file_is_kept() {
         assert_eq!(std::fs::read_to_string(scratch.path("r.json")).unwrap(), stored);
     }
     assert!(
-        !again(&own).run("run mine.toml --resume r.json").measured().stderr.contains("] mine/b")
+        !again(&own).run("run mine.toml --resume r.json").expect(0).stderr.contains("] mine/b")
     );
 }

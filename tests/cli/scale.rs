@@ -1,6 +1,6 @@
 //! Large suites must open in little memory. The tests set a limit on memory and none on time.
 
-use crate::support::{Scratch, items, share_turn};
+use crate::support::{Scratch, items};
 
 const BENCHMARKS: usize = 1000;
 
@@ -30,7 +30,6 @@ fn a_megabyte_of_steps_lists_in_100_mb() {
 
 #[test]
 fn a_megabyte_of_steps_runs_in_little_more_than_the_driver_takes() {
-    let _turn = share_turn();
     let step = "x = y * y + x; y = x * x + y; ".repeat(30);
     let needs = |index: usize| if index.is_multiple_of(500) { "" } else { "requires = ['kepler']" };
     let scratch =

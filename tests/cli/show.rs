@@ -3,14 +3,14 @@
 use crate::support::{Scratch, items};
 use serde_json::json;
 
-const H100: &str = "show $ROOT/results/h100.json";
+const H100: &str = "show $V1/h100.json";
 
 #[test]
 fn a_stored_result_is_shown_as_its_run_printed_it() {
     let scratch = Scratch::new();
     let ran = scratch.run("run int launch --filter int/xor --filter */queued --quick -o r.json");
     let shown = scratch.run("show r.json");
-    assert_eq!(ran.measured().stdout, format!("{}\nResult: r.json\n", shown.expect(0).stdout));
+    assert_eq!(ran.expect(0).stdout, format!("{}\nResult: r.json\n", shown.expect(0).stdout));
 }
 
 #[test]

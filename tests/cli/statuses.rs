@@ -1,6 +1,6 @@
 //! A wrong figure must not pass for a right one.
 
-use crate::support::{Scratch, assert_status, has_odd_times, share_turn};
+use crate::support::{Scratch, assert_status, assert_verified};
 
 const SOUND: &str = "x = y * y + x; y = x * x + y;";
 
@@ -13,7 +13,6 @@ fn steps_that_fold_are_suspect() {
 
 #[test]
 fn counting_more_than_must_happen_is_suspect() {
-    let _turn = share_turn();
     for (step, ops, words) in [
         ("x *= d;", 1, "`x *= d` merges"),
         ("x = x * x + (c ^ d);", 3, "`c ^ d` never changes"),
@@ -26,7 +25,6 @@ fn counting_more_than_must_happen_is_suspect() {
 
 #[test]
 fn a_kernel_that_computes_something_else_fails() {
-    let _turn = share_turn();
     for (ty, step, instead) in [
         ("uint", SOUND, "x = y * y - x; y = x * x + y;"),
         ("uint", "x = popcount(x);", "x = popcount(x | 2);"),
@@ -42,24 +40,31 @@ fn a_kernel_that_computes_something_else_fails() {
 #[test]
 fn a_loop_that_stops_early_fails() {
     let scratch = Scratch::with_step("uint", SOUND).layer("FIND", "gb_done < gb_iterations");
-    let row = scratch.layer("REPLACE", "gb_done < min(gb_iterations, 1000u)").row();
+    let row = scratch.layer("REPLACE", "gb_done < min(gb_iterations, 4u)").row();
     assert_status(&row, "failed", "stopped early");
 }
 
 #[test]
 fn a_broken_event_timer_is_not_used() {
     for scale in ["42", "0.0238", "-1"] {
-        let row = Scratch::with_step("uint", SOUND).layer("TIME_SCALE", scale).row();
+        let scratch = Scratch::with_real_times()
+            .benchmark(&format!("type = 'uint'\nstep = '{SOUND}'\nops = 2"));
+        let row = scratch.layer("TIME_SCALE", scale).row();
         assert_eq!(row["peak"]["launch"]["timer"], "wall", "{scale}");
     }
 }
 
 #[test]
-fn a_rate_beyond_the_hardware_is_suspect() {
-    // A step with a reference is not read, so only its rate can give it away.
-    let keys = format!("type = 'uint'\nstep = '{SOUND}'\nreference = '{SOUND}'\nops = 2000");
-    let row = Scratch::with_benchmark(&keys).row();
-    assert_status(&row, "suspect", if has_odd_times(&row) { "" } else { "can issue" });
+fn a_row_is_suspect_if_its_times_are_impossible_or_disturbed() {
+    let row = |card| {
+        Scratch::with_fake_card(card)
+            .benchmark("type = 'uint'\nstep = 'x = x * x + c;'\nops = 1")
+            .row()
+    };
+    assert_verified(&row("sound"));
+    assert_status(&row("past-its-limit"), "suspect", "can issue");
+    assert_status(&row("folding"), "suspect", "folded the step");
+    assert_status(&row("shared"), "suspect", "computing on the card");
 }
 
 #[test]

@@ -9,7 +9,7 @@ fn a_run_prints_a_table_and_never_overwrites_a_result() {
     let scratch = Scratch::new();
     for _ in 0..2 {
         let ran = scratch.run(ONE_ROW);
-        assert!(ran.measured().stderr.contains("built-in suite"));
+        assert!(ran.expect(0).stderr.contains("built-in suite"));
         assert!(
             ran.stdout.lines().all(|line| line.chars().count() <= 100 && !line.contains('\x1b'))
         );
@@ -81,7 +81,7 @@ fn bad_usage_is_refused_with_advice() {
 fn several_devices_need_a_folder() {
     let scratch = Scratch::new().env("POCL_DEVICES", "pthread pthread");
     scratch.run(&format!("{ONE_ROW} --device all -o one.json")).refuses("one device");
-    scratch.run(&format!("{ONE_ROW} --device all -o all/")).measured();
+    scratch.run(&format!("{ONE_ROW} --device all -o all/")).expect(0);
     assert_eq!(std::fs::read_dir(scratch.path("all")).unwrap().count(), 2);
 }
 

@@ -1,10 +1,7 @@
 //! The workloads: right on each kind of device, and failed when their kernels are wrong.
 
-use crate::support::{
-    ROOT, Scratch, assert_sound, assert_status, assert_verified, has_odd_times, items, quick_rows,
-    side_by_side, take_turn,
-};
-use serde_json::Value;
+use crate::support::{ROOT, Scratch, assert_ok, assert_status, assert_verified, items, quick_rows};
+
 
 const ALGORITHMS: &str = "binning reduce sort";
 const OTHERS: &str = "memory launch matmul search";
@@ -15,7 +12,6 @@ const GLOBAL_ATOMICS: &str =
 
 #[test]
 fn every_row_is_verified_on_the_cpu() {
-    let _turn = take_turn();
     let rows = quick_rows(&Scratch::new(), &format!("atomics {ALGORITHMS} --problem size=4,70004"));
     assert_eq!(rows.len(), 22 + 5 + 6 + 3);
     for row in &rows {
@@ -23,7 +19,7 @@ fn every_row_is_verified_on_the_cpu() {
             assert_status(row, "skipped", "ptx assembly");
             continue;
         }
-        assert_sound(row);
+        assert_ok(row);
         assert_verified(row);
         assert!(row["peak"][row["metric"].as_str().unwrap()].as_f64().unwrap() > 0.0);
     }
@@ -55,13 +51,8 @@ fn the_sort_takes_equal_keys_and_any_size() {
 
 #[test]
 fn the_binning_table_names_a_winner_beside_the_host() {
-    let _turn = take_turn();
-    let ran = Scratch::new()
-        .run("run binning --quick --problem size=5000 --max-launch-ms 60000 --format markdown");
-    // A row that a busy machine has made suspect is not entered in the race.
-    if ran.measured().code == 1 {
-        return assert!(ran.stdout.contains("suspect"), "{}", ran.stdout);
-    }
+    let ran = Scratch::new().run("run binning --quick --problem size=5000 --format markdown");
+    ran.expect(0);
     let lines: Vec<&str> = ran.stdout.lines().skip_while(|line| !line.contains("winner")).collect();
     assert!(lines[0].ends_with("| host | winner |"), "{}", ran.stdout);
     let titles: Vec<&str> = lines[0].split(" | ").collect();
@@ -74,6 +65,7 @@ fn the_binning_table_names_a_winner_beside_the_host() {
 }
 
 #[test]
+#[ignore = "it needs Oclgrind, and `scripts/test-tools` runs it"]
 fn oclgrind_has_nothing_to_report() {
     let cases = [
         "memory search launch --warps 4 --problem size=8192",
@@ -83,17 +75,17 @@ fn oclgrind_has_nothing_to_report() {
         "matmul --filter */tiled --problem size=128",
         "matmul --filter */naive --problem size=32",
     ];
-    side_by_side(&cases, |arguments| {
+    for arguments in cases {
         let scratch = Scratch::new().under_oclgrind();
         for row in quick_rows(&scratch, arguments) {
             assert_verified(&row);
-            assert!(!row["reason"].to_string().contains("when it is idle"), "{}", row["reason"]);
         }
         assert_eq!(scratch.oclgrind_log(), "");
-    });
+    }
 }
 
 #[test]
+#[ignore = "it needs Oclgrind, and `scripts/test-tools` runs it"]
 fn oclgrind_would_report_a_race() {
     let source = std::fs::read_to_string(format!("{ROOT}/cl/scan.cl")).unwrap();
     let scratch =
@@ -110,6 +102,7 @@ fn oclgrind_would_report_a_race() {
 }
 
 #[test]
+#[ignore = "it needs clang, and `scripts/test-tools` runs it"]
 fn every_kernel_is_opencl_c_1_0_and_compiles_for_gcn_and_kepler() {
     let mut scratch = Scratch::new();
     let mut files = String::new();
@@ -260,7 +253,6 @@ fn a_users_own_kernel_file_is_run_and_checked() {
 
 #[test]
 fn memory_launch_matmul_and_search_are_verified_on_the_cpu() {
-    let _turn = take_turn();
     let small = [
         quick_rows(&Scratch::new(), "memory launch search --problem size=8Ki,1Mi"),
         quick_rows(&Scratch::new(), "matmul --problem size=128"),
@@ -273,10 +265,8 @@ fn memory_launch_matmul_and_search_are_verified_on_the_cpu() {
     }
     let share = small[1][2]["peak"]["ops_per_clock_per_cu"].as_f64().unwrap()
         / small[1][0]["peak"]["ops_per_clock_per_cu"].as_f64().unwrap();
-    match small[1][2]["derived"]["share_of_baseline"].as_f64() {
-        Some(given) => assert!((given / share - 1.0).abs() < 1e-5),
-        None => assert!(has_odd_times(&small[1][0]) || has_odd_times(&small[1][2])),
-    }
+    let given = small[1][2]["derived"]["share_of_baseline"].as_f64().unwrap();
+    assert!((given / share - 1.0).abs() < 1e-5);
 }
 
 #[test]
@@ -286,7 +276,7 @@ fn every_tuning_and_conflict_is_verified_with_a_gpus_groups() {
         "memory --filter */local_read --filter */constant_read --filter */bank_conflicts --warps 4",
         "matmul --filter */tiled --problem size=256",
     ] {
-        let ran = scratch.run(&format!("run {arguments} --max-launch-ms 60000 -o -"));
+        let ran = scratch.run(&format!("run {arguments} -o -"));
         for row in items(&ran.result()["benchmarks"]) {
             assert_verified(row);
             assert!(
@@ -313,23 +303,15 @@ fn a_drifting_peak_is_measured_in_six_processes() {
         (ran.result()["benchmarks"][0].take(), ran.stderr)
     };
     let (launch, log) = row("launch --filter */queued");
-    // A row that a busy machine has made suspect gets no later run, and a suspect run is left out.
-    assert_eq!(log.contains("[run 6] launch/queued: "), !has_odd_times(&launch), "{log}");
-    let lost_a_run =
-        |row: &Value| has_odd_times(row) || row["notes"].to_string().contains("was suspect");
-    if !lost_a_run(&launch) {
-        let mut runs: Vec<f64> =
-            items(&launch["runs"]).iter().map(|run| run["per_second"].as_f64().unwrap()).collect();
-        runs.sort_by(f64::total_cmp);
-        assert_eq!(launch["peak"]["latency_seconds"], runs[3]);
-        assert_eq!(launch["peak"]["interval_95"], serde_json::json!([runs[0], runs[5]]));
-    }
+    assert!(log.contains("[run 6] launch/queued: "), "{log}");
+    let mut runs: Vec<f64> =
+        items(&launch["runs"]).iter().map(|run| run["per_second"].as_f64().unwrap()).collect();
+    runs.sort_by(f64::total_cmp);
+    assert_eq!(launch["peak"]["latency_seconds"], runs[3]);
+    assert_eq!(launch["peak"]["interval_95"], serde_json::json!([runs[0], runs[5]]));
     assert!(row("launch --filter */queued --quick").0["runs"].is_null());
     for other in ["int --filter int/xor", "reduce --filter */sum --problem size=64Ki"] {
         let (row, _) = row(&format!("{other} --quick --runs 3"));
-        // Only a busy machine may cost a run; a skipped one would mean that the plan lost the peak.
-        let notes = row["notes"].to_string();
-        assert!(!notes.contains("was skipped"), "{row}");
-        assert!(lost_a_run(&row) || items(&row["runs"]).len() == 3, "{row}");
+        assert_eq!(items(&row["runs"]).len(), 3, "{row}");
     }
 }

@@ -1,6 +1,6 @@
 use super::*;
+use crate::fake::devices::gpu;
 use crate::hardware::DeviceInfo;
-use crate::hardware::tests::gpu;
 use crate::measure::tests::card::Card;
 use crate::measure::tests::old_cards::{built_in, fake_tahiti};
 use crate::result::{Origin, Status};

@@ -2,7 +2,7 @@
 
 use super::card::{Card, OtherWork, STEP, assert_near, assert_status};
 use crate::device::{Reading, Throttling};
-use crate::hardware::tests::zen;
+use crate::fake::devices::zen;
 use crate::measure::Settings;
 use crate::result::{BenchmarkResult, Status};
 

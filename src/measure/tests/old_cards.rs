@@ -4,7 +4,7 @@
 //! Latency Hiding on GPUs" (2016), section 3.8, and from Zhang et al., PPoPP 2017, table 2.
 
 use super::card::{Card, STEP, assert_near, assert_status};
-use crate::hardware::tests::{gpu, tahiti};
+use crate::fake::devices::{gpu, tahiti};
 use crate::hardware::{CompilerTraits, Target};
 use crate::measure::Settings;
 use crate::result::{BenchmarkResult, ClockSource, Status};

@@ -1,7 +1,7 @@
 //! What a sweep finds of a step.
 
 use super::card::{Card, STEP, assert_near, assert_status};
-use crate::hardware::tests::{gtx_770, tahiti};
+use crate::fake::devices::{gtx_770, tahiti};
 use crate::result::{Residency, Status};
 use crate::suite::tests::benchmark;
 use crate::workload::{Overrides, plan};

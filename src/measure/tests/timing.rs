@@ -1,7 +1,7 @@
 //! Timers, clocks and cycle counters, and the tests that the time is that of the work.
 
 use super::card::{Card, STEP, assert_near, assert_status};
-use crate::hardware::tests::tahiti;
+use crate::fake::devices::tahiti;
 use crate::measure::{FormResult, Settings};
 use crate::result::{ClockSource, Metric, Status, Timer};
 use crate::suite::tests::benchmark;

@@ -61,6 +61,7 @@ fn audited(keys: &str, loads_cubin: bool) -> (Status, Audit, Vec<String>) {
 }
 
 #[test]
+#[ignore = "it needs clang and ptxas, and `scripts/test-tools` runs it"]
 fn a_sound_step_ends_with_its_opcodes() {
     let (status, audit, notes) = audited(HONEST, true);
     assert_eq!((status, audit.verdict, notes.len()), (Status::Ok, Verdict::AsExpected, 0));
@@ -68,6 +69,7 @@ fn a_sound_step_ends_with_its_opcodes() {
 }
 
 #[test]
+#[ignore = "it needs clang and ptxas, and `scripts/test-tools` runs it"]
 fn missing_operations_make_a_row_suspect_and_so_do_others_in_a_tables_row() {
     for (keys, expected) in [
         (OVERSTATED, (Status::Suspect, Verdict::Folded)),
@@ -83,6 +85,7 @@ fn missing_operations_make_a_row_suspect_and_so_do_others_in_a_tables_row() {
 }
 
 #[test]
+#[ignore = "it needs clang and ptxas, and `scripts/test-tools` runs it"]
 fn a_cubin_that_was_not_loaded_is_not_read() {
     let (status, audit, notes) = audited(HONEST, false);
     assert_eq!((status, audit.verdict), (Status::Ok, Verdict::NotCheckable));
@@ -90,6 +93,7 @@ fn a_cubin_that_was_not_loaded_is_not_read() {
 }
 
 #[test]
+#[ignore = "it needs clang and ptxas, and `scripts/test-tools` runs it"]
 fn with_no_disassembler_the_count_is_the_same_and_a_fused_step_is_not_called_folded() {
     for (keys, verdict) in [
         (HONEST, Verdict::AsExpected),
@@ -111,6 +115,7 @@ fn with_no_disassembler_the_count_is_the_same_and_a_fused_step_is_not_called_fol
 }
 
 #[test]
+#[ignore = "it needs clang and ptxas, and `scripts/test-tools` runs it"]
 fn fused_operations_may_pass_the_ceiling_as_far_as_their_instructions_do_not() {
     let status = |keys: &str, excess: f64| {
         with_step(keys, |plan, mut row, binary| {

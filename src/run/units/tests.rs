@@ -1,6 +1,6 @@
 use super::*;
+use crate::fake::devices::gtx_770_reported;
 use crate::hardware::DeviceInfo;
-use crate::hardware::tests::gtx_770_reported;
 use crate::measure::tests::card::Card;
 use crate::result::Origin;
 use crate::suite::tests::suite;

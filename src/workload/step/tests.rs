@@ -1,7 +1,7 @@
 //! What reading a step finds, in the kernels that are planned for it.
 
 use super::shapes::step_size;
-use crate::hardware::tests::{gtx_770, tahiti};
+use crate::fake::devices::{gtx_770, tahiti};
 use crate::hardware::{Reported, Target};
 use crate::suite::tests::benchmark;
 use crate::suite::{Benchmark, load_all};

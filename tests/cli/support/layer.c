@@ -13,6 +13,7 @@
 //                        `wait` for a file named go, `print` to stdout, `abort_later` in any process but
 //                        the first, or return this code from then on
 //   LAYER_SPOIL_AFTER    once a file of this name exists, flips a bit in all that is read from the device
+//   LAYER_HANG_AT_GROUP  hangs at a launch with groups of this size
 //   LAYER_NO_LAUNCHES    aborts at any launch
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
@@ -80,10 +81,18 @@ static int is_first(void) {
     return answer;
 }
 
+// Says that this process hangs, so that a test need not wait for its deadline.
+static void hang(void) {
+    char cue[32];
+    snprintf(cue, sizeof cue, "hangs-%d", getpid());
+    close(creat(cue, 0600));
+    for (;;) pause();
+}
+
 static cl_context create_context(const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,
                                  void (*notify)(const char *, const void *, size_t, void *), void *data, cl_int *status) {
     const char *hanging = getenv("LAYER_HANG_OPENING");
-    while (hanging && !strcmp(hanging, role()) && is_first()) pause();
+    if (hanging && !strcmp(hanging, role()) && is_first()) hang();
     return next->clCreateContext(properties, count, devices, notify, data, status);
 }
 
@@ -100,7 +109,7 @@ static cl_program create_program(cl_context context, cl_uint count, const char *
                                  cl_int *status) {
     const char *fatal = getenv("LAYER_ABORT_ON"), *find = getenv("LAYER_FIND"), *rest = texts[0];
     if (fatal && strstr(rest, fatal)) abort();
-    while (getenv("LAYER_HANG_ON") && strstr(rest, getenv("LAYER_HANG_ON"))) pause();
+    if (getenv("LAYER_HANG_ON") && strstr(rest, getenv("LAYER_HANG_ON"))) hang();
     if (getenv("LAYER_LOG_BUILDS")) {
         int log = open(getenv("LAYER_LOG_BUILDS"), O_CREAT | O_WRONLY | O_APPEND, 0600);
         dprintf(log, "%s %zu\n", role(), strlen(rest));
@@ -124,13 +133,15 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
                      cl_event *event) {
     static cl_int lasting_error;
     if (getenv("LAYER_NO_LAUNCHES")) abort();
+    if (getenv("LAYER_HANG_AT_GROUP") && local && local[0] == (size_t)atol(getenv("LAYER_HANG_AT_GROUP"))) hang();
     char name[256] = "";
     const char *wanted = getenv("LAYER_ON_KERNEL"), *action = getenv("LAYER_DO");
     if (wanted) next->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
     if (wanted && strstr(name, wanted)) {
         if (!strcmp(action, "abort") || (!strcmp(action, "abort_later") && !is_first())) abort();
         if (!strcmp(action, "print")) dprintf(1, "{\xff noise");
-        while (!strcmp(action, "hang") || (!strcmp(action, "wait") && access("go", F_OK))) usleep(1000);
+        if (!strcmp(action, "hang")) hang();
+        while (!strcmp(action, "wait") && access("go", F_OK)) usleep(1000);
         lasting_error = atoi(action);
     }
     if (lasting_error) return lasting_error;

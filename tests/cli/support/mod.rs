@@ -1,9 +1,9 @@
-//! Runs the binary in a scratch folder, on PoCL, with the test layer where a test asks for it.
+//! Runs the binary in a scratch folder.
+//!
+//! By default PoCL runs the kernels and their times come from a formula, so that no load on the machine
+//! changes a result. `src/fake/` has that formula and the fake cards, and `layer.c` has the driver's faults.
 
 pub mod results;
-mod turns;
-
-pub use turns::{share_turn, side_by_side, take_turn};
 
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -14,9 +14,6 @@ use tempfile::TempDir;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const POCL: &str = "/etc/OpenCL/vendors/pocl.icd";
-
-/// For tests of the output. The limit on a launch is far off, so that a busy machine skips nothing.
-const ANY_LENGTH: &str = "--max-launch-ms 60000";
 
 static LAYER: LazyLock<PathBuf> = LazyLock::new(|| library("layer"));
 
@@ -46,15 +43,35 @@ pub struct Ran {
 
 impl Scratch {
     pub fn new() -> Self {
-        let scratch =
-            Self { folder: TempDir::new().unwrap(), environment: Vec::new(), wrapper: Vec::new() };
-        if Path::new(POCL).exists() { scratch.env("OCL_ICD_VENDORS", POCL) } else { scratch }
+        Self::with_real_times().env("GPUBENCH_EXACT_TIMES", "1")
     }
 
-    /// With `mine.toml`, whose benchmark `mine/b` has these keys from line 4 on.
+    /// A test of such a run may assert only what holds under any load.
+    pub fn with_real_times() -> Self {
+        let scratch =
+            Self { folder: TempDir::new().unwrap(), environment: Vec::new(), wrapper: Vec::new() };
+        scratch.env("OCL_ICD_VENDORS", POCL)
+    }
+
+    /// Its only device is the card of this name in `src/fake/mod.rs`.
+    pub fn with_fake_card(name: &str) -> Self {
+        Self::with_real_times()
+            .env("OCL_ICD_VENDORS", "/nonexistent")
+            .env("GPUBENCH_FAKE_CARD", name)
+    }
+
+    /// A deadline passes as soon as the layer or the bad driver begins to hang, and never otherwise.
+    pub fn timing_out_on_cue(self) -> Self {
+        self.env("GPUBENCH_TIMEOUT_ON_CUE", "1")
+    }
+
     pub fn with_benchmark(keys: &str) -> Self {
-        Self::new()
-            .file("mine.toml", &format!("name = 'mine'\n[[benchmark]]\nname = 'b'\n{keys}\n"))
+        Self::new().benchmark(keys)
+    }
+
+    /// Adds `mine.toml`, whose benchmark `mine/b` has these keys from line 4 on.
+    pub fn benchmark(self, keys: &str) -> Self {
+        self.file("mine.toml", &format!("name = 'mine'\n[[benchmark]]\nname = 'b'\n{keys}\n"))
     }
 
     pub fn with_step(ty: &str, step: &str) -> Self {
@@ -133,17 +150,15 @@ impl Scratch {
     pub fn command(&self, arguments: &str) -> Command {
         let mut words = self.wrapper.clone();
         words.push(env!("CARGO_BIN_EXE_gpubench").into());
-        words
-            .extend(arguments.split(' ').map(|word| word.replace("$ROOT", ROOT).replace('␣', " ")));
+        words.extend(arguments.split(' ').map(|word| {
+            word.replace("$V1", "$ROOT/tests/fixtures/v1").replace("$ROOT", ROOT).replace('␣', " ")
+        }));
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).current_dir(&self.folder).envs(self.environment.clone());
         command
     }
 
     pub fn run(&self, arguments: &str) -> Ran {
-        let is_untimed = ["--dry-run", ANY_LENGTH].iter().any(|flag| arguments.contains(flag));
-        let measures = arguments.starts_with("run ") && !is_untimed;
-        let _turn = if measures { take_turn() } else { share_turn() };
         let output = self.command(arguments).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Ran {
@@ -172,12 +187,6 @@ impl Ran {
         serde_json::from_str(&self.expect(code).stdout).unwrap()
     }
 
-    /// For a run. A busy machine can make any row suspect, so it may end with 0 or with 1.
-    #[track_caller]
-    pub fn measured(&self) -> &Self {
-        self.expect(self.code.min(1))
-    }
-
     /// The result that a run printed, whose exit code must be the one that its rows call for.
     #[track_caller]
     pub fn result(&self) -> Value {
@@ -193,20 +202,9 @@ impl Ran {
     }
 }
 
-/// Whether the row is suspect for its times alone, as any row may be on a busy machine. The tests
-/// of timing run on the fake device.
-pub fn has_odd_times(row: &Value) -> bool {
-    let reason = row["reason"].as_str().unwrap_or("");
-    row["status"] == "suspect"
-        && ["the time does not grow", "times as long", "when it is idle"]
-            .iter()
-            .any(|words| reason.contains(words))
-}
-
-/// The row is `ok`, as far as that does not depend on the machine's load.
 #[track_caller]
-pub fn assert_sound(row: &Value) {
-    assert!(row["status"] == "ok" || has_odd_times(row), "{}: {}", row["id"], row["reason"]);
+pub fn assert_ok(row: &Value) {
+    assert_eq!(row["status"], "ok", "{}: {}", row["id"], row["reason"]);
 }
 
 #[track_caller]
@@ -229,16 +227,12 @@ pub fn wait_until(holds: impl Fn() -> bool) {
 }
 
 pub fn quick_rows(scratch: &Scratch, arguments: &str) -> Vec<Value> {
-    let ran = scratch.run(&format!("run {arguments} --quick {ANY_LENGTH} --timeout 900 -o -"));
+    let ran = scratch.run(&format!("run {arguments} --quick --timeout 900 -o -"));
     items(&ran.result()["benchmarks"]).to_vec()
 }
 
 #[track_caller]
 pub fn assert_verified(row: &Value) {
-    assert!(
-        row["verified"] == true && row["status"] != "failed",
-        "{}: {}",
-        row["id"],
-        row["reason"]
-    );
+    assert_ok(row);
+    assert_eq!(row["verified"], true, "{}: {}", row["id"], row["notes"]);
 }

@@ -1,4 +1,4 @@
-//! Results that are written here, and our own stored one.
+//! Results that are written here, and a frozen copy of one of our own, with most of its points left out.
 
 use super::{ROOT, Scratch};
 use serde_json::{Value, json};
@@ -38,5 +38,5 @@ pub fn read(path: &Path) -> Value {
 }
 
 pub fn h100() -> Value {
-    read(&Path::new(ROOT).join("results/h100.json"))
+    read(&Path::new(ROOT).join("tests/fixtures/v1/h100.json"))
 }

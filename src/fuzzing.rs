@@ -1,24 +1,7 @@
-//! The modules of gpubench that are fuzzed, with those that they need, and one entry for each fuzzer.
-#![allow(dead_code, unused_imports, unused_macros, unexpected_cfgs)]
+//! What the fuzzers in `fuzz/` call. Each function takes any text, and panics only on a bug.
 
-#[macro_use]
-#[path = "../../src/output.rs"]
-mod output;
-
-#[path = "../../src/embedded.rs"]
-mod embedded;
-#[path = "../../src/hardware/mod.rs"]
-mod hardware;
-#[path = "../../src/import/mod.rs"]
-mod import;
-#[path = "../../src/input.rs"]
-mod input;
-#[path = "../../src/lang/mod.rs"]
-mod lang;
-#[path = "../../src/result/mod.rs"]
-mod result;
-
-use lang::{Chain, Machine, Scalar, SyntaxTree, Tokens, Value};
+use crate::lang::{Chain, Machine, Scalar, SyntaxTree, Tokens, Value};
+use crate::{import, input};
 
 pub fn import_log(text: &str) {
     let Ok(log) = import::read(&input::TextFile::new("a.log", text)) else { return };
@@ -41,6 +24,13 @@ pub fn read_step(text: &str) {
         if !text.contains("for") && !text.contains("while") {
             let _ = Machine::new(slots.clone(), &[], 1).run(&tree);
         }
-        tree.work(&Chain { slots, variables: 2, result: 0, sets: 1, passes: 2, reassociates_floats: true });
+        tree.work(&Chain {
+            slots,
+            variables: 2,
+            result: 0,
+            sets: 1,
+            passes: 2,
+            reassociates_floats: true,
+        });
     }
 }
