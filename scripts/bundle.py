@@ -37,7 +37,9 @@ def third_party_notices(others: list[Crate]) -> str:
     holders: dict[str, list[str]] = {}
     for crate in others:
         for file in sorted(Path(crate["manifest_path"]).parent.iterdir()):
-            if file.is_file() and file.name.upper().startswith(("LICEN", "COPYING", "COPYRIGHT", "NOTICE", "UNLICENSE")):
+            if file.is_file() and file.name.upper().startswith(
+                ("LICEN", "COPYING", "COPYRIGHT", "NOTICE", "UNLICENSE")
+            ):
                 holders.setdefault(file.read_text("utf-8", "replace").strip(), []).append(crate["name"])
     listed = "\n".join(f"{crate['name']} {crate['version']}: {crate['license']}" for crate in others)
     texts = (f"{'=' * 80}\n{', '.join(names)}\n{'=' * 80}\n{text}" for text, names in holders.items())
@@ -72,8 +74,12 @@ def write_wheel(system: str, own: Crate, executable: Path, folder: Path) -> None
     ]
     tags = (f"Tag: py3-none-{platform}" for platform in WHEEL_PLATFORMS[system])
     (info / "METADATA").write_text("\n".join(metadata) + "\n")
-    (info / "WHEEL").write_text("\n".join(["Wheel-Version: 1.0", "Generator: gpubench", "Root-Is-Purelib: false", *tags]) + "\n")
-    subprocess.run([sys.executable, "-m", "wheel", "pack", tree, "--dest-dir", folder], check=True, stdout=subprocess.DEVNULL)
+    (info / "WHEEL").write_text(
+        "\n".join(["Wheel-Version: 1.0", "Generator: gpubench", "Root-Is-Purelib: false", *tags]) + "\n"
+    )
+    subprocess.run(
+        [sys.executable, "-m", "wheel", "pack", tree, "--dest-dir", folder], check=True, stdout=subprocess.DEVNULL
+    )
 
 
 def main(system: str, target: str, built: Path, folder: Path) -> None:

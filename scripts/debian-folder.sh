@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Sourced by the other scripts: unpacks Debian's packages into a folder, and installs nothing.
 
 # use_sources FOLDER "SUITE COMPONENT"... gives apt a state of its own there, with this system's mirror.

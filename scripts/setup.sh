@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Sourced by the other scripts: installs what is missing on Debian or Ubuntu, and says so first.
 
 as_root() {
@@ -52,17 +53,10 @@ install_audit_tools() {
     llvm=$(apt-cache depends mesa-opencl-icd 2>/dev/null | grep -oE 'libclc-(1[5-9]|2[0-9])' | head -1 || true)
     llvm=${llvm:-libclc-15}
     install_packages "$llvm" "clang-${llvm#libclc-}" "llvm-${llvm#libclc-}"
-    local tools="$root/.tools"
-    local folders="$tools/nvidia/cuda_nvcc/bin:$tools/nvidia/cu13/bin"
-    if [ ! -x "$tools/nvidia/cuda_nvcc/bin/ptxas" ] || [ ! -x "$tools/nvidia/cu13/bin/ptxas" ]; then
-        python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
-        echo "Installing NVIDIA's ptxas, cuobjdump and nvdisasm from PyPI into .tools/" >&2
-        # 11.8 has the last ptxas that assembles for Kepler, and lacks some of Hopper's instructions.
-        python3 -m pip install --quiet --no-deps --upgrade --target "$tools" \
-            nvidia-cuda-nvcc-cu11==11.8.89 nvidia-cuda-nvcc==13.2.86 \
-            nvidia-cuda-cuobjdump==13.2.86 nvidia-cuda-nvdisasm==13.2.86 >&2
-    fi
-    export PATH="$folders:$PATH"
+    # 11.8 has the last ptxas that assembles for Kepler, and lacks some of Hopper's instructions.
+    pip_install . --no-deps nvidia-cuda-nvcc-cu11==11.8.89 nvidia-cuda-nvcc==13.2.86 \
+        nvidia-cuda-cuobjdump==13.2.86 nvidia-cuda-nvdisasm==13.2.86
+    export PATH="$root/.tools/nvidia/cuda_nvcc/bin:$root/.tools/nvidia/cu13/bin:$PATH"
 }
 
 # Debian 13 has no Oclgrind, so there Debian 12's is unpacked into .tools/, and put onto PATH.
@@ -97,22 +91,44 @@ WRAPPER
     export PATH="$folder/bin:$PATH"
 }
 
-# For the tests of the report and the schemas. Playwright drives the system's Chromium.
-install_python_tools() {
-    install_packages chromium
-    [ -d "$root/.tools/python/jsonschema" ] && return
+# pip_install FOLDER PACKAGE... installs into that folder of .tools/, unless the same packages are there already.
+pip_install() {
+    local folder="$root/.tools/$1"
+    shift
+    [ "$(cat "$folder/installed" 2>/dev/null)" != "$*" ] || return 0
     python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
-    echo "Installing Playwright and jsonschema from PyPI into .tools/" >&2
-    python3 -m pip install --quiet --upgrade --target "$root/.tools/python" playwright jsonschema tomli >&2
+    echo "Installing from PyPI into .tools/: $*" >&2
+    python3 -m pip install --quiet --upgrade --target "$folder" "$@" >&2
+    echo "$*" >"$folder/installed"
+}
+
+# Playwright drives the system's Chromium.
+install_test_tools() {
+    install_build_tools
+    install_packages ocl-icd-libopencl1 pocl-opencl-icd opencl-c-headers procps chromium
+    pip_install python playwright==1.66.1 jsonschema==4.26.0 tomli==2.5.0
+}
+
+install_lint_tools() {
+    cargo fmt --version >/dev/null 2>&1 || rustup component add rustfmt
+    cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
+    install_packages shellcheck
+    pip_install lint ruff==0.17.8 mypy==2.5.0
+    command -v npm >/dev/null || install_packages npm
+    [ -x "$root/.tools/node/node_modules/.bin/tsc" ] || npm install --silent --prefix "$root/.tools/node" typescript@5.9.3
+    export PATH="$root/.tools/lint/bin:$root/.tools/node/node_modules/.bin:$PATH" PYTHONPATH="$root/.tools/lint"
 }
 
 # Zig links against an old glibc, whichever this system has.
 install_packaging_tools() {
-    local tools="$root/.tools/zig"
-    if [ ! -d "$tools/wheel" ]; then
-        python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
-        echo "Installing cargo-zigbuild, Zig and wheel from PyPI into .tools/" >&2
-        python3 -m pip install --quiet --upgrade --target "$tools" cargo-zigbuild==0.24.1 ziglang==0.17.1 wheel >&2
-    fi
-    export PATH="$tools/bin:$PATH" PYTHONPATH="$tools"
+    pip_install zig cargo-zigbuild==0.24.1 ziglang==0.17.1 wheel
+    export PATH="$root/.tools/zig/bin:$PATH" PYTHONPATH="$root/.tools/zig"
+}
+
+# assert_verified RESULT ID fails unless the row's output was verified. Load on the machine can make a row suspect, but not wrong.
+assert_verified() {
+    python3 -c '
+import json, sys
+row = next(row for row in json.load(open(sys.argv[1]))["benchmarks"] if row["id"] == sys.argv[2])
+sys.exit(0 if row["verified"] and row["peak"] else row["reason"])' "$@"
 }

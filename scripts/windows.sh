@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Sourced by the other scripts: gets a Rust that builds for Windows and type-checks for two more systems.
 
 windows_target=x86_64-pc-windows-gnu

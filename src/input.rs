@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail};
 use codespan_reporting::diagnostic::{Diagnostic, Label};
 use codespan_reporting::files::{SimpleFile, line_starts};
 use codespan_reporting::term;
+use normalize_line_endings::normalized;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -68,12 +69,7 @@ pub struct TextFile {
 
 impl TextFile {
     pub fn new(name: impl Into<String>, text: &str) -> Self {
-        let text = if text.contains('\r') {
-            text.replace("\r\n", "\n").replace('\r', "\n")
-        } else {
-            text.to_owned()
-        };
-        Self { name: name.into(), text }
+        Self { name: name.into(), text: normalized(text.chars()).collect() }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -84,10 +80,12 @@ impl TextFile {
         toml::from_str(&self.text).map_err(|error| {
             let span = error.span().unwrap_or(0..0);
             let line = self.text.lines().nth(LineIndex::new(&self.text).line_of(span.start) - 1);
-            let cause = match line.unwrap_or_default().contains('\u{a0}') {
-                true => "; this line has a no-break space, as text from a web page may",
-                false if self.text.trim().is_empty() => "; the file is empty",
-                false => "",
+            let cause = if line.unwrap_or_default().contains('\u{a0}') {
+                "; this line has a no-break space, as text from a web page may"
+            } else if self.text.trim().is_empty() {
+                "; the file is empty"
+            } else {
+                ""
             };
             self.mistake(span, with_key_suggestion(error.message().trim()) + cause)
         })

@@ -22,12 +22,14 @@ mod inspect;
 mod kernel;
 mod lang;
 mod measure;
+mod model;
 mod process;
 #[cfg(test)]
 mod properties;
 mod render;
 mod result;
 mod run;
+mod stats;
 mod suite;
 mod worker;
 mod workload;

@@ -128,7 +128,7 @@ proptest! {
             ..Point::default()
         };
         (result.label, result.benchmarks[0].peak) = (Some(text), Some(point.clone()));
-        result.benchmarks[0].points.push(point);
+        result.benchmarks[0].points = vec![point].into();
         let written = result::to_text(&result).unwrap();
         prop_assert_eq!(&result::to_text(&parse_result(&written, Detail::Points)).unwrap(), &written);
         let peaks = |result: &ResultFile| Json::from_iter(result.benchmarks.iter().map(|row| serde_json::json!(row.peak)));

@@ -72,7 +72,7 @@ impl Verdict {
 
 impl Row {
     pub fn is_finding(&self) -> bool {
-        self.verdict.differs() || self.status.is_finding()
+        self.verdict.differs() || self.status.is_unsound()
     }
 }
 

@@ -24,26 +24,23 @@ impl CheckedResult {
     pub fn new(
         checker: &Checker,
         file: String,
-        mut result: ResultFile,
+        result: ResultFile,
         has_own_table: bool,
         is_strict: bool,
-    ) -> Result<Self> {
-        name_missing_rows(&mut result)?;
+    ) -> Self {
         let rows = checker.rows(&result);
         let conclusions = Conclusions::new(&result, &rows);
         let warnings = warnings(&file, &result, &rows, has_own_table);
-        let objection = match rows.iter().any(|row| row.ratio.is_some()) {
-            false => Some("no row could be set against a table".into()),
-            true => (!result.complete).then(|| "the run did not finish".into()),
+        let objection = if !is_strict {
+            None
+        } else if rows.iter().all(|row| row.ratio.is_none()) {
+            Some("no row could be set against a table".into())
+        } else if !result.complete {
+            Some("the run did not finish".into())
+        } else {
+            None
         };
-        Ok(Self {
-            file,
-            result,
-            rows,
-            conclusions,
-            warnings,
-            objection: objection.filter(|_| is_strict),
-        })
+        Self { file, result, rows, conclusions, warnings, objection }
     }
 
     pub fn has_finding(&self) -> bool {
@@ -86,19 +83,4 @@ pub fn unknown_names<'a>(
         &names.iter().map(|(id, _)| *id).collect(),
         &names.iter().filter_map(|(_, row)| *row).collect(),
     ))
-}
-
-/// A result that another program wrote may use the ids of the built-in benchmarks without saying
-/// which row of the vendors' tables each one measures. The built-in suites then supply the rows.
-fn name_missing_rows(result: &mut ResultFile) -> Result<()> {
-    if result.benchmarks.iter().all(|benchmark| benchmark.row.is_none()) {
-        for known in suite::load_all(&[])?.into_iter().flat_map(|suite| suite.benchmarks) {
-            if let Some(benchmark) =
-                result.benchmarks.iter_mut().find(|benchmark| benchmark.id == known.id)
-            {
-                benchmark.row = known.row;
-            }
-        }
-    }
-    Ok(())
 }

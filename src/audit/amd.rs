@@ -1,8 +1,9 @@
 //! AMD's machine code: from clang, from Clover, from `llvm-objdump`, or from the driver's `-save-temps`.
 
 use super::clang::ClangTarget;
-use super::listing::{Compiled, Instruction, Listing, UNNAMED, number_after};
+use super::listing::{Compiled, Instruction, Listing, number_after};
 use super::tools;
+use crate::result::UNNAMED;
 use object::{Object, ObjectSymbol};
 use regex::Regex;
 use std::sync::LazyLock;

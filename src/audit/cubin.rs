@@ -1,6 +1,7 @@
 //! What a cubin tells with no disassembler: each kernel's code, its branches and its registers.
 
-use super::listing::{Instruction, Listing, UNNAMED};
+use super::listing::{Instruction, Listing};
+use crate::result::UNNAMED;
 use object::{Object, ObjectSection, ObjectSymbol, SymbolIndex};
 
 /// From this compute capability on, every instruction takes 16 bytes.

@@ -2,9 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-/// Stands for the opcode of a machine instruction that no disassembler has read.
-pub const UNNAMED: &str = "unnamed";
-
 /// One compiled program, translated as far towards machine code as the installed tools allow.
 #[derive(Default)]
 pub struct Compiled {

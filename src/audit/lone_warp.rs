@@ -1,7 +1,7 @@
 //! How long one warp takes for an iteration of a loop, if it has its scheduler to itself.
 
 use super::listing::Instruction;
-use super::pipes::{Cost, Pipes};
+use crate::model::pipes::{Cost, Pipes};
 use regex::Regex;
 use std::collections::HashMap;
 use std::sync::LazyLock;

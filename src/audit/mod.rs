@@ -5,12 +5,12 @@ mod clang;
 mod cubin;
 mod disassembler;
 mod kepler;
-pub mod limiter;
+
 mod listing;
 mod lone_warp;
 pub mod nvidia;
 mod opcodes;
-mod pipes;
+
 mod ptx;
 mod reader;
 mod rusticl;
@@ -20,9 +20,8 @@ pub mod tools;
 mod verdict;
 
 pub use clang::Clang;
-pub use disassembler::{Disassembler, Disassembly};
-pub use listing::{Compiled, UNNAMED};
-pub use pipes::Pipes;
+pub use disassembler::Disassembler;
+pub use listing::Compiled;
+
 pub use reader::Reader;
 pub use timed_loop::{KernelShape, Level, LoopAudit, audit_kernel, tags_of};
-pub use verdict::is_short;

@@ -2,8 +2,8 @@
 
 use super::listing::Instruction;
 use crate::embedded;
+use crate::model::Opcodes;
 use crate::suite::{Expectation, Step};
-use globset::{Glob, GlobSet};
 use serde::Deserialize;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -68,7 +68,7 @@ impl InstructionSet {
     }
 
     pub fn has_scalar_unit(&self) -> bool {
-        !self.scalar_unit.0.is_empty()
+        !self.scalar_unit.is_empty()
     }
 
     /// Whether the instruction could be one of the operations that a benchmark counts.
@@ -113,28 +113,6 @@ impl InstructionSet {
             u32::from(is_negated) + u32::from(operand.contains('|'))
         };
         own + if self.modifying.contains(opcode) { operands().map(modifiers).sum() } else { 0 }
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(try_from = "Vec<String>")]
-pub struct Opcodes(GlobSet);
-
-impl Opcodes {
-    pub fn contains(&self, opcode: &str) -> bool {
-        self.0.is_match(opcode)
-    }
-}
-
-impl TryFrom<Vec<String>> for Opcodes {
-    type Error = globset::Error;
-
-    fn try_from(patterns: Vec<String>) -> Result<Self, Self::Error> {
-        let mut set = GlobSet::builder();
-        for pattern in &patterns {
-            set.add(Glob::new(pattern)?);
-        }
-        set.build().map(Self)
     }
 }
 

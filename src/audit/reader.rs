@@ -1,6 +1,6 @@
 //! The way in which the binaries of one device's driver are read.
 
-use super::listing::{Code, Compiled};
+use super::listing::Compiled;
 use super::{amd, cubin, nvidia, rusticl};
 use crate::build::Binary;
 use crate::hardware::{Dialect, Mesa, Reported, Target};
@@ -55,12 +55,5 @@ impl Reader {
             }
             Self::Amd => None,
         }
-    }
-
-    /// The machine instructions without their opcodes, where finding them needs no other program.
-    pub fn count(self, binary: &Binary) -> Option<Compiled> {
-        let Self::Nvidia { capability } = self else { return None };
-        let counted = nvidia::count(binary, capability, "the disassembler has not finished");
-        counted.ok().filter(|compiled| matches!(compiled.code, Code::Counted { .. }))
     }
 }

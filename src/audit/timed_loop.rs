@@ -3,11 +3,12 @@
 use super::kepler::Growth;
 use super::listing::{Code, Compiled, Listing, count_opcodes};
 use super::opcodes::{INSTRUCTION_SETS, InstructionSet};
-use super::pipes::Pipes;
-use super::verdict::{Judgement, Loop, is_short, judge_presence, not_checkable};
+use super::verdict::{Judgement, Loop, judge_presence, not_checkable};
 use super::{lone_warp, ptx};
 use crate::hardware::{Dialect, Reported, Target, identify};
 use crate::kernel::Layout;
+use crate::model::pipes::Pipes;
+use crate::result::is_short;
 use crate::result::{Audit, Verdict, significant};
 use crate::suite::{Expectation, Form};
 use serde::{Deserialize, Serialize};
@@ -29,9 +30,7 @@ pub struct LoopAudit {
     /// How often each opcode appears in the loop.
     pub instructions: BTreeMap<String, u32>,
     pub instructions_per_op: Option<f64>,
-    /// Whether the loop has an instruction for each operation, so that none can be missing.
-    #[serde(skip)]
-    pub has_every_instruction: bool,
+
     /// Whether the loop's opcodes were read, and are not those that the suite names for this device.
     #[serde(skip)]
     pub lacks_named_instructions: bool,
@@ -121,9 +120,9 @@ pub fn audit_kernel(
                 _ => not_checkable("the machine code's opcodes could not be read"),
             };
             audit.lacks_named_instructions = audit.verdict.is_finding();
-            return LoopAudit { has_every_instruction: true, ..audit };
+            return audit;
         }
-        _ => return LoopAudit { has_every_instruction: true, ..audit },
+        _ => return audit,
     };
     let width = layout.variant.width;
     let takes_pairs = step.packed || target.core.takes_pairs(step.ty.name());
@@ -173,7 +172,7 @@ pub fn audit_kernel(
         }
     }
     (audit.verdict, audit.reason) = judgement;
-    audit.has_every_instruction = !is_short(per_op, 1.0) && audit.verdict != Verdict::Folded;
+
     audit.lacks_named_instructions = expected.is_some()
         && audit.verdict.is_finding()
         && matches!(compiled.code, Code::Disassembled);

@@ -1,13 +1,13 @@
 //! Decides whether a loop's instructions are the operations that its benchmark counts.
 
-use super::listing::{Instruction, UNNAMED, count_opcodes};
+use super::listing::{Instruction, count_opcodes};
 use super::opcodes::InstructionSet;
+use crate::result::UNNAMED;
 use crate::result::Verdict;
+use crate::result::{COUNT_TOLERANCE, is_short};
 use crate::suite::{Expectation, OpcodePattern};
 use std::collections::BTreeMap;
 
-/// The fraction by which a count of instructions may differ from the expected one.
-const TOLERANCE: f64 = 0.03;
 /// With no opcodes to go by, an instruction is taken to do at most this many operations. One `LOP3`
 /// does the five of a majority function.
 const MOST_FUSED: f64 = 5.0;
@@ -23,11 +23,6 @@ pub fn not_checkable(reason: impl Into<String>) -> Judgement {
     (Verdict::NotCheckable, Some(reason.into()))
 }
 
-/// Whether there are fewer instructions than operations.
-pub fn is_short(instructions: f64, ops: f64) -> bool {
-    instructions < ops * (1.0 - TOLERANCE)
-}
-
 /// Judges instructions of which only the count is known, to within `slack`.
 pub fn judge_length(
     length: f64,
@@ -35,7 +30,7 @@ pub fn judge_length(
     slack: f64,
     expected: Option<&Expectation>,
 ) -> Judgement {
-    let slack = slack + ops * TOLERANCE;
+    let slack = slack + ops * COUNT_TOLERANCE;
     let counts = format!("{ops} operations became {length:.0} instructions");
     match expected {
         _ if length * MOST_FUSED < ops - slack => (Verdict::Folded, Some(counts)),
@@ -142,8 +137,8 @@ impl<'a> Loop<'a> {
         for pattern in &expected.opcodes {
             let found = self.count(|opcode| matches(pattern, opcode));
             let is_too_many = !expected.allows_more
-                && found > ops * (1.0 + TOLERANCE) + self.set.loop_instructions;
-            if found < ops * (1.0 - TOLERANCE) || is_too_many {
+                && found > ops * (1.0 + COUNT_TOLERANCE) + self.set.loop_instructions;
+            if found < ops * (1.0 - COUNT_TOLERANCE) || is_too_many {
                 return another(format!(
                     "the loop has {found} {pattern} for {ops} operations{}",
                     stranger()
@@ -155,7 +150,7 @@ impl<'a> Loop<'a> {
         }
         // One instruction that reloads the loop's bounds is not held against the loop.
         let reloads = self.count(|opcode| self.set.is_reload(opcode)).min(1.0);
-        if self.count(is_named) < (work - reloads) * (1.0 - TOLERANCE) {
+        if self.count(is_named) < (work - reloads) * (1.0 - COUNT_TOLERANCE) {
             return another(format!("over 3% of the loop is other instructions{}", stranger()));
         }
         let is_scalar = |opcode: &str| self.set.is_scalar_work(opcode);

@@ -8,10 +8,10 @@ pub type Built = Result<Arc<Binary>, BuildError>;
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Binary {
     /// As OpenCL gives it: PTX on NVIDIA, an ELF file on AMD. Empty if the driver gives none.
-    #[serde(with = "base64_text")]
+    #[serde(with = "serde_bytes")]
     pub from_driver: Vec<u8>,
     /// The machine code that NVIDIA's driver made of that PTX. Empty on other devices.
-    #[serde(with = "base64_text")]
+    #[serde(with = "serde_bytes")]
     pub cubin: Vec<u8>,
     /// The names and texts of the listings that AMD's `-save-temps` left, if they were asked for.
     pub listings: Vec<(String, String)>,
@@ -43,18 +43,5 @@ impl std::fmt::Display for BuildError {
                 write!(formatter, "the driver's compiler did not end within {seconds} s")
             }
         }
-    }
-}
-
-mod base64_text {
-    use base64::prelude::{BASE64_STANDARD, Engine};
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    pub fn serialize<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&BASE64_STANDARD.encode(bytes))
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
-        BASE64_STANDARD.decode(String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
     }
 }

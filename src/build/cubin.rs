@@ -58,7 +58,7 @@ mod tests {
 
     #[test]
     #[ignore = "it needs ptxas, and `scripts/test-tools` runs it"]
-fn the_one_cubin_in_a_cache_is_taken() {
+    fn the_one_cubin_in_a_cache_is_taken() {
         let ptx = ".version 7.0\n.target sm_80\n.address_size 64\n.entry k() { ret; }\n";
         let cache = tempfile::tempdir().unwrap();
         std::fs::write(cache.path().join("k.ptx"), ptx).unwrap();

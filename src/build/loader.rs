@@ -3,7 +3,7 @@
 use super::binary::{Binary, BuildError, Built};
 use super::special_target;
 use crate::device::{Device, Program, Source};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -18,11 +18,12 @@ pub struct Loader {
     /// `None` where programs are built in this process.
     fetch: RefCell<Option<Fetch>>,
     loaded: RefCell<HashMap<Arc<Source>, Loaded>>,
+    own_builds: Cell<usize>,
 }
 
 impl Loader {
     pub fn new(device: Rc<dyn Device>, fetch: Option<Fetch>) -> Self {
-        Self { device, fetch: fetch.into(), loaded: RefCell::default() }
+        Self { device, fetch: fetch.into(), loaded: RefCell::default(), own_builds: Cell::new(0) }
     }
 
     pub fn uses_pool(&self) -> bool {
@@ -32,7 +33,12 @@ impl Loader {
     /// For a driver that cannot run its own binaries. Every program is built in this process from now on.
     pub fn leave_pool(&self) {
         self.fetch.take();
-        self.loaded.take();
+        self.loaded.borrow_mut().retain(|_, loaded| matches!(loaded, Ok((_, None))));
+    }
+
+    /// How many programs this process has compiled for itself since the last call.
+    pub fn take_own_builds(&self) -> usize {
+        self.own_builds.take()
     }
 
     pub fn program(&self, source: &Arc<Source>) -> Result<Rc<dyn Program>, BuildError> {
@@ -81,7 +87,7 @@ impl Loader {
             Some(Err(BuildError::NoCompiler(_))) | None => {}
             Some(Err(error)) => return Err(error),
         }
-        self.fetch.take();
+        self.own_builds.set(self.own_builds.get() + 1);
         let built = (self.device.build(source))
             .and_then(|program| special_target::finish(&*self.device, source, program, |_| {}));
         // Standard error is shown under --verbose.

@@ -126,8 +126,8 @@ impl Pool {
         self.shared.start_processes(&mut state);
     }
 
-    /// Moves the program to the front of the queue and waits for it. `None` once `deadline` has passed.
-    pub fn get(&self, source: &Arc<Source>, deadline: Option<Instant>) -> Option<Built> {
+    /// Moves the program to the front of the queue and waits for it. Each build ends within its limit.
+    pub fn get(&self, source: &Arc<Source>) -> Built {
         self.submit([source.clone()]);
         let mut state = self.shared.state.lock();
         if let Some(Stage::Queued) = state.programs.get(source) {
@@ -135,17 +135,12 @@ impl Pool {
             state.queue.push_front(source.clone());
         }
         loop {
-            match (state.programs.get(source), &state.failure, deadline) {
-                (Some(Stage::Done(built)), ..) => return Some(built.clone()),
-                (_, Some(why), _) if state.threads == 0 => {
-                    return Some(Err(BuildError::NoCompiler(why.clone())));
+            match (state.programs.get(source), &state.failure) {
+                (Some(Stage::Done(built)), _) => return built.clone(),
+                (_, Some(why)) if state.threads == 0 => {
+                    return Err(BuildError::NoCompiler(why.clone()));
                 }
-                (.., None) => self.shared.changed.wait(&mut state),
-                (.., Some(deadline)) => {
-                    if self.shared.changed.wait_until(&mut state, deadline).timed_out() {
-                        return None;
-                    }
-                }
+                _ => self.shared.changed.wait(&mut state),
             }
         }
     }

@@ -75,7 +75,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
             source.result,
             !arguments.table.is_empty(),
             arguments.strict,
-        )?;
+        );
         checked.warnings.iter().for_each(|warning| say!("warning: {warning}"));
         checked.objection.iter().for_each(|why| say!("{} fails --strict: {why}", checked.file));
         outcome = outcome.max(Outcome::finding_if(checked.has_finding()));

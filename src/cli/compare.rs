@@ -3,12 +3,12 @@
 use super::sources::Sources;
 use super::values::percent;
 use super::{JudgingFormatOption, Outcome};
-use crate::analysis::compare::{Assessment, Mode, Request, Source, detail_for};
+use crate::analysis::compare::{Assessment, Mode, Request, Source};
 use crate::render::{self, Format, junit};
-use crate::result::Detail;
+
 use anyhow::{Result, bail};
 use clap::Args;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -47,26 +47,18 @@ pub struct Arguments {
     output: JudgingFormatOption,
 }
 
-fn read_reference(path: &Path) -> Result<Source> {
-    match <[Source; 1]>::try_from(Source::read(path, Detail::Peaks)?) {
-        Ok([only]) => Ok(only),
-        Err(all) => {
-            bail!("--reference takes one result, and {} holds {}", path.display(), all.len())
-        }
-    }
-}
-
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
-    let reference = arguments.reference.as_deref().map(read_reference).transpose()?;
+    let reference = arguments
+        .reference
+        .as_deref()
+        .map(|path| Source::read_one(path, "--reference"))
+        .transpose()?;
     // That no node has written a result is just what --expect is for.
     let is_empty =
         arguments.expect.is_some_and(|count| count > 0) && arguments.sources.are_empty_folders();
-    let detail = |files: usize| match detail_for(files) {
-        Detail::Peaks => Detail::Figures,
-        all => all,
-    };
-    let (sources, outcome) =
-        if is_empty { (Vec::new(), Outcome::Fine) } else { arguments.sources.load_with(detail)? };
+
+    let (mut sources, outcome) =
+        if is_empty { (Vec::new(), Outcome::Fine) } else { arguments.sources.load()? };
     if sources.len() == 1
         && outcome == Outcome::Fine
         && reference.is_none()
@@ -85,7 +77,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         reference,
         expected_results: arguments.expect,
     };
-    let assessment = Assessment::new(&sources, &request)?;
+    let assessment = Assessment::new(&mut sources, &request)?;
     if let Some(warning) = &assessment.warning {
         say!("warning: {warning}");
     }

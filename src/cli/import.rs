@@ -40,7 +40,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     for device in log.devices {
         let mut result = device.into_result(arguments.clock_mhz, arguments.compute_units);
         result.label = arguments.label.clone();
-        let mut sink = destination.open(&result)?;
+        let sink = destination.open(&result)?;
         sink.save(&result)?;
         let name = result.device.name.escape_debug();
         import::warnings(&result).iter().for_each(|warning| say!("warning: {warning}"));

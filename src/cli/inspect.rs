@@ -1,8 +1,9 @@
 //! `gpubench inspect`
 
+use super::inspect_table::{inspect_table, listings};
 use super::{FormatOption, Outcome, error_text, select};
 use crate::inspect::{Row, Toolchain};
-use crate::render::{self, Format, inspect_table};
+use crate::render::{self, Format};
 use crate::suite::Benchmark;
 use crate::worker::{Listed, list_devices};
 use anyhow::Result;
@@ -74,7 +75,7 @@ pub fn run(arguments: &Arguments, is_verbose: bool) -> Result<Outcome> {
         by_target.iter().map(|rows| inspect_table(rows, !arguments.target.is_empty())).collect();
     render::show(arguments.output.format, &tables, &json!({ "rows": rows }))?;
     if matches!(arguments.output.format, Format::Table | Format::Markdown) {
-        crate::output::print(&render::listings(&rows))?;
+        crate::output::print(&listings(&rows))?;
     }
     if let Some(mistake) =
         rows.iter().flat_map(|row| row.audits()).find_map(|audit| audit.mistake.as_ref())

@@ -1,7 +1,7 @@
 //! Says, after Ctrl-C, what a run has saved and how to go on.
 
 use crate::process::exit_without_scratch_folders;
-use crate::run::{Saved, saved};
+use crate::run::{SAVED, Saved};
 
 /// What a shell reports for a program that Ctrl-C has ended.
 const INTERRUPTED: i32 = 130;
@@ -9,7 +9,7 @@ const INTERRUPTED: i32 = 130;
 pub fn report_on_ctrl_c() {
     // This fails where the signal is ignored, as under nohup, and it then stays so.
     let _ = ctrlc::try_set_handler(|| {
-        let on_disk = saved();
+        let on_disk = SAVED.lock();
         let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
         say!("\n{}", message(on_disk.as_ref(), arguments));
         exit_without_scratch_folders(INTERRUPTED);

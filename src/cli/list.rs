@@ -53,7 +53,9 @@ fn operation(benchmark: &Benchmark) -> String {
             format!("{} in `{}`", form.ops, step.text.text.trim().replace('\n', " "))
         }
         Code::Algorithm(code) => format!("the workload `{}`", code.algorithm().name),
-        Code::Launched(kernel) => format!("a launch of `{}`", kernel.timed.name.text),
-        Code::Kernel(kernel) => format!("{} in each iteration of `{}`", form.ops, kernel.name.text),
+        Code::Kernel(kernel) if kernel.has_loop() => {
+            format!("{} in each iteration of `{}`", form.ops, kernel.timed.name.text)
+        }
+        Code::Kernel(kernel) => format!("a launch of `{}`", kernel.timed.name.text),
     })
 }

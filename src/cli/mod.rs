@@ -11,6 +11,7 @@ mod export;
 mod filter;
 mod import;
 mod inspect;
+mod inspect_table;
 mod interrupt;
 mod list;
 mod progress;

@@ -16,6 +16,7 @@ pub struct Progress {
     benchmarks: usize,
     /// Of the benchmark in hand.
     id: String,
+    started: Instant,
     /// Whether a line of the log awaits its status.
     is_line_open: bool,
     last_line: Instant,
@@ -46,6 +47,7 @@ impl Progress {
             bar,
             benchmarks: 0,
             id: String::new(),
+            started: Instant::now(),
             is_line_open: false,
             last_line: Instant::now(),
         }
@@ -73,6 +75,7 @@ impl Observer for Progress {
     /// The log names a benchmark before it starts, and so shows which one froze a machine.
     fn begin(&mut self, id: &str, stage: Stage) {
         id.clone_into(&mut self.id);
+        self.started = Instant::now();
         if self.bar.is_hidden() {
             let start = match stage {
                 Stage::Run(1) => {
@@ -91,7 +94,9 @@ impl Observer for Progress {
         self.bar.set_message(format!("{}: {activity}", self.id));
     }
 
-    fn tuned(&mut self, done: usize, all: usize, time_left: Duration) {
+    fn tuned(&mut self, done: usize, all: usize) {
+        let time_left =
+            self.started.elapsed().mul_f64(all.saturating_sub(done) as f64 / done as f64);
         let text = format!("{done} of {all} tunings, about {:.0} s left", time_left.as_secs_f64());
         self.activity(&text);
         if self.is_line_open && self.last_line.elapsed() >= LOG_INTERVAL && done < all {

@@ -38,7 +38,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     }
     // People share the page, and a path may hold a user's name.
     shorten_paths(&mut sources);
-    let page = report::page(&lineup(&sources, !arguments.each)?, arguments.title.as_deref());
+    let page = report::page(&lineup(&mut sources, !arguments.each)?, arguments.title.as_deref());
     if output == Path::new("-") {
         output::print(&page)?;
     } else {

@@ -4,9 +4,10 @@ use super::progress::Progress;
 use super::values::{clock, compute_units, duration};
 use super::{JudgingFormatOption, Outcome, dry_run, error_text, interrupt, select};
 use crate::analysis::Checker;
+use crate::analysis::compare::Source;
 use crate::measure::{DEFAULT_MAX_LAUNCH_MS, Settings};
 use crate::render::{self, Format, junit};
-use crate::result::{self, Destination, Detail, ResultFile};
+use crate::result::{Destination, ResultFile};
 use crate::run::{self, Finished, RunRequest};
 use crate::suite::{Axis, MAX_CHAINS, starter_suite};
 use crate::worker::list_devices;
@@ -78,7 +79,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", value_parser = compute_units())]
     compute_units: Option<u32>,
 
-    /// Fail a benchmark that takes longer, builds included; with `global`, each tuning
+    /// Fail a build, or the measuring of one point, that takes longer
     #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
     timeout: Duration,
 
@@ -198,10 +199,7 @@ fn read_stored(path: &Path) -> Result<Option<ResultFile>> {
         say!("note: there is no {} yet, so all is measured", path.display());
         return Ok(None);
     }
-    match <[ResultFile; 1]>::try_from(result::read(path, Detail::Points)?) {
-        Ok([only]) => Ok(Some(only)),
-        Err(all) => bail!("--resume takes one result, and {} holds {}", path.display(), all.len()),
-    }
+    Ok(Some(Source::read_one(path, "--resume")?.result))
 }
 
 /// JUnit has one document for all devices, so its part is added to `tests`.
@@ -219,7 +217,7 @@ fn conclude(
         show(arguments, &result, path.as_deref())?;
     }
     ending?;
-    let has_finding = result.benchmarks.iter().any(|benchmark| benchmark.status.is_finding());
+    let has_finding = result.benchmarks.iter().any(|benchmark| benchmark.status.is_unsound());
     Ok(if has_mistake { Outcome::BadInput } else { Outcome::finding_if(has_finding) })
 }
 

@@ -39,7 +39,9 @@ pub struct Meters {
     pub clock_mhz: Option<f64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::Display, serde::Serialize, serde::Deserialize,
+)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Throttling {
     Heat,

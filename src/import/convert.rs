@@ -4,8 +4,9 @@ use super::counterparts::{TESTS, Test};
 use super::logged::{Logged, Reading};
 use crate::hardware::{DeviceInfo, Reported, Target};
 use crate::result::{
-    BenchmarkResult, ClockSource, Metric, Origin, Params, Point, ResultFile, Status, significant,
+    BenchmarkResult, ClockSource, Metric, Origin, Params, Point, ResultFile, significant,
 };
+use crate::result::{Finding, FindingKind};
 
 /// clpeak runs each test at the vector widths 1, 2, 4, 8 and 16.
 const WIDTH_COUNT: usize = 5;
@@ -45,27 +46,26 @@ impl Logged {
             };
             let readings = || self.readings.iter().filter(|reading| reading.test == index);
             let peak = point(readings().max_by(|a, b| a.value.total_cmp(&b.value))?);
-            let reason = target
-                .ceiling(test.scalar.bytes())
-                .and_then(|ceiling| over_ceiling(&peak, ceiling));
-            Some(BenchmarkResult {
+            let ceiling = target.ceiling(test.scalar.bytes());
+            let mut row = BenchmarkResult {
                 id: test.id.to_owned(),
-                status: if reason.is_some() { Status::Suspect } else { Status::Ok },
-                reason,
-                verified: false,
                 metric: match (test.row, clock) {
                     (None, _) => Metric::BytesPerSecond,
                     (_, None) => Metric::PerSecond,
                     _ => Metric::PerClock,
                 },
                 row: test.row.map(Into::into),
-                notes: Vec::from_iter((readings().count() < WIDTH_COUNT).then(|| {
-                    "the log lacks some vector widths, so the peak may be too low".into()
-                })),
-                peak: Some(peak),
+
+                peak: Some(peak.clone()),
                 points: readings().map(point).collect(),
                 ..BenchmarkResult::default()
-            })
+            };
+            row.add_findings(ceiling.and_then(|ceiling| over_ceiling(&peak, ceiling)));
+            if readings().count() < WIDTH_COUNT {
+                let message = "the log lacks some vector widths, so the peak may be too low";
+                row.add_findings([Finding::new(FindingKind::Note, message)]);
+            }
+            Some(row)
         };
         ResultFile {
             complete: true,
@@ -76,14 +76,11 @@ impl Logged {
     }
 }
 
-fn over_ceiling(peak: &Point, ceiling: f64) -> Option<String> {
+fn over_ceiling(peak: &Point, ceiling: f64) -> Option<Finding> {
     let (rate, mhz, source) = (peak.ops_per_clock_per_cu?, peak.clock_mhz?, peak.clock_source?);
-    (rate > ceiling * source.ceiling_slack()).then(|| {
-        format!(
+    (rate > ceiling * source.ceiling_slack()).then(|| { let message = format!(
             "{rate:.1} operations per clock is more than the {ceiling} that this device can issue, so the clock \
-             of {mhz} MHz is too low, or else the count of compute units; give the running clock with --clock-mhz"
-        )
-    })
+             of {mhz} MHz is too low, or else the count of compute units; give the running clock with --clock-mhz"); Finding::new(FindingKind::Inconsistent, message) })
 }
 
 /// What an imported result lacks, for the user who is importing it.

@@ -1,9 +1,10 @@
 //! Judges every kernel of each form of a benchmark, for one target.
 
 use super::toolchain::{Obstacle, Toolchain};
-use crate::audit::limiter::{Iteration, Prediction, predict};
-use crate::audit::{Level, LoopAudit, Pipes, audit_kernel};
+use crate::audit::{Level, LoopAudit, audit_kernel};
 use crate::input::Mistake;
+use crate::model::Pipes;
+use crate::model::limiter::{Iteration, Prediction, predict};
 use crate::result::{Params, Verdict};
 use crate::suite::{Benchmark, Form, is_macro};
 use crate::workload::{FormPlan, KernelPlan, LaunchKind, Overrides, main_kernel_names, plan};
@@ -86,7 +87,9 @@ impl Toolchain {
             forms[0][0].timed_loop.reason = FormPlan::explain_obstacles(&plans);
         }
         // A run sets a built-in form aside if the compiler has not given it its instructions.
-        forms.sort_by_key(|own| benchmark.is_built_in && own[0].timed_loop.verdict.is_finding());
+        forms.sort_by_key(|own| {
+            benchmark.is_of_built_in_suite() && own[0].timed_loop.verdict.is_finding()
+        });
         let mut audits = Vec::from_iter(forms.into_iter().flatten());
         // A form that does not compile is not the one that a run would use.
         audits.sort_by_key(|audit| audit.timed_loop.level.is_none());
@@ -98,7 +101,7 @@ impl Toolchain {
             target: self.name.clone(),
             compiler: self.clang_name(),
             model_source: Pipes::of(&self.tags).map(|pipes| pipes.source()),
-            is_built_in: benchmark.is_built_in,
+            is_built_in: benchmark.is_of_built_in_suite(),
             preferred: audits.remove(0),
             forms: audits,
         }
@@ -224,7 +227,7 @@ impl Toolchain {
 /// What sets a kernel's code apart from that of the form's others, besides its count of chains.
 fn defines_of(plan: &FormPlan<'_>, kernel: &KernelPlan) -> Params {
     let mut defines = kernel.variant.defines.clone();
-    defines.retain(|name, _| is_macro(name) || plan.form.launched().is_some());
+    defines.retain(|name, _| is_macro(name) || plan.form.tuned_kernel().is_some());
     if plan.kernels.iter().any(|other| other.variant.width != kernel.variant.width) {
         defines.insert("width".into(), kernel.variant.width.into());
     }

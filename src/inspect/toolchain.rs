@@ -111,7 +111,7 @@ impl Toolchain {
             Ok(Reader::Nvidia { .. }) => Target::new(reported, None).core.id,
             _ => reported.device_name.clone(),
         };
-        let traits = survey_compiler(reported, |source| pool.get(source, None)?.ok());
+        let traits = survey_compiler(reported, |source| pool.get(source).ok());
         let mut toolchain = Self::new(&name, reported, Compiler::Driver(pool, reader));
         toolchain.target = toolchain.target.with_compiler(traits);
         let sources_of = |benchmark: &Benchmark| {
@@ -122,7 +122,7 @@ impl Toolchain {
         let sources: Vec<Arc<Source>> = built.flat_map(sources_of).collect();
         if let (Compiler::Driver(pool, _), Some(first)) = (&toolchain.compiler, sources.first()) {
             pool.submit(sources.iter().cloned());
-            if let Some(Err(BuildError::NoCompiler(why))) = pool.get(first, None) {
+            if let Err(BuildError::NoCompiler(why)) = pool.get(first) {
                 anyhow::bail!("device {} is not usable: {why}", device.number);
             }
         }
@@ -170,12 +170,10 @@ impl Toolchain {
                 }
             }
             (Compiler::Driver(pool, reader), _) => {
-                let binary = pool.get(text, None).expect("there is no deadline").map_err(
-                    |error| match error {
-                        BuildError::Refused(log) => Obstacle::Log(log),
-                        other => Obstacle::Tool(other.to_string()),
-                    },
-                )?;
+                let binary = pool.get(text).map_err(|error| match error {
+                    BuildError::Refused(log) => Obstacle::Log(log),
+                    other => Obstacle::Tool(other.to_string()),
+                })?;
                 reader.clone().and_then(|reader| read(reader, &binary, names))
             }
         }
@@ -187,7 +185,7 @@ impl Toolchain {
         match &self.compiler {
             Compiler::Clang(clang) => compile_with(clang, &text, &[]).err(),
             Compiler::Driver(pool, _) => {
-                pool.get(&Arc::new(text), None)?.err().map(|error| error.to_string())
+                pool.get(&Arc::new(text)).err().map(|error| error.to_string())
             }
             Compiler::Unavailable(_) => None,
         }

@@ -2,11 +2,10 @@
 
 use super::layout::Layout;
 use crate::lang::Scalar;
-use crate::suite::{CONSTANT_NAMES, Number, Step};
+use crate::suite::{CONSTANT_NAMES, Number, SEED, Step};
 
 /// Work-items start from this many different rows of values, so the lanes of a warp all differ.
 pub const ROWS: usize = 64;
-pub const SEED: u32 = 0x2545_f491;
 
 /// Starting ranges for a float step that gives none. Each preset has a range for the chain
 /// variables, one for `c` and one for `d`. The first preset under which the step's values stay

@@ -1,7 +1,7 @@
 //! Turns a benchmark's code into OpenCL C for the device, and computes on the host what that code
 //! must produce.
 
-mod expected;
+mod fill;
 mod inputs;
 mod layout;
 mod overcount;
@@ -9,12 +9,12 @@ mod reference;
 mod source;
 
 pub use crate::suite::SOURCE_FILE;
-pub use expected::{Expected, fill_buffers, filled};
-pub use inputs::{Inputs, ROWS, SEED, random};
+pub use fill::filled;
+pub use inputs::{Inputs, ROWS, random};
 pub use layout::{Layout, Variant};
 pub use overcount::{overcount, step_work};
 pub use reference::{Output, Reference};
 pub use source::{
-    Frame, SUITE_FILE, algorithm_program, diagnostic_program, kernel_name, launched_program,
-    step_program, whole_program,
+    Frame, SUITE_FILE, algorithm_program, diagnostic_program, kernel_name, kernel_program,
+    step_program,
 };

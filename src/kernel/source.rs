@@ -8,7 +8,7 @@ use crate::hardware::Dialect;
 use crate::lang::{Scalar, without_comments};
 use crate::suite::{
     AlgorithmCode, Benchmark, CONSTANT_NAMES, Defines, Form, KernelCall, SOURCE_FILE, Snippet,
-    Step, Sweep, WholeKernel, is_macro,
+    Step, Sweep, is_macro,
 };
 
 /// The file name under which a compiler reports the lines of a suite.
@@ -32,16 +32,8 @@ fn options(own: &str, variant: &Variant) -> String {
     format!("-w{} {own}", defines.collect::<String>()).trim_end().to_owned()
 }
 
-pub fn whole_program(kernel: &WholeKernel, own_options: &str, variant: &Variant) -> Source {
-    Source {
-        text: format!("#line 1 \"{SOURCE_FILE}\"\n{}\n", kernel.text),
-        options: format!("-DWIDTH={} {}", variant.width, options(own_options, variant)),
-        include_folder: kernel.folder.clone().filter(|_| kernel.text.contains("#include")),
-    }
-}
-
 /// The axes are defined in the text, where a value may hold spaces and quotes.
-pub fn launched_program(
+pub fn kernel_program(
     call: &KernelCall,
     own_options: &str,
     sweep: &Sweep,
@@ -52,7 +44,7 @@ pub fn launched_program(
     Source {
         text: format!("{macros}#line 1 \"{SOURCE_FILE}\"\n{}\n", call.text),
         options: format!("-w {own_options}").trim_end().to_owned(),
-        include_folder: call.folder.clone().filter(|_| call.text.contains("#include")),
+        include_folder: if call.text.contains("#include") { call.folder.clone() } else { None },
     }
 }
 

@@ -82,15 +82,9 @@ fn is_assignment(symbol: &str) -> bool {
     symbol.ends_with('=') && Binary::from_symbol(symbol).is_none()
 }
 
-/// The text with a space in place of each comment, and a space after each string. A compiler
-/// ignores the second kind, but results identify a kernel by a hash of its exact text.
+/// The text with a space in place of each comment.
 pub fn without_comments(text: &str) -> String {
-    let pieces = tokenize(text).flat_map(|token| match token.kind {
-        Kind::Comment => ["", " "],
-        Kind::String => [token.text, " "],
-        _ => [token.text, ""],
-    });
-    pieces.collect()
+    tokenize(text).map(|token| if token.kind == Kind::Comment { " " } else { token.text }).collect()
 }
 
 /// The text with other identifiers in place of some. Strings and comments stay as they are.

@@ -3,9 +3,10 @@
 use super::instruments::{Effort, Instruments};
 use super::limit::Stopwatch;
 use super::measurement::{BatchTimes, Measurement};
-use super::stats::{StoppingRule, median};
+use super::stopping::StoppingRule;
 use crate::device::Geometry;
 use crate::result::{LaunchRecord, Residency, Sample};
+use crate::stats::median;
 use crate::workload::{Launch, Launchable, Outcome};
 
 /// Launches of the longest allowed length that may wait in the queue, since a system's watchdog
@@ -47,7 +48,7 @@ pub fn rehearse(
     Ok(Rehearsal { longest_kernel, whole_run })
 }
 
-/// The batch has just been rehearsed. In a contest of tunings, `fastest_seconds` is the best time so far.
+/// The batch has just been rehearsed. Among a user's tunings, `fastest_seconds` is the best time so far.
 pub fn sample(
     instruments: &mut Instruments,
     batch: &mut dyn Launchable,
@@ -55,7 +56,7 @@ pub fn sample(
     effort: Effort,
     fastest_seconds: Option<f64>,
 ) -> Outcome<Measurement> {
-    instruments.glance(effort)?;
+    instruments.check_for_waits(effort)?;
     let context = instruments.context.clone();
     let target = &context.target;
     let (min_samples, max_samples, seconds) = match (effort, fastest_seconds) {
@@ -83,7 +84,7 @@ pub fn sample(
         walls.push(run.timing.wall);
         runs.push(run);
     }
-    instruments.glance(effort)?;
+    instruments.check_for_waits(effort)?;
     // What only the host times has nothing to do with the device's clock.
     let clock_mhz = match runs[0].kernels {
         0 => None,

@@ -1,10 +1,11 @@
 //! Grows a loop's launches from the smallest one, until their length is known and never too long.
 
+use super::findings;
 use super::limit::{MAX_ITERATIONS, Stopwatch};
-use super::stats::median;
 use crate::device::Geometry;
 use crate::result::Timer;
-use crate::workload::{Fault, Launch, Launchable, Outcome};
+use crate::stats::median;
+use crate::workload::{Launch, Launchable, Outcome};
 
 /// The host's clock also sees the scheduler, so it needs longer launches.
 const MIN_WALL_SECONDS: f64 = 3e-3;
@@ -70,13 +71,6 @@ impl Calibration {
     }
 }
 
-pub fn does_not_grow() -> Fault {
-    Fault::odd_times(
-        "the time does not grow with the iterations, so the loop was folded or ends early; \
-         make each iteration depend on the one before, and store the result",
-    )
-}
-
 /// Raises the iterations from one until the time of each is known well enough to aim at `wanted`.
 pub fn calibrate(
     kernel: &mut dyn Launchable,
@@ -106,7 +100,7 @@ pub fn calibrate(
             kernel.check_last_launch(geometry, 1 + extra)?;
             // A check of the output may tell a loop that ends early from one that was folded.
             kernel.check_long_launch(geometry, EARLY_END_ITERATIONS.min(extra))?;
-            return Err(does_not_grow());
+            return Err(findings::time_does_not_grow());
         }
         extra = extra.saturating_mul(GROWTH).min(stopwatch.max_iterations);
     }
@@ -139,7 +133,7 @@ impl RampUp {
                         if self.retries { (limit / seconds).sqrt() } else { limit / seconds };
                     let affordable = (items as f64 * growth) as usize / goal.group_size;
                     if affordable < goal.groups && affordable * goal.group_size < items * 3 / 2 {
-                        return Err(Fault::skipped(stopwatch.refusal()));
+                        return Err(findings::launch_too_long(stopwatch.max_launch_ms));
                     }
                     if items >= goal.work_items() {
                         return Ok(());

@@ -6,6 +6,7 @@ use crate::device::Geometry;
 use crate::hardware::is_believable_clock;
 use crate::result::ClockSource;
 use crate::workload::{Fault, Launchable};
+use serde::{Deserialize, Serialize};
 
 const TRIAL_SECONDS: f64 = 2e-3;
 /// A reading under this share of the usual one is throttling, or a disturbed probe.
@@ -78,24 +79,19 @@ impl Clock {
         let mut best = None;
         for _ in 0..TRIES {
             best = probe.read(seconds)?.into_iter().chain(best).reduce(f64::max);
-            if best.is_none_or(|mhz| !probe.is_far_under_usual(mhz)) {
+            if best.is_none_or(|mhz| !is_under(mhz, LOW_SHARE, probe.usual_mhz())) {
                 break;
             }
         }
         Ok(best)
     }
 
-    /// Whether a clock that was read is lower than boosting and heat can explain.
-    pub fn is_implausible(&self, mhz: f64, nominal: Option<f64>) -> bool {
-        let Self::Probed(probe) = self else { return false };
-        probe.is_far_under_usual(mhz * LOW_SHARE / IMPLAUSIBLE_SHARE)
-            || nominal.is_some_and(|nominal| mhz < IMPLAUSIBLE_NOMINAL_SHARE * nominal)
-    }
-
-    /// Whether a clock that was read is far under the usual one, or under `nominal`.
-    pub fn is_low(&self, mhz: f64, nominal: Option<f64>) -> bool {
-        let Self::Probed(probe) = self else { return false };
-        probe.is_far_under_usual(mhz) || nominal.is_some_and(|nominal| mhz < LOW_SHARE * nominal)
+    /// `nominal_mhz` is the driver's figure, where an idle device keeps to it.
+    pub fn usual(&self, nominal_mhz: Option<f64>) -> UsualClock {
+        match self {
+            Self::Probed(probe) => UsualClock { mhz: probe.usual_mhz(), nominal_mhz },
+            Self::Unknown | Self::Fixed(..) => UsualClock::default(),
+        }
     }
 }
 
@@ -115,8 +111,31 @@ impl Probe {
         Ok(mhz)
     }
 
-    /// The usual clock is the one that a tenth of the readings reach, so a stray high one is not.
-    fn is_far_under_usual(&self, mhz: f64) -> bool {
-        self.readings.get(self.readings.len() * 9 / 10).is_some_and(|usual| mhz < LOW_SHARE * usual)
+    /// The clock that a tenth of the readings reach, so that a stray high one does not count.
+    fn usual_mhz(&self) -> Option<f64> {
+        self.readings.get(self.readings.len() * 9 / 10).copied()
     }
+}
+
+/// What a reading of the clock is judged against. It is empty where the clock is not read.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct UsualClock {
+    mhz: Option<f64>,
+    nominal_mhz: Option<f64>,
+}
+
+impl UsualClock {
+    /// Whether a reading is lower than boosting and heat can explain.
+    pub fn is_implausible(self, mhz: f64) -> bool {
+        is_under(mhz, IMPLAUSIBLE_SHARE, self.mhz)
+            || is_under(mhz, IMPLAUSIBLE_NOMINAL_SHARE, self.nominal_mhz)
+    }
+
+    pub fn is_low(self, mhz: f64) -> bool {
+        is_under(mhz, LOW_SHARE, self.mhz) || is_under(mhz, LOW_SHARE, self.nominal_mhz)
+    }
+}
+
+fn is_under(mhz: f64, share: f64, reference: Option<f64>) -> bool {
+    reference.is_some_and(|reference| mhz < share * reference)
 }

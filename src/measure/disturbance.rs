@@ -4,6 +4,7 @@ use super::load::LoadProbe;
 use crate::device::{Device, Reading, Throttling};
 use crate::hardware::Profile;
 use crate::workload::Outcome;
+use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 
 /// Where the sensors list another computing process, this much stretch on average is its doing.
@@ -15,7 +16,7 @@ const WARY_ROUNDS: usize = 8;
 const BUSY_PERCENT: u64 = 50;
 const BUSY_PAUSE_SECONDS: f64 = 0.25;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Disturbance {
     /// The probe took this many times as long as it should. The sensors list this many other processes.
     OtherWork {
@@ -38,54 +39,8 @@ pub enum Disturbance {
     },
 }
 
-impl std::fmt::Display for Disturbance {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        // Rows with the same reason share a line of the table, so the figures are rounded coarsely.
-        let evidence = |stretch: f64| match stretch {
-            ..1.25 => "a kernel of known length took up to a quarter longer",
-            ..2.0 => "a kernel of known length took up to twice as long",
-            _ => "a kernel of known length took over twice as long",
-        };
-        let cause = match *self {
-            Self::OtherWork { stretch, processes: 0 } => {
-                format!("other work is taking turns on the device: {}", evidence(stretch))
-            }
-            Self::OtherWork { stretch, processes: 1 } => {
-                format!("another process is computing on the card: {}", evidence(stretch))
-            }
-            Self::OtherWork { stretch, processes } => format!(
-                "{processes} other processes are computing on the card: {}",
-                evidence(stretch)
-            ),
-            Self::Busy { percent } => format!("other work keeps the card {percent}% busy"),
-            Self::Throttled(Throttling::Heat) => {
-                return formatter.write_str(
-                    "the card is throttled because it is too hot; let it cool, and run again",
-                );
-            }
-            Self::Throttled(Throttling::HardwareBrake) => {
-                return formatter.write_str("the card is throttled by its hardware brake; check its power supply and its cooling");
-            }
-            Self::Throttled(Throttling::PowerCap) => {
-                return formatter.write_str("the card is throttled by its power cap, and this figure is not per measured clock");
-            }
-            Self::SlowClock { mhz } => format!(
-                "the clock read only {mhz:.0} MHz, so the device is throttled or has other work"
-            ),
-            Self::UnreadClock => {
-                return formatter.write_str("the clock could not be read; give it with --clock-mhz, or run again when it is idle");
-            }
-            Self::Scattered { noise } => format!(
-                "its samples scatter by ±{:.0}%, which other load on the machine causes",
-                100.0 * noise
-            ),
-        };
-        write!(formatter, "{cause}; run again when it is idle")
-    }
-}
-
 /// Watches one device for whatever would disturb a measurement.
-pub struct Watch {
+pub struct LoadMonitor {
     device: Rc<dyn Device>,
     profile: &'static Profile,
     probe: LoadProbe,
@@ -97,13 +52,14 @@ pub struct Watch {
     last_load: Option<f64>,
 }
 
-pub struct Finding {
+#[derive(Default, Serialize, Deserialize)]
+pub struct Load {
     pub disturbance: Option<Disturbance>,
     /// Launches had to wait while the peak was measured, though whatever caused that has gone.
     pub had_passing_load: bool,
 }
 
-impl Watch {
+impl LoadMonitor {
     pub fn new(
         device: Rc<dyn Device>,
         profile: &'static Profile,
@@ -121,7 +77,7 @@ impl Watch {
     }
 
     /// Called before and after the samples of each point that may be the peak.
-    pub fn glance(&mut self) -> Outcome {
+    pub fn check_for_waits(&mut self) -> Outcome {
         self.saw_waits |= self.profile.looks_for_other_work
             && !self.always_probes
             && self.probe.launches_wait()?;
@@ -130,9 +86,9 @@ impl Watch {
 
     /// The probe takes as long as a quick benchmark does, so it runs only on some sign, or if the caller
     /// `has_doubts`. `own_processes` are those of this run that have the device open.
-    pub fn find(&mut self, has_doubts: bool, own_processes: usize) -> Outcome<Finding> {
+    pub fn find(&mut self, has_doubts: bool, own_processes: usize) -> Outcome<Load> {
         if !self.profile.looks_for_other_work {
-            return Ok(Finding { disturbance: None, had_passing_load: false });
+            return Ok(Load::default());
         }
         let (reading, saw_waits) =
             (self.device.read_sensors(), std::mem::take(&mut self.saw_waits));
@@ -149,7 +105,9 @@ impl Watch {
             let rounds = if is_wary && !self.profile.shares_host_cores { WARY_ROUNDS } else { 1 };
             load = (0..rounds).find_map(|_| self.other_work(others).transpose()).transpose()?;
         }
-        load = load.or_else(|| asks_if_busy.then(|| self.busy()).flatten());
+        if load.is_none() && asks_if_busy {
+            load = self.busy();
+        }
         match load {
             Some(_) => self.last_load = Some(self.device.host_seconds()),
             None if saw_waits => {
@@ -158,7 +116,7 @@ impl Watch {
             }
             None => {}
         }
-        Ok(Finding {
+        Ok(Load {
             had_passing_load: saw_waits && load.is_none(),
             disturbance: load.or(reading.throttling.map(Disturbance::Throttled)),
         })

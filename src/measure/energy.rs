@@ -17,7 +17,7 @@ const IDLE_POLL_SECONDS: f64 = 0.005;
 const LEAST_BUSY_SHARE: f64 = 0.8;
 
 #[derive(Serialize, Deserialize)]
-pub struct Draw {
+pub struct PowerDraw {
     watts: f64,
     joules_per_op: Option<f64>,
     joules_per_byte: Option<f64>,
@@ -53,7 +53,7 @@ pub fn idle(device: &dyn Device) -> Outcome<Energy> {
     })
 }
 
-pub fn at_peak(device: &dyn Device, repeater: &mut Repeater) -> Outcome<Draw> {
+pub fn at_peak(device: &dyn Device, repeater: &mut Repeater<'_>) -> Outcome<PowerDraw> {
     let (mut busy_seconds, start) = (0.0, device.host_seconds());
     let found =
         average(device, &mut || repeater.launch().map(|sample| busy_seconds += sample.seconds))?;
@@ -64,7 +64,7 @@ pub fn at_peak(device: &dyn Device, repeater: &mut Repeater) -> Outcome<Draw> {
     let each = |count: Option<f64>| {
         count.map(|count| significant(found.watts / found.turns_per_second / count))
     };
-    Ok(Draw {
+    Ok(PowerDraw {
         watts: significant(found.watts),
         joules_per_op: each(work.ops.or(work.items).or(work.steps)),
         joules_per_byte: each(work.bytes),
@@ -73,7 +73,7 @@ pub fn at_peak(device: &dyn Device, repeater: &mut Repeater) -> Outcome<Draw> {
     })
 }
 
-impl Draw {
+impl PowerDraw {
     /// Gives a note if the figures need one.
     pub fn add_to(&self, peak: &mut Point) -> Option<String> {
         (peak.watts, peak.temperature_c) = (Some(self.watts), self.temperature_c);
@@ -99,7 +99,7 @@ fn average(device: &dyn Device, turn: &mut dyn FnMut() -> Outcome) -> Outcome<Av
             }
         }
     };
-    let no_reading = || Fault::skipped("the card's power sensor gave no reading");
+    let no_reading = || Fault::unsupported("the card's power sensor gave no reading");
     turns_until(SETTLING_SECONDS, &mut || false)?;
     let Some(first) = device.read_meters().joules else {
         let (start, mut readings) = (device.host_seconds(), Vec::new());

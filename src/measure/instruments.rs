@@ -1,10 +1,11 @@
 //! The timer and the clock of one open device, and how much effort a point is worth.
 
-use super::clock::Clock;
-use super::disturbance::Watch;
+use super::clock::{Clock, UsualClock};
+use super::disturbance::LoadMonitor;
 use super::limit::Stopwatch;
 use crate::result::Metric;
 use crate::workload::{Context, Outcome};
+use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 
 /// A GPU keeps its clock through a pause of this length.
@@ -16,12 +17,12 @@ pub struct Instruments {
     pub context: Rc<Context>,
     pub stopwatch: Stopwatch,
     pub clock: Clock,
-    pub watch: Watch,
+    pub load_monitor: LoadMonitor,
     /// By the host's clock, when the last series of samples ended.
     pub last_busy: f64,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Effort {
     /// Enough to place a point on its curve.
     Survey,
@@ -40,14 +41,15 @@ impl Instruments {
     }
 
     /// A CPU that is busy throughout has no usual reading to go by, but it has its driver's.
-    pub fn nominal_clock(&self) -> Option<f64> {
+    pub fn usual_clock(&self) -> UsualClock {
         let target = &self.context.target;
-        target.clock_mhz.filter(|_| target.profile.holds_reported_clock).map(f64::from)
+        let nominal_mhz = if target.profile.holds_reported_clock { target.clock_mhz } else { None };
+        self.clock.usual(nominal_mhz.map(f64::from))
     }
 
     /// Looks for other work on the device, if the point in hand may be the peak.
-    pub fn glance(&mut self, effort: Effort) -> Outcome {
-        if effort == Effort::Survey { Ok(()) } else { self.watch.glance() }
+    pub fn check_for_waits(&mut self, effort: Effort) -> Outcome {
+        if effort == Effort::Survey { Ok(()) } else { self.load_monitor.check_for_waits() }
     }
 
     pub fn mark_busy(&mut self) {

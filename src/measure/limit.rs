@@ -27,11 +27,4 @@ impl Stopwatch {
     pub fn limit_seconds(self) -> f64 {
         f64::from(self.max_launch_ms) * 0.9e-3
     }
-
-    pub fn refusal(self) -> String {
-        format!(
-            "a launch would take over {} ms, which --max-launch-ms can allow",
-            self.max_launch_ms
-        )
-    }
 }

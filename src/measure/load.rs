@@ -5,9 +5,9 @@
 
 use super::calibration::{Calibration, calibrate};
 use super::limit::Stopwatch;
-use super::stats::median;
 use crate::device::Geometry;
 use crate::result::Timer;
+use crate::stats::median;
 use crate::workload::{Launch, Launchable, Outcome};
 
 const SHORT_SECONDS: f64 = 1e-3;

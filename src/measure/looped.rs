@@ -1,13 +1,15 @@
 //! Samples a kernel that has a timed loop. A launch of one iteration is subtracted from each sample.
 
-use super::calibration::{Calibration, calibrate, does_not_grow};
+use super::calibration::{Calibration, calibrate};
+use super::findings;
 use super::instruments::{Effort, Instruments, LONG_LAUNCH_SECONDS};
 use super::measurement::Measurement;
 use super::overlap::hidden_cycles;
-use super::stats::{StoppingRule, median};
+use super::stopping::StoppingRule;
 use crate::device::Geometry;
 use crate::hardware::{Profile, Target};
 use crate::result::{ClockSource, LaunchRecord, Residency, Sample, Timer};
+use crate::stats::median;
 use crate::workload::{Launchable, Outcome, Residents, Work};
 
 /// A busy machine may mislead the calibration, which is then made again.
@@ -52,9 +54,9 @@ pub fn sample(
     for _ in 0..CALIBRATIONS {
         let calibration = calibrate(kernel, geometry, instruments.stopwatch, wanted)?;
         let goal = calibration.goal(wanted);
-        instruments.glance(effort)?;
+        instruments.check_for_waits(effort)?;
         let series = series(instruments, kernel, geometry, &calibration, goal, rule)?;
-        instruments.glance(effort)?;
+        instruments.check_for_waits(effort)?;
         let is_as_planned = series.samples.len() >= rule.min_samples
             && median(series.samples.iter().map(|sample| sample.seconds)) >= goal / 4.0;
         if is_as_planned {
@@ -66,7 +68,7 @@ pub fn sample(
             ));
         }
     }
-    Err(does_not_grow())
+    Err(findings::time_does_not_grow())
 }
 
 fn series(

@@ -1,10 +1,10 @@
 //! Timed samples of a known amount of work, and the point of a result that they make.
 
-use super::stats::{median, median_interval};
 use crate::result::{
     ClockSource, LaunchRecord, Metric, Params, Point, Sample, TuningRecord, significant,
 };
-use crate::workload::{Outcome, Work};
+use crate::stats::{median, median_interval};
+use crate::workload::Work;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -94,37 +94,6 @@ impl Measurement {
             samples: self.samples.iter().map(rounded).collect(),
             tuning: self.tuning.clone(),
             ..Point::default()
-        }
-    }
-}
-
-/// One tuning of one problem. It is measured, or it has the reason why not.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Trial {
-    pub params: Params,
-    pub outcome: Outcome<Measurement>,
-}
-
-impl Trial {
-    pub fn score(&self, metric: Metric) -> Option<f64> {
-        self.outcome.as_ref().ok()?.score(metric)
-    }
-
-    /// Whether it was timed, but has no figure in `metric` since no reading of the clock could be believed.
-    pub fn lacks_clock_for(&self, metric: Metric) -> bool {
-        self.score(metric).is_none() && self.score(metric.without_clock()).is_some()
-    }
-
-    pub fn to_point(&self, metric: Metric) -> Point {
-        let params = self.params.clone();
-        match &self.outcome {
-            Ok(measurement) => measurement.to_point(params, metric),
-            Err(fault) => Point {
-                params,
-                reason: Some(fault.reason.clone()),
-                status: (metric == Metric::Seconds).then_some(fault.status),
-                ..Point::default()
-            },
         }
     }
 }

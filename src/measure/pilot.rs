@@ -1,10 +1,11 @@
 //! Predicts a batch's time from smaller sizes, so that no launch is ever a long one.
 
 use super::batch::Rehearsal;
+use super::findings;
 use super::limit::Stopwatch;
 use crate::result::{Params, SIZE};
 use crate::suite::Parameter;
-use crate::workload::{Fault, Outcome};
+use crate::workload::Outcome;
 use std::collections::BTreeMap;
 
 /// The work, as a power of the size, that any device does within the limit.
@@ -13,7 +14,7 @@ const SAFE_WORK: f64 = (1 << 15) as f64;
 const RUN_LIMITS: f64 = 40.0;
 const QUICK_RUN_LIMITS: f64 = 8.0;
 /// A run that takes this share of a limit predicts well enough to refuse a larger one.
-const TELLING_SHARE: f64 = 0.25;
+const RELIABLE_SHARE: f64 = 0.25;
 
 pub struct Pilot {
     size: &'static Parameter,
@@ -64,15 +65,13 @@ impl Pilot {
             return Ok(None);
         }
         let next = self.size.at_most((affordable * root(0.5)).min(wanted as f64 / 2.0) as i64);
-        if share < TELLING_SHARE && next > known {
+        if share < RELIABLE_SHARE && next > known {
             return Ok(Some(next));
         }
-        Err(Fault::skipped(match of_launch >= of_run {
-            true => self.stopwatch.refusal(),
-            false => format!(
-                "a run would take over {:.1} s; --max-launch-ms raises that too",
-                self.run_limit
-            ),
-        }))
+        if of_launch >= of_run {
+            Err(findings::launch_too_long(self.stopwatch.max_launch_ms))
+        } else {
+            Err(findings::run_too_long(self.run_limit))
+        }
     }
 }

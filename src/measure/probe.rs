@@ -4,7 +4,7 @@
 use super::calibration::{EARLY_END_ITERATIONS, RampUp, calibrate, warm_up};
 use super::clock::Clock;
 use super::counter::{self, Counter};
-use super::disturbance::Watch;
+use super::disturbance::LoadMonitor;
 use super::instruments::Instruments;
 use super::limit::Stopwatch;
 use super::load::LoadProbe;
@@ -60,13 +60,14 @@ pub fn set_up_instruments(
     };
     let mut target = target.with_compiler(settings.compiler.clone());
     let keep_to_opencl_c = |target: &mut Target| {
-        target.dialect.take().is_some() | std::mem::take(&mut target.uses_kernel_clock)
+        (target.dialect, target.uses_kernel_clock) = (None, false);
     };
     if settings.avoids_assembly {
         keep_to_opencl_c(&mut target);
     }
     let mut loaded = load(&target);
-    if loaded.is_err() && keep_to_opencl_c(&mut target) {
+    if loaded.is_err() && (target.dialect.is_some() || target.uses_kernel_clock) {
+        keep_to_opencl_c(&mut target);
         loaded = load(&target);
     }
     if loaded.is_err() && loader.uses_pool() {
@@ -74,6 +75,10 @@ pub fn set_up_instruments(
         loaded = load(&target);
     }
     let mut probe = loaded?;
+    // If the probe's binary did not load, no other will.
+    if loader.take_own_builds() > 0 {
+        loader.leave_pool();
+    }
     if probe.ends_loops_early(stopwatch)? {
         stopwatch.max_iterations = CAPPED_ITERATIONS;
     }
@@ -82,7 +87,7 @@ pub fn set_up_instruments(
     let counter = counter::examine(&mut *probe.chain, one_group, stopwatch)?;
     let Probe { chain, geometry } =
         Probe::load(&Context::new(device.clone(), target.clone(), loader.clone()), stopwatch)?;
-    let watch = Watch::new(
+    let load_monitor = LoadMonitor::new(
         device.clone(),
         target.profile,
         LoadProbe::new(chain, geometry, stopwatch, counter == Counter::Whole),
@@ -97,7 +102,7 @@ pub fn set_up_instruments(
         context: Context::new(device.clone(), target, loader),
         stopwatch,
         clock,
-        watch,
+        load_monitor,
         last_busy: device.host_seconds(),
     })
 }

@@ -1,16 +1,16 @@
-//! Launches one tuning again and again, to hold the device at a peak.
+//! Launches one tuning again and again, for its energy or for a soak.
 
 use super::batch::rehearse;
 use super::calibration::{Calibration, calibrate};
-use super::instruments::Instruments;
+
 use super::limit::Stopwatch;
 use super::measurement::Measurement;
 use crate::device::Geometry;
-use crate::result::{Metric, Params, Sample};
-use crate::workload::{Fault, FormPlan, Launchable, Outcome, Work};
+use crate::result::{Metric, Sample};
+use crate::workload::{Launchable, Outcome, Work};
 
-pub struct Repeater {
-    launchable: Box<dyn Launchable>,
+pub struct Repeater<'a> {
+    launchable: &'a mut dyn Launchable,
     geometry: Geometry,
     /// `None` for a batch.
     calibration: Option<Calibration>,
@@ -18,27 +18,20 @@ pub struct Repeater {
     stopwatch: Stopwatch,
 }
 
-impl Repeater {
-    /// A loop's launches take about `launch_seconds`.
+impl<'a> Repeater<'a> {
+    /// If the kernel `has_loop`, its launches take about `launch_seconds`.
     pub fn new(
-        plan: &FormPlan<'_>,
-        params: &Params,
-        instruments: &Instruments,
+        launchable: &'a mut dyn Launchable,
+        geometry: Geometry,
+        has_loop: bool,
+        stopwatch: Stopwatch,
         launch_seconds: f64,
     ) -> Outcome<Self> {
-        let (context, stopwatch) = (&instruments.context, instruments.stopwatch);
-        let (kernel, occupancy) = plan
-            .tuning_at(params)
-            .ok_or_else(|| Fault::skipped("its peak is not among the tunings of this run"))?;
-        let problem = plan.form.sweep.problem_of(&kernel.variant.defines);
-        let work_items = occupancy.geometry(plan.target).map_or(1, Geometry::work_items);
-        let loaded = plan.workload.load(context, &problem, work_items, plan.frame)?;
-        let mut launchable = plan.bind(context, &loaded, kernel)?;
-        let geometry = launchable.begin_point(occupancy, plan.target)?;
-        context.device.wait_for_clearing();
-        let calibration = match plan.workload.launch_kind().has_iterations() {
-            true => Some(calibrate(&mut *launchable, geometry, stopwatch, launch_seconds)?),
-            false => rehearse(&mut *launchable, geometry, stopwatch).map(|_| None)?,
+        let calibration = if has_loop {
+            Some(calibrate(launchable, geometry, stopwatch, launch_seconds)?)
+        } else {
+            rehearse(launchable, geometry, stopwatch)?;
+            None
         };
         let iterations = calibration
             .as_ref()

@@ -1,26 +1,23 @@
-//! One open device, on which forms are measured one after another.
+//! One open device, on which a worker does its tasks one after another.
 
-use super::hold::{Held, Hold};
+use super::form::OpenForm;
 use super::instruments::Instruments;
-use super::measurement::Trial;
 use super::probe::set_up_instruments;
-use super::retry::Patience;
-use super::settings::{Progress, Settings};
-use super::{derived, energy, sweep};
-use crate::build::{Binary, Loader};
+use super::repeater::Repeater;
+use super::settings::Settings;
+use super::soak::Soaker;
+use super::task::{Evidence, Job, LoadCheck, Task};
+use super::{energy, soak};
+use crate::build::Loader;
 use crate::device::{Buffer, Device};
 use crate::hardware::{Dialect, Target};
-use crate::result::{BenchmarkResult, Energy, Params, Status, Timer, TunedAxes};
-use crate::suite::{Benchmark, Form};
-use crate::workload::{Fault, FormPlan, Outcome, SourceError, metric_of};
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use crate::result::{FindingKind, Soak, Timer};
+use crate::suite::Benchmark;
+use crate::workload::{Fault, FormPlan, Outcome};
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub const LOW_CLOCK_NOTE: &str = "the clock read far under its usual value; the device is throttled, or busy, \
-                              and then the rate per clock may be too high";
 const SPACER_BYTES: usize = 1 << 20;
 const SPACERS_PER_RUN: u32 = 3;
 const PLACEMENTS: u32 = 8;
@@ -28,51 +25,10 @@ const PLACEMENTS: u32 = 8;
 pub struct Session {
     instruments: Instruments,
     settings: Settings,
-    patience: Patience,
+    form: Option<OpenForm>,
+    /// By the host's clock, when the form began or other load was last looked for.
+    last_look: f64,
     _spacers: Vec<Buffer>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct FormResult {
-    pub row: BenchmarkResult,
-    /// Set when the benchmark's own files are at fault.
-    pub source_error: Option<SourceError>,
-    /// Whether the row is suspect because of other work or throttling.
-    pub is_disturbed: bool,
-    /// Set when the row is suspect only for a rate that the device cannot issue: how many times too high it is.
-    pub over_ceiling: Option<f64>,
-    /// What was loaded for a step on a GPU, which is what an audit must read.
-    pub binary: Option<Arc<Binary>>,
-}
-
-/// A benchmark's row before anything is measured.
-pub fn blank_row(benchmark: &Benchmark) -> BenchmarkResult {
-    let first = &benchmark.forms[0];
-    BenchmarkResult {
-        id: benchmark.id.clone(),
-        row: benchmark.row.clone(),
-        baseline: benchmark.baseline.clone(),
-        drift: benchmark.drift,
-        tuned: tuned_axes(first),
-        metric: metric_of(benchmark),
-        workload: first.algorithm().map(|algorithm| algorithm.name.to_owned()),
-        mix: benchmark.mix.clone(),
-        problem_axes: first.sweep.headline.keys().cloned().collect(),
-        ..BenchmarkResult::default()
-    }
-}
-
-fn tuned_axes(form: &Form) -> Option<TunedAxes> {
-    let (kernel, sweep) = (form.launched()?, &form.sweep);
-    let defines =
-        || sweep.defines.keys().filter(|axis| !sweep.headline.contains_key(*axis)).cloned();
-    let is_argument =
-        |axis: &String| kernel.arguments.iter().any(|argument| argument.name == *axis);
-    Some(TunedAxes {
-        defines: defines().collect(),
-        arguments: defines().filter(is_argument).collect(),
-        texts: sweep.texts.clone(),
-    })
 }
 
 /// Buffers that only take up room. A driver gives each new process the same addresses, so without
@@ -94,10 +50,11 @@ impl Session {
         settings: Settings,
     ) -> Result<Self, String> {
         let instruments = set_up_instruments(&device, loader, target, &settings)
-            .map_err(|fault| format!("it cannot run a simple kernel: {}", fault.reason))?;
+            .map_err(|fault| format!("it cannot run a simple kernel: {}", fault.message))?;
         Ok(Self {
             instruments,
-            patience: Patience::default(),
+            form: None,
+            last_look: 0.0,
             _spacers: spacers(&*device, settings.earlier_runs),
             settings,
         })
@@ -116,94 +73,115 @@ impl Session {
         self.instruments.context.loader.uses_pool()
     }
 
-    pub fn has_power_sensor(&self) -> bool {
-        energy::has_sensor(&*self.instruments.context.device)
+    /// Whether this process has compiled a program for itself since the last call.
+    pub fn has_compiled(&self) -> bool {
+        self.instruments.context.loader.take_own_builds() > 0
     }
 
-    pub fn idle_power(&self) -> Outcome<Energy> {
-        energy::idle(&*self.instruments.context.device)
-    }
-
-    /// `peak` has the params of a point of the form with this index.
-    pub fn hold(
-        &mut self,
-        benchmark: &Benchmark,
-        form: usize,
-        peak: &Params,
-        hold: Hold,
-        report: &dyn Fn(Progress),
-    ) -> Held {
+    /// `on_soak` is given the course of a soak so far, about once a second.
+    pub fn perform(&mut self, task: Task, on_soak: &dyn Fn(&Soak)) -> Outcome<Evidence> {
         let context = self.instruments.context.clone();
-        let plan = FormPlan::new(
-            benchmark,
-            &benchmark.forms[form],
-            &context.target,
-            &self.settings.overrides,
-        );
-        hold.run(&plan, peak, &mut self.instruments, report)
+        let (device, stopwatch, instruments) =
+            (&*context.device, self.instruments.stopwatch, &mut self.instruments);
+        Ok(match (task, &mut self.form) {
+            (Task::Begin(job), _) => self.begin(job),
+            (Task::HasPowerSensor, _) => Evidence::Flag(energy::has_sensor(device)),
+            (Task::IdlePower, _) => Evidence::IdlePower(energy::idle(device)?),
+            (Task::LookForLoad { pause_seconds, has_doubts, own_processes }, _) => {
+                device.pause(pause_seconds);
+                let load = instruments.load_monitor.find(has_doubts, own_processes)?;
+                let seconds = device.host_seconds() - self.last_look;
+                self.last_look += seconds;
+                Evidence::LoadCheck(LoadCheck {
+                    load,
+                    usual_clock: instruments.usual_clock(),
+                    seconds,
+                })
+            }
+            (_, None) => unreachable!("the parent begins a form before it asks about one"),
+            (Task::Load(point), Some(form)) => {
+                form.select(&point)?;
+                form.data(&context)?;
+                Evidence::Done
+            }
+            (Task::Sample { point, effort, fastest_seconds }, Some(form)) => {
+                Evidence::Samples(form.sample(instruments, &point, effort, fastest_seconds)?.into())
+            }
+            (Task::SampleShortened(point), Some(form)) => {
+                Evidence::Samples(form.sample_shortened(instruments, &point)?.into())
+            }
+            (Task::TryLongLaunches(point, peak), Some(form)) => {
+                Evidence::Flag(form.is_faster_at_length(instruments, &point, &peak)?)
+            }
+            (Task::Verify(point, peak), Some(form)) => {
+                Evidence::PeakCheck(form.verify(instruments, &point, &peak)?)
+            }
+            (Task::CheckTiming(point, iterations), Some(form)) => {
+                form.check_timing(instruments, &point, iterations)?;
+                Evidence::Done
+            }
+            (Task::Binary(point), Some(form)) => {
+                let (index, _) = form.select(&point)?;
+                let built = context.loader.binary(&form.plan().source(&form.plan().kernels[index]));
+                Evidence::Binary(
+                    built
+                        .map_err(|error| Fault::new(FindingKind::BuildFailed, error.to_string()))?,
+                )
+            }
+            (Task::SaveKernels, Some(form)) => {
+                if let Some(folder) = &self.settings.save_kernels {
+                    save(form.plan(), &context.loader, folder)
+                        .map_err(|error| Fault::new(FindingKind::Note, error.to_string()))?;
+                }
+                Evidence::Done
+            }
+            (Task::Energy(point), Some(form)) => {
+                let has_loop = form.plan().workload.launch_kind().has_iterations();
+                let (launchable, geometry) = form.ready(&context, &point)?;
+                device.wait_for_clearing();
+                let mut repeater = Repeater::new(
+                    launchable,
+                    geometry,
+                    has_loop,
+                    stopwatch,
+                    energy::LAUNCH_SECONDS,
+                )?;
+                Evidence::PowerDraw(energy::at_peak(device, &mut repeater)?)
+            }
+            (Task::Soak { point, seconds }, Some(form)) => {
+                let workload = &form.plan().workload;
+                let (metric, has_loop) =
+                    (workload.metric().without_clock(), workload.launch_kind().has_iterations());
+                let (launchable, geometry) = form.ready(&context, &point)?;
+                device.wait_for_clearing();
+                let repeater =
+                    Repeater::new(launchable, geometry, has_loop, stopwatch, soak::LAUNCH_SECONDS)?;
+                let mut soaker = Soaker { instruments, repeater, metric, record: Soak::default() };
+                // After a fault the parent keeps the course that it was last told.
+                soaker.run(seconds, on_soak).inspect_err(|_| on_soak(&soaker.record))?;
+                Evidence::Soak(soaker.record)
+            }
+        })
     }
 
-    /// Measures the form with this index: at `only` those tunings, or else at all.
-    /// Those in `earlier` have been tried by a process that was lost.
-    pub fn measure(
-        &mut self,
-        benchmark: &Benchmark,
-        form: usize,
-        only: Option<&[Params]>,
-        earlier: &[Trial],
-        own_processes: usize,
-        report: &dyn Fn(Progress),
-    ) -> FormResult {
-        let (context, form) = (self.instruments.context.clone(), &benchmark.forms[form]);
-        let mut plan = FormPlan::new(benchmark, form, &context.target, &self.settings.overrides);
-        only.into_iter().for_each(|tunings| plan.narrow_to(tunings));
-        let mut earlier =
-            BTreeMap::from_iter(earlier.iter().cloned().map(|trial| (trial.params, trial.outcome)));
-        let sweep = |instruments: &mut Instruments| {
-            let mut row = BenchmarkResult { form: Some(form.name.clone()), ..blank_row(benchmark) };
-            let outcome =
-                sweep::sweep(&plan, instruments, &self.settings, report, &mut row, &earlier);
-            // If there is another sweep, these times were disturbed too.
-            earlier.retain(|_, outcome| outcome.is_err());
-            (row, outcome)
-        };
-        let ((mut row, outcome), disturbance) =
-            self.patience.sweep_undisturbed(&mut self.instruments, own_processes, sweep);
-        let (mut source_error, mut over_ceiling) = (None, None);
-        if let Some(fault) =
-            disturbance.map(|cause| Fault::suspect(cause.to_string())).or(outcome.err())
-        {
-            over_ceiling = fault.over_ceiling;
-            (row.status, row.reason, source_error) =
-                (fault.status, Some(fault.reason), fault.source_error);
+    fn begin(&mut self, job: Arc<Job>) -> Evidence {
+        let context = self.instruments.context.clone();
+        if let Some(last) = self.form.take() {
+            // A form that is swept again keeps its programs.
+            if (&last.plan().benchmark.id, last.plan().form_index())
+                != (&job.benchmark.id, job.form)
+            {
+                last.close(&context.loader);
+            }
         }
-        // This reason replaces one from timing, since it is the same on every run.
-        if matches!(row.status, Status::Ok | Status::Suspect)
-            && let Some(reason) = plan.workload.overcount(&plan.kernels)
-        {
-            (row.status, row.reason, over_ceiling) = (Status::Suspect, Some(reason), None);
+        // A CPU's vector units and caches are cold to a new kernel, however busy it has been.
+        if context.target.profile.shares_host_cores {
+            self.instruments.last_busy = f64::NEG_INFINITY;
         }
-        row.verified &= matches!(row.status, Status::Ok | Status::Suspect);
-        derived::add_findings(&plan, &mut row);
-
-        let nominal = self.instruments.nominal_clock();
-        let clock_mhz = row.peak.as_ref().and_then(|peak| peak.clock_mhz);
-        row.low_clock = clock_mhz.is_some_and(|mhz| self.instruments.clock.is_low(mhz, nominal));
-        row.notes.extend(row.low_clock.then(|| LOW_CLOCK_NOTE.into()));
-
-        if let Some(Err(error)) =
-            self.settings.save_kernels.as_ref().map(|folder| save(&plan, &context.loader, folder))
-        {
-            row.notes.push(format!("its kernels could not be saved: {error}"));
-        }
-        let binary = (plan.audited_kernel(&row))
-            .filter(|_| !plan.target.profile.shares_host_cores && source_error.is_none())
-            .and_then(|kernel| context.loader.binary(&plan.source(kernel)).ok());
-        // Only algorithms share their programs with other benchmarks.
-        if form.algorithm().is_none() {
-            plan.sources().for_each(|source| context.loader.forget(&source));
-        }
-        FormResult { row, source_error, is_disturbed: disturbance.is_some(), over_ceiling, binary }
+        self.last_look = context.device.host_seconds();
+        let form =
+            self.form.insert(OpenForm::new(job, &self.instruments, &self.settings.overrides));
+        Evidence::Metric(self.instruments.measurable(form.plan().workload.metric()))
     }
 }
 

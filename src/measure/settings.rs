@@ -1,8 +1,7 @@
-//! What a measuring process is told, and what it tells while it works.
+//! What a measuring process is told.
 
-use super::measurement::Trial;
 use crate::hardware::CompilerTraits;
-use crate::result::{Params, Point, Soak};
+
 use crate::workload::Overrides;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -37,16 +36,4 @@ impl Default for Settings {
             compiler: CompilerTraits::default(),
         }
     }
-}
-
-/// What a sweep is about to do, or has just done.
-#[derive(Serialize, Deserialize)]
-pub enum Progress {
-    Activity(String),
-    Point(Box<Point>),
-    /// Before and after each tuning of a launched kernel.
-    Begins(Params),
-    Ends(Box<Trial>),
-    /// A soak so far.
-    Soak(Soak),
 }

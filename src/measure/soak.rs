@@ -15,11 +15,11 @@ const CLOCK_PROBE_SECONDS: f64 = 1e-3;
 
 pub struct Soaker<'a> {
     pub instruments: &'a mut Instruments,
-    pub repeater: Repeater,
-    /// One by the second.
+    pub repeater: Repeater<'a>,
+    /// It must be a metric per second, and not per clock.
     pub metric: Metric,
-    /// After a fault it holds what was recorded until then.
-    pub record: &'a mut Soak,
+
+    pub record: Soak,
 }
 
 impl Soaker<'_> {
@@ -60,7 +60,7 @@ impl Soaker<'_> {
                 self.record.launches += 1;
                 return self.check();
             }
-            report(self.record);
+            report(&self.record);
         }
     }
 

@@ -1,11 +1,12 @@
 //! Tests at the peak that the time is that of the operations which were counted.
 
+use super::findings;
 use super::limit::Stopwatch;
 use super::measurement::Measurement;
-use super::stats::median;
 use crate::device::Geometry;
-use crate::result::{ClockSource, Metric};
-use crate::workload::{Fault, Launchable, Outcome};
+use crate::stats::median;
+
+use crate::workload::{Launchable, Outcome};
 
 /// A test passes as soon as its launches so far do, since a busy machine only ever adds time.
 const MAX_ROUNDS: usize = 20;
@@ -79,11 +80,7 @@ fn time_follows_iterations(kernel: &mut dyn Launchable, many: &mut IterationTime
             return Ok(());
         }
     }
-    Err(Fault::odd_times(format!(
-        "the time does not grow in step with the iterations: three times as many take {:.1} times \
-         as long; make every iteration do the same work, or run on an idle machine",
-        3.0 * ratio
-    )))
+    Err(findings::time_grows_unevenly(3.0 * ratio))
 }
 
 fn time_follows_unrolling(
@@ -101,10 +98,7 @@ fn time_follows_unrolling(
             return Ok(());
         }
     }
-    Err(Fault::odd_times(format!(
-        "the compiler folded the step: a loop with {expected:.0} times the steps takes {ratio:.1} \
-         times as long; feed each result into the next operation, as in `x += y; y += x;`, or use a `ring`"
-    )))
+    Err(findings::step_folded(expected, ratio))
 }
 
 /// Whether one of a few launches of `seconds` runs clearly faster than the peak's samples did.
@@ -129,25 +123,4 @@ pub fn is_faster_at_length(
         }
     }
     Ok(false)
-}
-
-pub fn is_within_ceiling(peak: &Measurement, ceiling: Option<f64>) -> Outcome {
-    let (Some(rate), Some(ceiling)) = (peak.figure(Metric::PerClock), ceiling) else {
-        return Ok(());
-    };
-    let source = peak.clock_source.unwrap_or(ClockSource::Reported);
-    let advice = match source {
-        ClockSource::Measured | ClockSource::Inferred => "",
-        ClockSource::Override => ", or correct --clock-mhz",
-        ClockSource::Reported => ", or give the running clock with --clock-mhz",
-    };
-    let slack = source.ceiling_slack();
-    if rate <= ceiling * slack {
-        return Ok(());
-    }
-    let fault = Fault::odd_times(format!(
-        "{rate:.1} operations per clock is more than the {ceiling} that this device can issue, so \
-         some were folded or fused; make each depend on the last and check `ops`{advice}"
-    ));
-    Err(Fault { over_ceiling: Some(rate / (ceiling * slack)), ..fault })
 }

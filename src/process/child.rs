@@ -1,11 +1,12 @@
-//! A copy of this program, as its parent sees it. They exchange messages as lines of JSON.
+//! A copy of this program, as its parent sees it.
 
+use super::message;
 use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use shared_child::SharedChild;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
@@ -18,7 +19,7 @@ const EXIT_LIMIT: Duration = Duration::from_secs(2);
 pub struct Child<Request, Reply> {
     process: Arc<SharedChild>,
     requests: Sender<Request>,
-    replies: Receiver<Reply>,
+    replies: Receiver<Result<Reply, rmp_serde::decode::Error>>,
     /// What it printed, unless that went to the terminal.
     log: Option<File>,
 }
@@ -69,17 +70,14 @@ where
         // Each pipe has a thread, since a child that hangs could block either for ever.
         let (requests, outgoing) = channel::<Request>();
         std::thread::spawn(move || {
-            outgoing.iter().try_for_each(|request| {
-                input.write_all((serde_json::to_string(&request)? + "\n").as_bytes())
-            })
+            outgoing.iter().try_for_each(|request| message::write(&mut input, &request))
         });
         let (incoming, replies) = channel();
         let reaped = process.clone();
         std::thread::spawn(move || {
-            let lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
-            // A line that is no message was printed by a driver.
-            let mut replies = lines.filter_map(|line| serde_json::from_slice(&line).ok());
-            let _ = replies.try_for_each(|reply| incoming.send(reply));
+            let mut output = BufReader::new(output);
+            let _ = std::iter::from_fn(|| message::read(&mut output))
+                .try_for_each(|reply| incoming.send(reply));
             drop(incoming);
             let _ = reaped.wait();
         });
@@ -106,10 +104,12 @@ where
 
     fn receive_until(&mut self, deadline: Instant) -> Result<Reply, Loss> {
         let left = deadline.checked_duration_since(Instant::now()).ok_or(Loss::TimedOut)?;
-        self.replies.recv_timeout(left).map_err(|error| match error {
-            RecvTimeoutError::Timeout => Loss::TimedOut,
-            RecvTimeoutError::Disconnected => Loss::Crashed(self.describe_crash()),
-        })
+        match self.replies.recv_timeout(left) {
+            Ok(Ok(reply)) => Ok(reply),
+            Ok(Err(error)) => Err(Loss::Crashed(format!("its reply could not be read: {error}"))),
+            Err(RecvTimeoutError::Timeout) => Err(Loss::TimedOut),
+            Err(RecvTimeoutError::Disconnected) => Err(Loss::Crashed(self.describe_crash())),
+        }
     }
 
     /// What it has printed since the last call. It must be idle.

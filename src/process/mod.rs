@@ -1,6 +1,7 @@
 //! Child processes that are never waited for without a deadline.
 
 mod child;
+mod message;
 mod parent;
 mod scratch;
 mod tool;

@@ -1,9 +1,10 @@
 //! The parent, as a child process sees it.
 
+use super::message;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::fs::File;
-use std::io::Write;
+
 use std::marker::PhantomData;
 use std::sync::mpsc::{Receiver, channel};
 
@@ -19,11 +20,12 @@ impl<Request: DeserializeOwned + Send + 'static, Reply: Serialize> Parent<Reques
     pub fn connect(output: File, exit: fn(i32) -> !) -> Self {
         let (sender, requests) = channel();
         std::thread::spawn(move || {
-            for line in std::io::stdin().lines().map_while(Result::ok) {
-                match serde_json::from_str(&line) {
+            let mut input = std::io::stdin().lock();
+            while let Some(request) = message::read(&mut input) {
+                match request {
                     Ok(request) => drop(sender.send(request)),
                     Err(error) => {
-                        say!("error: only gpubench itself can start a worker: {error}");
+                        say!("error: the parent's request could not be read: {error}");
                         exit(2)
                     }
                 }
@@ -38,9 +40,7 @@ impl<Request: DeserializeOwned + Send + 'static, Reply: Serialize> Parent<Reques
     }
 
     pub fn send(&self, reply: &Reply) {
-        // The first line break ends whatever a driver may have left unfinished.
-        let line = format!("\n{}\n", serde_json::to_string(reply).expect("a reply is plain data"));
         // A failed write means that the parent has gone, which the reading thread deals with.
-        let _ = (&self.output).write_all(line.as_bytes());
+        let _ = message::write(&self.output, reply);
     }
 }

@@ -205,7 +205,7 @@ fn change_table(comparison: &Comparison, threshold_percent: f64) -> Table {
         ];
         let ratios = [cell.ratio_per_second, change.clock_ratio, per_clock.map(significant)];
         cells.extend(ratios.map(|ratio| or_blank(ratio.map(percent_change))));
-        let unsound = cell.status.is_finding().then(|| format!(", now {}", cell.status));
+        let unsound = cell.status.is_unsound().then(|| format!(", now {}", cell.status));
         cells.push(format!(
             "{}{}",
             change.verdict,

@@ -1,19 +1,19 @@
 //! What stopped results at the gate, in words.
 
 use super::table::printable;
-use crate::analysis::compare::{Finding, Source};
+use crate::analysis::compare::{Objection, Source};
 use std::collections::BTreeMap;
 
 /// A member's lines are cut off after this many.
 const MAX_LINES: usize = 5;
 
-pub fn finding_line(finding: &Finding) -> String {
+pub fn finding_line(finding: &Objection) -> String {
     finding.id.as_ref().map_or(finding.why.clone(), |id| format!("{id}: {}", finding.why))
 }
 
 /// Grouped by the results that they are about.
-pub fn findings_text(findings: &[&Finding], sources: &[Source]) -> String {
-    let mut by_source: BTreeMap<Option<usize>, Vec<&Finding>> = BTreeMap::new();
+pub fn findings_text(findings: &[&Objection], sources: &[Source]) -> String {
+    let mut by_source: BTreeMap<Option<usize>, Vec<&Objection>> = BTreeMap::new();
     findings.iter().for_each(|finding| by_source.entry(finding.source).or_default().push(finding));
     let mut lines = Vec::new();
     for (source, own) in by_source {

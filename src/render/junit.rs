@@ -3,7 +3,7 @@
 use super::findings::finding_line;
 use super::numbers::{figure, table_figure};
 use super::table::{or_blank, printable};
-use crate::analysis::compare::{Assessment, Body, Finding, Source};
+use crate::analysis::compare::{Assessment, Body, Objection, Source};
 use crate::analysis::{CheckedResult, Row};
 use crate::result::{BenchmarkResult, ResultFile, Status};
 use anyhow::Result;
@@ -68,12 +68,12 @@ impl Suite {
     /// A case for each member of a fleet, or else for each benchmark.
     pub fn of_comparison(
         assessment: &Assessment,
-        failures: &[&Finding],
+        failures: &[&Objection],
         sources: &[Source],
     ) -> Self {
         let is_by_member = matches!(assessment.body, Body::Fleets { .. });
         let members = Vec::from_iter(sources.iter().map(Source::member_name));
-        let name_of = |finding: &Finding| match (&finding.id, finding.source) {
+        let name_of = |finding: &Objection| match (&finding.id, finding.source) {
             (Some(id), _) if !is_by_member => id.clone(),
             (_, Some(source)) => members[source].clone(),
             (_, None) => "the number of results".into(),

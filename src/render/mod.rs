@@ -8,7 +8,7 @@ mod findings;
 mod fleet_table;
 mod format;
 mod headings;
-mod inspect_table;
+
 pub mod junit;
 mod numbers;
 mod plot;
@@ -32,7 +32,7 @@ pub use explain_tables::explain_tables;
 pub use findings::findings_text;
 pub use format::{Format, show, text};
 pub use headings::{device_heading, result_headings};
-pub use inspect_table::{inspect_table, listings};
+pub use numbers::figure;
 pub use plot::plot;
 pub use points_table::points_table;
 pub use run_table::run_tables;

@@ -23,11 +23,11 @@ pub fn points_table(device: &DeviceInfo, benchmark: &BenchmarkResult, format: Fo
     ]);
     let mut table = Table::new(columns);
     table.headings.push(format!("The points of {}, which is {}:", benchmark.id, benchmark.status));
-    for point in &benchmark.points {
+    for point in benchmark.points.iter() {
         let param = |axis: &&String| match (&benchmark.tuned, point.params.get(*axis)) {
             (Some(tuned), _) => tuned.value(axis, &point.params),
             (None, value) if is_csv => or_blank(value),
-            (None, value) => or_blank(value.map(|value| describe_value(axis, *value))),
+            (None, value) => or_blank(value.map(|value| describe_value(axis, *value, true))),
         };
         let figure = |metric| {
             or_blank(

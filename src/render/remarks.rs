@@ -3,11 +3,11 @@
 use super::numbers::figure;
 use super::table::or_blank;
 use crate::analysis::Row;
-use crate::audit::is_short;
 use crate::hardware::DeviceInfo;
+use crate::result::is_short;
 use crate::result::{
     Audit, BenchmarkResult, CacheLevel, Derived, InstructionCache, Residency, Status, Verdict,
-    describe_value,
+    binary,
 };
 
 /// A figure is called noisy when its uncertainty is more than this fraction of it.
@@ -64,10 +64,7 @@ fn findings(benchmark: &BenchmarkResult, warp_word: &str) -> Vec<String> {
             });
         format!(
             "{latency} {}",
-            level.size_bytes.map_or("beyond".into(), |bytes| format!(
-                "up to {}B",
-                describe_value("size", bytes)
-            ))
+            level.size_bytes.map_or("beyond".into(), |bytes| format!("up to {}B", binary(bytes)))
         )
     };
     let levels = (!cache_levels.is_empty()).then(|| {

@@ -10,7 +10,9 @@ use super::tuning_tables::{launches_table, tuning_tables};
 use super::units_table::units_table;
 use super::workload_tables::{peaks_table, problem_tables};
 use crate::analysis::Row;
+use crate::result::Role;
 use crate::result::{BenchmarkResult, ResultFile, Status, significant};
+use crate::suite::BUILT_IN_LABELS;
 use std::collections::BTreeSet;
 
 /// The benchmarks that `checked` has a row for, each with that row.
@@ -68,7 +70,11 @@ fn instruction_table(result: &ResultFile, rows: &[(&BenchmarkResult, &Row)]) -> 
     let is_cpu = device.reported.as_ref().is_some_and(|reported| reported.is_cpu());
     let baselines: BTreeSet<&String> =
         rows.iter().filter_map(|(row, _)| row.baseline.as_ref()).collect();
-    let is_all_against_add = baselines.iter().all(|id| id.contains("/add"));
+    let is_add = |id: &str| {
+        let is_for_add = |role: &Role| matches!(role, Role::IntAdd | Role::FloatAdd);
+        BUILT_IN_LABELS.iter().any(|labels| labels.id == id && labels.roles.iter().any(is_for_add))
+    };
+    let is_all_against_add = baselines.iter().all(|id| is_add(id));
     let mut table = Table::new([
         Column::text("benchmark"),
         Column::number(&format!("ops/clock/{}", device.unit_name())),

@@ -9,26 +9,9 @@ use super::table::{Column, Table, or_blank};
 use super::units::Unit;
 use crate::analysis::Row;
 use crate::analysis::compare::listed;
-use crate::result::{BenchmarkResult, Metric, ResultFile, Status};
+use crate::result::{BenchmarkResult, Metric, ResultFile, Role, Status};
 use crate::suite::is_built_in;
 
-/// What people quote of a card.
-const HEADLINES: [&str; 14] = [
-    "int/add",
-    "int/mad24",
-    "int/mad32",
-    "float/fma16",
-    "float/fma32",
-    "float/fma64",
-    "matrix/f16",
-    "atomics/global_add",
-    "memory/global_read",
-    "memory/local_read",
-    "memory/latency",
-    "memory/pinned_to_device",
-    "matmul/tiled",
-    "sort/radix",
-];
 /// While there are fewer rows than this, suites with no headline add their first.
 const MAX_ROWS: usize = 18;
 const MAX_NAMED: usize = 6;
@@ -73,7 +56,7 @@ pub fn summary_tables(result: &ResultFile, checked: &[Row], file: &str) -> Vec<T
 /// The user's own benchmarks come before other suites' first rows.
 fn headlines<'a>(rows: &[&'a BenchmarkResult]) -> Vec<&'a str> {
     let sound = || rows.iter().copied().filter(|row| row.status == Status::Ok);
-    let mut chosen = Vec::from_iter(sound().filter(|row| HEADLINES.contains(&row.id.as_str())));
+    let mut chosen = Vec::from_iter(sound().filter(|row| row.has_role(Role::Summary)));
     let room = |chosen: &[&BenchmarkResult]| MAX_ROWS.saturating_sub(chosen.len());
     let own = sound().filter(|row| !is_built_in(row.suite())).take(room(&chosen));
     chosen.extend(own);

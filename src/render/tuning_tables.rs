@@ -72,7 +72,7 @@ pub fn tuning_tables(benchmark: &BenchmarkResult) -> Vec<Table> {
     };
     let peak = benchmark.peak.as_ref().filter(|_| benchmark.status != Status::Failed);
     let mut problems: BTreeMap<(bool, Params), Vec<&Point>> = BTreeMap::new();
-    for point in &benchmark.points {
+    for point in benchmark.points.iter() {
         let problem = benchmark.problem_of(point);
         let is_peaks = peak.is_some_and(|peak| benchmark.problem_of(peak) == problem);
         problems
@@ -110,7 +110,7 @@ fn tuning_table(
     let at = if problem.is_empty() {
         String::new()
     } else {
-        format!(" at {}", describe_problem(problem))
+        format!(" at {}", describe_problem(problem, false))
     };
     table.headings.push(format!("The tunings of {}{at}, fastest first:", benchmark.id));
     let best = Some(points[0]).filter(|best| best.seconds.is_some());

@@ -2,8 +2,8 @@
 
 use super::table::{Column, Table};
 use super::units::Unit;
+use crate::analysis::derive::{APART, SHARED};
 use crate::result::{ResultFile, name_of};
-use crate::run::units::{APART, SHARED};
 
 pub fn units_table(result: &ResultFile) -> Option<Table> {
     let first = result.benchmarks.iter().find(|row| !row.derived.units.is_empty())?;

@@ -7,7 +7,8 @@ use super::units::Unit;
 use crate::analysis::Row;
 use crate::hardware::DeviceInfo;
 use crate::result::{
-    BenchmarkResult, Metric, Params, Point, SIZE, Status, describe_value, name_of, significant,
+    BenchmarkResult, Metric, Params, Point, SIZE, Status, binary, describe_value, name_of,
+    significant,
 };
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -46,8 +47,7 @@ pub fn peaks_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) -> Ta
     for (benchmark, checked) in rows {
         let peak = benchmark.peak.as_ref().filter(|_| benchmark.status != Status::Failed);
         let batch = peak.filter(|peak| peak.wall_seconds.is_some());
-        let size =
-            peak.and_then(|peak| peak.params.get(SIZE)).map(|size| describe_value(SIZE, *size));
+        let size = peak.and_then(|peak| peak.params.get(SIZE)).map(|size| binary(*size));
         let mut cells = vec![benchmark.id.clone(), or_blank(size)];
         cells.extend(metrics.iter().map(|metric| {
             or_blank(
@@ -120,10 +120,14 @@ fn problem_table(device: &DeviceInfo, benchmarks: &[&BenchmarkResult]) -> Table 
     for problem in problems {
         let points: Vec<Option<&Point>> =
             best.iter().map(|own| own.get(problem).copied()).collect();
-        let mut cells: Vec<String> = axes
-            .iter()
-            .map(|axis| or_blank(problem.get(axis).map(|value| describe_value(axis, *value))))
-            .collect();
+        let mut cells: Vec<String> =
+            axes.iter()
+                .map(|axis| {
+                    or_blank(problem.get(axis).map(|value| {
+                        describe_value(axis, *value, benchmarks[0].workload.is_some())
+                    }))
+                })
+                .collect();
         for point in &points {
             reasons.extend(point.and_then(|point| point.reason.as_ref()));
             cells.push(point.map_or(String::new(), |point| {

@@ -50,3 +50,14 @@ impl Verdict {
         self > Self::NotCheckable
     }
 }
+
+/// Stands for the opcode of a machine instruction that no disassembler has read.
+pub const UNNAMED: &str = "unnamed";
+
+/// The fraction by which a count of instructions may differ from the expected one.
+pub const COUNT_TOLERANCE: f64 = 0.03;
+
+/// Whether there are fewer instructions than operations.
+pub fn is_short(instructions: f64, ops: f64) -> bool {
+    instructions < ops * (1.0 - COUNT_TOLERANCE)
+}

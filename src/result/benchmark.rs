@@ -2,8 +2,11 @@
 
 use super::audit::Audit;
 use super::derived::Derived;
+use super::finding::Finding;
 use super::metric::Metric;
 use super::point::Point;
+use super::points::Points;
+use super::role::{Derivation, Role};
 use super::sustained::Soak;
 use super::tuning::TunedAxes;
 use schemars::JsonSchema;
@@ -36,7 +39,7 @@ pub enum Status {
 }
 
 impl Status {
-    pub fn is_finding(self) -> bool {
+    pub fn is_unsound(self) -> bool {
         matches!(self, Self::Suspect | Self::Failed)
     }
 }
@@ -47,10 +50,19 @@ pub struct BenchmarkResult {
     pub id: String,
     pub status: Status,
     pub reason: Option<String>,
+    /// `status`, `reason`, `notes` and `low_clock` follow from these.
+    #[serde(default)]
+    pub findings: Vec<Finding>,
     pub verified: bool,
     pub metric: Metric,
     pub row: Option<String>,
     pub baseline: Option<String>,
+    /// What the row stands for in summaries and answers. It is absent in a row that was stored without them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub roles: Option<Vec<Role>>,
+    /// What is to be read off its points, into `derived`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub derive: Vec<Derivation>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workload: Option<String>,
     /// The ids of the two benchmarks whose steps this one runs side by side.
@@ -87,7 +99,8 @@ pub struct BenchmarkResult {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub soak: Option<Soak>,
     #[serde(default)]
-    pub points: Vec<Point>,
+    #[schemars(with = "Vec<Point>")]
+    pub points: Points,
 }
 
 impl BenchmarkResult {
@@ -96,14 +109,16 @@ impl BenchmarkResult {
         self.peak.as_ref()?.value(self.metric)
     }
 
+    pub fn has_role(&self, role: Role) -> bool {
+        self.roles.as_ref().is_some_and(|roles| roles.contains(&role))
+    }
+
     pub fn suite(&self) -> &str {
         suite_of(&self.id)
     }
 
-    /// Half the width of the peak's 95% interval, as a fraction of its figure.
     pub fn noise(&self) -> Option<f64> {
-        let [low, high] = self.peak.as_ref()?.interval_95?;
-        Some((high - low) / 2.0 / self.rate()?)
+        self.peak.as_ref()?.noise(self.metric)
     }
 }
 

@@ -46,9 +46,9 @@ impl Destination {
                     .map_err(Into::into)
                     .and_then(|_| staged(&resolved(path), &to_text(result)?))
                     .with_context(|| format!("cannot write {}", path.display()))?;
-                Ok(Sink::file(path.clone()))
+                Ok(Sink::File(path.clone()))
             }
-            Self::Folder(folder) => create_in(folder, result).map(Sink::file).with_context(|| {
+            Self::Folder(folder) => create_in(folder, result).map(Sink::File).with_context(|| {
                 format!("cannot write a result in {}; choose a place with -o", folder.display())
             }),
         }

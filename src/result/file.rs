@@ -1,6 +1,7 @@
 //! A whole result: one device, and the benchmarks that were measured on it.
 
 use super::benchmark::{BenchmarkResult, Status};
+use super::role::Role;
 use super::sustained::Energy;
 use crate::hardware::DeviceInfo;
 use schemars::JsonSchema;
@@ -58,29 +59,16 @@ impl ResultFile {
         self.benchmarks.iter().find(|benchmark| benchmark.id == id)
     }
 
+    pub fn with_role(&self, role: Role) -> impl Iterator<Item = &BenchmarkResult> {
+        self.benchmarks.iter().filter(move |row| row.has_role(role))
+    }
+
     /// The row's figure divided by that of the row which it names as its baseline. `None` unless
     /// both rows are `ok` and have the same metric.
     pub fn ratio_to_baseline(&self, row: &BenchmarkResult) -> Option<f64> {
         let baseline = self.find(row.baseline.as_ref()?)?;
         let are_ok = row.status == Status::Ok && baseline.status == Status::Ok;
         (are_ok && row.metric == baseline.metric).then_some(row.rate()? / baseline.rate()?)
-    }
-
-    /// A copy of everything but the benchmarks.
-    pub(super) fn without_benchmarks(&self) -> Self {
-        Self {
-            format: self.format.clone(),
-            tool_version: self.tool_version.clone(),
-            time: self.time.clone(),
-            os: self.os.clone(),
-            label: self.label.clone(),
-            notes: self.notes.clone(),
-            planned: self.planned.clone(),
-            energy: self.energy.clone(),
-            device: self.device.clone(),
-            benchmarks: Vec::new(),
-            ..*self
-        }
     }
 }
 

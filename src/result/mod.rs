@@ -5,30 +5,35 @@ mod benchmark;
 mod derived;
 mod destination;
 mod file;
+mod finding;
 mod json;
 mod metric;
 mod point;
+mod points;
 mod problem;
 mod read;
 mod replace;
+mod role;
 mod sink;
-mod skip;
+
 mod sustained;
 mod tuning;
 
-pub use audit::{Audit, Verdict};
+pub use audit::{Audit, COUNT_TOLERANCE, UNNAMED, Verdict, is_short};
 pub use benchmark::{BenchmarkResult, OtherForm, Repeat, Status, name_of, suite_of};
 pub use derived::{CacheLevel, Derived, InstructionCache, Roofline, Unit};
 pub use destination::Destination;
 pub use file::{FORMAT, Origin, ResultFile};
+pub use finding::{Finding, FindingKind};
 pub use json::to_text;
 pub use metric::Metric;
 pub use point::{ClockSource, LaunchRecord, Params, Point, Residency, Sample, Timer, significant};
-pub use problem::{LOOP_INSTRUCTIONS, SIZE, describe_problem, describe_value};
+pub use problem::{LOOP_INSTRUCTIONS, SIZE, binary, describe_problem, describe_value};
 #[cfg(test)]
 pub use read::parse;
 pub use read::{Detail, read};
 pub use replace::write_whole;
+pub use role::{Derivation, Role};
 pub use sink::Sink;
 pub use sustained::{Energy, Interval, MAX_INTERVALS, Soak};
 pub use tuning::{TunedAxes, TuningRecord};

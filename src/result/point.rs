@@ -82,6 +82,12 @@ impl Point {
         self.value(metric).map(|value| if metric.is_less_better() { 1.0 / value } else { value })
     }
 
+    /// Half the width of the 95% interval, as a fraction of the figure.
+    pub fn noise(&self, metric: Metric) -> Option<f64> {
+        let [low, high] = self.interval_95?;
+        Some((high - low) / 2.0 / self.value(metric)?)
+    }
+
     pub fn param(&self, name: &str) -> Option<u32> {
         self.params.get(name).and_then(|value| u32::try_from(*value).ok())
     }

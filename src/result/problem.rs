@@ -10,20 +10,28 @@ pub const SIZE: &str = "size";
 pub const LOOP_INSTRUCTIONS: &str = "INSTRUCTIONS";
 
 /// Such as "bins 4Ki, size 1Mi, sorted 0".
-pub fn describe_problem(problem: &Params) -> String {
-    let each =
-        problem.iter().map(|(axis, value)| format!("{axis} {}", describe_value(axis, *value)));
-    each.collect::<Vec<_>>().join(", ")
+pub fn describe_problem(problem: &Params, is_workload: bool) -> String {
+    let describe = |(axis, value): (&String, &i64)| {
+        format!("{axis} {}", describe_value(axis, *value, is_workload))
+    };
+    Vec::from_iter(problem.iter().map(describe)).join(", ")
 }
 
-pub fn describe_value(axis: &str, value: i64) -> String {
-    let suffix =
-        [(30, "Gi"), (20, "Mi"), (10, "Ki")].into_iter().find(|(bits, _)| value % (1 << bits) == 0);
-    match (axis, value, suffix) {
-        ("contention", 0, _) => "all".into(),
-        ("set_kib", 0, _) => "usual".into(),
-        (_, 1.., Some((bits, suffix))) => format!("{}{suffix}", value >> bits),
-        _ => value.to_string(),
+/// Two axes of the built-in workloads give 0 a meaning of its own. A user's axis may have the same name.
+pub fn describe_value(axis: &str, value: i64, is_workload: bool) -> String {
+    match (axis, value) {
+        ("contention", 0) if is_workload => "all".into(),
+        ("set_kib", 0) if is_workload => "usual".into(),
+        _ => binary(value),
+    }
+}
+
+/// With the largest of the suffixes Ki, Mi and Gi that leaves a whole number.
+pub fn binary(value: i64) -> String {
+    let mut suffixes = [(30, "Gi"), (20, "Mi"), (10, "Ki")].into_iter();
+    match suffixes.find(|(bits, _)| value > 0 && value % (1 << bits) == 0) {
+        Some((bits, suffix)) => format!("{}{suffix}", value >> bits),
+        None => value.to_string(),
     }
 }
 
@@ -34,10 +42,24 @@ impl BenchmarkResult {
         problem
     }
 
+    /// The best point at this problem. An imported figure states no problem, and stands for a peak.
+    pub fn point_at(&self, problem: &Params) -> Option<&Point> {
+        match &self.peak {
+            Some(peak)
+                if problem.is_empty()
+                    || self.problem_axes.is_empty()
+                    || self.problem_of(peak) == *problem =>
+            {
+                Some(peak)
+            }
+            _ => self.best_points().get(problem).copied(),
+        }
+    }
+
     /// The best point at each problem. Where no tuning gave a figure, it is a point that says why.
     pub fn best_points(&self) -> std::collections::BTreeMap<Params, &Point> {
         let mut best = std::collections::BTreeMap::new();
-        for point in &self.points {
+        for point in self.points.iter() {
             let kept = best.entry(self.problem_of(point)).or_insert(point);
             if point.score(self.metric) > kept.score(self.metric) {
                 *kept = point;

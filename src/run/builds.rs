@@ -1,22 +1,20 @@
-//! Decides when the pool builds, so that it keeps ahead of the measuring and never disturbs it.
+//! Keeps the pool a window of programs ahead of the measuring.
 
-use super::contest;
 use super::request::RunRequest;
 use crate::audit::Disassembler;
-use crate::build::{Binary, Pool, PoolSettings};
+use crate::build::{Binary, Built, Pool, PoolSettings};
 use crate::device::Source;
 use crate::hardware::Target;
-use crate::result::Timer;
-use crate::suite::Benchmark;
 use crate::workload::{FormPlan, plan};
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
-use std::time::Instant;
 
-/// How many benchmarks' programs are built ahead of their turn. Their binaries take memory, and on
-/// a CPU nothing is measured until all of them are built.
-const AHEAD_OF_A_GPU: usize = 256;
-const AHEAD_OF_A_CPU: usize = 8;
+/// How many programs are built ahead of their turn. Their binaries take memory, and on a CPU nothing
+/// is measured until all of them are built.
+const WINDOW_OF_A_GPU: usize = 2048;
+const WINDOW_OF_A_CPU: usize = 32;
+/// A binary stays for this many programs after its turn, so that few of a benchmark's finalists are built again.
+const KEPT: usize = 512;
 
 pub struct Builds<'a> {
     pub pool: Pool,
@@ -25,7 +23,12 @@ pub struct Builds<'a> {
     request: &'a RunRequest,
     /// The ids that a resumed result has already.
     kept: HashSet<String>,
-    /// The pool has been given the programs of this many benchmarks.
+    /// The programs that will be needed if all goes well, in the order of their use, each with its benchmark's index.
+    queue: VecDeque<(usize, Arc<Source>)>,
+    /// This many benchmarks have had their programs put in the queue.
+    listed: usize,
+    /// Of the queue, the worker has reached this many programs, and the pool has been given this many.
+    used: usize,
     submitted: usize,
 }
 
@@ -42,83 +45,98 @@ impl<'a> Builds<'a> {
             }) as _
         });
         let pool = Pool::new(PoolSettings { on_built, ..settings });
-        Self { pool, disassembler, request, kept, submitted: 0 }
+        Self {
+            pool,
+            disassembler,
+            request,
+            kept,
+            queue: VecDeque::new(),
+            listed: 0,
+            used: 0,
+            submitted: 0,
+        }
     }
 
-    /// What a benchmark needs if all goes well. Anything else is built when a worker asks for it.
-    fn sources(&self, benchmark: &Benchmark, target: &Target) -> Vec<Arc<Source>> {
-        let plans = plan(benchmark, target, &self.request.settings.overrides);
-        let needed = |plan: &FormPlan<'_>| {
-            let most = if plan.form.launched().is_some() { contest::WINDOW } else { usize::MAX };
-            Vec::from_iter(
-                plan.sources().take(most).chain(plan.workload.support_source().map(Arc::new)),
-            )
-        };
-        FormPlan::tried_first(&plans).flat_map(needed).collect()
+    /// Fills the window once it is half empty, so that a CPU builds many programs in one pause.
+    pub fn look_ahead(&mut self, target: &Target) {
+        let window =
+            if target.profile.shares_host_cores { WINDOW_OF_A_CPU } else { WINDOW_OF_A_GPU };
+        if self.submitted > self.used + window / 2 {
+            return;
+        }
+        loop {
+            let end = self.queue.len().min(self.used + window);
+            self.pool
+                .submit(self.queue.range(self.submitted..end).map(|(_, source)| source.clone()));
+            self.submitted = end;
+            if end == self.used + window || self.listed == self.request.benchmarks.len() {
+                return;
+            }
+            self.list_next_benchmark(target);
+        }
     }
 
-    /// Has the pool start on the benchmark with this index, and on some that follow it.
-    pub fn submit_from(&mut self, index: usize, target: &Target) {
-        let ahead = match target.profile.shares_host_cores {
-            true if index < self.submitted => return,
-            true => AHEAD_OF_A_CPU,
-            false => AHEAD_OF_A_GPU,
-        };
-        let end = self.request.benchmarks.len().min(index + ahead);
-        let next = self.request.benchmarks.get(self.submitted..end).unwrap_or_default();
-        for benchmark in next.iter().filter(|benchmark| !self.kept.contains(&benchmark.id)) {
-            let sources = self.sources(benchmark, target);
-            let is_audited = benchmark.forms.iter().any(|form| form.is_audited());
-            if let Some(disassembler) = self.disassembler.as_ref().filter(|_| is_audited) {
+    fn list_next_benchmark(&mut self, target: &Target) {
+        let (index, benchmark) = (self.listed, &self.request.benchmarks[self.listed]);
+        self.listed += 1;
+        if self.kept.contains(&benchmark.id) {
+            return;
+        }
+        for plan in
+            FormPlan::tried_first(&plan(benchmark, target, &self.request.settings.overrides))
+        {
+            let sources = Vec::from_iter(plan.sources());
+            if let Some(disassembler) = &self.disassembler
+                && plan.form.is_audited()
+            {
                 disassembler.want(sources.iter().cloned());
             }
-            self.pool.submit(sources);
-        }
-        self.submitted = self.submitted.max(end);
-    }
-
-    /// Drops what was submitted for `old`, which the driver has turned out not to be.
-    pub fn withdraw(&mut self, old: &Target) {
-        for benchmark in &self.request.benchmarks[..std::mem::take(&mut self.submitted)] {
-            self.forget(&self.sources(benchmark, old));
+            let support = plan.workload.support_source().map(Arc::new);
+            self.queue.extend(support.into_iter().chain(sources).map(|source| (index, source)));
         }
     }
 
-    /// Waits until a form can be measured undisturbed, and gives the time left until `deadline`
-    /// once its own programs are built. A GPU that times a loop by its events does not notice the
-    /// pool. Anything else is timed by the host's clock or runs on its cores, and so waits for the pool to be idle.
-    pub fn make_way(
-        &self,
-        plan: &FormPlan<'_>,
-        timer: Timer,
-        deadline: Instant,
-    ) -> Option<std::time::Duration> {
-        let notices_pool = plan.target.profile.shares_host_cores
-            || timer == Timer::Wall
-            || !plan.workload.launch_kind().has_iterations();
-        if !notices_pool {
-            let left = deadline.checked_duration_since(Instant::now());
-            self.pool.wait_until_open();
-            return left;
+    /// Waits for a program that the worker needs now, and moves the window on.
+    pub fn binary(&mut self, source: &Arc<Source>, target: &Target) -> Built {
+        let in_hand = self.queue.front().map(|(index, _)| *index);
+        let mut own = self.queue.iter().take_while(|(index, _)| Some(*index) == in_hand);
+        if let Some(position) = own.position(|(_, queued)| queued == source) {
+            self.used = self.used.max(position + 1);
+            self.submitted = self.submitted.max(position);
+            let passed = self.take_from_queue(self.used.saturating_sub(KEPT));
+            self.forget(&passed);
+            self.look_ahead(target);
         }
-        let own = Vec::from_iter(plan.sources());
-        self.pool.submit(own.iter().cloned());
-        own.iter().try_for_each(|source| self.pool.get(source, Some(deadline)).map(drop))?;
-        let left = deadline.checked_duration_since(Instant::now());
-        self.wait_until_idle();
-        left
+        self.pool.get(source)
+    }
+
+    /// Ends the first run of the benchmark with this index. Its binaries stay only if they are needed again.
+    pub fn release(&mut self, index: usize) {
+        let count = self.queue.iter().take_while(|(own, _)| *own <= index).count();
+        let (sources, benchmark) = (self.take_from_queue(count), &self.request.benchmarks[index]);
+        self.listed = self.listed.max(index + 1);
+        // Algorithms share their programs.
+        if !self.request.returns_to(benchmark) && benchmark.forms[0].algorithm().is_none() {
+            self.forget(&sources);
+        }
+    }
+
+    /// Drops all that was planned, for a driver that has turned out to take other code.
+    pub fn start_again(&mut self) {
+        self.listed = self.queue.front().map_or(self.listed, |(index, _)| *index);
+        let sources = self.take_from_queue(self.queue.len());
+        self.forget(&sources);
+    }
+
+    fn take_from_queue(&mut self, count: usize) -> Vec<Arc<Source>> {
+        (self.used, self.submitted) =
+            (self.used.saturating_sub(count), self.submitted.saturating_sub(count));
+        self.queue.drain(..count).map(|(_, source)| source).collect()
     }
 
     pub fn wait_until_idle(&self) {
         self.pool.wait_until_idle();
         self.disassembler.iter().for_each(|disassembler| disassembler.wait_until_idle());
-    }
-
-    /// Frees the binaries of a benchmark that has been measured for the last time. Algorithms share theirs.
-    pub fn release(&self, benchmark: &Benchmark, target: &Target) {
-        if !self.request.returns_to(benchmark) && benchmark.forms[0].algorithm().is_none() {
-            self.forget(&self.sources(benchmark, target));
-        }
     }
 
     fn forget(&self, sources: &[Arc<Source>]) {

@@ -1,79 +1,64 @@
 //! Tries a benchmark's forms and keeps the fastest that is sound.
 
-use super::audit_status::emulation;
+use super::row::{FormResult, blank_row};
 use crate::hardware::Target;
 use crate::input::Mistake;
-use crate::measure::{FormResult, blank_row};
-use crate::result::{BenchmarkResult, OtherForm, Status};
+use crate::measure::findings;
+use crate::result::{BenchmarkResult, Finding, FindingKind, OtherForm};
 use crate::suite::Benchmark;
 use crate::workload::{FormPlan, Overrides, plan};
 use anyhow::Result;
 
-/// `measure` is given the index of a form. A portable form runs only when no form for this hardware
-/// is sound: where the two differ, the portable one may be fast because the compiler has partly folded it.
+/// A portable form runs only when no form for this hardware is sound: where the two differ, the
+/// portable one may be fast because the compiler has partly folded it.
 pub fn choose(
     benchmark: &Benchmark,
     target: &Target,
     overrides: &Overrides,
-    mut measure: impl FnMut(usize) -> Result<FormResult>,
+    mut measure: impl FnMut(&FormPlan<'_>) -> Result<FormResult>,
 ) -> Result<(BenchmarkResult, Option<Mistake>)> {
     let plans = plan(benchmark, target, overrides);
     let (mut tried, mut mistake, mut has_specific) = (Vec::new(), None, false);
-    let mut disturbance = None;
-    for form in plans.iter().filter(|plan| plan.obstacle.is_none()).map(|plan| plan.form) {
-        if has_specific && !form.is_specific() {
+    for plan in plans.iter().filter(|plan| plan.obstacle.is_none()) {
+        if has_specific && !plan.form.is_specific() {
             break;
         }
-        let index = benchmark
-            .forms
-            .iter()
-            .position(|own| own.name == form.name)
-            .expect("it is the benchmark's");
-        let FormResult { mut row, source_error, is_disturbed, .. } = measure(index)?;
-        // Portable code that does not compile is a failure, but a driver may well refuse assembly.
-        if let Some(error) = source_error.filter(|_| !form.is_specific()) {
-            row.status = Status::Failed;
-            mistake = mistake.or((!benchmark.is_built_in).then(|| error.show(benchmark, form)));
+        let FormResult { row, source_error } = measure(plan)?;
+        if let Some(error) = source_error
+            && !plan.form.is_specific()
+            && !benchmark.is_built_in
+        {
+            mistake.get_or_insert_with(|| error.show(benchmark, plan.form));
         }
-        has_specific |= (row.status == Status::Ok || is_disturbed) && form.replaces_portable();
-        disturbance = disturbance.or(row.reason.clone().filter(|_| is_disturbed));
+        let is_usable =
+            row.decisive_finding().is_none_or(|finding| finding.kind == FindingKind::Disturbed);
+        has_specific |= is_usable && plan.form.replaces_portable();
         tried.push(row);
     }
-
+    if tried.is_empty() {
+        let mut row = blank_row(benchmark);
+        row.add_findings([Finding::new(
+            FindingKind::Unsupported,
+            FormPlan::explain_obstacles(&plans).unwrap_or_default(),
+        )]);
+        return Ok((row, None));
+    }
     let speed = |row: &BenchmarkResult| {
         row.peak.as_ref().and_then(|peak| peak.score(row.metric)).unwrap_or(0.0)
     };
     tried.sort_by(|a, b| a.status.cmp(&b.status).then(speed(b).total_cmp(&speed(a))));
-    let mut tried = tried.into_iter();
-    let mut best = tried.next().unwrap_or_else(|| BenchmarkResult {
-        status: Status::Skipped,
-        reason: FormPlan::explain_obstacles(&plans),
-        ..blank_row(benchmark)
-    });
-    // The form that was disturbed may be the faster one.
-    if disturbance.is_some() && best.status == Status::Ok {
-        (best.status, best.reason) = (Status::Suspect, disturbance);
-    }
-    let form = benchmark.forms.iter().find(|form| Some(&form.name) == best.form.as_ref());
-    if best.status == Status::Ok && form.is_some_and(|form| form.may_be_emulated) {
-        best.notes.extend(emulation(best.audit.as_ref()));
-    }
+    let mut best = tried.remove(0);
     for other in tried {
-        let other = OtherForm {
+        if best.peak.is_some() {
+            best.add_findings(findings::form_set_aside(&other, &best));
+        }
+        best.other_forms.push(OtherForm {
             peak: other.rate(),
             latency_clocks: other.derived.latency_clocks,
             form: other.form.unwrap_or_default(),
             status: other.status,
             reason: other.reason,
-        };
-        if let Some(reason) = other.reason.as_ref().filter(|_| best.status == Status::Ok) {
-            let share = other.peak.zip(best.rate()).filter(|_| other.status == Status::Suspect);
-            let share = share.map_or(String::new(), |(own, best)| {
-                format!(", at {:.2} of this rate,", own / best)
-            });
-            best.notes.push(format!("the form `{}`{share} was set aside: {reason}", other.form));
-        }
-        best.other_forms.push(other);
+        });
     }
     Ok((best, mistake))
 }
@@ -82,7 +67,8 @@ pub fn choose(
 mod tests {
     use super::*;
     use crate::fake::devices::gpu;
-    use crate::measure::tests::card::{Card, OtherWork, STEP};
+    use crate::result::Status;
+    use crate::run::tests::card::{Card, OtherWork, STEP};
     use crate::suite::tests::{benchmark, built_in};
 
     fn best_of(names: &[&str]) -> BenchmarkResult {
@@ -95,8 +81,8 @@ mod tests {
             "{STEP}ilp = 8\nwarps = 16\n{}",
             String::from_iter(names.iter().map(form))
         ));
-        let measure = |form: usize| {
-            let card = match benchmark.forms[form].name.as_str() {
+        let measure = |plan: &FormPlan<'_>| {
+            let card = match plan.form.name.as_str() {
                 "folded" => Card { kept_ops: |_| 1.0, ..Card::default() },
                 "busy" => Card {
                     other_work: Some(OtherWork::TakesTurns { turn: 1e-3, from: 0.0, until: 99.0 }),
@@ -106,7 +92,7 @@ mod tests {
                 "fast" => Card { lanes: 64.0, ..Card::default() },
                 _ => Card::default(),
             };
-            Ok(card.measure_form(&benchmark, form))
+            Ok(card.measure_form(&benchmark, plan.form_index()))
         };
         choose(&benchmark, &Card::default().target, &Overrides::default(), measure).unwrap().0
     }
@@ -116,7 +102,8 @@ mod tests {
         for forms in [&["busy"][..], &["slow", "busy"]] {
             let best = best_of(forms);
             assert!(
-                best.status == Status::Suspect && best.reason.unwrap().contains("other work"),
+                best.status == Status::Suspect
+                    && best.decisive_finding().unwrap().kind == FindingKind::Disturbed,
                 "{forms:?}"
             );
         }
@@ -126,13 +113,13 @@ mod tests {
     fn the_plain_spelling_is_measured_beside_a_form_for_the_driver() {
         let benchmark = built_in("int/mul24");
         let target = Target::new(&gpu("rusticl", "AMD pitcairn", 20, 1024), None);
-        let measure = |form: usize| {
-            let is_plain = benchmark.forms[form].name == "portable";
+        let measure = |plan: &FormPlan<'_>| {
+            let is_plain = plan.form.name == "portable";
             let lanes = if is_plain { 16.0 } else { 64.0 };
             let card = Card { target: target.clone(), lanes, latency: 4.0, ..Card::default() };
-            let mut measured = card.measure_form(&benchmark, form);
+            let mut measured = card.measure_form(&benchmark, plan.form_index());
             if is_plain {
-                (measured.row.status, measured.row.reason) = (Status::Suspect, Some("slow".into()));
+                measured.row.add_findings([Finding::new(FindingKind::WrongInstruction, "slow")]);
             }
             Ok(measured)
         };

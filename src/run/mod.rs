@@ -1,19 +1,24 @@
-//! One run, from suites to a result file: the order, the retries and the repeats.
+//! In the parent: one run, from suites to a result file. It owns the order, the sweep, the retries and the repeats.
 
-mod audit_status;
 mod audits;
-mod baseline;
 mod builds;
-mod contest;
+mod finalists;
+mod floor;
 mod forms;
+mod measurer;
+mod peak;
 mod repeats;
 mod request;
 mod resume;
+mod retry;
+mod row;
 mod runner;
 mod saver;
 mod supervisor;
-pub mod units;
+mod sweep;
+#[cfg(test)]
+mod tests;
 
 pub use request::{Observer, RunRequest, Stage};
 pub use runner::{Finished, describe_device, run};
-pub use saver::{Saved, saved};
+pub use saver::{SAVED, Saved};

@@ -1,32 +1,21 @@
 //! Peaks that are measured again in new processes. Samples show only the noise within one, and
 //! where the driver puts a buffer, or what else the host is doing, can move a figure further.
 
-use crate::measure::{LOW_CLOCK_NOTE, median_interval};
-use crate::result::{BenchmarkResult, Params, Point, Repeat, Status, significant};
-use crate::suite::Benchmark;
+use crate::measure::findings;
+use crate::result::{
+    BenchmarkResult, Finding, FindingKind, Params, Point, Repeat, Status, significant,
+};
+use crate::stats::median_interval;
+
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::statistics::Statistics;
 
 /// A tuning may lead only because it suits where that run's buffers lay, so its rivals return too.
 const MAX_TUNINGS: usize = 4;
 
-/// What a later run measures of a benchmark.
-pub struct Leaders {
-    /// An index into the benchmark's forms.
-    pub form: usize,
-    /// The params of the best points at the peak's problem.
-    pub tunings: Vec<Params>,
-}
-
-impl Leaders {
-    /// `None` for a row with no sound peak.
-    pub fn of(benchmark: &Benchmark, row: &BenchmarkResult) -> Option<Self> {
-        let form = benchmark.forms.iter().position(|form| Some(&form.name) == row.form.as_ref())?;
-        Some(Self { form, tunings: best_tunings(row)? })
-    }
-}
-
-fn best_tunings(row: &BenchmarkResult) -> Option<Vec<Params>> {
+/// What a later run measures: the params of the peak, and of its best rivals at the same problem.
+/// `None` for a row with no sound peak.
+pub fn best_tunings(row: &BenchmarkResult) -> Option<Vec<Params>> {
     let peak = row.peak.as_ref().filter(|_| row.status == Status::Ok)?;
     let mut rivals: Vec<(f64, &Params)> = (row.points.iter())
         .filter(|point| {
@@ -39,31 +28,32 @@ fn best_tunings(row: &BenchmarkResult) -> Option<Vec<Params>> {
     Some(best.take(MAX_TUNINGS).cloned().collect())
 }
 
-/// One benchmark's sound runs so far, in their order and without their points.
+/// One benchmark's sound runs so far, in their order.
 #[derive(Default)]
 pub struct Repeats(Vec<BenchmarkResult>);
 
 impl Repeats {
     /// Adds a later run to `row`.
     pub fn add(&mut self, row: &mut BenchmarkResult, again: BenchmarkResult) {
-        let reason = again.reason.clone().unwrap_or_default();
-        match again.status {
-            Status::Ok => {
+        match again.decisive_finding() {
+            Some(found) if again.status == Status::Failed => row.add_findings([Finding::new(
+                found.kind,
+                format!("in a later run, {}", found.message),
+            )]),
+            Some(found) => row.add_findings([findings::left_out("a later run", &found.message)]),
+            None => {
                 if self.0.is_empty() {
-                    self.0.push(BenchmarkResult { points: Vec::new(), ..row.clone() });
+                    self.0.push(row.clone());
                 }
-                self.0.push(BenchmarkResult { points: Vec::new(), ..again });
+                row.add_findings(
+                    again
+                        .findings
+                        .iter()
+                        .filter(|found| found.kind == FindingKind::Retried)
+                        .cloned(),
+                );
+                self.0.push(again);
                 self.take_middle(row);
-            }
-            Status::Failed => {
-                (row.status, row.verified) = (Status::Failed, false);
-                row.reason = Some(format!("in a later run, {reason}"));
-            }
-            status => {
-                let note = format!("a later run was {status}, and is left out: {reason}");
-                if !row.notes.contains(&note) {
-                    row.notes.push(note);
-                }
             }
         }
     }
@@ -85,10 +75,12 @@ impl Repeats {
         let interval_95 =
             median_interval(&figures).or_else(|| interval_of_few(&figures, peak.interval_95));
         row.peak = Some(Point { interval_95, ..peak.clone() });
-        (row.kernel_hash, row.low_clock) = (middle.kernel_hash.clone(), middle.low_clock);
+        row.kernel_hash.clone_from(&middle.kernel_hash);
         row.audit.clone_from(&middle.audit);
-        row.notes.retain(|note| note != LOW_CLOCK_NOTE);
-        row.notes.extend(row.low_clock.then(|| LOW_CLOCK_NOTE.into()));
+        row.remove_findings(FindingKind::LowClock);
+        if middle.low_clock {
+            row.add_findings([findings::low_clock()]);
+        }
         let repeat = |peak: &Point| {
             Some(Repeat {
                 per_clock: metric.by_the_clock().and_then(|metric| peak.value(metric)),
@@ -121,7 +113,7 @@ mod tests {
         BenchmarkResult {
             status: Status::Ok,
             metric: Metric::BytesPerSecond,
-            points: vec![peak.clone()],
+            points: vec![peak.clone()].into(),
             peak: Some(peak),
             ..BenchmarkResult::default()
         }
@@ -167,7 +159,7 @@ mod tests {
                 ..Audit::default()
             }),
             low_clock,
-            notes: Vec::from_iter(low_clock.then(|| LOW_CLOCK_NOTE.into())),
+            findings: Vec::from_iter(low_clock.then(findings::low_clock)),
             ..run(rate)
         };
         let (mut measured, mut repeats) = (run(9.0, true), Repeats::default());
@@ -188,7 +180,7 @@ mod tests {
     fn the_best_tunings_of_the_peaks_problem_are_run_again() {
         let point = |(size, warps, rate): (i64, i64, f64)| Point {
             params: [("size".into(), size), ("warps".into(), warps)].into(),
-            ..run(rate).points.remove(0)
+            ..run(rate).peak.unwrap()
         };
         let points = [(8, 1, 7.0), (4, 2, 9.0), (8, 2, 1.0), (8, 3, 5.0), (8, 4, 6.0), (8, 5, 2.0)]
             .map(point);
@@ -196,7 +188,7 @@ mod tests {
             form: Some("portable".into()),
             problem_axes: vec!["size".into()],
             peak: Some(points[0].clone()),
-            points: points.into(),
+            points: points.into_iter().collect(),
             ..run(0.0)
         };
         let tunings = best_tunings(&measured).unwrap();
@@ -206,11 +198,15 @@ mod tests {
     #[test]
     fn a_suspect_run_is_left_out_and_a_failed_one_fails_the_row() {
         let (mut measured, mut repeats) = (run(2.0), Repeats::default());
-        let unsound = |status| BenchmarkResult { status, reason: Some("why".into()), ..run(99.0) };
-        repeats.add(&mut measured, unsound(Status::Suspect));
+        let unsound = |kind| {
+            let mut row = run(99.0);
+            row.add_findings([Finding::new(kind, "why")]);
+            row
+        };
+        repeats.add(&mut measured, unsound(FindingKind::Disturbed));
         assert_eq!((measured.status, measured.rate()), (Status::Ok, Some(2.0)));
-        assert!(measured.notes[0].contains("why"));
-        repeats.add(&mut measured, unsound(Status::Failed));
+        assert!(measured.has_finding(FindingKind::LeftOut));
+        repeats.add(&mut measured, unsound(FindingKind::Crashed));
         assert_eq!(measured.status, Status::Failed);
     }
 }

@@ -14,7 +14,7 @@ pub struct RunRequest {
     pub settings: Settings,
     /// How many processes measure each peak, if the user says.
     pub runs: Option<u32>,
-    /// For each form of a benchmark, with its builds.
+    /// For each build, and for each point.
     pub timeout: Duration,
     pub label: Option<String>,
     pub measures_energy: bool,
@@ -58,8 +58,8 @@ pub trait Observer {
     fn plan(&mut self, benchmarks: usize, steps: u64);
     fn begin(&mut self, id: &str, stage: Stage);
     fn activity(&mut self, activity: &str);
-    /// `done` of a launched kernel's `all` tunings have been tried.
-    fn tuned(&mut self, done: usize, all: usize, time_left: Duration);
+    /// `done` of a kernel's `all` tunings have been tried.
+    fn tuned(&mut self, done: usize, all: usize);
     fn mistake(&mut self, mistake: &Mistake);
     fn end(&mut self, status: Status);
 }

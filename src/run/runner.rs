@@ -2,23 +2,30 @@
 
 mod sustain;
 
-use super::forms;
-use super::repeats::{Leaders, Repeats};
+use super::audits::Audits;
+use super::measurer::{Measurer, unpack};
+use super::repeats::{Repeats, best_tunings};
 use super::request::{Observer, RunRequest, Stage};
-use super::saver::{Changes, Saver, saved};
+use super::retry::RetryBudget;
+use super::row::{FormResult, form_result};
+use super::saver::{SAVED, Saver};
 use super::supervisor::Supervisor;
-use super::units;
-use super::{baseline, resume};
+use super::sweep::SweepRequest;
+use super::{floor, forms, resume};
+use crate::analysis::derive;
 use crate::hardware::{DeviceInfo, Reported};
 use crate::input::refuse_if_input;
-use crate::measure::saved_name_start;
-use crate::result::{BenchmarkResult, Destination, Origin, ResultFile, Status};
+use crate::measure::{Evidence, Task, findings, saved_name_start};
+use crate::result::{
+    BenchmarkResult, Destination, Finding, FindingKind, Origin, Params, ResultFile,
+};
 use crate::suite::Benchmark;
 use crate::worker::Listed;
-use anyhow::{Context, Result};
+use crate::workload::FormPlan;
+use anyhow::{Context, Result, bail};
 use std::path::{Path, PathBuf};
 
-const UNKNOWN_UNITS: &str = "the count of compute units is not known, so its launches may not fill the device; give --compute-units";
+const COMPILED_IN_WORKER: &str = "the driver would not take its binaries from another process, so the measuring process compiled some programs itself";
 
 /// A run that has ended, perhaps early.
 pub struct Finished {
@@ -34,7 +41,8 @@ pub struct Finished {
 struct Runner<'a> {
     request: &'a RunRequest,
     supervisor: Supervisor<'a>,
-    observer: &'a mut dyn Observer,
+    audits: Audits,
+    retry_budget: RetryBudget,
     result: ResultFile,
     saver: Saver,
     has_mistake: bool,
@@ -45,8 +53,9 @@ struct Runner<'a> {
 pub fn describe_device(reported: &Reported, request: &RunRequest) -> DeviceInfo {
     let mut device = DeviceInfo::new(reported).with_compute_units(request.settings.compute_units);
     let threads = std::thread::available_parallelism().map_or(u32::MAX, |count| count.get() as u32);
-    if let Some(units) =
-        reported.compute_units.filter(|units| reported.is_cpu() && *units > threads)
+    if let Some(units) = reported.compute_units
+        && reported.is_cpu()
+        && units > threads
     {
         device.notes.push(format!("the driver's {units} units share {threads} threads, so the clock is only the share that each gets"));
     }
@@ -117,34 +126,46 @@ pub fn run(
     result.planned.extend(unplanned);
     result.complete = false;
 
-    let mut opened = None;
-    if request.measures_energy {
-        opened
-            .insert(Supervisor::new(request, device, &result.benchmarks))
-            .require_power_sensor(observer)?;
+    result.benchmarks.iter_mut().for_each(BenchmarkResult::migrate_notes);
+    let audits = Audits::new(&device.reported);
+    // The destination is tried before the device is opened, unless --energy could still refuse the run.
+    let mut sink = None;
+    if !request.measures_energy {
+        sink = Some(destination.open(&result)?);
     }
-    let sink = destination.open(&result)?;
     let mut supervisor =
-        opened.unwrap_or_else(|| Supervisor::new(request, device, &result.benchmarks));
-    if !result.benchmarks.is_empty() {
-        resume::check_kernels(&result, request, &supervisor.prepare(0, observer)?)
-            .context(REFUSAL)?;
-        result.benchmarks.iter().for_each(|row| supervisor.reopen_audit(row));
+        Supervisor::new(request, device, &result.benchmarks, audits.disassembler.clone(), observer);
+    if request.measures_energy {
+        sustain::require_power_sensor(&mut supervisor, device.number)?;
     }
-    result.device.warp_size = supervisor.target().compiler.warp_size.or(result.device.warp_size);
-    let saver = Saver::start(sink, result.clone());
-    let mut runner =
-        Runner { request, supervisor, observer, result, saver, has_mistake: false, first_runs };
+    let sink = sink.map_or_else(|| destination.open(&result), Ok)?;
+    if !result.benchmarks.is_empty() {
+        resume::check_kernels(&result, request, &supervisor.prepare()?).context(REFUSAL)?;
+    }
+    result.device.warp_size = supervisor.target.compiler.warp_size.or(result.device.warp_size);
+    let saver = Saver::start(sink, &result, supervisor.target.profile.shares_host_cores);
+    let retry_budget = RetryBudget::default();
+    let mut runner = Runner {
+        request,
+        supervisor,
+        audits,
+        retry_budget,
+        result,
+        saver,
+        has_mistake: false,
+        first_runs,
+    };
     let measured = runner.all_stages();
     let Runner { supervisor, mut result, saver, has_mistake, .. } = runner;
-    supervisor.finish(&mut result);
-    let mut sink = saver.finish();
+    drop(supervisor);
+    let sink = saver.finish();
+    derive(&mut result);
     // A run that goes on with only some of what was planned leaves the result unfinished.
     result.complete = measured.is_ok() && result.planned.iter().all(|id| result.find(id).is_some());
     if result.complete {
         result.planned.clear();
     }
-    let mut on_disk = saved();
+    let mut on_disk = SAVED.lock();
     let ending = measured.and_then(|()| sink.save(&result));
     *on_disk = None;
     Ok(Finished { result, path: sink.path().map(Into::into), has_mistake, ending })
@@ -157,7 +178,8 @@ impl Runner<'_> {
         let steps = (request.benchmarks.iter().zip(&self.first_runs)).map(|(benchmark, first)| {
             u64::from((request.runs_of(benchmark) + 1).saturating_sub(*first)) + holds
         });
-        self.observer
+        self.supervisor
+            .observer
             .plan(self.first_runs.iter().filter(|first| **first == 1).count(), steps.sum());
         self.first_run()?;
         self.later_runs()?;
@@ -175,31 +197,64 @@ impl Runner<'_> {
     }
 
     fn first_run(&mut self) -> Result<()> {
-        for (index, benchmark) in self.request.benchmarks.iter().enumerate() {
+        let request = self.request;
+        for (index, benchmark) in request.benchmarks.iter().enumerate() {
             if self.first_runs[index] > 1 {
                 continue;
             }
-            self.observer.begin(&benchmark.id, Stage::Run(1));
-            let (supervisor, observer) = (&mut self.supervisor, &mut *self.observer);
-            let target = supervisor.prepare(index, observer)?;
+            self.supervisor.observer.begin(&benchmark.id, Stage::Run(1));
+            let target = self.supervisor.prepare()?;
             let (mut row, mistake) =
-                forms::choose(benchmark, &target, &self.request.settings.overrides, |form| {
-                    supervisor.measure(index, form, None, observer)
+                forms::choose(benchmark, &target, &request.settings.overrides, |plan| {
+                    self.measure_form(plan, None)
                 })?;
-            supervisor.release(index);
-            if self.result.device.compute_units.is_none() && row.status == Status::Ok {
-                (row.status, row.reason) = (Status::Suspect, Some(UNKNOWN_UNITS.into()));
+            self.supervisor.builds.release(index);
+            if self.result.device.compute_units.is_none() && row.peak.is_some() {
+                row.add_findings([findings::unknown_compute_units()]);
             }
-            baseline::hold_to_floor(benchmark, &mut row, &self.result);
-            self.observer.end(row.status);
+            row.add_findings(floor::check(benchmark, &row, &self.result));
+            self.supervisor.observer.end(row.status);
             if let Some(mistake) = mistake {
                 self.has_mistake = true;
-                self.observer.mistake(&mistake);
+                self.supervisor.observer.mistake(&mistake);
             }
             self.result.benchmarks.push(row);
-            self.save(self.result.benchmarks.len() - 1)?;
+            self.save()?;
         }
         Ok(())
+    }
+
+    /// Sweeps a form and audits its peak. The error is for a device that can no longer be opened.
+    fn measure_form(&mut self, plan: &FormPlan<'_>, only: Option<&[Params]>) -> Result<FormResult> {
+        let (supervisor, settings) = (&mut self.supervisor, &self.request.settings);
+        let mut swept =
+            self.retry_budget.sweep_undisturbed(SweepRequest { plan, settings, only }, supervisor);
+        if let Some(fault) = &swept.fault
+            && fault.kind == FindingKind::NoDevice
+        {
+            bail!("{}", fault.message);
+        }
+        let is_wrong =
+            swept.fault.as_ref().is_some_and(|fault| fault.kind == FindingKind::WrongOutput);
+        let peak = swept.peak.map(|peak| &swept.trials[peak].params);
+        let audit = plan.audited_kernel(peak, is_wrong).and_then(|kernel| {
+            let task = Task::Binary(
+                peak.cloned().unwrap_or_else(|| kernel.params(&kernel.occupancies[0])),
+            );
+            self.audits.audit(plan, kernel, || {
+                unpack(supervisor.perform(task), Evidence::try_as_binary).ok()
+            })
+        });
+        if supervisor.settings.save_kernels.is_some()
+            && let Err(fault) = supervisor.perform(Task::SaveKernels)
+        {
+            swept.findings.push(Finding::new(
+                FindingKind::Note,
+                format!("its kernels could not be saved: {}", fault.message),
+            ));
+        }
+        swept.findings.append(&mut supervisor.findings);
+        Ok(form_result(plan, swept, audit))
     }
 
     fn later_runs(&mut self) -> Result<()> {
@@ -211,26 +266,30 @@ impl Runner<'_> {
             for (index, benchmark) in request.benchmarks.iter().enumerate() {
                 let (place, row) = self.row_of(benchmark);
                 let is_due = (self.first_runs[index]..=request.runs_of(benchmark)).contains(&run);
-                let Some(Leaders { form, tunings }) =
-                    Leaders::of(benchmark, row).filter(|_| is_due)
+                let (true, Some(points), Some((_, form))) =
+                    (is_due, best_tunings(row), request.form_of(row))
                 else {
                     continue;
                 };
-                self.observer.begin(&benchmark.id, Stage::Run(run));
-                let again = self.supervisor.measure(index, form, Some(tunings), self.observer)?.row;
-                self.observer.end(again.status);
+                self.supervisor.observer.begin(&benchmark.id, Stage::Run(run));
+                let target = self.supervisor.prepare()?;
+                let plan = FormPlan::new(benchmark, form, &target, &request.settings.overrides);
+                let again = self.measure_form(&plan, Some(&points))?.row;
+                self.supervisor.observer.end(again.status);
                 repeats[index].add(&mut self.result.benchmarks[place], again);
-                self.save(place)?;
+                self.save()?;
             }
         }
         Ok(())
     }
 
-    fn save(&mut self, changed_row: usize) -> Result<()> {
-        let mut changed = baseline::update_shares(&mut self.result, changed_row);
-        changed.extend(units::update(&mut self.result, changed_row));
-        let rows = changed.into_iter().map(|index| (index, self.result.benchmarks[index].clone()));
-        let changes = Changes { rows: rows.collect(), energy: self.result.energy.clone() };
-        self.saver.save(changes, self.supervisor.target().profile.shares_host_cores)
+    fn save(&mut self) -> Result<()> {
+        let mut notes = self.audits.notes();
+        if self.supervisor.has_compiled_in_worker {
+            notes.push(COMPILED_IN_WORKER.into());
+        }
+        notes.retain(|note| !self.result.notes.contains(note));
+        self.result.notes.extend(notes);
+        self.saver.save(&self.result)
     }
 }

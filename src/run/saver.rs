@@ -1,19 +1,15 @@
 //! Saves the result on a thread of its own, since a disk takes as long as a GPU's benchmark does.
 
-use crate::result::{BenchmarkResult, Energy, ResultFile, Sink};
+use crate::analysis::derive;
+use crate::result::{ResultFile, Sink};
 use anyhow::Result;
-use std::path::{Path, PathBuf};
+use parking_lot::Mutex;
+use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 
-pub struct Changes {
-    /// Those that are new or have changed, each with its index.
-    pub rows: Vec<(usize, BenchmarkResult)>,
-    pub energy: Option<Energy>,
-}
-
-static SAVED: Mutex<Option<Saved>> = Mutex::new(None);
+/// It is locked during a save, so a process that locks it and then ends leaves no half-written file.
+pub static SAVED: Mutex<Option<Saved>> = Mutex::new(None);
 
 /// What the run in hand has on disk.
 pub struct Saved {
@@ -23,74 +19,53 @@ pub struct Saved {
     pub planned: usize,
 }
 
-/// Nothing is saved while this is held, so a process that ends meanwhile leaves no half-written file.
-pub fn saved() -> MutexGuard<'static, Option<Saved>> {
-    SAVED.lock().unwrap_or_else(PoisonError::into_inner)
+impl Saved {
+    fn of(result: &ResultFile, sink: &Sink) -> Option<Self> {
+        let rows = result.planned.iter().filter(|id| result.find(id).is_some()).count();
+        Some(Self {
+            path: sink.lasting_path()?.to_owned(),
+            device: result.device.index,
+            rows,
+            planned: result.planned.len(),
+        })
+    }
 }
 
 pub struct Saver {
-    changes: Sender<Changes>,
-    /// One for each batch of changes, in their order.
+    results: Sender<ResultFile>,
     outcomes: Receiver<Result<()>>,
-    unanswered: usize,
+    /// Set where saving would take time from a CPU that is being measured.
+    waits: bool,
     thread: JoinHandle<Sink>,
 }
 
 impl Saver {
-    pub fn start(mut sink: Sink, mut result: ResultFile) -> Self {
-        let path = sink.lasting_path().map(Path::to_owned);
-        let describe = move |result: &ResultFile| {
-            let rows = result.planned.iter().filter(|id| result.find(id).is_some()).count();
-            path.clone().map(|path| Saved {
-                path,
-                device: result.device.index,
-                rows,
-                planned: result.planned.len(),
-            })
-        };
-        *saved() = describe(&result);
-        let ((changes, incoming), (answer, outcomes)) = (channel::<Changes>(), channel());
+    pub fn start(sink: Sink, result: &ResultFile, waits: bool) -> Self {
+        *SAVED.lock() = Saved::of(result, &sink);
+        let ((results, incoming), (report, outcomes)) = (channel(), channel());
         let thread = std::thread::spawn(move || {
             while let Ok(first) = incoming.recv() {
                 // If the disk has fallen behind, one save catches up.
-                let batches: Vec<Changes> =
-                    std::iter::once(first).chain(incoming.try_iter()).collect();
-                let skipped = batches.len() - 1;
-                result.energy.clone_from(&batches[skipped].energy);
-                for (index, row) in batches.into_iter().flat_map(|batch| batch.rows) {
-                    match result.benchmarks.get_mut(index) {
-                        Some(old) => *old = row,
-                        None => result.benchmarks.push(row),
-                    }
-                }
-                let mut on_disk = saved();
-                let outcome = sink.save(&result).inspect(|()| *on_disk = describe(&result));
-                drop(on_disk);
-                let mut outcomes = std::iter::once(outcome).chain((0..skipped).map(|_| Ok(())));
-                let _ = outcomes.try_for_each(|outcome| answer.send(outcome));
+                let mut latest = incoming.try_iter().last().unwrap_or(first);
+                derive(&mut latest);
+                let mut saved = SAVED.lock();
+                let _ =
+                    report.send(sink.save(&latest).map(|()| *saved = Saved::of(&latest, &sink)));
             }
             sink
         });
-        Self { changes, outcomes, unanswered: 0, thread }
+        Self { results, outcomes, waits, thread }
     }
 
-    /// Fails if an earlier save has failed. If it `waits`, that includes this one.
-    pub fn save(&mut self, changes: Changes, waits: bool) -> Result<()> {
-        self.changes.send(changes).expect("the thread runs until `finish`");
-        self.unanswered += 1;
-        while self.unanswered > 0 {
-            let outcome =
-                if waits { self.outcomes.recv().ok() } else { self.outcomes.try_recv().ok() };
-            let Some(outcome) = outcome else { break };
-            self.unanswered -= 1;
-            outcome?;
-        }
-        Ok(())
+    /// Fails if an earlier save has failed. If the saver waits, that includes this one.
+    pub fn save(&self, result: &ResultFile) -> Result<()> {
+        self.results.send(result.clone()).expect("the thread runs until `finish`");
+        if self.waits { self.outcomes.recv()? } else { self.outcomes.try_iter().collect() }
     }
 
     /// Waits for the saves that are under way, and gives the sink back for the last.
     pub fn finish(self) -> Sink {
-        drop(self.changes);
+        drop(self.results);
         self.thread.join().expect("saving does not panic")
     }
 }

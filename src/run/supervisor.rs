@@ -1,105 +1,94 @@
-//! Keeps a worker open, holds it to its deadlines, and replaces one that is lost.
+//! Keeps a worker open, holds it to its deadlines, and has the one rule for replacing a worker that is lost.
 
-mod hold;
-mod tune;
-
-use super::audits::Audits;
 use super::builds::Builds;
+use super::measurer::{Measurer, unpack};
 use super::request::{Observer, RunRequest};
+use crate::audit::Disassembler;
 use crate::build::PoolSettings;
 use crate::device::without_paths;
 use crate::hardware::Target;
-use crate::measure::{FormResult, Progress, Settings, blank_row, probe_source, survey_compiler};
+use crate::measure::{Evidence, Job, Settings, Task, findings, probe_source, survey_compiler};
 use crate::process::Loss;
-use crate::result::{BenchmarkResult, Params, Point, ResultFile, Status};
-use crate::worker::{Job, Listed, OpenFailure, Opened, UntilDeadline, Worker};
-use crate::workload::FormPlan;
-use anyhow::{Result, bail};
-use std::time::{Duration, Instant};
+use crate::result::{BenchmarkResult, Finding, FindingKind, Metric, Soak, Timer};
+use crate::worker::{Callbacks, Listed, OpenFailure, Worker};
+use crate::workload::{Fault, FormPlan, LaunchKind, Outcome};
+use std::sync::Arc;
+use std::time::Duration;
 
-/// However short `--timeout` is, a driver gets this long to open a device or to build its probe.
-const LEAST_PATIENCE: Duration = Duration::from_secs(5);
+/// However short `--timeout` is, a driver gets this long to open a device, to build a program or to report on a soak.
+const LEAST_TIMEOUT: Duration = Duration::from_secs(5);
 /// However long it is, a first try at opening is given up after this.
-const FIRST_TRY_PATIENCE: Duration = Duration::from_secs(30);
+const FIRST_TRY_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Supervisor<'a> {
     request: &'a RunRequest,
     device: &'a Listed,
-    builds: Builds<'a>,
-    audits: Audits,
-    settings: Settings,
+    pub observer: &'a mut dyn Observer,
+    pub builds: Builds<'a>,
+    pub settings: Settings,
     /// With the dialect that the driver turned out to take.
-    target: Target,
+    pub target: Target,
     uses_pool: bool,
+    /// Whether a worker has compiled a program itself, which leaves it open to the compiler's crashes.
+    pub has_compiled_in_worker: bool,
     worker: Option<Worker>,
-    /// Whether the worker has launched other forms' kernels, which may have damaged it.
+    /// Whether the worker has launched anything, which may have damaged it.
     is_used: bool,
+    /// The form in hand, which a new worker must begin too, and whether it is timed by the device alone.
+    form: Option<(Arc<Job>, bool)>,
+    activity: String,
+    /// What has been found about the workers themselves, until a row takes it.
+    pub findings: Vec<Finding>,
 }
 
 impl<'a> Supervisor<'a> {
     /// `kept` are the rows that a resumed result has already.
-    pub fn new(request: &'a RunRequest, device: &'a Listed, kept: &[BenchmarkResult]) -> Self {
-        let patience = request.timeout.max(LEAST_PATIENCE);
+    pub fn new(
+        request: &'a RunRequest,
+        device: &'a Listed,
+        kept: &[BenchmarkResult],
+        disassembler: Option<Arc<Disassembler>>,
+        observer: &'a mut dyn Observer,
+    ) -> Self {
+        let timeout = request.timeout.max(LEAST_TIMEOUT);
         let pool = PoolSettings {
-            opening_limit: patience.min(FIRST_TRY_PATIENCE),
-            ..PoolSettings::new(&device.address, &device.reported, patience, request.is_verbose)
+            opening_limit: timeout.min(FIRST_TRY_TIMEOUT),
+            ..PoolSettings::new(&device.address, &device.reported, timeout, request.is_verbose)
         };
-        let audits = Audits::new(&device.reported);
         let kept = kept.iter().map(|row| row.id.clone()).collect();
-        let mut builds = Builds::new(pool, audits.disassembler.clone(), request, kept);
-        let compiler =
-            survey_compiler(&device.reported, |source| builds.pool.get(source, None)?.ok());
+        let mut builds = Builds::new(pool, disassembler, request, kept);
+        let compiler = survey_compiler(&device.reported, |source| builds.pool.get(source).ok());
         let target = Target::new(&device.reported, request.settings.compute_units)
             .with_compiler(compiler.clone());
         // The pool and the worker then open the device side by side.
         builds.pool.submit([probe_source(&target)]);
         if !target.profile.shares_host_cores {
-            builds.submit_from(0, &target);
+            builds.look_ahead(&target);
         }
         Self {
             request,
             device,
+            observer,
             builds,
-            audits,
             settings: Settings { compiler, ..request.settings.clone() },
             target,
             uses_pool: true,
+            has_compiled_in_worker: false,
             worker: None,
             is_used: false,
+            form: None,
+            activity: String::new(),
+            findings: Vec::new(),
         }
     }
 
-    /// Readies the first run of the benchmark with this index, and gives the device to plan it for.
-    pub fn prepare(&mut self, index: usize, observer: &mut dyn Observer) -> Result<Target> {
-        self.open(observer)?;
+    /// Opens the device, and gives what to plan the next benchmark for.
+    pub fn prepare(&mut self) -> anyhow::Result<Target> {
+        self.open().map_err(|fault| anyhow::anyhow!(fault.message))?;
         if self.uses_pool {
-            self.builds.submit_from(index, &self.target);
+            self.builds.look_ahead(&self.target);
         }
         Ok(self.target.clone())
-    }
-
-    pub fn target(&self) -> &Target {
-        &self.target
-    }
-
-    pub fn release(&self, index: usize) {
-        self.builds.release(&self.request.benchmarks[index], &self.target);
-    }
-
-    /// For a row of an earlier run, which ended before the row's audit had its opcodes.
-    pub fn reopen_audit(&mut self, row: &BenchmarkResult) {
-        let Some((benchmark, form)) =
-            self.request.form_of(row).filter(|_| Audits::lacks_opcodes(row))
-        else {
-            return;
-        };
-        let plan = FormPlan::new(benchmark, form, &self.target, &self.settings.overrides);
-        let Some(source) = plan.audited_kernel(row).map(|kernel| plan.source(kernel)) else {
-            return;
-        };
-        if let Some(Ok(binary)) = self.builds.pool.get(&source, None) {
-            self.audits.reopen(row, &source, &binary);
-        }
     }
 
     /// Each run has a process of its own. It loads the binaries of the first.
@@ -109,149 +98,129 @@ impl<'a> Supervisor<'a> {
         (self.settings.earlier_runs, self.settings.save_kernels) = (earlier_runs, None);
     }
 
-    /// Ends the run's processes, and meanwhile waits for the opcodes that the rows' audits still lack.
-    pub fn finish(self, result: &mut ResultFile) {
-        let Self { request, builds, worker, mut audits, target, settings, .. } = self;
-        drop((worker, builds));
-        for row in result.benchmarks.iter_mut() {
-            let measured = request.form_of(row).filter(|_| audits.is_unfinished(row));
-            if let Some((benchmark, form)) = measured {
-                audits.finish(&FormPlan::new(benchmark, form, &target, &settings.overrides), row);
-            }
-        }
-        let notes =
-            Vec::from_iter(audits.notes().into_iter().filter(|note| !result.notes.contains(note)));
-        result.notes.extend(notes);
-    }
-
-    /// A form that crashes or hangs gives a failed row. The error is for a device that cannot be opened.
-    pub fn measure(
+    /// A crash may be the doing of an earlier kernel, so it counts only in a worker that has launched
+    /// nothing else. A worker whose device or memory may be damaged is replaced before the next task.
+    pub fn perform_with(
         &mut self,
-        index: usize,
-        form: usize,
-        only: Option<Vec<Params>>,
-        observer: &mut dyn Observer,
-    ) -> Result<FormResult> {
-        let job = Job {
-            benchmark: self.request.benchmarks[index].clone(),
-            form,
-            only,
-            earlier: Vec::new(),
-            own_processes: 1,
-        };
-        if job.benchmark.forms[form].launched().is_some() {
-            return self.tune(job, observer);
-        }
+        task: Task,
+        on_soak: &mut dyn FnMut(Soak, &mut dyn Observer),
+    ) -> Outcome<Evidence> {
+        // A soak is there to find what goes wrong over time, so it gets no second try.
+        let may_retry = !matches!(task, Task::Soak { .. });
+        let mut first_crash = None;
         loop {
-            let opened = self.open(observer)?;
-            let was_used = std::mem::replace(&mut self.is_used, true);
-            let (mut activity, mut points) = ("building".to_owned(), Vec::new());
-            let outcome = self.try_once(&job, opened, &mut |progress| match progress {
-                Progress::Activity(text) => {
-                    observer.activity(&text);
-                    activity = text;
-                }
-                Progress::Point(point) => points.push(*point),
-                Progress::Begins(_) | Progress::Ends(_) | Progress::Soak(_) => {}
-            });
-            // A failure may have left the context lost, or the worker's memory damaged.
-            if !outcome.as_ref().is_ok_and(|result| result.row.status != Status::Failed) {
+            let is_new = self.worker.is_none();
+            self.open()?;
+            let was_used = self.is_used;
+            let begin = match (&self.form, &task) {
+                (_, Task::Begin(_)) => None,
+                (Some((job, _)), _) if is_new => Some(Task::Begin(job.clone())),
+                _ => None,
+            };
+            let begun = begin.map_or(Ok(Evidence::Done), |begin| self.send(begin, on_soak));
+            self.is_used |= !matches!(task, Task::Begin(_));
+            let answer = begun.and_then(|_| self.send(task.clone(), on_soak));
+            let Err(fault) = answer else {
+                self.findings.extend(first_crash.as_ref().map(findings::retried_after));
+                return answer;
+            };
+            use FindingKind::{Crashed, DriverError, OutOfBounds, TimedOut};
+            if matches!(fault.kind, Crashed | TimedOut | DriverError | OutOfBounds) {
                 self.stop_worker();
             }
-            let reason = match outcome {
-                Ok(result) => return Ok(result),
-                Err(Loss::Crashed(_)) if was_used => continue,
-                Err(loss) => explain(&loss, &activity, self.request.timeout),
-            };
-            return Ok(lost(&job, reason, points));
+            if !(fault.kind == Crashed && was_used && may_retry) {
+                return Err(fault);
+            }
+            first_crash = Some(fault);
         }
     }
 
-    fn try_once(
+    /// A GPU that times a kernel by its events does not notice the pool. Anything else is timed by the
+    /// host's clock or runs on its cores, and so waits for the pool to be idle.
+    fn send(
         &mut self,
-        job: &Job,
-        opened: Opened,
-        report: &mut dyn FnMut(Progress),
-    ) -> Result<FormResult, Loss> {
-        let plan = plan_of(job, &self.target, &self.settings);
-        let timeout = self.request.timeout;
-        let time_left = match self.uses_pool {
-            true => self.builds.make_way(&plan, opened.timer, Instant::now() + timeout),
-            false => Some(timeout),
+        task: Task,
+        on_soak: &mut dyn FnMut(Soak, &mut dyn Observer),
+    ) -> Outcome<Evidence> {
+        let Self { worker, builds, target, observer, request, form, .. } = self;
+        let worker = worker.as_mut().expect("it has just been opened");
+        let notices_pool = target.profile.shares_host_cores
+            || worker.opened.timer == Timer::Wall
+            || !matches!(form, Some((_, true)))
+            || matches!(task, Task::IdlePower);
+        let wait_for_pool = |builds: &Builds<'_>| {
+            if notices_pool { builds.wait_until_idle() } else { builds.pool.wait_until_open() }
         };
-        let worker = self.worker.as_mut().expect("it has just been opened");
-        let mut outcome = time_left.ok_or(Loss::TimedOut).and_then(|left| {
-            let (pool, deadline) = (&self.builds.pool, Instant::now() + left);
-            worker.measure(
-                Job { own_processes: 1 + pool.processes(), ..job.clone() },
-                &mut UntilDeadline { pool, deadline, report },
-            )
-        });
-        match &mut outcome {
-            Ok(FormResult { row, binary, over_ceiling, .. }) => {
-                self.audits.add(&plan, row, binary.as_ref(), *over_ceiling);
-            }
-            Err(Loss::TimedOut) => self.builds.pool.forget(&Vec::from_iter(plan.sources())),
-            Err(Loss::Crashed(_)) => {}
-        }
-        outcome
+        wait_for_pool(builds);
+        let is_sustained = matches!(task, Task::Soak { .. } | Task::Energy(_) | Task::IdlePower);
+        let timeout = if is_sustained { request.timeout + LEAST_TIMEOUT } else { request.timeout };
+        let mut callbacks = Callbacks {
+            binary: &mut |source| {
+                let built = builds.binary(source, target);
+                wait_for_pool(builds);
+                built
+            },
+            on_soak: &mut |so_far| on_soak(so_far, *observer),
+        };
+        let answer = worker.perform(task, timeout, &mut callbacks);
+        self.has_compiled_in_worker |= worker.has_compiled;
+        answer.map_err(|loss| findings::lost_worker(&loss, &self.activity, timeout))?
     }
 
     fn stop_worker(&mut self) {
-        self.worker.take().into_iter().for_each(Worker::stop);
+        if let Some(worker) = self.worker.take() {
+            worker.stop();
+        }
     }
 
     /// After a hang it tries once more. After a crash or a refusal it tries with no pool, whose
     /// processes may hold a device that admits only one, and after another crash with no assembly.
-    fn open(&mut self, observer: &mut dyn Observer) -> Result<Opened> {
-        let (patience, mut has_hung) = (self.request.timeout.max(LEAST_PATIENCE), false);
-        loop {
-            if let Some(worker) = &self.worker {
-                return Ok(worker.opened);
-            }
-            observer.activity("opening the device");
-            let deadline =
-                Instant::now() + if has_hung { patience } else { patience.min(FIRST_TRY_PATIENCE) };
-            let Self { device, settings, builds, uses_pool, request, .. } = &*self;
-            let why = match Worker::open(
-                &device.address,
-                settings,
-                &builds.pool,
-                *uses_pool,
-                deadline,
-                request.is_verbose,
-            ) {
-                Ok(worker) => {
-                    self.adopt(worker);
-                    continue;
+    fn open(&mut self) -> Outcome {
+        let mut has_hung = false;
+        while self.worker.is_none() {
+            self.observer.activity("opening the device");
+            let timeout = self.request.timeout.max(LEAST_TIMEOUT);
+            let timeout = if has_hung { timeout } else { timeout.min(FIRST_TRY_TIMEOUT) };
+            let callbacks = Callbacks {
+                binary: &mut |source| self.builds.pool.get(source),
+                on_soak: &mut drop,
+            };
+            let opened = Worker::open(
+                &self.device.address,
+                &self.settings,
+                self.uses_pool,
+                timeout,
+                self.request.is_verbose,
+                callbacks,
+            );
+            let unusable = |why: &str| {
+                Fault::new(
+                    FindingKind::NoDevice,
+                    format!("device {} is not usable: {why}", self.device.number),
+                )
+            };
+            match opened {
+                Ok(worker) => self.adopt(worker),
+                Err(OpenFailure::Lost(Loss::TimedOut)) if !has_hung => has_hung = true,
+                Err(OpenFailure::Lost(Loss::TimedOut)) => {
+                    return Err(unusable("its driver does not answer"));
                 }
-                Err(OpenFailure::Lost(Loss::TimedOut))
-                    if !std::mem::replace(&mut has_hung, true) =>
-                {
-                    continue;
-                }
-                Err(OpenFailure::Lost(Loss::TimedOut)) => "its driver does not answer".to_owned(),
-                Err(_) if self.uses_pool => {
-                    self.leave_pool();
-                    continue;
-                }
-                Err(OpenFailure::Lost(Loss::Crashed(_)))
-                    if !std::mem::replace(&mut self.settings.avoids_assembly, true) =>
-                {
-                    continue;
+                Err(_) if self.uses_pool => self.leave_pool(),
+                Err(OpenFailure::Lost(Loss::Crashed(_))) if !self.settings.avoids_assembly => {
+                    self.settings.avoids_assembly = true
                 }
                 Err(OpenFailure::Lost(Loss::Crashed(how))) => {
-                    format!("its driver crashed ({})", without_paths(&how))
+                    return Err(unusable(&format!("its driver crashed ({})", without_paths(&how))));
                 }
-                Err(OpenFailure::Refused(why)) => why,
-            };
-            bail!("device {} is not usable: {why}", self.device.number);
+                Err(OpenFailure::Refused(why)) => return Err(unusable(&why)),
+            }
         }
+        Ok(())
     }
 
     fn adopt(&mut self, worker: Worker) {
         if worker.opened.dialect != self.target.dialect {
-            self.builds.withdraw(&self.target);
+            self.builds.start_again();
             self.target.dialect = worker.opened.dialect;
             self.settings.avoids_assembly = true;
         }
@@ -262,41 +231,33 @@ impl<'a> Supervisor<'a> {
     }
 
     fn leave_pool(&mut self) {
-        self.uses_pool = false;
+        (self.uses_pool, self.has_compiled_in_worker) = (false, true);
         self.builds.pool.retire();
     }
 }
 
-fn plan_of<'a>(job: &'a Job, target: &'a Target, settings: &Settings) -> FormPlan<'a> {
-    let mut plan =
-        FormPlan::new(&job.benchmark, &job.benchmark.forms[job.form], target, &settings.overrides);
-    job.only.iter().for_each(|tunings| plan.narrow_to(tunings));
-    plan
-}
+impl Measurer for Supervisor<'_> {
+    fn begin(&mut self, plan: &FormPlan<'_>) -> Outcome<Metric> {
+        let (job, kind) = (Job::of(plan), plan.workload.launch_kind());
+        self.form = Some((job.clone(), kind.has_iterations() || kind == LaunchKind::Tuned));
+        self.announce("building");
+        unpack(self.perform(Task::Begin(job)), Evidence::try_as_metric)
+    }
 
-/// For a form whose worker crashed or hung.
-fn lost(job: &Job, reason: String, points: Vec<Point>) -> FormResult {
-    let form = Some(job.benchmark.forms[job.form].name.clone());
-    let row = BenchmarkResult {
-        status: Status::Failed,
-        reason: Some(reason),
-        form,
-        points,
-        ..blank_row(&job.benchmark)
-    };
-    FormResult { row, source_error: None, is_disturbed: false, over_ceiling: None, binary: None }
-}
+    fn perform(&mut self, task: Task) -> Outcome<Evidence> {
+        self.perform_with(task, &mut |_, _| {})
+    }
 
-fn explain(loss: &Loss, activity: &str, timeout: Duration) -> String {
-    let place = if activity.is_empty() { String::new() } else { format!(" (at: {activity})") };
-    match loss {
-        Loss::TimedOut => format!(
-            "it did not end within {} s{place}; look for an endless loop, or raise --timeout",
-            timeout.as_secs_f64()
-        ),
-        Loss::Crashed(how) => format!(
-            "the driver crashed{place}: {}; look for an access out of bounds, or run again with --verbose",
-            without_paths(how)
-        ),
+    fn announce(&mut self, activity: &str) {
+        self.observer.activity(activity);
+        activity.clone_into(&mut self.activity);
+    }
+
+    fn count_tunings(&mut self, done: usize, all: usize) {
+        self.observer.tuned(done, all);
+    }
+
+    fn own_processes(&self) -> usize {
+        1 + self.builds.pool.processes()
     }
 }

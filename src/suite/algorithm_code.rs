@@ -1,8 +1,7 @@
 //! The code of a form that runs a built-in algorithm: the algorithm and a file of kernels for it.
 
 use super::algorithms::Algorithm;
-use super::folder::SuiteFolder;
-use super::includes::Search;
+
 use super::kernel_files::KernelFile;
 use crate::input::TextFile;
 use serde::{Deserialize, Serialize};
@@ -27,12 +26,5 @@ impl AlgorithmCode {
 
     pub fn algorithm(&self) -> &'static Algorithm {
         Algorithm::named(&self.name).expect("the name was validated")
-    }
-
-    /// Whether the kernels are those that ship in the binary, unedited.
-    pub fn is_built_in(&self) -> bool {
-        let path = format!("../{}", self.source.name);
-        KernelFile::read(&SuiteFolder::BuiltIn, &path, Search::BesideThenBuiltIn)
-            .is_ok_and(|built_in| built_in.text == self.text)
     }
 }

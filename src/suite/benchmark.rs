@@ -4,13 +4,13 @@ use super::algorithm_code::AlgorithmCode;
 use super::algorithms::Algorithm;
 use super::count::Count;
 use super::expectation::Expectation;
-use super::launched::LaunchedKernel;
+use super::kernel::UserKernel;
 use super::requirement::Requirement;
 use super::step::Step;
 use super::sweep::Sweep;
-use super::whole::WholeKernel;
+
 use crate::input::TextFile;
-use schemars::JsonSchema;
+use crate::result::{Derivation, Role};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -41,7 +41,8 @@ pub struct Benchmark {
     pub tolerance: f64,
     /// The fraction by which the result is known to move from one run to the next.
     pub drift: Option<f64>,
-    pub derive: Vec<Finding>,
+    pub derive: Vec<Derivation>,
+    pub roles: Vec<Role>,
     /// The ids of the two benchmarks whose steps this one runs together.
     pub mix: Option<[String; 2]>,
     /// For each architecture, a fraction of the baseline's rate. A slower result is suspect.
@@ -51,7 +52,7 @@ pub struct Benchmark {
     /// For showing errors at their line. It is empty in a benchmark that was deserialised.
     #[serde(skip)]
     pub suite_file: Arc<TextFile>,
-    /// Whether it ships with gpubench. If such a benchmark does not compile, the driver is at fault
+    /// Whether it was read from inside the executable. If such a benchmark does not compile, the driver is at fault
     /// and not the user.
     pub is_built_in: bool,
 }
@@ -70,45 +71,50 @@ pub struct Form {
     pub may_be_emulated: bool,
 }
 
-/// A further figure to derive from a benchmark's measured points.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Finding {
-    Schedulers,
-    MostWarps,
-    CacheLevels,
-    NearPeakSize,
-    Slowdown,
-    Ridge,
-    InstructionCaches,
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Code {
     Step(Step),
-    Kernel(WholeKernel),
-    Launched(Box<LaunchedKernel>),
+    Kernel(Box<UserKernel>),
     Algorithm(AlgorithmCode),
 }
 
 impl Benchmark {
+    pub fn form_index(&self, name: &str) -> Option<usize> {
+        self.forms.iter().position(|form| form.name == name)
+    }
+
+    /// Whether its rows are read as the rates of the hardware's instructions. That holds for a copy
+    /// of a built-in suite too. Any other step is taken to ask what its own code costs.
+    pub fn stands_for_hardware(&self) -> bool {
+        self.row.is_some() || self.is_of_built_in_suite()
+    }
+
+    /// Whether its suite has the name of a built-in one, wherever it was read from.
+    pub fn is_of_built_in_suite(&self) -> bool {
+        super::is_built_in(crate::result::suite_of(&self.id))
+    }
+
     /// Replaces the values of a problem axis, and makes the last of them the headline. It returns
     /// false if the benchmark has no such axis.
     pub fn set_problem(&mut self, axis: &str, values: &[i64]) -> Result<bool, String> {
-        let has_axis = self.forms[0].sweep.headline.contains_key(axis);
-        for form in self.forms.iter_mut().filter(|_| has_axis) {
+        if !self.forms[0].sweep.headline.contains_key(axis) {
+            return Ok(false);
+        }
+        for form in &mut self.forms {
             if let Some(algorithm) = form.algorithm() {
                 algorithm.check_axis(axis, values)?;
             }
             form.sweep.defines.insert(axis.to_owned(), values.to_vec());
             form.sweep.quick.insert(axis.to_owned(), values.to_vec());
             form.sweep.headline.extend(values.last().map(|last| (axis.to_owned(), *last)));
-            match form.launched() {
-                Some(kernel) => kernel.check(&form.sweep).map_err(|flaw| flaw.message)?,
-                None => form.sweep.check_size()?,
+            if form.tuned_kernel().is_none() {
+                form.sweep.check_size()?;
+            }
+            if let Code::Kernel(kernel) = &form.code {
+                kernel.check(&form.sweep).map_err(|error| error.message)?;
             }
         }
-        Ok(has_axis)
+        Ok(true)
     }
 }
 
@@ -120,9 +126,10 @@ impl Form {
         }
     }
 
-    pub fn launched(&self) -> Option<&LaunchedKernel> {
+    /// A user's kernel that has no timed loop, and so is timed at each of its tunings.
+    pub fn tuned_kernel(&self) -> Option<&UserKernel> {
         match &self.code {
-            Code::Launched(kernel) => Some(kernel),
+            Code::Kernel(kernel) if !kernel.has_loop() => Some(kernel),
             _ => None,
         }
     }

@@ -4,15 +4,15 @@
 //! The tables are flat because the format is. `validate::keys` sorts them into typed groups.
 
 use super::axis::Axis;
-use super::benchmark::Finding;
 use super::count::Count;
 use super::expectation::Expectation;
-use super::launched::Written;
+use super::kernel::Fill;
+use super::kernel::Written;
 use super::number::Number;
 use super::sweep::Groups;
-use super::whole::Fill;
 use crate::input::Spanned;
 use crate::lang::{ElementType, Scalar};
+use crate::result::{Derivation, Role};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -57,7 +57,8 @@ pub struct BenchmarkTable {
     // For a benchmark only.
     pub groups: Key<Groups>,
     pub warps_per_scheduler: Key<Axis>,
-    pub derive: Key<Vec<Finding>>,
+    pub derive: Key<Vec<Derivation>>,
+    pub roles: Key<Vec<Role>>,
     pub floor: Key<Table<f64>>,
     pub description: Key<String>,
     pub row: Key<String>,
@@ -90,13 +91,13 @@ pub struct BenchmarkTable {
     pub may_be_emulated: Key<bool>,
     pub ranges: Key<Table<[Number; 2]>>,
 
-    // For a whole kernel.
+    // For a user's kernel.
     pub source: Key<String>,
     pub kernel: Key<String>,
     pub arguments: Key<Vec<ArgumentTable>>,
     pub expected: Key<String>,
 
-    // For a launched kernel, besides those.
+    // For one with a `global` size, besides those.
     pub global: Key<Sizes>,
     pub local: Key<Sizes>,
     pub restrictions: Key<Vec<Spanned<String>>>,
@@ -153,7 +154,6 @@ pub struct ArgumentTable {
     pub fill: Option<Fill>,
     pub local_bytes: Option<Written>,
 
-    // For a launched kernel only.
     pub local: Option<ElementType>,
     pub range: Option<[Number; 2]>,
     pub file: Option<String>,
@@ -162,8 +162,17 @@ pub struct ArgumentTable {
 }
 
 impl ArgumentTable {
-    pub fn has_keys_of_launched_buffers(&self) -> bool {
-        self.range.is_some()
+    /// Whether it has nothing but this name, as `iterations` and `seed` do.
+    pub fn is_only(&self, name: &str) -> bool {
+        let has_type = self.ty.or(self.buffer).or(self.local).is_some();
+        let has_size =
+            self.value.is_some() || self.elements.is_some() || self.local_bytes.is_some();
+        self.name.get_ref() == name && !has_type && !has_size
+    }
+
+    pub fn has_buffer_keys(&self) -> bool {
+        self.fill.is_some()
+            || self.range.is_some()
             || self.file.is_some()
             || self.output.is_some()
             || self.expected.is_some()

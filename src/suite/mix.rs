@@ -72,6 +72,7 @@ fn mix(first: &Benchmark, second: &Benchmark) -> Benchmark {
         row: None,
         tolerance: first.tolerance.max(second.tolerance),
         derive: Vec::new(),
+        roles: Vec::new(),
         mix: Some([first.id.clone(), second.id.clone()]),
         floors: Default::default(),
         forms: forms.collect(),

@@ -103,15 +103,11 @@ impl Usage {
     }
 }
 
-/// A macro counts as used when a word ends with its name, so `as_uintN` also brings in `uintN` and
-/// `intN`. The spare macros are harmless, and the hashes of kernels in stored results include them.
+/// The macros such as `uintN` and `as_floatN` among these words, each as its prefix and its type.
 fn width_macros<'a>(words: impl Iterator<Item = &'a str>) -> Vec<(String, Scalar)> {
     let stems: BTreeSet<&str> = words.filter_map(|word| word.strip_suffix('N')).collect();
     let all = Scalar::iter().flat_map(|ty| ["", "as_", "convert_"].map(|prefix| (prefix, ty)));
-    let used = all.filter(|(prefix, ty)| {
-        let mut starts = stems.iter().filter_map(|stem| stem.strip_suffix(ty.name()));
-        starts.any(|start| start.ends_with(prefix))
-    });
+    let used = all.filter(|(prefix, ty)| stems.contains(format!("{prefix}{}", ty.name()).as_str()));
     used.map(|(prefix, ty)| (prefix.to_owned(), ty)).collect()
 }
 

@@ -1,19 +1,20 @@
 //! One worker with an open device, as its parent sees it.
 
-use super::messages::{Job, Opened, ROLE, Reply, Request};
-use crate::build::{Built, Pool};
+use super::messages::{Opened, ROLE, Reply, Request};
+use crate::build::Built;
 use crate::device::{Address, Source, child_command};
-use crate::measure::{FormResult, Held, Hold, Progress, Settings};
+use crate::measure::{Evidence, Settings, Task};
 use crate::process::{Child, Loss};
-use crate::result::{Energy, Params};
-use crate::suite::Benchmark;
+use crate::result::Soak;
 use crate::workload::Outcome;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub struct Worker {
     child: Child<Request, Reply>,
     pub opened: Opened,
+    /// Whether it has had to compile a program itself, although it uses the pool.
+    pub has_compiled: bool,
 }
 
 pub enum OpenFailure {
@@ -22,47 +23,23 @@ pub enum OpenFailure {
     Lost(Loss),
 }
 
-/// Serves a worker while it works, and says how long it may take.
-pub trait Attendant {
-    fn deadline(&self) -> Instant;
-    /// `None` once the deadline has passed.
-    fn binary(&mut self, source: &Arc<Source>) -> Option<Built>;
-    fn report(&mut self, progress: Progress);
+/// What the parent does for a worker while it waits for its reply.
+pub struct Callbacks<'a> {
+    /// The pool keeps each build's deadline itself.
+    pub binary: &'a mut dyn FnMut(&Arc<Source>) -> Built,
+    pub on_soak: &'a mut dyn FnMut(Soak),
 }
 
-/// Has one deadline for all, builds included.
-pub struct UntilDeadline<'a> {
-    pub pool: &'a Pool,
-    pub deadline: Instant,
-    pub report: &'a mut dyn FnMut(Progress),
-}
-
-impl Attendant for UntilDeadline<'_> {
-    fn deadline(&self) -> Instant {
-        self.deadline
-    }
-
-    fn binary(&mut self, source: &Arc<Source>) -> Option<Built> {
-        self.report(Progress::Activity("building".into()));
-        self.pool.get(source, Some(self.deadline))
-    }
-
-    fn report(&mut self, progress: Progress) {
-        (self.report)(progress);
-    }
-}
-
-/// The next reply that is not for the attendant.
+/// The worker gets `timeout` anew after each callback, so that a soak may last and a hang may not.
 fn next_reply(
     child: &mut Child<Request, Reply>,
-    attendant: &mut dyn Attendant,
+    timeout: Duration,
+    callbacks: &mut Callbacks<'_>,
 ) -> Result<Reply, Loss> {
     loop {
-        match child.receive(attendant.deadline())? {
-            Reply::NeedsBinary(source) => {
-                child.send(Request::Binary(attendant.binary(&source).ok_or(Loss::TimedOut)?))
-            }
-            Reply::Progress(progress) => attendant.report(progress),
+        match child.receive(Instant::now() + timeout)? {
+            Reply::NeedsBinary(source) => child.send(Request::Binary((callbacks.binary)(&source))),
+            Reply::Soaking(so_far) => (callbacks.on_soak)(so_far),
             other => return Ok(other),
         }
     }
@@ -73,21 +50,20 @@ impl Worker {
     pub fn open(
         address: &Address,
         settings: &Settings,
-        pool: &Pool,
         uses_pool: bool,
-        deadline: Instant,
+        timeout: Duration,
         is_verbose: bool,
+        mut callbacks: Callbacks<'_>,
     ) -> Result<Self, OpenFailure> {
         let command = child_command(ROLE, address.driver.as_ref()).map_err(Into::into);
         let mut child = command
             .and_then(|command| Child::start(command, is_verbose))
             .map_err(|error| OpenFailure::Refused(format!("{error:#}")))?;
         child.send(Request::Open { index: address.index, settings: settings.clone(), uses_pool });
-        let failure = match next_reply(
-            &mut child,
-            &mut UntilDeadline { pool, deadline, report: &mut drop },
-        ) {
-            Ok(Reply::Opened(Ok(opened))) => return Ok(Self { child, opened }),
+        let failure = match next_reply(&mut child, timeout, &mut callbacks) {
+            Ok(Reply::Opened(Ok(opened))) => {
+                return Ok(Self { child, opened, has_compiled: false });
+            }
             Ok(Reply::Opened(Err(why))) => OpenFailure::Refused(why),
             Ok(_) => unreachable!("a worker answers what it was asked"),
             Err(loss) => OpenFailure::Lost(loss),
@@ -96,44 +72,19 @@ impl Worker {
         Err(failure)
     }
 
-    pub fn measure(&mut self, job: Job, attendant: &mut dyn Attendant) -> Result<FormResult, Loss> {
-        self.child.send(Request::Measure(Box::new(job)));
-        match next_reply(&mut self.child, attendant)? {
-            Reply::Measured(result) => Ok(*result),
-            _ => unreachable!("a worker answers what it was asked"),
-        }
-    }
-
-    pub fn has_power_sensor(&mut self, attendant: &mut dyn Attendant) -> Result<bool, Loss> {
-        self.child.send(Request::HasPowerSensor);
-        Ok(matches!(next_reply(&mut self.child, attendant)?, Reply::HasPowerSensor(true)))
-    }
-
-    pub fn idle_power(&mut self, attendant: &mut dyn Attendant) -> Result<Outcome<Energy>, Loss> {
-        self.child.send(Request::IdlePower);
-        match next_reply(&mut self.child, attendant)? {
-            Reply::IdlePower(energy) => Ok(energy),
-            _ => unreachable!("a worker answers what it was asked"),
-        }
-    }
-
-    pub fn hold(
+    pub fn perform(
         &mut self,
-        benchmark: &Benchmark,
-        form: usize,
-        peak: &Params,
-        hold: Hold,
-        attendant: &mut dyn Attendant,
-    ) -> Result<Held, Loss> {
-        self.child.send(Request::Hold {
-            benchmark: Box::new(benchmark.clone()),
-            form,
-            peak: peak.clone(),
-            hold,
-        });
-        match next_reply(&mut self.child, attendant)? {
-            Reply::Held(held) => Ok(*held),
-            _ => unreachable!("a worker answers what it was asked"),
+        task: Task,
+        timeout: Duration,
+        callbacks: &mut Callbacks<'_>,
+    ) -> Result<Outcome<Evidence>, Loss> {
+        self.child.send(Request::Task(task));
+        loop {
+            match next_reply(&mut self.child, timeout, callbacks)? {
+                Reply::HasCompiled => self.has_compiled = true,
+                Reply::Evidence(evidence) => return Ok(evidence),
+                _ => unreachable!("a worker answers what it was asked"),
+            }
         }
     }
 

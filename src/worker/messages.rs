@@ -3,9 +3,8 @@
 use crate::build::Built;
 use crate::device::Source;
 use crate::hardware::{Dialect, Reported};
-use crate::measure::{FormResult, Held, Hold, Progress, Settings, Trial};
-use crate::result::{Energy, Params, Timer};
-use crate::suite::Benchmark;
+use crate::measure::{Evidence, Settings, Task};
+use crate::result::{Soak, Timer};
 use crate::workload::Outcome;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -21,44 +20,24 @@ pub enum Request {
         settings: Settings,
         uses_pool: bool,
     },
-    Measure(Box<Job>),
-    HasPowerSensor,
-    IdlePower,
-    /// At the peak with these params.
-    Hold {
-        benchmark: Box<Benchmark>,
-        form: usize,
-        peak: Params,
-        hold: Hold,
-    },
+    Task(Task),
     /// The answer to `NeedsBinary`.
     Binary(Built),
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
-    Devices { devices: Vec<Reported>, warnings: Vec<String> },
+    Devices {
+        devices: Vec<Reported>,
+        warnings: Vec<String>,
+    },
     Opened(Result<Opened, String>),
     NeedsBinary(Arc<Source>),
-    Progress(Progress),
-    Measured(Box<FormResult>),
-    HasPowerSensor(bool),
-    IdlePower(Outcome<Energy>),
-    Held(Box<Held>),
-}
-
-/// One form to measure.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Job {
-    pub benchmark: Benchmark,
-    /// An index into the benchmark's forms.
-    pub form: usize,
-    /// The only tunings to measure, in a later run.
-    pub only: Option<Vec<Params>>,
-    /// The tunings that a lost worker has tried.
-    pub earlier: Vec<Trial>,
-    /// How many processes of this run have the device open. The sensors list them with any others.
-    pub own_processes: usize,
+    /// The course of a soak so far.
+    Soaking(Soak),
+    /// The worker has had to compile a program itself, since the driver would not load the pool's binary.
+    HasCompiled,
+    Evidence(Outcome<Evidence>),
 }
 
 /// What the worker has learnt of the driver.

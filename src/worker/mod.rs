@@ -6,7 +6,7 @@ mod listing;
 mod messages;
 mod serve;
 
-pub use handle::{Attendant, OpenFailure, UntilDeadline, Worker};
+pub use handle::{Callbacks, OpenFailure, Worker};
 pub use listing::{Listed, list_devices};
-pub use messages::{Job, Opened, ROLE};
+pub use messages::ROLE;
 pub use serve::serve;

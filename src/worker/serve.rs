@@ -14,7 +14,7 @@ type Link = Rc<Parent<Request, Reply>>;
 pub fn serve() -> ! {
     let parent: Link = Rc::new(become_child());
     let mut session = Err("the device is not open".to_owned());
-    let report = |progress| parent.send(&Reply::Progress(progress));
+
     loop {
         let reply = match parent.receive() {
             Request::ListDevices => list_devices(),
@@ -27,29 +27,19 @@ pub fn serve() -> ! {
                 };
                 Reply::Opened(session.as_ref().map(describe).map_err(Clone::clone))
             }
-            Request::Measure(job) => Reply::Measured(Box::new(opened(&mut session).measure(
-                &job.benchmark,
-                job.form,
-                job.only.as_deref(),
-                &job.earlier,
-                job.own_processes,
-                &report,
-            ))),
-            Request::HasPowerSensor => {
-                Reply::HasPowerSensor(opened(&mut session).has_power_sensor())
+            Request::Task(task) => {
+                let session = session.as_mut().expect("the parent has opened the device");
+                let evidence =
+                    session.perform(task, &|so_far| parent.send(&Reply::Soaking(so_far.clone())));
+                if session.has_compiled() && session.uses_pool() {
+                    parent.send(&Reply::HasCompiled);
+                }
+                Reply::Evidence(evidence)
             }
-            Request::IdlePower => Reply::IdlePower(opened(&mut session).idle_power()),
-            Request::Hold { benchmark, form, peak, hold } => Reply::Held(Box::new(
-                opened(&mut session).hold(&benchmark, form, &peak, hold, &report),
-            )),
             Request::Binary(_) => unreachable!("a binary comes only when it is asked for"),
         };
         parent.send(&reply);
     }
-}
-
-fn opened(session: &mut Result<Session, String>) -> &mut Session {
-    session.as_mut().expect("the parent has opened the device")
 }
 
 fn list_devices() -> Reply {

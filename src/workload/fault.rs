@@ -2,24 +2,19 @@
 
 use crate::device::{DeviceError, ErrorKind};
 use crate::input::Mistake;
-use crate::result::Status;
+use crate::result::{Finding, FindingKind, Status};
 use crate::suite::{Benchmark, Code, Form};
 use serde::{Deserialize, Serialize};
 
 pub type Outcome<T = ()> = Result<T, Fault>;
 
+/// A finding that ends the measuring of a point.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fault {
-    pub status: Status,
-    pub reason: String,
+    pub kind: FindingKind,
+    pub message: String,
     /// Set when the cause lies in the benchmark's own files.
     pub source_error: Option<SourceError>,
-    /// Whether it rests on times alone, which other work on the device could explain as well.
-    pub is_from_timing: bool,
-    /// Set for a rate that the device cannot issue: how many times too high it is.
-    pub over_ceiling: Option<f64>,
-    /// Set for a failure after which the same process can go on to another tuning.
-    pub leaves_device_sound: bool,
 }
 
 /// An error at a line of a benchmark's files. Only the parent process has their text.
@@ -40,34 +35,42 @@ pub enum SourceFile {
 }
 
 impl Fault {
-    pub fn skipped(reason: impl Into<String>) -> Self {
-        Self {
-            status: Status::Skipped,
-            reason: reason.into(),
-            source_error: None,
-            is_from_timing: false,
-            over_ceiling: None,
-            leaves_device_sound: false,
-        }
+    pub fn new(kind: FindingKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), source_error: None }
     }
 
-    pub fn suspect(reason: impl Into<String>) -> Self {
-        Self { status: Status::Suspect, ..Self::skipped(reason) }
+    pub fn unsupported(message: impl Into<String>) -> Self {
+        Self::new(FindingKind::Unsupported, message)
     }
 
-    pub fn odd_times(reason: impl Into<String>) -> Self {
-        Self { is_from_timing: true, ..Self::suspect(reason) }
+    pub fn wrong_output(message: impl Into<String>) -> Self {
+        Self::new(FindingKind::WrongOutput, message)
+    }
+
+    pub fn mistake(message: impl Into<String>) -> Self {
+        Self::new(FindingKind::Mistake, message)
     }
 
     /// For a mistake at a line of the suite, which only the compiled kernel shows.
     pub fn mistake_at(line: usize, message: String) -> Self {
         let source_error =
             Some(SourceError { file: SourceFile::Suite, line, message: message.clone() });
-        Self { source_error, leaves_device_sound: true, ..Self::failed(message) }
+        Self { source_error, ..Self::mistake(message) }
     }
 
-    pub fn failed(reason: impl Into<String>) -> Self {
-        Self { status: Status::Failed, ..Self::skipped(reason) }
+    pub fn status(&self) -> Status {
+        self.kind.status()
+    }
+
+    /// Begins the message with where or when it happened, such as "in a later run".
+    pub fn during(self, place: impl std::fmt::Display) -> Self {
+        Self { message: format!("{place}, {}", self.message), ..self }
+    }
+}
+
+impl From<Fault> for Finding {
+    fn from(fault: Fault) -> Self {
+        Self::new(fault.kind, fault.message)
     }
 }
 
@@ -75,16 +78,17 @@ impl From<DeviceError> for Fault {
     fn from(error: DeviceError) -> Self {
         let cause = match error.kind {
             ErrorKind::OutOfMemory => {
-                return Self::skipped(format!("the device is out of memory: {error}"));
+                return Self::unsupported(format!("the device is out of memory: {error}"));
             }
             ErrorKind::OutOfResources => {
                 ", which can mean an access out of bounds, or that the system reset the device"
             }
             ErrorKind::Other => "",
         };
-        Self::failed(format!(
-            "{error}{cause}; run again with --verbose to see what the driver prints"
-        ))
+        Self::new(
+            FindingKind::DriverError,
+            format!("{error}{cause}; run again with --verbose to see what the driver prints"),
+        )
     }
 }
 
@@ -92,9 +96,8 @@ impl SourceError {
     /// The error with its line, ready to print.
     pub fn show(&self, benchmark: &Benchmark, form: &Form) -> Mistake {
         let file = match (self.file, &form.code) {
-            (SourceFile::Kernel, Code::Kernel(whole)) => &whole.source,
-            (SourceFile::Kernel, Code::Launched(kernel)) => &kernel.timed.source,
-            (SourceFile::Reference, Code::Launched(kernel)) => {
+            (SourceFile::Kernel, Code::Kernel(kernel)) => &kernel.timed.source,
+            (SourceFile::Reference, Code::Kernel(kernel)) => {
                 &kernel.reference.as_ref().unwrap_or(&kernel.timed).source
             }
             (SourceFile::Kernel, Code::Algorithm(code)) => &code.source,

@@ -11,7 +11,7 @@ use super::tuning::{KernelPlan, Overrides};
 use crate::device::{Geometry, Program, Source, Timing};
 use crate::hardware::Target;
 use crate::kernel::Frame;
-use crate::result::{Metric, Params, TuningRecord};
+use crate::result::{Metric, Params, Point, TuningRecord};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 
@@ -39,6 +39,11 @@ pub trait Workload {
     /// The reason, if its code alone shows that it counts more work than one of `kernels` must do.
     fn overcount(&self, _kernels: &[KernelPlan]) -> Option<String> {
         None
+    }
+
+    /// What its user should know about how its code meets its suite.
+    fn notes(&self, _peak: Option<&Point>) -> Vec<String> {
+        Vec::new()
     }
 
     /// A program that is needed beside those, and is not timed.
@@ -124,8 +129,8 @@ pub enum LaunchKind {
     Chain,
     /// A fixed amount of work in any number of kernels, whose time grows with this power of the size.
     Batch { power: i32 },
-    /// One launch of a user's kernel, with the sizes that its suite gives.
-    AsWritten,
+    /// One launch of a user's kernel, at each of its tunings. Any of them may be wrong, or crash.
+    Tuned,
     /// A fixed amount of copying, which has no kernel.
     Copy,
 }
@@ -157,7 +162,7 @@ pub struct Properties {
 }
 
 /// What one instruction does. A matrix instruction is many operations, and may take several warps.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct InstructionSize {
     pub ops_per_item: f64,
     pub warps: u32,
@@ -217,6 +222,7 @@ impl Launch {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub enum Verification {
     /// The output is right, by a check that could have failed.
     Verified,

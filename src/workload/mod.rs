@@ -1,4 +1,4 @@
-//! Whatever can be measured, behind one trait: a step, a user's whole kernel, and each algorithm.
+//! Whatever can be measured, behind one trait: a step, a user's kernel, and each algorithm.
 
 mod algorithm;
 mod context;
@@ -6,12 +6,12 @@ mod cycles;
 mod elements;
 mod fault;
 mod interface;
-mod launched;
+
 mod occupancy;
 mod plan;
 mod step;
 mod tuning;
-mod whole;
+mod user_kernel;
 
 pub use algorithm::main_kernel_names;
 pub use context::Context;
@@ -22,4 +22,4 @@ pub use interface::{
 };
 pub use occupancy::Occupancy;
 pub use plan::{FormPlan, metric_of, plan};
-pub use tuning::{KernelPlan, Overrides, Role, may_stand_in};
+pub use tuning::{KernelPlan, Overrides, Priority, may_stand_in};

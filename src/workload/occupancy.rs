@@ -45,9 +45,9 @@ impl Occupancy {
             ..planned
         };
         if planned.group_size.is_some_and(|size| Some(size) != needs.group_size) {
-            return Err(Fault::skipped("the kernel requires another size of work-group"));
+            return Err(Fault::unsupported("the kernel requires another size of work-group"));
         }
-        Self { needs, ..*self }.geometry(target).map_err(Fault::skipped)
+        Self { needs, ..*self }.geometry(target).map_err(Fault::unsupported)
     }
 }
 

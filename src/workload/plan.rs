@@ -4,16 +4,17 @@ use super::algorithm::AlgorithmWorkload;
 use super::context::Context;
 use super::fault::{Fault, Outcome, SourceError};
 use super::interface::{Launchable, Problem, Workload};
-use super::launched::LaunchedWorkload;
 use super::occupancy::Occupancy;
 use super::step::StepWorkload;
-use super::tuning::{KernelPlan, Overrides, Role};
-use super::whole::WholeWorkload;
+use super::tuning::{KernelPlan, Overrides, Priority};
+use super::user_kernel::KernelWorkload;
+use crate::result::FindingKind;
+
 use crate::build::BuildError;
 use crate::device::{Program, Source};
 use crate::hardware::{Dialect, Target};
 use crate::kernel::Frame;
-use crate::result::{BenchmarkResult, Metric, Params, Status};
+use crate::result::{Metric, Params};
 use crate::suite::{Benchmark, Code, Form, PORTABLE_FORM};
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -34,8 +35,7 @@ pub struct FormPlan<'a> {
 fn workload<'a>(benchmark: &'a Benchmark, form: &'a Form) -> Box<dyn Workload + 'a> {
     match &form.code {
         Code::Step(step) => Box::new(StepWorkload { benchmark, form, step }),
-        Code::Kernel(whole) => Box::new(WholeWorkload { benchmark, form, whole }),
-        Code::Launched(kernel) => Box::new(LaunchedWorkload { benchmark, form, kernel }),
+        Code::Kernel(kernel) => Box::new(KernelWorkload { benchmark, form, kernel }),
         Code::Algorithm(code) => Box::new(AlgorithmWorkload::new(benchmark, form, code)),
     }
 }
@@ -130,15 +130,6 @@ impl<'a> FormPlan<'a> {
         plans.iter().take(1).chain(plans.iter().skip(1).filter(is_peer))
     }
 
-    /// Leaves only these tunings to measure. Every kernel stays, so that the programs do not change.
-    pub fn narrow_to(&mut self, tunings: &[Params]) {
-        for kernel in &mut self.kernels {
-            let mut kept = std::mem::take(&mut kernel.occupancies);
-            kept.retain(|occupancy| tunings.contains(&kernel.params(occupancy)));
-            (kernel.occupancies, kernel.role) = (kept, Role::OnlyForPeak);
-        }
-    }
-
     /// What is launched at the point with these params.
     pub fn tuning_at(&self, params: &Params) -> Option<(&KernelPlan, Occupancy)> {
         self.kernels.iter().find_map(|kernel| {
@@ -148,17 +139,15 @@ impl<'a> FormPlan<'a> {
         })
     }
 
-    /// The kernel of the peak, if the form is audited. For one that failed with no peak, it is the first that was tried.
-    pub fn audited_kernel(&self, row: &BenchmarkResult) -> Option<&KernelPlan> {
+    /// The kernel of the peak, if the form is audited. For one whose output was wrong before it had a peak, it is the first that was tried.
+    pub fn audited_kernel(&self, peak: Option<&Params>, is_wrong: bool) -> Option<&KernelPlan> {
         if !self.form.is_audited() {
             return None;
         }
-        match &row.peak {
-            Some(peak) => self.tuning_at(&peak.params).map(|(kernel, _)| kernel),
-            None => self
-                .kernels
-                .iter()
-                .find(|kernel| row.status == Status::Failed && kernel.fits(self.target)),
+        match peak {
+            Some(params) => self.tuning_at(params).map(|(kernel, _)| kernel),
+            None if is_wrong => self.kernels.iter().find(|kernel| kernel.fits(self.target)),
+            None => None,
         }
     }
 
@@ -182,29 +171,30 @@ impl<'a> FormPlan<'a> {
         kernel.source.get_or_init(make).clone()
     }
 
-    /// The timed programs that will be needed if all goes well, each once.
+    /// The timed programs that will be needed if all goes well, each once and in the order of their use.
     pub fn sources(&self) -> impl Iterator<Item = Arc<Source>> {
-        self.distinct_sources(self.kernels.iter())
-    }
-
-    /// The same, with the problems in the order in which they are measured.
-    pub fn sources_in_sweep_order(&self) -> Vec<Arc<Source>> {
-        let (sweep, mut kernels) = (&self.form.sweep, Vec::from_iter(&self.kernels));
+        let is_needed = |kernel: &&KernelPlan| {
+            kernel.priority != Priority::IfNoOtherRuns && kernel.fits(self.target)
+        };
+        let mut kernels = Vec::from_iter(self.kernels.iter().filter(is_needed));
         kernels.sort_by_cached_key(|kernel| {
-            let problem = sweep.problem_of(&kernel.variant.defines);
-            (problem == sweep.headline, problem)
+            let problem = self.problem_of(kernel);
+            (problem == self.form.sweep.headline, problem)
         });
-        self.distinct_sources(kernels.into_iter()).collect()
+        let mut seen = HashSet::new();
+        kernels
+            .into_iter()
+            .map(|kernel| self.source(kernel))
+            .filter(move |source| seen.insert(source.clone()))
     }
 
-    fn distinct_sources<'k>(
-        &self,
-        kernels: impl Iterator<Item = &'k KernelPlan>,
-    ) -> impl Iterator<Item = Arc<Source>> {
-        let mut seen = HashSet::new();
-        let fitting =
-            kernels.filter(|kernel| kernel.role != Role::IfNoOtherRuns && kernel.fits(self.target));
-        fitting.map(|kernel| self.source(kernel)).filter(move |source| seen.insert(source.clone()))
+    pub fn problem_of(&self, kernel: &KernelPlan) -> Params {
+        self.form.sweep.problem_of(&kernel.variant.defines)
+    }
+
+    /// Its index among the benchmark's forms.
+    pub fn form_index(&self) -> usize {
+        self.benchmark.form_index(&self.form.name).expect("the form is the benchmark's")
     }
 
     /// A program that the compiler refuses skips its points, since the form's others may build.
@@ -213,17 +203,23 @@ impl<'a> FormPlan<'a> {
             Err(BuildError::Refused(log)) => Some(log),
             _ => None,
         };
-        let in_pool = |reason: String| Fault { leaves_device_sound: true, ..Fault::failed(reason) };
+
         context.loader.program(&self.source(kernel)).map_err(|error| match error {
             BuildError::Refused(log) => {
                 let (message, source_error) = self.explain_refusal(kernel, &log, &log_of);
                 let reason = format!(
                     "the driver cannot compile it: {message}; --verbose shows the whole log"
                 );
-                Fault { source_error: Some(source_error), ..Fault::skipped(reason) }
+                Fault {
+                    source_error: Some(source_error),
+                    ..Fault::new(FindingKind::DoesNotCompile, reason)
+                }
             }
-            BuildError::TimedOut { .. } => in_pool(format!("{error}; raise --timeout to allow it")),
-            _ => in_pool(error.to_string()),
+            BuildError::TimedOut { .. } => Fault::new(
+                FindingKind::BuildFailed,
+                format!("{error}; raise --timeout to allow it"),
+            ),
+            _ => Fault::new(FindingKind::BuildFailed, error.to_string()),
         })
     }
 

@@ -33,7 +33,7 @@ pub struct KernelPlan {
     /// Only an algorithm has it: how often its kernel holds each instruction that its suite names.
     pub least_instructions: Option<usize>,
     pub occupancies: Vec<Occupancy>,
-    pub role: Role,
+    pub priority: Priority,
     /// The params that all its points share.
     own_params: Params,
     pub(super) source: OnceCell<Arc<Source>>,
@@ -41,7 +41,7 @@ pub struct KernelPlan {
 
 /// When a kernel is measured.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum Priority {
     Always,
     /// Scalar code on a CPU, for operations that have no vector instruction.
     IfVectorsAreSlow,
@@ -53,14 +53,14 @@ pub enum Role {
 
 impl KernelPlan {
     /// For a kernel that has only `-D` values and problem axes.
-    pub fn new(defines: Params, occupancies: Vec<Occupancy>, role: Role) -> Self {
+    pub fn new(defines: Params, occupancies: Vec<Occupancy>, priority: Priority) -> Self {
         let variant = Variant { defines: defines.clone(), width: 1, ilp: 1 };
         Self {
             variant,
             layout: None,
             least_instructions: None,
             occupancies,
-            role,
+            priority,
             own_params: defines,
             source: OnceCell::new(),
         }
@@ -78,6 +78,11 @@ impl KernelPlan {
         let given =
             axes.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.into())));
         given.chain(self.own_params.clone()).collect()
+    }
+
+    /// Its program's source, if anything has asked for that yet.
+    pub fn generated_source(&self) -> Option<&Arc<Source>> {
+        self.source.get()
     }
 
     pub fn shape(&self) -> KernelShape<'_> {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
 
 
 @cache
@@ -23,7 +23,7 @@ def opened(file, fragment=""):
     url, faults = Path(file).resolve().as_uri(), []
     own_addresses = (url, "blob:", "data:")
     page = chromium().new_page(viewport={"width": 1280, "height": 900}, color_scheme="light")
-    page.set_default_timeout(120_000)
+    page.set_default_timeout(60_000)
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(error.stack))
     page.on("dialog", lambda dialog: (faults.append("a dialog opened"), dialog.dismiss()))

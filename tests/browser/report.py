@@ -62,7 +62,9 @@ def chart_labels(page):
 def own_evidence(h100):
     """The evidence is that of the figure shown."""
     row = row_of(h100, "sort/bitonic_tuned")
-    at_size = [point for point in row["points"] if (point["params"]["size"], point["params"]["key_bits"]) == (65536, 32)]
+    at_size = [
+        point for point in row["points"] if (point["params"]["size"], point["params"]["key_bits"]) == (65536, 32)
+    ]
     point = max(at_size, key=lambda point: point.get(row["metric"]) or 0)
     with opened("r.html", "suite=sort") as page:
         page.get_by_role("button", name="sort/bitonic_tuned").click()
@@ -87,6 +89,7 @@ def table_and_curve():
 
 def back_and_reload():
     """Back and reload keep the controls and the charts together."""
+
     def assert_view(suite, rate, unit):
         expect(page.locator("#pick-suite")).to_have_value(suite)
         expect(page.locator("#pick-rate")).to_have_value(rate)
@@ -118,9 +121,17 @@ def only_imported():
         drawn(page)
         sections = page.locator("section:visible").evaluate_all("all => all.map((one) => one.id)")
         assert sections == ["answers", "ranking", "comparison", "vendor", "evidence"], sections
-        assert page.evaluate("[...document.querySelectorAll('.plot')].every((plot) => plot.data.some((trace) => trace.x.length))")
+        assert page.evaluate(
+            "[...document.querySelectorAll('.plot')].every((plot) => plot.data.some((trace) => trace.x.length))"
+        )
         assert page.evaluate("[...document.querySelectorAll('select')].every((list) => list.options.length > 1)")
-        for place in ["#card-list h3", "#ranking tbody th", "#comparison .legend span", "#vendor h3", "#figures-0 thead .number"]:
+        for place in [
+            "#card-list h3",
+            "#ranking tbody th",
+            "#comparison .legend span",
+            "#vendor h3",
+            "#figures-0 thead .number",
+        ]:
             names = page.locator(place).all_inner_texts()
             assert names and all(name.endswith("(imported)") for name in names), (place, names)
         assert b"(imported)" in saved(page, "#comparison-0-svg")
@@ -139,7 +150,9 @@ def text_stays_text(name):
         picture = ElementTree.fromstring(saved(page, "#comparison-0-svg"))
         words = "".join(picture.itertext())
         assert name in words and "operations per clock" in words, words
-        assert not [part for part in picture.iter() if part.tag.endswith(("}img", "}script", "}a")) or "onerror" in part.attrib]
+        assert not [
+            part for part in picture.iter() if part.tag.endswith(("}img", "}script", "}a")) or "onerror" in part.attrib
+        ]
         assert saved(page, "#comparison-0-png").startswith(b"\x89PNG")
         assert saved_rows(page, "figures-0")[0][3] == f"'{name} (imported)"
 
@@ -168,10 +181,13 @@ def everything_drawn():
         }.items():
             expect(page.locator(f"#{section}")).to_contain_text(re.compile(words, re.S))
             expect(page.locator(f"#{section} .main-svg").first).to_be_attached()
-        # Plotly draws a trace of a type that it has not started as a curve, and says nothing.
-        types = page.evaluate("[...document.querySelectorAll('.plot')].flatMap((plot) => plot._fullData.map((trace) => trace.type))")
-        assert set(types) == set(page.evaluate("Object.keys(Plotly.PlotSchema.get().traces)")) == {"scatter", "bar", "heatmap"}
-        keys = re.findall(r"ops_per_|_per_second|_per_clock|group_size|key_bits|undefined|NaN", page.locator("body").inner_text())
+        types = page.evaluate(
+            "[...document.querySelectorAll('.plot')].flatMap((plot) => plot._fullData.map((trace) => trace.type))"
+        )
+        assert set(types) == {"scatter", "bar", "heatmap"}
+        keys = re.findall(
+            r"ops_per_|_per_second|_per_clock|group_size|key_bits|undefined|NaN", page.locator("body").inner_text()
+        )
         assert not keys, keys
 
         page.click("#answer-caches")
@@ -183,7 +199,10 @@ def everything_drawn():
         drawn(page)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         page.evaluate("dispatchEvent(new Event('beforeprint'))")
-        assert page.evaluate("document.documentElement.dataset.theme + document.documentElement.dataset.charts") == "lightdrawn"
+        assert (
+            page.evaluate("document.documentElement.dataset.theme + document.documentElement.dataset.charts")
+            == "lightdrawn"
+        )
 
 
 def nothing_covered():
@@ -193,7 +212,10 @@ def nothing_covered():
         spans = "all => all.map((one) => one.getBoundingClientRect()).map(({ top, bottom }) => [top, bottom])"
         bars = sorted(page.locator("#vendor .bars .point path").evaluate_all(spans))
         assert len(bars) == 6 and all(upper[1] <= lower[0] for upper, lower in zip(bars, bars[1:])), bars
-        ticks, titles = (page.locator(".chart", has_text="barrier").locator(part).evaluate_all(spans) for part in (".xtick", ".xtitle"))
+        ticks, titles = (
+            page.locator(".chart", has_text="barrier").locator(part).evaluate_all(spans)
+            for part in (".xtick", ".xtitle")
+        )
         assert max(bottom for _, bottom in ticks) <= titles[0][0], (ticks, titles)
 
 

@@ -215,3 +215,24 @@ fn a_misspelt_name_in_a_users_table_is_shown_at_its_line() {
     }
     assert!(ran.stderr.matches("warning:").count() == 2 && ran.stdout.contains("known-gap"));
 }
+
+#[test]
+fn a_row_that_names_no_row_of_the_tables_gets_its_suites_under_any_filter() {
+    let mut result = crate::support::results::h100();
+    for row in result["benchmarks"]
+        .as_array_mut()
+        .unwrap()
+        .iter_mut()
+        .filter(|row| row["id"] == "int/mul32")
+    {
+        row.as_object_mut().unwrap().remove("row").unwrap();
+    }
+    let scratch = Scratch::new().file("r.json", &result.to_string());
+    for command in ["check", "check --filter int/mul32", "show", "explain"] {
+        let whole = scratch
+            .run(&format!("{command} $V1/h100.json"))
+            .stdout
+            .replace(&format!("{}/tests/fixtures/v1/h100", crate::support::ROOT), "r");
+        assert_eq!(scratch.run(&format!("{command} r.json")).expect(0).stdout, whole);
+    }
+}

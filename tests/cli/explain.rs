@@ -161,3 +161,19 @@ fn inspect_predicts_a_step_for_a_card_that_is_not_there() {
             .contains("and no measurement")
     );
 }
+
+#[test]
+fn an_exported_suite_keeps_its_answers_under_another_name() {
+    let scratch = Scratch::new();
+    scratch.run("export int -o own").expect(0);
+    let suite = std::fs::read_to_string(scratch.path("own/int.toml")).unwrap();
+    let renamed = suite.replace("name = \"int\"", "name = \"ours\"").replace("\"int/", "\"ours/");
+    let scratch = scratch.file("own/int.toml", &renamed);
+    scratch.run("run own/int.toml --filter */m??24 --filter */m??32 --quick -o r.json").expect(0);
+    let explained = explained(&scratch, "r.json");
+    let mul24 = answer(&explained, "mul24");
+    assert!(
+        !items(&mul24["sentences"]).is_empty() && mul24["ids"].to_string().contains("ours/mul24"),
+        "{mul24}"
+    );
+}

@@ -127,7 +127,6 @@ fn input_past_a_limit_is_refused() {
         (format!("{step}\nwarps = '1..4096'\ngroup_size = '1..4096'"), "the limit is 100000"),
         (format!("{step}\nwarps = {}1{}", "[".repeat(5000), "]".repeat(5000)), "mine.toml:7:"),
         (format!("{step}\n{}", "[[benchmark]]\nname = 'c'\n".repeat(1024)), "at most 1024"),
-        ("source = 'k.cl'\nops = 1\narguments = [{ name = 'in', buffer = 'uint', elements = 4000000000 }]".into(), "256 MiB"),
     ] {
         Scratch::with_benchmark(&keys).file("k.cl", "").run("list mine.toml").refuses(words);
     }

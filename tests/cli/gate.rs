@@ -82,9 +82,9 @@ fn a_row_that_is_newly_skipped_or_new_and_failed_fails() {
     let [ok, skipped, failed] = ["ok", "skipped", "failed"].map(|status| with_row(sound(), status));
     let gate =
         |results: &[&Value]| with(&Vec::from_iter(results.iter().copied().cloned())).run(GATE);
-    assert_stops(&gate(&[&ok, &skipped]), "it was ok and is skipped: it needs cl_khr_fp64");
-    assert_stops(&gate(&[&ok, &ok, &skipped]), "it is skipped: it needs cl_khr_fp64");
-    assert_stops(&gate(&[&sound(), &failed]), "it is new and is failed");
+    assert_stops(&gate(&[&ok, &skipped]), "it was ok, and now it is skipped: it needs cl_khr_fp64");
+    assert_stops(&gate(&[&ok, &ok, &skipped]), "now it is skipped: it needs cl_khr_fp64");
+    assert_stops(&gate(&[&sound(), &failed]), "it is failed");
     for twins in [[&skipped, &skipped], [&skipped, &ok], [&sound(), &ok], [&sound(), &skipped]] {
         gate(&twins).expect(0);
     }
@@ -180,4 +180,34 @@ fn a_quick_run_that_is_slower_than_a_full_one_is_told_so() {
         &with(&[sound(), quick]).run("compare r --fail-on-regression 2"),
         "with --quick, and",
     );
+}
+
+/// A sort whose rate is the same at each of these sizes, with its peak at the last.
+fn sorted_up_to(sizes: &[u32], rate: f64) -> Value {
+    let point = |size: &u32| {
+        let mut point = sound()["benchmarks"][0]["peak"].take();
+        (point["params"], point["ops_per_clock_per_cu"]) = (json!({ "size": size }), rate.into());
+        point
+    };
+    let points = Vec::from_iter(sizes.iter().map(point));
+    let result = edited(sound(), "problem_axes", json!(["size"]));
+    edited(edited(result, "peak", points.last().unwrap().clone()), "points", points.into())
+}
+
+#[test]
+fn the_verdict_is_the_same_for_12_files_and_for_13() {
+    let usual = sorted_up_to(&[1024, 4096], 32.0);
+    for (odd_one, code) in [
+        (sorted_up_to(&[1024], 32.0), 0),
+        (sorted_up_to(&[1024, 4096, 8192], 32.0), 0),
+        (sorted_up_to(&[1024, 4096, 8192], 16.0), 1),
+    ] {
+        for count in [3, 11, 12, 13, 14] {
+            let mut members = vec![usual.clone(); count];
+            members[1] = odd_one.clone();
+            let scratch = with(&members);
+            scratch.run(GATE).expect(code);
+            scratch.run(&format!("{GATE} --reference r/00.json")).expect(code);
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! `gpubench inspect`. 
+//! `gpubench inspect`.
 
 use crate::support::{Scratch, items};
 use serde_json::Value;

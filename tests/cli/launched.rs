@@ -257,10 +257,15 @@ fn a_kernel_file_gives_a_suite_that_runs() {
 }
 
 fn assert_blur_is_tuned(scratch: &Scratch, sizes: &str) {
-    let result = scratch.run(&RUN.replace("mine.toml", &format!("$ROOT/examples/tune/blur.toml {sizes}"))).result();
+    let result = scratch
+        .run(&RUN.replace("mine.toml", &format!("$ROOT/examples/tune/blur.toml {sizes}")))
+        .result();
     let row = &result["benchmarks"][0];
     assert_verified(row);
-    assert_eq!(items(&row["points"]).iter().filter(|point| point["seconds"].is_number()).count(), 10);
+    assert_eq!(
+        items(&row["points"]).iter().filter(|point| point["seconds"].is_number()).count(),
+        10
+    );
 }
 
 #[test]
@@ -360,4 +365,26 @@ fn steps_take_a_large_state_and_conversions_with_suffixes() {
     ] {
         assert_verified(&Scratch::with_benchmark(&keys).row());
     }
+}
+
+#[test]
+fn an_argument_may_be_infinite() {
+    let keys = "source = 'k.cl'\nglobal = [256]\narguments = [\n\
+                { name = 'data', buffer = 'float', expected = 'data = data * 2.0f;' },\n\
+                { name = 'limit', type = 'float', value = inf },\n]";
+    let kernel = "kernel void b(global float *data, float limit) {\n\
+                  data[get_global_id(0)] = fmin(limit, data[get_global_id(0)] * 2.0f); }";
+    assert_verified(&row(&Scratch::with_benchmark(keys).file("k.cl", kernel)));
+}
+
+#[test]
+fn a_users_axis_keeps_its_values_even_if_a_workload_has_one_of_that_name() {
+    let keys = KEYS.replace("n = [1000]", "n = [1000], contention = [0, 2]");
+    let scratch = scaling(&keys.replace("global = 'n'", "global = 'n + contention'"), "");
+    let ran = scratch.run("run mine.toml -o r.json");
+    assert!(
+        ran.expect(0).stdout.contains("contention") && !ran.stdout.contains(" all"),
+        "{}",
+        ran.stdout
+    );
 }

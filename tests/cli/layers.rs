@@ -1,25 +1,35 @@
-//! A module imports only modules on a lower row of the table in `docs/architecture.md`.
+//! The layers of `src/`, which `docs/architecture.md` describes.
 
 use crate::support::ROOT;
 use regex::Regex;
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use walkdir::WalkDir;
 
-/// Each module's row, counted from the top.
-fn layers() -> BTreeMap<String, usize> {
-    let page = std::fs::read_to_string(format!("{ROOT}/docs/architecture.md")).unwrap();
-    let section = page.split("\n## ").find(|section| section.starts_with("Layers")).unwrap();
-    let first_cells =
-        section.lines().filter_map(|line| line.strip_prefix("| `")?.split("` |").next());
-    let rows = first_cells.enumerate();
-    rows.flat_map(|(row, cell)| cell.split("`, `").map(move |name| (name.to_owned(), row)))
-        .collect()
-}
+/// From the top down.
+const LAYERS: [&str; 13] = [
+    "cli",
+    "render",
+    "inspect run",
+    "analysis import",
+    "worker",
+    "measure",
+    "workload",
+    "audit",
+    "kernel build model",
+    "suite device",
+    "result",
+    "lang hardware process",
+    "input embedded output stats",
+];
+const READING_HALF: &str = "render analysis import";
+const MEASURING_HALF: &str =
+    "inspect run worker measure workload audit kernel build device process";
 
-#[test]
-fn no_module_imports_its_own_layer_or_a_higher_one() {
-    let (layers, import) = (layers(), Regex::new(r"\bcrate::(\w+|\{[\w, ]+\})").unwrap());
-    let source = format!("{ROOT}/src");
+/// Each pair of a module and another that it imports. Only tests use `fake`, so it is left out.
+fn imports() -> BTreeSet<(String, String)> {
+    let (source, import) =
+        (format!("{ROOT}/src"), Regex::new(r"\bcrate::(\w+|\{[\w, ]+\})").unwrap());
+    let mut pairs = BTreeSet::new();
     for entry in
         WalkDir::new(&source).into_iter().flatten().filter(|entry| entry.file_type().is_file())
     {
@@ -28,15 +38,36 @@ fn no_module_imports_its_own_layer_or_a_higher_one() {
         if ["main", "lib", "properties", "fake", "fuzzing"].contains(&own) {
             continue;
         }
-        let text = std::fs::read_to_string(entry.path()).unwrap();
-        for found in import.captures_iter(&text) {
-            for other in found[1]
-                .trim_matches(['{', '}'])
-                .split(", ")
-                .filter(|other| ![own, "fake"].contains(other))
-            {
-                assert!(layers[other] > layers[own], "{} imports {other}", path.display());
-            }
+        for found in import.captures_iter(&std::fs::read_to_string(entry.path()).unwrap()) {
+            let others = found[1].trim_matches(['{', '}']).split(", ");
+            let others = others.filter(|other| ![own, "fake"].contains(other));
+            pairs.extend(others.map(|other| (own.to_owned(), other.to_owned())));
+        }
+    }
+    assert!(pairs.contains(&("cli".into(), "run".into())));
+    pairs
+}
+
+fn has(modules: &str, module: &str) -> bool {
+    modules.split(' ').any(|name| name == module)
+}
+
+#[test]
+fn a_module_imports_only_lower_layers() {
+    let depth = |module: &str| LAYERS.iter().position(|layer| has(layer, module)).expect(module);
+    for (module, imported) in imports() {
+        assert!(depth(&imported) > depth(&module), "{module} imports {imported}");
+    }
+}
+
+#[test]
+fn the_reading_half_reaches_nothing_that_measures() {
+    let imports = imports();
+    let mut waiting = Vec::from_iter(READING_HALF.split(' '));
+    while let Some(module) = waiting.pop() {
+        for (_, imported) in imports.iter().filter(|(importer, _)| importer == module) {
+            assert!(!has(MEASURING_HALF, imported), "{module} imports {imported}");
+            waiting.push(imported);
         }
     }
 }

@@ -110,3 +110,21 @@ fn a_width_that_the_kernel_cannot_read_is_noted() {
     let row = with_kernel("width = 2", KERNEL).row();
     assert!(row["notes"].to_string().contains("never uses WIDTH"), "{row}");
 }
+
+#[test]
+fn a_kernel_with_a_timed_loop_may_give_its_global_size() {
+    let arguments = "arguments = [{ name = 'out', buffer = 'uint' }, { name = 'seed', type = 'uint', value = 7 }, { name = 'iterations' }]";
+    let keys = format!("global = [256]\nlocal = [64]\n{arguments}\n{EXPECTED}");
+    let row = with_kernel(&keys, KERNEL).row();
+    assert_ok(&row);
+    assert_eq!(row["verified"], true, "{}", row["notes"]);
+}
+
+#[test]
+fn wrong_output_in_a_form_that_was_not_chosen_makes_the_row_suspect() {
+    let keys = "type = 'uint'\nstep = 'x *= y; y *= x;'\nops = 2\n\
+                [[benchmark.form]]\nname = 'odd'\nrequires = ['kepler']\nstep = 'y *= x; x *= y;'";
+    let scratch = Scratch::with_benchmark(keys).gtx_770();
+    let row = scratch.layer("FIND", "y *= x; x *= y;").layer("REPLACE", "y *= x; x += y;").row();
+    assert_status(&row, "suspect", "wrong output");
+}

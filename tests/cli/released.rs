@@ -47,18 +47,18 @@ fn every_released_flag_is_offered() {
 
 #[test]
 fn every_released_command_gives_its_exit_code_keys_and_columns() {
-assert_commands_hold(|arguments| !arguments.contains("--target"));
+    assert_commands_hold(|arguments| !arguments.contains("--target"));
 }
 
 #[test]
 #[ignore = "it needs clang, and `scripts/test-tools` runs it"]
 fn every_released_command_that_compiles_for_a_target_does_so_too() {
-assert_commands_hold(|arguments| arguments.contains("--target"));
+    assert_commands_hold(|arguments| arguments.contains("--target"));
 }
 
 fn assert_commands_hold(is_chosen: fn(&str) -> bool) {
-let chosen = interface().command.into_iter().filter(|command| is_chosen(&command.arguments));
-for Command { arguments, exit_code, columns, keys } in chosen {
+    let chosen = interface().command.into_iter().filter(|command| is_chosen(&command.arguments));
+    for Command { arguments, exit_code, columns, keys } in chosen {
         let ran = Scratch::new().run(&arguments);
         assert_eq!(ran.code, exit_code, "{arguments}: {}", ran.stderr);
         if let Some(columns) = columns {

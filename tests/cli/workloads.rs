@@ -2,7 +2,6 @@
 
 use crate::support::{ROOT, Scratch, assert_ok, assert_status, assert_verified, items, quick_rows};
 
-
 const ALGORITHMS: &str = "binning reduce sort";
 const OTHERS: &str = "memory launch matmul search";
 /// It has a form only for NVIDIA's recent cards.

@@ -4,7 +4,18 @@ import os
 import shutil
 import sys
 
-from rows import ROOT, Row, all_but_the_slowest, audits, check_atomics_and_barriers, count, expect, finish, is_lacking, json_of
+from rows import (
+    ROOT,
+    Row,
+    all_but_the_slowest,
+    audits,
+    check_atomics_and_barriers,
+    count,
+    expect,
+    finish,
+    is_lacking,
+    json_of,
+)
 
 GCN = "gfx600,gfx601,gfx701,gfx803,gfx900,gfx906"
 EVERY_TARGET = {

@@ -2,10 +2,10 @@
 
 use super::change::{DEFAULT_THRESHOLD_PERCENT, Policy};
 use super::fleet::{Fleet, fleets};
-use super::gate::{self, Finding, UNFINISHED};
+use super::gate::{self, Objection, UNFINISHED};
 use super::mode::Mode;
 use super::pairs::Comparison;
-use super::source::Source;
+use super::source::{Source, read_needed_points};
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -33,7 +33,7 @@ pub struct Assessment {
     pub reference: Option<String>,
     /// Benchmark ids or, in a fleet and for a finding about a whole result, file names.
     pub regressions: Vec<String>,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Objection>,
     #[serde(flatten)]
     pub body: Body,
     /// Says when a clean exit code stands for less than it seems to.
@@ -53,7 +53,7 @@ pub enum Body {
 }
 
 impl Assessment {
-    pub fn new(sources: &[Source], request: &Request) -> Result<Self> {
+    pub fn new(sources: &mut [Source], request: &Request) -> Result<Self> {
         let is_fleet = request.reference.is_some() || sources.len() < 2;
         let mode = request
             .mode
@@ -61,8 +61,15 @@ impl Assessment {
         let threshold_percent = request.threshold_percent.unwrap_or(DEFAULT_THRESHOLD_PERCENT);
         let policy = Policy { threshold: threshold_percent / 100.0, is_strict: request.is_strict };
         let fails_on_regression = request.fails_on_regression;
+        match mode {
+            Mode::Fleet => read_needed_points(sources, request.reference.as_ref())?,
+            Mode::Cards | Mode::Change => {
+                sources.par_iter_mut().try_for_each(Source::read_best_points)?
+            }
+        }
+        let sources = &*sources;
         let body = match mode {
-            Mode::Fleet => Body::Fleets { fleets: fleets(sources, policy.threshold) },
+            Mode::Fleet => Body::Fleets { fleets: fleets(sources, policy) },
             Mode::Change if sources.len() != 2 => {
                 bail!("--mode change takes two results, and there are {}", sources.len())
             }
@@ -73,10 +80,9 @@ impl Assessment {
             (Some(reference), _) if !reference.result.complete => {
                 bail!("the run in {} did not finish, so it cannot be the reference", reference.file)
             }
-            (Some(reference), _) => against(reference, sources, 0, policy),
+            (Some(reference), _) => against(reference, sources, 0, policy, false),
             (None, Body::Fleets { fleets }) => {
-                let each =
-                    fleets.iter().flat_map(|fleet| fleet.findings(sources, policy.is_strict));
+                let each = fleets.iter().flat_map(|fleet| fleet.objections(sources, policy));
                 (each.collect(), fleets.iter().any(Fleet::can_judge))
             }
             // A slower model is not a regression from a faster one, unless the user says so.
@@ -84,7 +90,12 @@ impl Assessment {
                 (Vec::new(), true)
             }
             (None, Body::Pairs(pairs)) => {
-                (against_first(pairs, sources, policy), pairs.can_judge())
+                let (mut objections, _) =
+                    against(&sources[0], sources, 1, policy, request.all_problems);
+                if !sources[0].result.complete {
+                    objections.push(Objection::new(sources, 0, None, UNFINISHED.into()));
+                }
+                (objections, pairs.can_judge())
             }
         };
         let names = findings.iter().filter_map(|found| {
@@ -96,7 +107,9 @@ impl Assessment {
             |count| {
                 let missing = count - sources.len();
                 let verb = if missing == 1 { "is" } else { "are" };
-                Finding::of_all(format!("{missing} of the {count} expected results {verb} missing"))
+                Objection::of_all(format!(
+                    "{missing} of the {count} expected results {verb} missing"
+                ))
             },
         ));
         let warning = match &body {
@@ -124,7 +137,7 @@ impl Assessment {
 
     /// The findings that make the command fail. It is an error if the gate was asked for and no figure
     /// could be judged, since a pass would then mean nothing.
-    pub fn failures(&self) -> Result<Vec<&Finding>> {
+    pub fn failures(&self) -> Result<Vec<&Objection>> {
         if self.fails_on_regression && self.findings.is_empty() && !self.can_judge {
             bail!(
                 "--fail-on-regression has nothing to judge: no figure has a partner with enough samples"
@@ -144,32 +157,11 @@ fn against(
     sources: &[Source],
     first: usize,
     policy: Policy,
-) -> (Vec<Finding>, bool) {
-    let judged = |index: usize| {
-        let judgement = gate::judge(&baseline.result, &sources[index].result, policy);
-        let each =
-            judgement.objections.into_iter().map(|(id, why)| Finding::new(sources, index, id, why));
-        (Vec::from_iter(each), judgement.has_judged)
-    };
-    let (findings, judged): (Vec<_>, Vec<_>) =
-        (first..sources.len()).into_par_iter().map(judged).unzip();
-    (findings.concat(), judged.contains(&true))
-}
-
-/// The comparison's rows add the problems other than the baseline's peaks.
-fn against_first(pairs: &Comparison, sources: &[Source], policy: Policy) -> Vec<Finding> {
-    let (mut findings, _) = against(&sources[0], sources, 1, policy);
-    findings.extend(
-        (!sources[0].result.complete).then(|| Finding::new(sources, 0, None, UNFINISHED.into())),
-    );
-    for row in &pairs.rows {
-        for (index, cell) in row.cells.iter().enumerate() {
-            let is_known =
-                |found: &Finding| found.source == Some(index) && found.id.as_ref() == Some(&row.id);
-            let objection = cell.as_ref().and_then(|cell| cell.change.as_ref()?.objection(policy));
-            let new = objection.filter(|_| !findings.iter().any(is_known));
-            findings.extend(new.map(|why| Finding::new(sources, index, Some(&row.id), why)));
-        }
-    }
-    findings
+    has_all_problems: bool,
+) -> (Vec<Objection>, bool) {
+    let judge =
+        |index: usize| gate::judge(&baseline.result, sources, index, policy, has_all_problems);
+    let (objections, judged): (Vec<_>, Vec<_>) =
+        (first..sources.len()).into_par_iter().map(judge).unzip();
+    (objections.concat(), judged.contains(&true))
 }

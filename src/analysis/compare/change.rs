@@ -1,8 +1,8 @@
 //! Decides from their samples whether one point is faster or slower than another.
 
 use super::quantity::Quantity;
-use crate::measure::median_interval;
 use crate::result::{BenchmarkResult, ClockSource, Point, significant};
+use crate::stats::median_interval;
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal};
 use statrs::statistics::{Data, Median};
@@ -67,6 +67,12 @@ pub struct Policy {
     /// A fraction.
     pub threshold: f64,
     pub is_strict: bool,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self { threshold: DEFAULT_THRESHOLD_PERCENT / 100.0, is_strict: false }
+    }
 }
 
 type Side<'a> = (&'a BenchmarkResult, &'a Point);

@@ -1,10 +1,11 @@
 //! Summarises many results of one model, and finds the members that stand out from the rest.
 
 use super::caveats::caveats;
-use super::gate::{Finding, UNFINISHED, lost_units, with_reason};
+use super::change::Policy;
+use super::gate::{Objection, objections_to_result};
 use super::membership::members;
 use super::source::Source;
-use super::spread::{Column, LEAST_MEMBERS, Oddity, Summary, judge};
+use super::spread::{Column, LEAST_MEMBERS, Oddity, Summary, oddities, spread};
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
 
@@ -42,34 +43,30 @@ pub struct Odd {
     pub findings: Vec<Oddity>,
 }
 
-/// Groups the results into one fleet for each model, the largest first. `threshold` is a fraction.
-pub fn fleets(sources: &[Source], threshold: f64) -> Vec<Fleet> {
-    members(sources).iter().map(|indices| Fleet::new(sources, indices, threshold)).collect()
+/// Groups the results into one fleet for each model, the largest first.
+pub fn fleets(sources: &[Source], policy: Policy) -> Vec<Fleet> {
+    members(sources).iter().map(|indices| Fleet::new(sources, indices, policy)).collect()
 }
 
 impl Fleet {
     /// What stops members at the gate: first what concerns whole results, and then the rows, the worst first.
-    pub fn findings(&self, sources: &[Source], is_strict: bool) -> Vec<Finding> {
+    pub fn objections(&self, sources: &[Source], policy: Policy) -> Vec<Objection> {
         let usual = &sources[self.sources[0]].result.device;
-        let mut findings = Vec::new();
+        let mut objections = Vec::new();
         for &member in &self.sources {
-            let result = &sources[member].result;
-            let whole =
-                [(!result.complete).then(|| UNFINISHED.into()), lost_units(usual, &result.device)];
-            findings.extend(
-                whole.into_iter().flatten().map(|why| Finding::new(sources, member, None, why)),
-            );
+            let whole = objections_to_result(usual, &sources[member].result);
+            objections
+                .extend(whole.into_iter().map(|why| Objection::new(sources, member, None, why)));
         }
         for odd in &self.odd {
             for oddity in &odd.findings {
-                let Some(why) = oddity.objection(is_strict) else { continue };
-                let unsound =
-                    sources[odd.source].result.find(&oddity.id).filter(|row| row.reason.is_some());
-                let why = unsound.map_or(why, |row| format!("it is {}", with_reason(row)));
-                findings.push(Finding::new(sources, odd.source, Some(&oddity.id), why));
+                let why = oddity.standing.objection(policy);
+                objections.extend(
+                    why.map(|why| Objection::new(sources, odd.source, Some(&oddity.id), why)),
+                );
             }
         }
-        findings
+        objections
     }
 
     /// Whether any row has enough members for one of them to be found odd.
@@ -77,7 +74,7 @@ impl Fleet {
         self.rows.iter().any(|row| row.count >= LEAST_MEMBERS)
     }
 
-    pub(super) fn new(sources: &[Source], indices: &[usize], threshold: f64) -> Self {
+    pub(super) fn new(sources: &[Source], indices: &[usize], policy: Policy) -> Self {
         let members: Vec<&Source> = indices.iter().map(|index| &sources[*index]).collect();
         let (mut columns, mut column_of_id): (Vec<Column<'_>>, HashMap<&str, usize>) =
             Default::default();
@@ -91,21 +88,17 @@ impl Fleet {
         let (mut rows, mut odd, mut distances) =
             (Vec::new(), BTreeMap::<usize, Vec<Oddity>>::new(), vec![0.0; members.len()]);
         for column in &columns {
-            let judged = judge(column, threshold);
-            for (member, benchmark) in column.iter().enumerate() {
-                let oddity = match benchmark.filter(|benchmark| benchmark.status.is_finding()) {
-                    Some(unsound) => Some(Oddity {
-                        id: unsound.id.clone(),
-                        status: Some(unsound.status),
-                        ..Oddity::default()
-                    }),
-                    None => judged.as_ref().and_then(|judged| judged.oddities[member].clone()),
-                };
-                oddity.into_iter().for_each(|oddity| odd.entry(member).or_default().push(oddity));
+            let spread = spread(column, policy.threshold);
+            for (member, oddity) in
+                oddities(column, spread.as_ref(), policy).into_iter().enumerate()
+            {
+                if let Some(oddity) = oddity {
+                    odd.entry(member).or_default().push(oddity);
+                }
             }
-            let Some(judged) = judged else { continue };
-            rows.push(judged.summary);
-            for (distance, ratio) in distances.iter_mut().zip(judged.ratios) {
+            let Some(spread) = spread else { continue };
+            rows.push(spread.summary);
+            for (distance, ratio) in distances.iter_mut().zip(spread.ratios) {
                 *distance += ratio.map_or(1.0, |ratio| ratio.ln().abs());
             }
         }

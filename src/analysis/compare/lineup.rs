@@ -1,9 +1,9 @@
 //! The cards that a set of results stands for: each result is one, but a whole fleet is one too.
 
-use super::change::DEFAULT_THRESHOLD_PERCENT;
+use super::change::Policy;
 use super::fleet::Fleet;
 use super::membership::members;
-use super::source::{Source, with_points};
+use super::source::{Source, read_needed_points, with_points};
 use super::spread::LEAST_MEMBERS;
 use crate::result::{BenchmarkResult, Origin, Status};
 use anyhow::Result;
@@ -30,13 +30,18 @@ pub struct OddMember {
 }
 
 /// In the order given. Imported results make no fleet, since each comes from somebody else's machine.
-pub fn lineup(sources: &[Source], has_fleets: bool) -> Result<Vec<Entrant>> {
+pub fn lineup(sources: &mut [Source], has_fleets: bool) -> Result<Vec<Entrant>> {
+    read_needed_points(sources, None)?;
+    let sources = &*sources;
     // Each is filed under the index of its first result.
     let mut fleets: BTreeMap<usize, Fleet> = BTreeMap::new();
-    for mut indices in members(sources).into_iter().filter(|_| has_fleets) {
+    let models = if has_fleets { members(sources) } else { Vec::new() };
+    for mut indices in models {
         indices.retain(|index| sources[*index].result.origin == Origin::Run);
-        if let Some(first) = indices.iter().min().filter(|_| indices.len() >= LEAST_MEMBERS) {
-            fleets.insert(*first, Fleet::new(sources, &indices, DEFAULT_THRESHOLD_PERCENT / 100.0));
+        if indices.len() >= LEAST_MEMBERS
+            && let Some(first) = indices.iter().min()
+        {
+            fleets.insert(*first, Fleet::new(sources, &indices, Policy::default()));
         }
     }
     let in_fleets: HashSet<usize> =
@@ -89,7 +94,7 @@ fn odd_members(fleet: &Fleet, sources: &[Source]) -> Vec<OddMember> {
     };
     let ratios: HashMap<(usize, &str), Option<f64>> =
         oddities().map(|(source, oddity)| ((source, oddity.id.as_str()), oddity.ratio)).collect();
-    let stopped = fleet.findings(sources, false).into_iter().filter_map(|finding| {
+    let stopped = fleet.objections(sources, Policy::default()).into_iter().filter_map(|finding| {
         let source = finding.source?;
         let ratio = finding.id.as_deref().and_then(|id| *ratios.get(&(source, id))?);
         Some(OddMember {

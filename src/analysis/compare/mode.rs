@@ -27,7 +27,7 @@ impl Mode {
     }
 }
 
-/// Too many files to show side by side are compared as fleets, which need only the peaks.
+/// Many files are read without their points, which only saves time: whatever needs them reads them then.
 pub fn detail_for(file_count: usize) -> Detail {
     if file_count > MAX_COLUMNS { Detail::Peaks } else { Detail::Points }
 }

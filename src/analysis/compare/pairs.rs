@@ -1,7 +1,8 @@
 //! Pairs the results' figures by id and problem, and compares each with the first result's.
 
 use super::caveats::caveats;
-use super::change::Change;
+use super::change::{Change, Policy};
+use super::judge::{Baseline, Standing};
 use super::quantity::Quantity;
 use super::source::Source;
 use crate::hardware::DeviceInfo;
@@ -217,23 +218,27 @@ impl Comparison {
     }
 }
 
-/// The ids that have no row because a later run of the same model was too slow to reach the
-/// baseline's size.
+/// The ids that have no row because a later run of the same model was too slow to reach the baseline's size.
 fn smaller_and_slower(sources: &[Source], rows: &[Row], threshold: f64) -> Vec<String> {
-    let has_fallen = |first: &BenchmarkResult, later: &Source| -> Option<bool> {
-        let (peak, now) = (first.peak.as_ref()?, later.result.find(&first.id)?);
-        let (metrics, problem) = (Quantity::of(first), first.problem_of(peak));
-        // A run that was only asked for smaller sizes has not failed to reach this one.
-        let was_skipped = now.best_points().get(&problem)?.reason.is_some();
-        let baseline = (&problem, metrics.scores(first, peak)[1]?);
-        Some(was_skipped && metrics.is_smaller_and_slower(now, baseline, threshold))
+    let has_fallen = |first: &&BenchmarkResult| {
+        let (baseline, policy) = (
+            Baseline::of_row(Some(first), first.peak.as_ref()),
+            Policy { threshold, is_strict: false },
+        );
+        let mut alike = sources[1..].iter().filter(|later| later.model() == sources[0].model());
+        alike.any(|later| {
+            matches!(
+                baseline.compare(later.result.find(&first.id), policy),
+                Standing::SmallerAndSlower
+            )
+        })
     };
-    let alike = || sources[1..].iter().filter(|later| later.model() == sources[0].model());
-    (sources[0].result.benchmarks.iter())
-        .filter(|first| rows.iter().all(|row| row.id != first.id))
-        .filter(|first| alike().any(|later| has_fallen(first, later) == Some(true)))
-        .map(|first| first.id.clone())
-        .collect()
+    let unpaired = sources[0]
+        .result
+        .benchmarks
+        .iter()
+        .filter(|first| rows.iter().all(|row| row.id != first.id));
+    unpaired.filter(has_fallen).map(|first| first.id.clone()).collect()
 }
 
 /// Only those over the threshold, and over what a ratio with two decimals shows.

@@ -1,6 +1,6 @@
 //! What is compared of a benchmark: its figure per clock and its figure per second.
 
-use crate::result::{BenchmarkResult, Metric, Params, Point, SIZE, Status};
+use crate::result::{BenchmarkResult, Metric, Point, Status};
 use serde::Serialize;
 
 /// The two metrics in which a benchmark is compared.
@@ -25,23 +25,6 @@ impl Quantity {
             point
                 .score(metric?)
                 .filter(|score| benchmark.status == Status::Ok && score.is_normal() && *score > 0.0)
-        })
-    }
-
-    /// Whether a benchmark's peak lies at a smaller size than `problem`, and is slower than
-    /// `score` per second by more than the fraction `margin`. A run skips a size that would take
-    /// too long, so a large loss of speed leaves no figure at the size that the others measured.
-    pub(super) fn is_smaller_and_slower(
-        self,
-        benchmark: &BenchmarkResult,
-        (problem, score): (&Params, f64),
-        margin: f64,
-    ) -> bool {
-        benchmark.peak.as_ref().is_some_and(|peak| {
-            let sizes = peak.params.get(SIZE).zip(problem.get(SIZE));
-            let [_, per_second] = self.scores(benchmark, peak);
-            sizes.is_some_and(|(own, other)| own < other)
-                && per_second.is_some_and(|own| own < (1.0 - margin) * score)
         })
     }
 }

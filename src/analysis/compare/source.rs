@@ -1,7 +1,9 @@
 //! A result together with the file that it came from.
 
-use crate::result::{self, Detail, ResultFile};
-use anyhow::{Context, Result};
+use crate::analysis::derive;
+use crate::result::{self, Detail, Params, ResultFile, Status};
+use anyhow::{Context, Result, bail};
+use rayon::prelude::*;
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -18,16 +20,47 @@ pub struct Source {
 }
 
 impl Source {
-    /// Every result in a file.
+    /// Every result in a file. One that cannot be read a second time, such as a pipe, always gets its points.
     pub fn read(path: &Path, detail: Detail) -> Result<Vec<Self>> {
-        let source = |(index_in_file, result)| Self {
-            file: path.display().to_string(),
-            result,
-            path: path.to_owned(),
-            index_in_file,
-            detail,
+        let detail = if path.is_file() { detail } else { Detail::Points };
+        let source = |(index_in_file, mut result)| {
+            derive::label(&mut result);
+            if detail == Detail::Points {
+                derive::derive(&mut result);
+            }
+            Self {
+                file: path.display().to_string(),
+                result,
+                path: path.to_owned(),
+                index_in_file,
+                detail,
+            }
         };
         Ok(result::read(path, detail)?.into_iter().enumerate().map(source).collect())
+    }
+
+    /// The result in a file that must hold just one, since it was given to this option.
+    pub fn read_one(path: &Path, option: &str) -> Result<Self> {
+        match <[Self; 1]>::try_from(Self::read(path, Detail::Points)?) {
+            Ok([only]) => Ok(only),
+            Err(all) => {
+                bail!("{option} takes one result, and {} holds {}", path.display(), all.len())
+            }
+        }
+    }
+
+    /// Makes sure that each row has its best point at every problem. Only those are kept of points that
+    /// had not been read, since a fleet's would not fit in memory.
+    pub fn read_best_points(&mut self) -> Result<()> {
+        if self.detail == Detail::Peaks {
+            let whole = with_points(&[self])?.remove(0).result;
+            for (row, read) in self.result.benchmarks.iter_mut().zip(&whole.benchmarks) {
+                if !row.problem_axes.is_empty() {
+                    row.points = read.best_points().into_values().cloned().collect();
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Such as "a.json (node7, device 2 at 0000:4e:00.0)".
@@ -98,4 +131,37 @@ pub fn shorten_paths(sources: &mut [Source]) {
         let mut endings = (1..=path.iter().count()).map(|length| ending(path, length));
         *file = endings.find(|own| counts[own] == 1).unwrap_or(path.clone()).display().to_string();
     }
+}
+
+/// Gives a source its best points if one of its peaks is at another problem than the baseline's, which is
+/// `reference`, or else what most results of its name have. So no verdict depends on how the files were read.
+pub fn read_needed_points(sources: &mut [Source], reference: Option<&Source>) -> Result<()> {
+    type Peaks = Vec<((String, String), Params)>;
+    let peaks = |source: &Source| -> Peaks {
+        let name = if reference.is_some() { "" } else { &source.result.device.name };
+        let rows = source
+            .result
+            .benchmarks
+            .iter()
+            .filter(|row| row.status == Status::Ok && !row.problem_axes.is_empty());
+        rows.filter_map(|row| {
+            Some(((name.to_owned(), row.id.clone()), row.problem_of(row.peak.as_ref()?)))
+        })
+        .collect()
+    };
+    let voters = reference.map_or(&*sources, std::slice::from_ref);
+    let mut votes: HashMap<(String, String), HashMap<Params, usize>> = HashMap::new();
+    for (row, problem) in voters.iter().flat_map(peaks) {
+        *votes.entry(row).or_default().entry(problem).or_default() += 1;
+    }
+    // Without a clear majority, any of the problems may become the baseline's.
+    let is_usual = |(row, problem): &((String, String), Params)| {
+        votes.get(row).is_none_or(|counts| {
+            3 * counts.get(problem).unwrap_or(&0) > 2 * counts.values().sum::<usize>()
+        })
+    };
+    sources
+        .par_iter_mut()
+        .filter(|source| !peaks(source).iter().all(is_usual))
+        .try_for_each(Source::read_best_points)
 }

@@ -1,6 +1,7 @@
 //! How one benchmark's figures are spread over a fleet, and which members stand out in it.
 
-use super::change::{Cause, has_running_clock};
+use super::change::{Cause, Policy, has_running_clock};
+use super::judge::{Baseline, BaselineFigure, Noise, Standing};
 use super::quantity::Quantity;
 use crate::result::{BenchmarkResult, Params, Point, Status, significant};
 use serde::Serialize;
@@ -46,7 +47,7 @@ pub struct Groups {
     least_fast_score: f64,
 }
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Oddity {
     pub id: String,
     /// Null when the member lacks the row.
@@ -56,30 +57,14 @@ pub struct Oddity {
     pub cause: Option<Cause>,
     /// The member's peak is at a smaller size than the others', and is slower too.
     pub is_smaller_and_slower: bool,
+    #[serde(skip)]
+    pub standing: Standing,
 }
 
 impl Summary {
     /// Whether the members differ so much that only a gross fault stands out.
     pub fn is_scattered(&self) -> bool {
         self.count >= LEAST_MEMBERS && ODD_DEVIATIONS * self.spread > ODD_SHARE
-    }
-}
-
-impl Oddity {
-    /// Why the gate stops the member, if it does.
-    pub fn objection(&self, is_strict: bool) -> Option<String> {
-        match (self.ratio, self.status) {
-            (Some(ratio), _) => (ratio < 1.0)
-                .then(|| format!("{:.1}% slower than the others", 100.0 * (1.0 - ratio))),
-            _ if self.is_smaller_and_slower => {
-                Some("it is slower, and no longer runs at the others' size".into())
-            }
-            (None, Some(Status::Ok)) => {
-                is_strict.then(|| "it has no figure at the others' problem".into())
-            }
-            (None, Some(status)) => Some(format!("it is {status}")),
-            (None, None) => is_strict.then(|| "it is missing".into()),
-        }
     }
 }
 
@@ -114,16 +99,51 @@ fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
 /// One benchmark's row in each member, or `None` where the member lacks it.
 pub type Column<'a> = Vec<Option<&'a BenchmarkResult>>;
 
-/// One benchmark's summary, and for each member its oddity and its ratio to the median.
-pub struct Judged {
+/// How one benchmark is spread over a fleet.
+pub struct Spread {
     pub summary: Summary,
-    pub oddities: Vec<Option<Oddity>>,
+    /// Each member's speed over the median's.
     pub ratios: Vec<Option<f64>>,
+    /// The median, as the baseline of every member.
+    baseline: Baseline<'static>,
+    causes: Vec<Option<Cause>>,
 }
 
-/// Judges one benchmark at the problem where most members have their peak. Returns `None` if no
+/// What stands out in each member of a column, if anything does.
+pub fn oddities(
+    column: &Column<'_>,
+    spread: Option<&Spread>,
+    policy: Policy,
+) -> Vec<Option<Oddity>> {
+    let id = &column.iter().flatten().next().expect("some member has the row").id;
+    let no_figure = Baseline { status: None, figure: None };
+    let (baseline, count) =
+        spread.map_or((&no_figure, 0), |spread| (&spread.baseline, spread.summary.count));
+    let oddity = |(member, row): (usize, &Option<&BenchmarkResult>)| {
+        let standing = baseline.compare(*row, policy);
+        let is_odd = match standing {
+            Standing::AsGood | Standing::Measured(_) => false,
+            Standing::WorseStatus { .. } => true,
+            Standing::OffTheMedian(_) => count >= LEAST_MEMBERS,
+            Standing::Missing | Standing::OtherProblem | Standing::SmallerAndSlower => {
+                2 * count > column.len()
+            }
+        };
+        is_odd.then(|| Oddity {
+            id: id.clone(),
+            status: row.map(|row| row.status),
+            ratio: spread.and_then(|spread| spread.ratios[member]).map(significant),
+            cause: spread.and_then(|spread| spread.causes[member]),
+            is_smaller_and_slower: matches!(standing, Standing::SmallerAndSlower),
+            standing,
+        })
+    };
+    column.iter().enumerate().map(oddity).collect()
+}
+
+/// Takes one benchmark at the problem where most members have their peak. Returns `None` if no
 /// member has a sound figure.
-pub fn judge(column: &Column<'_>, threshold: f64) -> Option<Judged> {
+pub fn spread(column: &Column<'_>, threshold: f64) -> Option<Spread> {
     let sound = || column.iter().flatten().filter(|benchmark| benchmark.status == Status::Ok);
     let mut problems: BTreeMap<Params, usize> = BTreeMap::new();
     sound()
@@ -134,7 +154,7 @@ pub fn judge(column: &Column<'_>, threshold: f64) -> Option<Judged> {
     let metrics = Quantity::of(first);
     let peak_of = |member: usize| -> Option<(&Point, [Option<f64>; 2])> {
         let benchmark = column[member]?;
-        let peak = benchmark.peak.as_ref().filter(|peak| benchmark.problem_of(peak) == problem)?;
+        let peak = benchmark.point_at(&problem)?;
         Some((peak, metrics.scores(benchmark, peak))).filter(|(_, scores)| scores[1].is_some())
     };
     let peaks: Vec<_> = (0..column.len()).map(peak_of).collect();
@@ -154,25 +174,15 @@ pub fn judge(column: &Column<'_>, threshold: f64) -> Option<Judged> {
     let deviations = standard().filter_map(|scores| Some((scores[1]? / medians[1]? - 1.0).abs()));
     let (count, spread) = (known().count(), NORMAL_SCALE * median(deviations)?);
     let limit = (ODD_DEVIATIONS * spread).min(ODD_SHARE).max(threshold + drift);
-    let usual = (&problem, medians[1]?);
-    let oddity = |member: usize| -> Option<Oddity> {
-        let is_skipped =
-            column[member].is_some_and(|benchmark| benchmark.status == Status::Skipped);
-        let is_odd = ratios[member].map_or(is_skipped || 2 * count > column.len(), |ratio| {
-            count >= LEAST_MEMBERS && (ratio - 1.0).abs() > limit
-        });
-        let has_clock = column[member]
-            .zip(peaks[member])
-            .is_some_and(|(benchmark, (peak, _))| has_running_clock((benchmark, peak)));
-        is_odd.then(|| Oddity {
-            id: first.id.clone(),
-            status: column[member].map(|benchmark| benchmark.status),
-            ratio: ratios[member].map(significant),
-            cause: Cause::of([ratio(member, 0), ratios[member]], threshold).filter(|_| has_clock),
-            is_smaller_and_slower: column[member]
-                .is_some_and(|benchmark| metrics.is_smaller_and_slower(benchmark, usual, limit)),
-        })
+    let cause = |member: usize| {
+        let side = (column[member]?, peaks[member]?.0);
+        if has_running_clock(side) {
+            Cause::of([ratio(member, 0), ratios[member]], threshold)
+        } else {
+            None
+        }
     };
+    let causes = (0..column.len()).map(cause).collect();
     let figure = |score: f64| {
         significant(if metrics.per_second.is_less_better() { 1.0 / score } else { score })
     };
@@ -187,6 +197,16 @@ pub fn judge(column: &Column<'_>, threshold: f64) -> Option<Judged> {
         range: [known().reduce(f64::min)?, known().reduce(f64::max)?].map(significant),
         groups,
     };
-    let oddities = (0..column.len()).map(oddity).collect();
-    Some(Judged { summary, oddities, ratios })
+    let median = BaselineFigure {
+        problem,
+        quantity: metrics,
+        score_per_second: medians[1]?,
+        noise: Noise::Fleet { limit },
+    };
+    Some(Spread {
+        summary,
+        ratios,
+        causes,
+        baseline: Baseline { status: Some(Status::Ok), figure: Some(median) },
+    })
 }

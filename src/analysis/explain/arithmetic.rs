@@ -3,10 +3,11 @@
 use super::evidence::Evidence;
 use super::words::{Race, list, number, opcodes};
 use crate::analysis::Checker;
+use crate::result::Role;
 use crate::result::{BenchmarkResult, name_of};
 
 pub fn narrow_multiplies(evidence: &mut Evidence<'_>) {
-    for pair in [["int/mad24", "int/mad32"], ["int/mul24", "int/mul32"]] {
+    for pair in [[Role::Mad24, Role::IntMad], [Role::Mul24, Role::IntMul]] {
         let Some(rows @ [narrow, full]) = evidence.rows(pair) else { continue };
         let Some(race) = Race::new(evidence.result, narrow, full) else { continue };
         let latencies = narrow.derived.latency_clocks.zip(full.derived.latency_clocks);
@@ -74,12 +75,12 @@ fn by_table(
 
 pub fn integers_and_floats(evidence: &mut Evidence<'_>) {
     let pairs = [
-        (["int/add", "float/add32"], "An integer add", "a float add"),
-        (["int/mad32", "float/mad32"], "An integer multiply-add", "a float one"),
-        (["float/mad64", "float/mad32"], "A multiply-add of doubles", "one of floats"),
+        ([Role::IntAdd, Role::FloatAdd], "An integer add", "a float add"),
+        ([Role::IntMad, Role::FloatMad], "An integer multiply-add", "a float one"),
+        ([Role::DoubleMad, Role::FloatMad], "A multiply-add of doubles", "one of floats"),
     ];
-    for (ids, first, second) in pairs {
-        let Some(rows @ [own, other]) = evidence.rows(ids) else { continue };
+    for (roles, first, second) in pairs {
+        let Some(rows @ [own, other]) = evidence.rows(roles) else { continue };
         let Some(race) = Race::new(evidence.result, own, other) else { continue };
         let code = Some(opcodes(own)).filter(|own| own.len() > 1);
         let code = code.map_or(String::new(), |own| format!(", and compiles to {}", list(own)));

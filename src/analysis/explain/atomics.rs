@@ -2,20 +2,14 @@
 
 use super::evidence::Evidence;
 use super::words::{Race, list, number};
-use crate::result::{BenchmarkResult, Params, SIZE, describe_value, name_of};
+use crate::result::Role;
+use crate::result::{BenchmarkResult, Params, SIZE, binary, name_of};
 use std::collections::BTreeMap;
-
-const METHODS: [&str; 5] = [
-    "binning/global_atomic",
-    "binning/hierarchical",
-    "binning/table_scan",
-    "binning/local_sort",
-    "binning/global_sort",
-];
 
 pub fn cost(evidence: &mut Evidence<'_>) {
     let result = evidence.result;
-    if let Some(rows @ [local, global]) = evidence.rows(["atomics/local_add", "atomics/global_add"])
+    if let Some(rows @ [local, global]) =
+        evidence.rows([Role::LocalAtomicAdd, Role::GlobalAtomicAdd])
         && let Some(race) = Race::new(result, local, global)
     {
         evidence.say(
@@ -27,8 +21,8 @@ pub fn cost(evidence: &mut Evidence<'_>) {
             ),
         );
     }
-    for (id, place) in [("atomics/global_add", "global"), ("atomics/local_add", "local")] {
-        if let Some((row, share)) = evidence.figure(id, share_when_contended) {
+    for (role, place) in [(Role::GlobalAtomicAdd, "global"), (Role::LocalAtomicAdd, "local")] {
+        if let Some((row, share)) = evidence.figure(role, share_when_contended) {
             let left = if share < 1.0 {
                 format!("{}% of that rate is left", number(100.0 * share))
             } else {
@@ -39,7 +33,7 @@ pub fn cost(evidence: &mut Evidence<'_>) {
         }
     }
     if let Some(rows @ [float, integer]) =
-        evidence.rows(["atomics/global_float_add", "atomics/global_add"])
+        evidence.rows([Role::GlobalAtomicFloatAdd, Role::GlobalAtomicAdd])
         && let Some(race) = Race::new(result, float, integer)
     {
         evidence.say(
@@ -56,7 +50,7 @@ fn share_when_contended(row: &BenchmarkResult) -> Option<f64> {
 }
 
 pub fn binning(evidence: &mut Evidence<'_>) {
-    let methods = Vec::from_iter(METHODS.iter().filter_map(|id| evidence.rows([id])).flatten());
+    let methods = evidence.all_rows(Role::BinningMethod);
     let mut races: BTreeMap<Params, Vec<(f64, &BenchmarkResult)>> = BTreeMap::new();
     for row in &methods {
         for (problem, point) in row.best_points() {
@@ -81,11 +75,7 @@ pub fn binning(evidence: &mut Evidence<'_>) {
         if !wins.is_empty() {
             evidence.say(
                 &methods,
-                format!(
-                    "For {} particles {order}, the fastest is {}.",
-                    describe_value(SIZE, size),
-                    list(wins)
-                ),
+                format!("For {} particles {order}, the fastest is {}.", binary(size), list(wins)),
             );
         }
     }
@@ -96,7 +86,7 @@ fn winner(bins: i64, entrants: &[(f64, &BenchmarkResult)]) -> String {
     let mut ranked = entrants.to_vec();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     let ((best, first), (next, second)) = (ranked[0], ranked[1]);
-    let bins = describe_value("bins", bins);
+    let bins = binary(bins);
     match best / next - 1.0 > first.drift.unwrap_or(0.0).max(0.03) {
         true => format!(
             "{} with {bins} bins ({} times {})",

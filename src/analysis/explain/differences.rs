@@ -2,15 +2,13 @@
 
 use super::evidence::{Answer, Evidence};
 use super::words::{gigabytes, list, number, opcodes};
+use crate::result::Role;
 use crate::result::{BenchmarkResult, Metric, Point, ResultFile, Status};
 
 /// This many rows are named in each direction.
 const NAMED: usize = 3;
 /// A smaller difference is not worth a sentence.
 const LEAST_RATIO: f64 = 1.1;
-
-/// Its peak is at a size that outgrows the caches, whichever that is on each device.
-const BANDWIDTH: &str = "memory/global_read";
 
 /// One benchmark on the second card and on the first, at one problem.
 struct Pair<'a> {
@@ -46,16 +44,18 @@ pub fn differences(first: &ResultFile, second: &ResultFile, names: [&str; 2]) ->
         // An imported figure states no problem.
         (problems[0] == problems[1]
             || problems.iter().any(|one| one.is_empty())
-            || own.id == BANDWIDTH)
-            .then_some(Pair { rows: [own, other], peaks })
+            // The peak of a global read is at a size that outgrows the caches, whichever that is on each device.
+|| own.has_role(Role::GlobalRead))
+        .then_some(Pair { rows: [own, other], peaks })
     };
     let pairs = Vec::from_iter(second.benchmarks.iter().filter_map(pair));
-    let find = |id: &str| pairs.iter().find(|pair| pair.rows[0].id == id);
-    match find("float/mad32") {
+    let find = |role: Role| pairs.iter().find(|pair| pair.rows[0].has_role(role));
+    match find(Role::FloatMad) {
         Some(pair) => arithmetic(&mut evidence, pair, [second, first]),
-        None => evidence.lacks("float/mad32"),
+        None => evidence.lacks(Role::FloatMad),
     }
-    match find(BANDWIDTH).and_then(|pair| Some((pair, pair.values(Metric::BytesPerSecond)?))) {
+    match find(Role::GlobalRead).and_then(|pair| Some((pair, pair.values(Metric::BytesPerSecond)?)))
+    {
         Some((pair, [own, other])) => {
             let sentence = format!(
                 "It reads global memory {} times as fast, {} against {}.",
@@ -65,9 +65,9 @@ pub fn differences(first: &ResultFile, second: &ResultFile, names: [&str; 2]) ->
             );
             evidence.say(&pair.rows, sentence);
         }
-        None => evidence.lacks(BANDWIDTH),
+        None => evidence.lacks(Role::GlobalRead),
     }
-    if let Some(usual) = find("float/mad32").and_then(|pair| pair.ratio(Metric::PerSecond)) {
+    if let Some(usual) = find(Role::FloatMad).and_then(|pair| pair.ratio(Metric::PerSecond)) {
         strengths(&mut evidence, &pairs, usual);
     }
     let is_sound =

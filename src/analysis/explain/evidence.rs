@@ -1,6 +1,7 @@
 //! An answer, and the bookkeeping of which rows it rests on and which it lacks.
 
-use crate::result::{BenchmarkResult, ResultFile, Status, suite_of};
+use crate::result::{BenchmarkResult, ResultFile, Role, Status, suite_of};
+use crate::suite::BUILT_IN_LABELS;
 use serde::Serialize;
 
 /// A command with more ids than this names only their suites.
@@ -35,34 +36,58 @@ impl<'a> Evidence<'a> {
         Self { result, answer: Answer { topic, question, ..Answer::default() } }
     }
 
-    /// The row, if it is sound. Nothing is noted if it is not.
-    pub fn optional(&self, id: &str) -> Option<&'a BenchmarkResult> {
-        self.result
-            .find(id)
-            .filter(|row| row.status == Status::Ok && row.rate().is_some_and(|rate| rate > 0.0))
+    /// The first sound row with this role. Nothing is noted if there is none.
+    pub fn optional(&self, role: Role) -> Option<&'a BenchmarkResult> {
+        self.result.with_role(role).find(|row| is_sound(row))
     }
 
-    /// All the rows, if all are sound. The others are noted as missing.
-    pub fn rows<const N: usize>(&mut self, ids: [&str; N]) -> Option<[&'a BenchmarkResult; N]> {
-        let found = ids.map(|id| self.optional(id));
-        ids.iter().zip(found).filter(|(_, row)| row.is_none()).for_each(|(id, _)| self.lacks(id));
+    /// Every sound row with this role. The built-in benchmarks that have it are noted as missing if the result has fewer.
+    pub fn all_rows(&mut self, role: Role) -> Vec<&'a BenchmarkResult> {
+        let rows = Vec::from_iter(self.result.with_role(role).filter(|row| is_sound(row)));
+        if rows.len() < built_in_ids(role).count() {
+            built_in_ids(role)
+                .filter(|id| rows.iter().all(|row| row.id != *id))
+                .for_each(|id| self.lacks_id(id));
+        }
+        rows
+    }
+
+    /// A row for each role, if all are sound. The others are noted as missing.
+    pub fn rows<const N: usize>(&mut self, roles: [Role; N]) -> Option<[&'a BenchmarkResult; N]> {
+        let found = roles.map(|role| self.figure(role, Some).map(|(row, _)| row));
         Vec::from_iter(found.into_iter().flatten()).try_into().ok()
     }
 
     /// A row with one of its figures. Without that figure, it is noted as missing.
     pub fn figure<T>(
         &mut self,
-        id: &str,
+        role: Role,
         of: impl Fn(&'a BenchmarkResult) -> Option<T>,
     ) -> Option<(&'a BenchmarkResult, T)> {
-        let found = self.optional(id).and_then(|row| Some((row, of(row)?)));
+        let found = self.optional(role).and_then(|row| Some((row, of(row)?)));
         if found.is_none() {
-            self.lacks(id);
+            self.lacks(role);
         }
         found
     }
 
-    pub fn lacks(&mut self, id: &str) {
+    /// Notes the result's row with this role as missing, or else the built-in benchmark that has it.
+    pub fn lacks(&mut self, role: Role) {
+        let own = self.result.with_role(role).next().map(|row| row.id.as_str());
+        self.lacks_id(
+            own.or(built_in_ids(role).next())
+                .expect("a test finds a built-in benchmark for each role"),
+        );
+    }
+
+    /// Notes as missing the whole built-in suite that has this role.
+    pub fn lacks_suite_of(&mut self, role: Role) {
+        if let Some(id) = built_in_ids(role).next() {
+            self.lacks_id(&format!("{}/*", suite_of(id)));
+        }
+    }
+
+    pub fn lacks_id(&mut self, id: &str) {
         if self.answer.missing.iter().all(|missing| missing.id != id) {
             self.answer.missing.push(Missing { id: id.into(), status: self.status_of(id) });
         }
@@ -99,6 +124,34 @@ fn command_for(ids: &[&str]) -> String {
     suites.sort_unstable();
     suites.dedup();
     let is_narrow = ids.len() <= MAX_FILTERS && !ids.iter().any(|id| id.ends_with('*'));
-    let filters = ids.iter().filter(|_| is_narrow).map(|id| format!(" --filter {id}"));
-    format!("gpubench run {}{}", suites.join(" "), String::from_iter(filters))
+    let filters: String = if is_narrow {
+        ids.iter().map(|id| format!(" --filter {id}")).collect()
+    } else {
+        String::new()
+    };
+    format!("gpubench run {}{}", suites.join(" "), filters)
+}
+
+fn is_sound(row: &BenchmarkResult) -> bool {
+    row.status == Status::Ok && row.rate().is_some_and(|rate| rate > 0.0)
+}
+
+pub fn built_in_ids(role: Role) -> impl Iterator<Item = &'static str> {
+    BUILT_IN_LABELS
+        .iter()
+        .filter(move |labels| labels.roles.contains(&role))
+        .map(|labels| labels.id.as_str())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use strum::IntoEnumIterator;
+
+    #[test]
+    fn each_role_has_a_built_in_benchmark() {
+        for role in Role::iter() {
+            assert!(built_in_ids(role).next().is_some(), "{role:?}");
+        }
+    }
 }

@@ -2,8 +2,9 @@
 
 use super::limit::Limit;
 use super::words::{self, gigabytes, number};
-use crate::audit::limiter::UNKNOWN;
 use crate::hardware::Core;
+use crate::model::limiter::UNKNOWN;
+use crate::result::Role;
 use crate::result::{
     BenchmarkResult, Point, ResultFile, Roofline, Status, TuningRecord, significant,
 };
@@ -17,7 +18,6 @@ const FAR_FROM_ROOF: f64 = 1.0 / 3.0;
 /// A kernel is starved if it holds at most this share of the warps that fit. Memory's latency takes more to hide.
 const STARVED_OF_COMPUTE: f64 = 0.125;
 const STARVED_OF_MEMORY: f64 = 0.25;
-const GLOBAL: &str = "roofline/global";
 
 #[derive(Serialize)]
 pub struct Place {
@@ -69,18 +69,18 @@ fn occupancy(core: &Core, compute_units: u32, tuning: &TuningRecord) -> Option<O
 }
 
 /// That of the last cache if the kernel's data fit in it, and otherwise that of global memory.
-fn roofline(
-    same_card: &[&ResultFile],
+fn roofline<'a>(
+    same_card: &[&'a ResultFile],
     tuning: Option<&TuningRecord>,
     core: &Core,
-) -> Option<(&'static str, Roofline)> {
-    let sound = |id: &'static str| {
+) -> Option<(&'a BenchmarkResult, Roofline)> {
+    let sound = |role: Role| {
         same_card
             .iter()
-            .filter_map(move |result| result.find(id))
+            .flat_map(move |result| result.with_role(role))
             .filter(|row| row.status == Status::Ok)
     };
-    let measured = sound("memory/latency")
+    let measured = sound(Role::MemoryLatency)
         .find_map(|row| row.derived.cache_levels.iter().filter_map(|level| level.size_bytes).max());
     // The table's size is that of the largest card of its kind.
     let cache_bytes = measured.or(core.cache_kib.map(|kib| i64::from(kib) << 9));
@@ -88,8 +88,9 @@ fn roofline(
         .and_then(|tuning| tuning.data_bytes)
         .zip(cache_bytes)
         .is_some_and(|(own, cache)| own as i64 <= cache);
-    let levels = is_cached.then_some("roofline/last_cache").into_iter().chain([GLOBAL]);
-    levels.into_iter().find_map(|id| Some((id, sound(id).find_map(|row| row.derived.roofline)?)))
+    let of_level = |role: Role| sound(role).find_map(|row| Some((row, row.derived.roofline?)));
+    let of_cache = if is_cached { of_level(Role::LastCacheRoofline) } else { None };
+    of_cache.or_else(|| of_level(Role::GlobalRoofline))
 }
 
 pub fn of_kernel(
@@ -126,14 +127,15 @@ pub fn of_kernel(
 fn on_roofline(
     row: &BenchmarkResult,
     peak: &Point,
-    (level, roof): (&str, Roofline),
+    (level, roof): (&BenchmarkResult, Roofline),
     occupancy: Option<&Occupancy>,
 ) -> Limit {
     let compute = peak.ops_per_second.map(|rate| significant(rate / roof.ops_per_second));
     let memory = peak.bytes_per_second.map(|rate| significant(rate / roof.bytes_per_second));
     let (nearest, share) = if compute > memory { ("compute", compute) } else { ("memory", memory) };
     let share = share.unwrap_or(0.0);
-    let source = if level == GLOBAL { "global memory" } else { "the last cache" };
+    let source =
+        if level.has_role(Role::GlobalRoofline) { "global memory" } else { "the last cache" };
     let shares = [
         compute.map(|share| format!("{:.0}% of the fp32 multiply-adds", 100.0 * share)),
         memory.map(|share| {
@@ -178,9 +180,9 @@ fn on_roofline(
             .filter(|_| limiter == nearest)
             .map(|rate| significant(rate / share)),
         ratio: Some(share).filter(|_| limiter == nearest),
-        ids: vec![level.into()],
+        ids: vec![level.id.clone()],
         roofline: Some(Place {
-            level: level.into(),
+            level: level.id.clone(),
             ops_per_byte,
             ridge_ops_per_byte: roof.ridge_ops_per_byte,
             share_of_compute: compute,

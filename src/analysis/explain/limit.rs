@@ -1,9 +1,10 @@
 //! What limits each step and each launched kernel of a result.
 
 use super::kernel_limit;
-use crate::audit::limiter::{Iteration, UNKNOWN, predict};
-use crate::audit::{Pipes, UNNAMED};
 use crate::hardware::Core;
+use crate::model::Pipes;
+use crate::model::limiter::{Iteration, UNKNOWN, predict};
+use crate::result::UNNAMED;
 use crate::result::{BenchmarkResult, Point, ResultFile, Status, significant};
 use crate::suite::Algorithm;
 use serde::Serialize;

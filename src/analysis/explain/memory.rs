@@ -2,10 +2,11 @@
 
 use super::evidence::Evidence;
 use super::words::{gigabytes, list, number};
-use crate::result::{CacheLevel, SIZE, describe_value};
+use crate::result::Role;
+use crate::result::{CacheLevel, binary};
 
 pub fn caches(evidence: &mut Evidence<'_>) {
-    let levels = evidence.figure("memory/latency", |row| {
+    let levels = evidence.figure(Role::MemoryLatency, |row| {
         Some(&row.derived.cache_levels).filter(|levels| !levels.is_empty())
     });
     if let Some((row, levels)) = levels {
@@ -15,20 +16,19 @@ pub fn caches(evidence: &mut Evidence<'_>) {
                 .map_or(format!("{} ns", number(level.latency_seconds * 1e9)), |clocks| {
                     format!("{clocks:.0} clocks")
                 });
-            let reach = level.size_bytes.map_or("beyond".into(), |bytes| {
-                format!("within {}B", describe_value(SIZE, bytes))
-            });
+            let reach = level
+                .size_bytes
+                .map_or("beyond".into(), |bytes| format!("within {}B", binary(bytes)));
             format!("{latency} {reach}")
         };
         evidence.say(&[row], format!("A dependent read takes {}.", list(levels.iter().map(level))));
     }
     let bandwidth = |row: &crate::result::BenchmarkResult| row.peak.as_ref()?.bytes_per_second;
-    let Some((global, memory)) = evidence.figure("memory/global_read", bandwidth) else { return };
+    let Some((global, memory)) = evidence.figure(Role::GlobalRead, bandwidth) else { return };
     evidence.say(&[global], format!("Global memory is read at {}.", gigabytes(memory)));
-    for (id, level) in
-        [("memory/working_set", "The nearest cache"), ("memory/local_read", "Local memory")]
+    for (role, level) in [(Role::CacheRead, "The nearest cache"), (Role::LocalRead, "Local memory")]
     {
-        if let Some((row, own)) = evidence.figure(id, bandwidth) {
+        if let Some((row, own)) = evidence.figure(role, bandwidth) {
             evidence.say(
                 &[row],
                 format!(
@@ -43,14 +43,13 @@ pub fn caches(evidence: &mut Evidence<'_>) {
 
 pub fn roofline(evidence: &mut Evidence<'_>) {
     let levels = [
-        ("global", "global memory"),
-        ("last_cache", "the last cache"),
-        ("first_cache", "the first cache"),
-        ("local", "local memory"),
+        (Role::GlobalRoofline, "global memory"),
+        (Role::LastCacheRoofline, "the last cache"),
+        (Role::FirstCacheRoofline, "the first cache"),
+        (Role::LocalRoofline, "local memory"),
     ];
-    let found = levels.map(|(id, level)| {
-        Some((evidence.figure(&format!("roofline/{id}"), |row| row.derived.roofline)?, level))
-    });
+    let found = levels
+        .map(|(role, level)| Some((evidence.figure(role, |row| row.derived.roofline)?, level)));
     let found = Vec::from_iter(found.into_iter().flatten());
     let Some(((_, first), _)) = found.first() else { return };
     let each = found.iter().map(|((_, roof), level)| {

@@ -46,6 +46,3 @@ pub fn answers(result: &ResultFile) -> Vec<Answer> {
     };
     QUESTIONS.iter().map(answer).collect()
 }
-
-#[cfg(test)]
-mod tests;

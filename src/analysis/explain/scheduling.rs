@@ -2,17 +2,22 @@
 
 use super::evidence::Evidence;
 use super::words::{self, list, number};
+use crate::analysis::derive::SATURATION;
+use crate::result::Role;
 use crate::result::{BenchmarkResult, Status, name_of};
 
-/// As for `warps_needed`.
-const SATURATION: f64 = 0.95;
-const REGISTER_COUNTS: [u32; 4] = [32, 64, 84, 128];
+const REGISTER_COUNTS: [(Role, u32); 4] = [
+    (Role::Registers32, 32),
+    (Role::Registers64, 64),
+    (Role::Registers84, 84),
+    (Role::Registers128, 128),
+];
 
 pub fn warps_and_chains(evidence: &mut Evidence<'_>) {
     let (result, is_cpu) = (evidence.result, evidence.result.device.identity().is_cpu);
     let (warps, unit) = (result.device.warp_word(), result.device.unit_name());
     let needed =
-        evidence.figure("float/mad32", |row| row.derived.warps_needed.zip(row.derived.ilp_needed));
+        evidence.figure(Role::FloatMad, |row| row.derived.warps_needed.zip(row.derived.ilp_needed));
     if let Some((row, (least_warps, chains))) = needed {
         let latency = row
             .derived
@@ -37,8 +42,7 @@ pub fn warps_and_chains(evidence: &mut Evidence<'_>) {
     if is_cpu {
         return;
     }
-    if let Some((row, count)) = evidence.figure("occupancy/one_group", |row| row.derived.schedulers)
-    {
+    if let Some((row, count)) = evidence.figure(Role::SchedulerDips, |row| row.derived.schedulers) {
         evidence.say(
             &[row],
             format!(
@@ -46,7 +50,7 @@ pub fn warps_and_chains(evidence: &mut Evidence<'_>) {
             ),
         );
     }
-    if let Some(rows @ [uneven, even]) = evidence.rows(["occupancy/warps_30", "occupancy/warps_32"])
+    if let Some(rows @ [uneven, even]) = evidence.rows([Role::Warps30, Role::Warps32])
         && let Some(race) = words::Race::new(result, uneven, even)
     {
         evidence.say(&rows, match race.is_tied || race.ratio > 1.0 {
@@ -70,9 +74,8 @@ fn with_one_chain(row: &BenchmarkResult) -> Option<u32> {
 }
 
 pub fn registers(evidence: &mut Evidence<'_>) {
-    let found = REGISTER_COUNTS.map(|count| {
-        let (row, most) = evidence
-            .figure(&format!("occupancy/registers_{count}"), |row| row.derived.most_warps)?;
+    let found = REGISTER_COUNTS.map(|(role, count)| {
+        let (row, most) = evidence.figure(role, |row| row.derived.most_warps)?;
         Some((row, count, most))
     });
     let found = Vec::from_iter(found.into_iter().flatten());
@@ -113,7 +116,7 @@ pub fn shared_units(evidence: &mut Evidence<'_>) {
     });
     let (shared, own): (Vec<_>, Vec<_>) = units.partition(|unit| unit.classes.len() > 1);
     let Some(first) = classes.first() else {
-        evidence.lacks("pipes/*");
+        evidence.lacks_suite_of(Role::InstructionClass);
         return;
     };
     let rate = |rate: f64| match first.metric.by_the_clock() == Some(first.metric) {

@@ -4,6 +4,7 @@ use super::evidence::Evidence;
 use super::words::{list, number};
 use crate::analysis::conclusions::Conclusions;
 use crate::analysis::{Checker, Row, Verdict};
+use crate::result::Role;
 
 pub fn against_table(evidence: &mut Evidence<'_>) {
     let result = evidence.result;
@@ -12,7 +13,7 @@ pub fn against_table(evidence: &mut Evidence<'_>) {
     let rows_of =
         |rows: &[&Row]| Vec::from_iter(rows.iter().filter_map(|row| result.find(&row.id)));
     if judged.is_empty() {
-        evidence.rows(["float/mad32", "int/mad32"]);
+        evidence.rows([Role::FloatMad, Role::IntMad]);
         return;
     }
     let with = |verdict: Verdict| {

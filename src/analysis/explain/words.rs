@@ -76,7 +76,7 @@ impl Race {
 /// Those that do the row's work, the commonest first. Empty if its loop's opcodes were not read.
 pub fn opcodes(row: &BenchmarkResult) -> Vec<&str> {
     let counts = row.audit.iter().flat_map(|audit| &audit.instructions);
-    let mut counts = Vec::from_iter(counts.filter(|(opcode, _)| *opcode != crate::audit::UNNAMED));
+    let mut counts = Vec::from_iter(counts.filter(|(opcode, _)| *opcode != crate::result::UNNAMED));
     counts.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
     let least = counts.first().map_or(0.0, |(_, most)| LEAST_SHARE * f64::from(**most));
     counts

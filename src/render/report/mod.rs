@@ -1,7 +1,7 @@
 //! One HTML page with its data, its scripts and Plotly inside it.
 
 mod card;
-mod library;
+
 mod pack;
 mod row;
 mod sweep;
@@ -9,6 +9,8 @@ mod sweep;
 use super::units::{Unit, unit_in_words};
 use crate::analysis::compare::{Entrant, caveats, listed};
 use crate::result::Metric;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use include_dir::{Dir, include_dir};
 use pack::{Shared, without_blanks};
 use row::Kinds;
 use serde_json::{Value, json};
@@ -16,28 +18,10 @@ use serde_json::{Value, json};
 /// The footer names this many files at most.
 const NAMED_FILES: usize = 12;
 
-/// Each may use, when it is loaded, only what those before it define.
-const SCRIPTS: [&str; 19] = [
-    include_str!("page/words.js"),
-    include_str!("page/data.js"),
-    include_str!("page/view.js"),
-    include_str!("page/widgets.js"),
-    include_str!("page/chart.js"),
-    include_str!("page/save.js"),
-    include_str!("page/cards.js"),
-    include_str!("page/answers.js"),
-    include_str!("page/fleet.js"),
-    include_str!("page/ranking.js"),
-    include_str!("page/tunings.js"),
-    include_str!("page/sweeps.js"),
-    include_str!("page/problems.js"),
-    include_str!("page/roofline.js"),
-    include_str!("page/pipes.js"),
-    include_str!("page/sustained.js"),
-    include_str!("page/comparison.js"),
-    include_str!("page/evidence.js"),
-    include_str!("page/main.js"),
-];
+/// The page's scripts, with its template and its styles.
+static PAGE_FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/render/report/page");
+/// Plotly.js as it is published, which `build.rs` has compressed with gzip.
+const PLOTLY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/plotly.js.gz"));
 
 pub fn page(entrants: &[Entrant], title: Option<&str>) -> String {
     format!(
@@ -45,11 +29,23 @@ pub fn page(entrants: &[Entrant], title: Option<&str>) -> String {
         style = include_str!("page/style.css"),
         // With no `<`, no text in the data can end its script or open a comment.
         data = data(entrants, title).to_string().replace('<', "\\u003c"),
-        plotly = library::plotly_script(),
-        script = SCRIPTS.concat(),
+        plotly = BASE64_STANDARD.encode(PLOTLY),
+        import_map = import_map(),
     )
 }
 
+/// Lets the scripts import each other as `page/NAME.js`, although they are all in one file.
+fn import_map() -> Value {
+    let scripts = PAGE_FILES.files().filter(|file| file.path().extension() == Some("js".as_ref()));
+    let imports = scripts.map(|script| {
+        let url =
+            format!("data:text/javascript;base64,{}", BASE64_STANDARD.encode(script.contents()));
+        (format!("page/{}", script.path().display()), Value::from(url))
+    });
+    json!({ "imports": Value::from_iter(imports) })
+}
+
+/// `PageData` in `page/types.d.ts` describes it.
 fn data(entrants: &[Entrant], title: Option<&str>) -> Value {
     let unit = |metric: Metric| {
         let scale = Unit::of(metric, "CU").scale;

@@ -42,7 +42,7 @@ pub fn rounded(value: f64, digits: usize) -> Value {
     }
 }
 
-/// Removes, at any depth, the keys that hold null, false or nothing, and the nulls that end a list.
+/// Removes, at any depth, the keys that hold null, false or nothing.
 pub fn without_blanks(value: Value) -> Value {
     let is_blank = |value: &Value| match value {
         Value::Null | Value::Bool(false) => true,
@@ -51,12 +51,7 @@ pub fn without_blanks(value: Value) -> Value {
         _ => false,
     };
     match value {
-        Value::Array(mut items) => {
-            items.truncate(
-                items.iter().rposition(|item| !item.is_null()).map_or(0, |last| last + 1),
-            );
-            items.into_iter().map(without_blanks).collect()
-        }
+        Value::Array(items) => items.into_iter().map(without_blanks).collect(),
         Value::Object(members) => {
             let members = members.into_iter().map(|(key, value)| (key, without_blanks(value)));
             Value::Object(members.filter(|(_, value)| !is_blank(value)).collect())

@@ -1,7 +1,7 @@
 //! What the page holds of one benchmark on one card. Its figures are in the units that are shown.
 
 use super::pack::{DIGITS, Shared, rounded, without_blanks};
-use super::sweep::{in_unit, sweep, tuning_of, tunings};
+use super::sweep::{in_unit, problem_for_page, sweep, tuning_of, tunings};
 use crate::analysis::Row;
 use crate::analysis::compare::{Fleet, Quantity, Verdict};
 use crate::result::{Audit, BenchmarkResult, LaunchRecord, Metric, Params, Point, Status};
@@ -46,8 +46,9 @@ impl Kinds {
             known.push((quantity, index));
         }
         // An imported row does not say how the benchmark is run.
-        let more =
-            without_blanks(json!({ "workload": row.workload, "mix": row.mix, "job": job(row) }));
+        let more = without_blanks(
+            json!({ "roles": row.roles, "workload": row.workload, "mix": row.mix, "job": job(row) }),
+        );
         if let (Value::Object(kind), Value::Object(more)) = (&mut self.values[index], more) {
             kind.extend(more);
         }
@@ -59,7 +60,8 @@ impl Kinds {
     }
 }
 
-/// Rivals have the same. The launched kernels of one suite are rivals if they have the same axes.
+/// Names the job that a row does, so that rival methods can be shown together. The user's kernels in
+/// one suite do the same job if they have the same problem axes.
 fn job(row: &BenchmarkResult) -> Option<String> {
     let built_in =
         row.workload.as_deref().and_then(Algorithm::named).and_then(|algorithm| algorithm.job);
@@ -75,9 +77,9 @@ pub fn row(
 ) -> Value {
     let (mut best, mut lacks) = (Vec::new(), Vec::new());
     for (problem, point) in row.best_points().into_iter().filter(|_| row.status != Status::Failed) {
-        let index = shared.index(&problem);
+        let index = shared.index(problem_for_page(row, &problem));
         match &point.reason {
-            Some(reason) => lacks.push([index, shared.index(reason)]),
+            Some(reason) => lacks.push(json!({ "problem": index, "reason": shared.index(reason) })),
             None => {
                 let verdict = context.verdicts.get(&(row.id.clone(), problem));
                 best.push(best_point(row, point, index, verdict, shared));
@@ -107,7 +109,7 @@ pub fn row(
         "audit": shared.optional(row.audit.as_ref().map(audit_text)),
         "notes": shared.optional((!row.notes.is_empty()).then(|| row.notes.join("; "))),
         "runs": (!row.runs.is_empty()).then_some(row.runs.len()),
-        "peak": shared.optional(row.peak.as_ref().map(|peak| row.problem_of(peak))),
+        "peak": shared.optional(row.peak.as_ref().map(|peak| problem_for_page(row, &row.problem_of(peak)))),
         "best": best,
         "lacks": lacks,
         "sweep": is_ok.then(|| sweep(row, shared)),
@@ -124,7 +126,6 @@ pub fn row(
     })
 }
 
-/// In the order of `unpackPoint` in `page/data.js`.
 fn best_point(
     row: &BenchmarkResult,
     point: &Point,
@@ -136,20 +137,20 @@ fn best_point(
     let figure = |metric: Metric| point.value(metric).map(|value| in_unit(value, metric, DIGITS));
     let milliseconds =
         |seconds: Option<f64>| seconds.map(|seconds| in_unit(seconds, Metric::Seconds, 4));
-    json!([
-        problem,
-        quantity.per_clock.and_then(figure),
-        figure(quantity.per_second),
-        shared.index(tuning_of(row, point)),
-        point.samples.len(),
-        point.interval_95.map(|ends| ends.map(|end| in_unit(end, row.metric, 4))),
-        point.clock_mhz.map(|mhz| mhz.round() as u32),
-        shared.optional(point.clock_source),
-        shared.optional(point.launch.as_ref().map(launch_text)),
-        milliseconds(point.seconds),
-        milliseconds(point.wall_seconds),
-        shared.optional(verdict),
-    ])
+    json!({
+        "problem": problem,
+        "per_clock": quantity.per_clock.and_then(figure),
+        "per_second": figure(quantity.per_second),
+        "tuning": shared.index(tuning_of(row, point)),
+        "samples": point.samples.len(),
+        "interval": point.interval_95.map(|ends| ends.map(|end| in_unit(end, row.metric, 4))),
+        "mhz": point.clock_mhz.map(|mhz| mhz.round() as u32),
+        "clockSource": shared.optional(point.clock_source),
+        "launch": shared.optional(point.launch.as_ref().map(launch_text)),
+        "deviceMs": milliseconds(point.seconds),
+        "wallMs": milliseconds(point.wall_seconds),
+        "verdict": shared.optional(verdict),
+    })
 }
 
 fn launch_text(launch: &LaunchRecord) -> String {

@@ -3,7 +3,7 @@
 use super::pack::{DIGITS, Shared, rounded};
 use crate::analysis::compare::Quantity;
 use crate::render::units::Unit;
-use crate::result::{BenchmarkResult, Metric, Params, Point};
+use crate::result::{BenchmarkResult, Metric, Params, Point, SIZE, binary};
 use serde_json::{Map, Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,7 +14,17 @@ pub fn in_unit(value: f64, metric: Metric, digits: usize) -> Value {
     rounded(value * Unit::of(metric, "").scale, digits)
 }
 
-/// The point's params that are not its problem. A launched kernel's are its defines, as its compiler got them.
+/// The page has words for the axes of built-in workloads. A user's axes are passed as text, which it
+/// shows as it is, except for the size, along which it draws curves.
+pub fn problem_for_page(row: &BenchmarkResult, problem: &Params) -> Value {
+    let shown = |(axis, value): (&String, &i64)| {
+        let is_users = row.tuned.is_some() && axis != SIZE;
+        (axis.clone(), if is_users { json!(binary(*value)) } else { json!(value) })
+    };
+    problem.iter().map(shown).collect()
+}
+
+/// The point's params that are not its problem. For a user's kernel they are its defines, as its compiler got them.
 pub fn tuning_of(row: &BenchmarkResult, point: &Point) -> Map<String, Value> {
     let shown = |(name, value): (&String, &i64)| {
         (
@@ -72,19 +82,19 @@ pub fn sweep(row: &BenchmarkResult, shared: &mut Shared) -> Option<Value> {
     )
 }
 
-/// Each in the order of `unpackTuning` in `page/tunings.js`. The peak stands in for its own point.
+/// Every tuning of a user's kernel.  The peak stands in for its own point.
 pub fn tunings(row: &BenchmarkResult, shared: &mut Shared) -> Vec<Value> {
     let milliseconds = |seconds: f64| in_unit(seconds, Metric::Seconds, DIGITS);
     let tuning = |point: &Point| {
         let point = row.peak.as_ref().filter(|peak| peak.params == point.params).unwrap_or(point);
-        json!([
-            shared.index(row.problem_of(point)),
-            shared.index(tuning_of(row, point)),
-            point.seconds.filter(|_| point.reason.is_none()).map(milliseconds),
-            point.interval_95.map(|ends| ends.map(milliseconds)),
-            point.tuning.as_ref().and_then(|tuning| tuning.registers),
-            shared.optional(point.reason.as_ref()),
-        ])
+        json!({
+            "problem": shared.index(problem_for_page(row, &row.problem_of(point))),
+            "params": shared.index(tuning_of(row, point)),
+            "ms": if point.reason.is_none() { point.seconds.map(milliseconds) } else { None },
+            "interval": point.interval_95.map(|ends| ends.map(milliseconds)),
+            "registers": point.tuning.as_ref().and_then(|tuning| tuning.registers),
+            "reason": shared.optional(point.reason.as_ref()),
+        })
     };
     row.points.iter().filter(|_| row.tuned.is_some()).map(tuning).collect()
 }

@@ -3,8 +3,11 @@
 use super::*;
 use crate::audit::{Clang, nvidia, tools};
 use crate::hardware::Target;
-use crate::result::Audit;
-use crate::result::{Point, Verdict};
+use crate::result::Verdict;
+use crate::result::{Audit, BenchmarkResult, Finding, FindingKind, Status, UNNAMED};
+use crate::run::peak::OverCeiling;
+use crate::run::row::form_result;
+use crate::run::sweep::Swept;
 use crate::suite::Benchmark;
 use crate::suite::tests::benchmark;
 use crate::workload::Overrides;
@@ -26,8 +29,8 @@ fn h100() -> Reported {
     }
 }
 
-/// Gives `test` the plan of a step with these keys, a sound row for it, and its binary.
-fn with_step<T>(keys: &str, test: impl FnOnce(&FormPlan<'_>, BenchmarkResult, Binary) -> T) -> T {
+/// Gives `test` the plan of a step with these keys, and its binary.
+fn with_step<T>(keys: &str, test: impl FnOnce(&FormPlan<'_>, Binary) -> T) -> T {
     let benchmark = benchmark(&format!("type = 'uint'\nilp = 2\nloop_length = 192\n{keys}"));
     let benchmark = Benchmark { is_built_in: false, ..benchmark };
     let target = Target::new(&h100(), None);
@@ -40,24 +43,33 @@ fn with_step<T>(keys: &str, test: impl FnOnce(&FormPlan<'_>, BenchmarkResult, Bi
     let folder = tools::scratch("k.ptx", ptx.as_bytes()).unwrap();
     tools::run_any("ptxas", &["-arch=sm_90", "-o", "k.cubin", "k.ptx"], folder.path()).unwrap();
     let cubin = std::fs::read(folder.path().join("k.cubin")).unwrap();
-    let peak = Point { params: kernel.params(&kernel.occupancies[0]), ..Point::default() };
-    let row = BenchmarkResult { peak: Some(peak), ..BenchmarkResult::default() };
-    test(&plan, row, Binary { from_driver: ptx.into(), cubin, ..Binary::default() })
+    test(&plan, Binary { from_driver: ptx.into(), cubin, ..Binary::default() })
 }
 
-/// The row as a run leaves it, and the run's notes.
-fn audited(keys: &str, loads_cubin: bool) -> (Status, Audit, Vec<String>) {
-    with_step(keys, |plan, mut row, built| {
+/// The row as a run leaves it, and the run's notes. `excess` is how many times too high its rate was.
+fn audited_row(
+    keys: &str,
+    loads_cubin: bool,
+    excess: Option<f64>,
+) -> (BenchmarkResult, Vec<String>) {
+    with_step(keys, |plan, built| {
         let (mut audits, from_driver) = (Audits::new(&h100()), built.from_driver.clone());
         let built = Arc::new(built);
         audits.disassembler.as_ref().unwrap().start(&plan.source(&plan.kernels[0]), &built);
         let ptx = Arc::new(Binary { from_driver, ..Binary::default() });
-        audits.add(plan, &mut row, Some(if loads_cubin { &built } else { &ptx }), None);
-        if audits.is_unfinished(&row) {
-            audits.finish(plan, &mut row);
-        }
-        (row.status, row.audit.unwrap(), audits.notes())
+        let audit =
+            audits.audit(plan, &plan.kernels[0], || Some(if loads_cubin { built } else { ptx }));
+        let over_ceiling = excess.map(|excess| OverCeiling {
+            excess,
+            finding: Finding::new(FindingKind::Inconsistent, ""),
+        });
+        (form_result(plan, Swept { over_ceiling, ..Swept::default() }, audit).row, audits.notes())
     })
+}
+
+fn audited(keys: &str, loads_cubin: bool) -> (Status, Audit, Vec<String>) {
+    let (row, notes) = audited_row(keys, loads_cubin, None);
+    (row.status, row.audit.unwrap(), notes)
 }
 
 #[test]
@@ -101,11 +113,21 @@ fn with_no_disassembler_the_count_is_the_same_and_a_fused_step_is_not_called_fol
         (OVERSTATED, Verdict::Folded),
         (INNER_LOOP, Verdict::NotCheckable),
     ] {
-        with_step(keys, |plan, _, binary| {
-            let reader = Reader::of(&h100()).unwrap();
-            let both = [reader.count(&binary), reader.disassemble(&[&binary]).remove(0).ok()];
+        with_step(keys, |plan, binary| {
+            let both = [
+                nvidia::count(&binary, 90, ""),
+                Reader::of(&h100()).unwrap().disassemble(&[&binary]).remove(0),
+            ];
+            let (kernel, tags) = (&plan.kernels[0], tags_of(&h100()));
             let [counted, named] = both.map(|compiled| {
-                Audits::new(&h100()).judge(plan, &plan.kernels[0], &compiled.unwrap())
+                audit_kernel(
+                    plan.target,
+                    &tags,
+                    plan.form,
+                    &kernel.shape(),
+                    &plan.kernel_names(kernel),
+                    &compiled.unwrap(),
+                )
             });
             assert_eq!(counted.verdict, verdict, "{keys}: {counted:?}");
             assert_eq!(counted.instructions[UNNAMED], named.instructions.values().sum::<u32>());
@@ -117,13 +139,7 @@ fn with_no_disassembler_the_count_is_the_same_and_a_fused_step_is_not_called_fol
 #[test]
 #[ignore = "it needs clang and ptxas, and `scripts/test-tools` runs it"]
 fn fused_operations_may_pass_the_ceiling_as_far_as_their_instructions_do_not() {
-    let status = |keys: &str, excess: f64| {
-        with_step(keys, |plan, mut row, binary| {
-            row.status = Status::Suspect;
-            Audits::new(&h100()).add(plan, &mut row, Some(&Arc::new(binary)), Some(excess));
-            row.status
-        })
-    };
+    let status = |keys: &str, excess: f64| audited_row(keys, true, Some(excess)).0.status;
     assert_eq!(status(FUSED, 1.9), Status::Ok);
     assert_eq!([status(FUSED, 2.2), status(OVERSTATED, 1.1)], [Status::Suspect; 2]);
 }

@@ -1,44 +1,62 @@
-//! The stages of a run that hold the device at each peak: for its energy, and for a soak.
+//! The stages of a run that repeat each peak for a time: for its energy, and for a soak.
 
 use super::Runner;
-use crate::measure::{Held, Hold};
-use crate::result::{BenchmarkResult, Params, Soak, Status};
-use crate::run::repeats::Leaders;
-use crate::run::request::{Observer, Stage};
-use crate::run::saver::Changes;
-use anyhow::Result;
+use crate::measure::{Evidence, Task, findings};
+use crate::result::{BenchmarkResult, Finding, FindingKind, Params, Soak, Status};
+use crate::run::measurer::{Measurer, unpack};
+use crate::run::request::Stage;
+use crate::run::supervisor::Supervisor;
+use crate::workload::{Fault, FormPlan, Outcome};
+use anyhow::{Result, anyhow, bail};
 use std::time::{Duration, Instant};
 
 const SAVING_INTERVAL: Duration = Duration::from_secs(15);
 
-struct Peak {
-    /// Indices into the run's benchmarks, the benchmark's forms and the result's rows.
-    benchmark: usize,
-    form: usize,
-    row: usize,
-    params: Params,
+pub fn require_power_sensor(supervisor: &mut Supervisor<'_>, device_number: usize) -> Result<()> {
+    supervisor.prepare()?;
+    if !unpack(supervisor.perform(Task::HasPowerSensor), Evidence::try_as_flag).unwrap_or(false) {
+        bail!(
+            "--energy needs a power sensor, and none was found for device {device_number}; NVIDIA's are read through \
+             NVML, and AMD's through amdgpu on Linux. Nothing was measured"
+        );
+    }
+    Ok(())
 }
 
 impl Runner<'_> {
-    fn sound_peaks(&self) -> Vec<Peak> {
-        let peak = |(benchmark, own)| {
-            let (row, measured) = self.row_of(own);
-            let Leaders { form, mut tunings } = Leaders::of(own, measured)?;
-            Some(Peak { benchmark, form, row, params: tunings.swap_remove(0) })
-        };
-        self.request.benchmarks.iter().enumerate().filter_map(peak).collect()
+    /// Each with the index of its row in the result.
+    fn sound_peaks(&self) -> Vec<(usize, Params)> {
+        let rows = self.request.benchmarks.iter().map(|benchmark| self.row_of(benchmark));
+        let sound =
+            rows.filter(|(_, row)| row.status == Status::Ok && self.request.form_of(row).is_some());
+        sound.filter_map(|(place, row)| Some((place, row.peak.as_ref()?.params.clone()))).collect()
     }
 
     pub(super) fn measure_energy(&mut self) -> Result<()> {
         if self.result.energy.is_none() {
-            self.observer.activity("reading the idle power");
-            self.result.energy = Some(self.supervisor.idle_power(self.observer)?);
+            self.supervisor.announce("reading the idle power");
+            let idle =
+                unpack(self.supervisor.perform(Task::IdlePower), Evidence::try_as_idle_power);
+            self.result.energy =
+                Some(idle.map_err(|fault| {
+                    anyhow!("the idle power could not be read: {}", fault.message)
+                })?);
         }
-        for peak in self.sound_peaks() {
-            let stored = self.result.benchmarks[peak.row].peak.as_ref();
-            if stored.is_some_and(|point| point.watts.is_none()) {
-                self.hold(&peak, Hold::Energy)?;
+        for (place, point) in self.sound_peaks() {
+            if self.result.benchmarks[place].peak.as_ref().is_some_and(|peak| peak.watts.is_some())
+            {
+                continue;
             }
+            self.sustain(place, Stage::Energy, "the measuring of its energy", |runner| {
+                let draw = unpack(
+                    runner.supervisor.perform(Task::Energy(point)),
+                    Evidence::try_as_power_draw,
+                )?;
+                let row = &mut runner.result.benchmarks[place];
+                let note = row.peak.as_mut().and_then(|peak| draw.add_to(peak));
+                row.add_findings(note.map(|note| Finding::new(FindingKind::Note, note)));
+                Ok(())
+            })?;
         }
         Ok(())
     }
@@ -47,44 +65,68 @@ impl Runner<'_> {
     pub(super) fn soak(&mut self, duration: Duration) -> Result<()> {
         let peaks = self.sound_peaks();
         let seconds = duration.as_secs_f64() / peaks.len() as f64;
-        peaks.iter().try_for_each(|peak| self.hold(peak, Hold::Soak { seconds }))
+        for (place, point) in peaks {
+            let mut saving = Ok(());
+            self.sustain(
+                place,
+                Stage::Soak,
+                "its soak",
+                |Runner { supervisor, result, saver, .. }| {
+                    let (start, mut last_save) = (Instant::now(), Instant::now());
+                    let answer = supervisor.perform_with(
+                        Task::Soak { point, seconds },
+                        &mut |so_far, observer| {
+                            observer.activity(&format!(
+                                "soaking, {} s so far",
+                                start.elapsed().as_secs()
+                            ));
+                            set_soak(&mut result.benchmarks[place], so_far);
+                            if last_save.elapsed() >= SAVING_INTERVAL && saving.is_ok() {
+                                (last_save, saving) = (Instant::now(), saver.save(result));
+                            }
+                        },
+                    );
+                    set_soak(&mut result.benchmarks[place], unpack(answer, Evidence::try_as_soak)?);
+                    Ok(())
+                },
+            )?;
+            saving?;
+        }
+        Ok(())
     }
 
-    fn hold(&mut self, peak: &Peak, hold: Hold) -> Result<()> {
-        let Self { supervisor, observer, result, saver, .. } = self;
-        let (row, energy) = (&mut result.benchmarks[peak.row], &result.energy);
-        let (stage, name) = match hold {
-            Hold::Energy => (Stage::Energy, "the measuring of its energy"),
-            Hold::Soak { .. } => (Stage::Soak, "its soak"),
-        };
-        observer.begin(&row.id, stage);
-        let (start, mut last_save, mut saving) = (Instant::now(), Instant::now(), Ok(()));
-        let on_soak = &mut |so_far: Soak, observer: &mut dyn Observer| {
-            observer.activity(&format!("soaking, {} s so far", start.elapsed().as_secs()));
-            if last_save.elapsed() >= SAVING_INTERVAL && saving.is_ok() {
-                last_save = Instant::now();
-                set_soak(row, so_far);
-                saving = saver.save(
-                    Changes { rows: vec![(peak.row, row.clone())], energy: energy.clone() },
-                    false,
-                );
+    /// Begins the form of the row at `place`, does `work` on it, and gives the row any fault of that.
+    fn sustain(
+        &mut self,
+        place: usize,
+        stage: Stage,
+        name: &str,
+        work: impl FnOnce(&mut Self) -> Outcome,
+    ) -> Result<()> {
+        let (request, start) = (self.request, Instant::now());
+        let (benchmark, form) =
+            request.form_of(&self.result.benchmarks[place]).expect("its peak is sound");
+        self.supervisor.observer.begin(&benchmark.id, stage);
+        let target = self.supervisor.prepare()?;
+        let begun = self.supervisor.begin(&FormPlan::new(
+            benchmark,
+            form,
+            &target,
+            &request.settings.overrides,
+        ));
+        self.supervisor.announce("");
+        let finding = match begun.and_then(|_| work(self)) {
+            Ok(()) => None,
+            Err(Fault { kind: FindingKind::NoDevice, message, .. }) => bail!("{message}"),
+            Err(fault) if fault.status() == Status::Failed => {
+                Some(fault.during(format!("{} s into {name}", start.elapsed().as_secs())).into())
             }
+            Err(fault) => Some(findings::left_out(name, &fault.message)),
         };
-        let Held { draw, soak, fault } =
-            supervisor.hold((peak.benchmark, peak.form, &peak.params), hold, *observer, on_soak)?;
-        soak.into_iter().for_each(|soak| set_soak(row, soak));
-        row.notes.extend(draw.zip(row.peak.as_mut()).and_then(|(draw, point)| draw.add_to(point)));
-        match fault {
-            Some(fault) if fault.status == Status::Failed => {
-                (row.status, row.verified) = (Status::Failed, false);
-                row.reason =
-                    Some(format!("{} s into {name}, {}", start.elapsed().as_secs(), fault.reason));
-            }
-            Some(fault) => row.notes.push(format!("{name} was given up: {}", fault.reason)),
-            None => {}
-        }
-        observer.end(row.status);
-        saving.and_then(|()| self.save(peak.row))
+        let row = &mut self.result.benchmarks[place];
+        row.add_findings(self.supervisor.findings.drain(..).chain(finding));
+        self.supervisor.observer.end(row.status);
+        self.save()
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::keys::{BenchmarkKeys, CodeKeys, FormKeys, pairs, value};
 use super::text::SuiteText;
-use super::{algorithm, architectures, launched, step, sweep, whole};
-use crate::embedded;
+use super::{algorithm, architectures, kernel, step, sweep};
+
 use crate::input::{Mistake, Spanned};
 use crate::lang::Scalar;
 use crate::suite::benchmark::{Benchmark, Code, Form};
@@ -20,14 +20,11 @@ pub struct Validator<'a> {
     suite: &'a SuiteFile,
     folder: &'a SuiteFolder,
     kernel_files: KernelFiles<'a>,
-    /// Whether the file has the name and the text of a built-in suite.
-    is_copy_of_built_in: bool,
 }
 
 impl<'a> Validator<'a> {
     pub fn new(text: &'a SuiteText, suite: &'a SuiteFile, folder: &'a SuiteFolder) -> Self {
-        let is_copy_of_built_in = embedded::file(text.file.name.as_ref()) == Some(&text.file.text);
-        Self { text, suite, folder, kernel_files: KernelFiles::new(folder), is_copy_of_built_in }
+        Self { text, suite, folder, kernel_files: KernelFiles::new(folder) }
     }
 
     pub fn benchmark(&mut self, keys: &BenchmarkKeys<'_>) -> Result<Benchmark, Mistake> {
@@ -53,24 +50,13 @@ impl<'a> Validator<'a> {
             tolerance: value(keys.tolerance).unwrap_or(0.0),
             drift: value(keys.drift),
             derive: keys.derive.to_vec(),
+            roles: value(keys.roles).unwrap_or_default(),
             mix: None,
             floors: architectures::validate(text, pairs(keys.floor))?,
-            is_built_in: self.is_built_in(&forms),
+            is_built_in: matches!(self.folder, SuiteFolder::BuiltIn),
             forms,
             suite_file: text.file.clone(),
         })
-    }
-
-    /// In a checkout of gpubench, `suites/int.toml` is read from disk. Its benchmarks still count as
-    /// built in, until the suite or their kernels are edited.
-    fn is_built_in(&self, forms: &[Form]) -> bool {
-        let is_unedited = |form: &Form| match &form.code {
-            Code::Step(_) => true,
-            Code::Kernel(_) | Code::Launched(_) => false,
-            Code::Algorithm(code) => code.is_built_in(),
-        };
-        matches!(self.folder, SuiteFolder::BuiltIn)
-            || (self.is_copy_of_built_in && forms.iter().all(is_unedited))
     }
 
     fn form(
@@ -88,28 +74,24 @@ impl<'a> Validator<'a> {
                 (Code::Step(step), ops(text, keys.ops, &sweep)?, sweep, implied)
             }
             CodeKeys::Kernel(keys) => {
-                let kernel = whole::validate(text, keys, &mut self.kernel_files)?;
-                let sweep = sweep_for(None)?;
-                let ops = ops(text, keys.ops, &sweep)?;
-                whole::check_against_sweep(text, &kernel, &sweep)?;
-                let implied = keys.ty.and_then(Scalar::extension).map(Requirement::extension);
-                (Code::Kernel(kernel), ops, sweep, Vec::from_iter(implied))
-            }
-            CodeKeys::Launched(keys) => {
                 let sweep = sweep_for(None)?;
                 let kernel =
-                    launched::validate(text, keys, &sweep, self.folder, &mut self.kernel_files)?;
+                    kernel::validate(text, keys, &sweep, self.folder, &mut self.kernel_files)?;
+                let ops = keys
+                    .ops
+                    .map_or(Ok(Count::Number(1.0)), |written| ops(text, written, &sweep))?;
                 // A buffer of halves needs no extension, since `vload_half` reads it.
                 let has_doubles =
                     kernel.buffers().any(|(_, buffer)| buffer.ty.scalar == Scalar::Double);
-                let implied =
-                    Scalar::Double.extension().filter(|_| has_doubles).map(Requirement::extension);
-                (
-                    Code::Launched(Box::new(kernel)),
-                    Count::Number(1.0),
-                    sweep,
-                    Vec::from_iter(implied),
-                )
+                let ty = if has_doubles {
+                    Some(Scalar::Double)
+                } else if keys.has_loop() {
+                    keys.ty
+                } else {
+                    None
+                };
+                let implied = ty.and_then(Scalar::extension).map(Requirement::extension);
+                (Code::Kernel(Box::new(kernel)), ops, sweep, Vec::from_iter(implied))
             }
             CodeKeys::Algorithm(keys) => {
                 let code =

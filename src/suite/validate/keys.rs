@@ -6,14 +6,15 @@
 use super::text::SuiteText;
 use crate::input::{Mistake, Spanned};
 use crate::lang::Scalar;
+use crate::result::{Derivation, Role};
 use crate::suite::axis::Axis;
-use crate::suite::benchmark::{Finding, PORTABLE_FORM};
+use crate::suite::benchmark::PORTABLE_FORM;
 use crate::suite::count::Count;
 use crate::suite::expectation::Expectation;
 use crate::suite::file::{
     ArgumentTable, BenchmarkTable, Key, ReferenceTable, Sizes, SuiteFile, Table, WorkTable,
 };
-use crate::suite::launched::Written;
+use crate::suite::kernel::Written;
 use crate::suite::number::Number;
 use crate::suite::sweep::Groups;
 use std::ops::Range;
@@ -38,7 +39,8 @@ pub struct BenchmarkKeys<'a> {
     pub tolerance: Given<'a, f64>,
     pub drift: Given<'a, f64>,
     pub floor: Given<'a, Table<f64>>,
-    pub derive: &'a [Finding],
+    pub derive: &'a [Derivation],
+    pub roles: Given<'a, Vec<Role>>,
     pub axes: BenchmarkAxes<'a>,
     /// The portable form is first, if there is one.
     pub forms: Vec<FormKeys<'a>>,
@@ -82,7 +84,7 @@ pub struct FormAxes<'a> {
 pub enum CodeKeys<'a> {
     Step(StepKeys<'a>),
     Kernel(KernelKeys<'a>),
-    Launched(LaunchedKeys<'a>),
+
     Algorithm(AlgorithmKeys<'a>),
 }
 
@@ -112,25 +114,25 @@ pub struct ShapeKeys<'a> {
 
 pub struct KernelKeys<'a> {
     pub source: &'a Spanned<String>,
-    pub ops: &'a Spanned<Count>,
     pub kernel_name: &'a Spanned<String>,
+    /// Given for a timed loop, and for nothing else.
+    pub ops: Given<'a, Count>,
+    /// That of `out`, where `arguments` are not given.
     pub ty: Option<Scalar>,
-    pub arguments: Given<'a, Vec<ArgumentTable>>,
-    pub expected: Given<'a, String>,
-}
-
-/// A form inherits all of these but its source and its kernel's name.
-pub struct LaunchedKeys<'a> {
-    pub source: &'a Spanned<String>,
-    pub kernel_name: &'a Spanned<String>,
-    pub global: &'a Spanned<Sizes>,
+    pub global: Given<'a, Sizes>,
     pub local: Given<'a, Sizes>,
-    pub arguments: &'a Spanned<Vec<ArgumentTable>>,
+    pub arguments: Given<'a, Vec<ArgumentTable>>,
     pub restrictions: &'a [Spanned<String>],
     pub work: Given<'a, WorkTable>,
     pub expected: Given<'a, String>,
     pub reference_kernel: Given<'a, ReferenceTable>,
     pub absolute_tolerance: Given<'a, f64>,
+}
+
+impl KernelKeys<'_> {
+    pub fn has_loop(&self) -> bool {
+        self.ops.is_some()
+    }
 }
 
 pub struct AlgorithmKeys<'a> {
@@ -171,7 +173,8 @@ impl<'a> BenchmarkKeys<'a> {
             tolerance: table.tolerance.as_ref(),
             drift: table.drift.as_ref(),
             floor: table.floor.as_ref(),
-            derive: table.derive.as_ref().map_or(&[], |findings| findings.get_ref()),
+            derive: table.derive.as_ref().map_or(&[], |derivations| derivations.get_ref()),
+            roles: table.roles.as_ref(),
             axes: BenchmarkAxes {
                 groups: table.groups.as_ref(),
                 warps_per_scheduler: table.warps_per_scheduler.as_ref(),
@@ -207,13 +210,17 @@ impl<'a> FormTables<'_, 'a> {
         }
         let code = match (&benchmark.workload, &form.source, &form.step) {
             (Some(name), ..) => CodeKeys::Algorithm(self.algorithm(name)?),
-            (None, ..) if benchmark.global.is_some() => CodeKeys::Launched(self.launched()?),
             (None, Some(source), _) => CodeKeys::Kernel(self.kernel(source)?),
+            (None, None, _) if benchmark.global.is_some() => {
+                return Err(self.missing("the `source` of its kernel"));
+            }
             (None, None, Some(step)) => CodeKeys::Step(self.step(step)?),
             (None, None, None) => {
                 return Err(self.missing("a `step`, the `source` of a kernel, or a `workload`"));
             }
         };
+        // The portable form's table is its benchmark's.
+        let own = (name != PORTABLE_FORM).then_some(form);
         Ok(FormKeys {
             name,
             table_name: &form.name,
@@ -225,8 +232,8 @@ impl<'a> FormTables<'_, 'a> {
                 ilp: self.inherited(|table| &table.ilp).or(suite.ilp.as_ref()),
                 width: self.inherited(|table| &table.width).or(suite.width.as_ref()),
                 group_size: self.inherited(|table| &table.group_size).or(suite.group_size.as_ref()),
-                defines: form.defines.as_ref().filter(|_| name != PORTABLE_FORM),
-                headline: form.headline.as_ref().filter(|_| name != PORTABLE_FORM),
+                defines: own.and_then(|form| form.defines.as_ref()),
+                headline: own.and_then(|form| form.headline.as_ref()),
             },
             code,
         })
@@ -264,46 +271,55 @@ impl<'a> FormTables<'_, 'a> {
     }
 
     fn kernel(&self, source: &'a Spanned<String>) -> Result<KernelKeys<'a>, Mistake> {
-        let form = self.form;
-        refuse(self.text, step_key(form), "belongs to a `step`, not to a kernel from a `source`")?;
+        let (text, form) = (self.text, self.form);
+        refuse(text, step_key(form), "belongs to a `step`, not to a kernel from a `source`")?;
+        // With `global`, the forms are rival sources for one launch, and share its description.
+        let global = self.inherited(|table| &table.global);
+        let shared = if global.is_some() { self.benchmark } else { form };
+        let arguments = form.arguments.as_ref().or(shared.arguments.as_ref());
+        let has_loop = match (global, arguments) {
+            (None, None) => true,
+            (Some(_), None) => return Err(self.missing("`arguments`, in the kernel's order")),
+            (_, Some(tables)) => tables.get_ref().iter().any(|table| table.is_only("iterations")),
+        };
+        if let (None, false, Some(tables)) = (global, has_loop, arguments) {
+            let message = "the arguments need `{ name = \"iterations\" }`, which sets how long a launch runs; \
+                to launch the kernel as it is, give its `global` size";
+            return Err(text.mistake(tables, message));
+        }
+        if global.is_some() {
+            refuse(
+                text,
+                warps_key(form),
+                "does not apply beside `global`; give `local` and `defines`",
+            )?;
+        }
+        if has_loop {
+            refuse(
+                text,
+                tuning_key(form),
+                "does not apply to a kernel with an `iterations` argument",
+            )?;
+        } else {
+            refuse(
+                text,
+                loop_key(form),
+                "does not apply without an `iterations` argument; give `work` and `defines`",
+            )?;
+        }
         Ok(KernelKeys {
             source,
-            ops: self.ops()?,
-            kernel_name: form.kernel.as_ref().unwrap_or(&form.name),
+            kernel_name: form.kernel.as_ref().or(shared.kernel.as_ref()).unwrap_or(&shared.name),
+            ops: if has_loop { Some(self.ops()?) } else { None },
             ty: value(self.inherited(|table| &table.ty)),
-            arguments: form.arguments.as_ref(),
-            expected: form.expected.as_ref(),
-        })
-    }
-
-    fn launched(&self) -> Result<LaunchedKeys<'a>, Mistake> {
-        let form = self.form;
-        refuse(
-            self.text,
-            step_key(form),
-            "belongs to a `step`, not to a kernel with a `global` size",
-        )?;
-        refuse(
-            self.text,
-            key_foreign_to_launches(form),
-            "does not apply beside `global`; give `local`, `defines` and `work`",
-        )?;
-        Ok(LaunchedKeys {
-            source: form
-                .source
-                .as_ref()
-                .ok_or_else(|| self.missing("the `source` of its kernel"))?,
-            kernel_name: self.inherited(|table| &table.kernel).unwrap_or(&self.benchmark.name),
-            global: self.inherited(|table| &table.global).expect("the benchmark has one"),
+            global,
             local: self.inherited(|table| &table.local),
-            arguments: self
-                .inherited(|table| &table.arguments)
-                .ok_or_else(|| self.missing("`arguments`, in the kernel's order"))?,
+            arguments,
             restrictions: self
                 .inherited(|table| &table.restrictions)
                 .map_or(&[], |list| list.get_ref()),
             work: self.inherited(|table| &table.work),
-            expected: self.inherited(|table| &table.expected),
+            expected: form.expected.as_ref().or(shared.expected.as_ref()),
             reference_kernel: self.inherited(|table| &table.reference_kernel),
             absolute_tolerance: self.inherited(|table| &table.absolute_tolerance),
         })
@@ -352,6 +368,7 @@ fn benchmark_key(table: &BenchmarkTable) -> Option<FoundKey> {
         groups,
         warps_per_scheduler,
         derive,
+        roles,
         floor
     ))
 }
@@ -382,9 +399,18 @@ fn launch_key(table: &BenchmarkTable) -> Option<FoundKey> {
     first_of!(table, global, local, restrictions, work, reference_kernel, absolute_tolerance)
 }
 
-/// A key for something that a launched kernel's own sizes decide.
-fn key_foreign_to_launches(table: &BenchmarkTable) -> Option<FoundKey> {
-    first_of!(table, ops, warps, width, group_size, groups, warps_per_scheduler)
+/// A key that chooses the warps, which a `global` size decides for itself.
+fn warps_key(table: &BenchmarkTable) -> Option<FoundKey> {
+    first_of!(table, warps, group_size, groups, warps_per_scheduler)
+}
+
+fn loop_key(table: &BenchmarkTable) -> Option<FoundKey> {
+    first_of!(table, ops, width)
+}
+
+/// A key about single launches and their tunings, which a timed loop does not have.
+fn tuning_key(table: &BenchmarkTable) -> Option<FoundKey> {
+    first_of!(table, restrictions, work, reference_kernel)
 }
 
 /// A key for something that an algorithm decides for itself.

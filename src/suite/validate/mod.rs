@@ -4,13 +4,11 @@ mod algorithm;
 mod architectures;
 mod arguments;
 mod benchmark;
+mod kernel;
 mod keys;
-mod launched;
-mod launched_arguments;
 mod step;
 mod suite;
 mod sweep;
 mod text;
-mod whole;
 
 pub use suite::suite;

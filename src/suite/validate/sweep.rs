@@ -3,9 +3,9 @@
 use super::keys::{BenchmarkAxes, BenchmarkKeys, CodeKeys, FormAxes, FormKeys, pairs, value};
 use super::text::SuiteText;
 use crate::input::Mistake;
+use crate::result::Derivation;
 use crate::suite::algorithms::Algorithm;
-use crate::suite::benchmark::Finding;
-use crate::suite::launched::Written;
+use crate::suite::kernel::Written;
 use crate::suite::number::Number;
 use crate::suite::sweep::{MAX_CHAINS, Sweep, WIDTHS, is_macro};
 use std::collections::HashSet;
@@ -18,7 +18,7 @@ pub fn validate(
     benchmark: &BenchmarkKeys<'_>,
     algorithm: Option<&Algorithm>,
 ) -> Result<Sweep, Mistake> {
-    if let CodeKeys::Launched(_) = form.code {
+    if matches!(&form.code, CodeKeys::Kernel(kernel) if !kernel.has_loop()) {
         let mut sweep = Sweep::default();
         return add_named_axes(text, &benchmark.axes, &form.axes, None, true, &mut sweep)
             .map(|()| sweep);
@@ -35,8 +35,9 @@ pub fn validate(
         let is_valid = sizes.get_ref().values().iter().all(|size| size.is_power_of_two());
         text.require(is_valid, sizes, "a workload's group size is a power of two")?;
     }
-    let needs_every_warp_count =
-        |finding: &Finding| matches!(finding, Finding::Schedulers | Finding::MostWarps);
+    let needs_every_warp_count = |derivation: &Derivation| {
+        matches!(derivation, Derivation::Schedulers | Derivation::MostWarps)
+    };
     let mut sweep = Sweep {
         warps: value(warps),
         ilp: value(ilp),
@@ -62,7 +63,7 @@ fn add_named_axes(
     axes: &BenchmarkAxes<'_>,
     own: &FormAxes<'_>,
     algorithm: Option<&Algorithm>,
-    is_launched: bool,
+    is_tuned: bool,
     sweep: &mut Sweep,
 ) -> Result<(), Mistake> {
     let mut tuning = Vec::new();
@@ -74,7 +75,7 @@ fn add_named_axes(
             Some(numbers) => numbers,
             None => {
                 text.require(
-                    is_launched,
+                    is_tuned,
                     name,
                     "these are whole numbers, unless the benchmark has a `global` size",
                 )?;
@@ -90,7 +91,7 @@ fn add_named_axes(
     }
     let problem = pairs(axes.problem).map(|(name, values)| ((name, values.clone()), true));
     for ((name, mut values), is_problem) in tuning.into_iter().chain(problem) {
-        if is_launched {
+        if is_tuned {
             text.require(
                 is_identifier(name.get_ref()),
                 name,
@@ -102,7 +103,7 @@ fn add_named_axes(
             values.retain(|value| seen.insert(*value));
         }
         text.require(
-            is_macro(name.get_ref()) || is_launched || (is_problem && algorithm.is_some()),
+            is_macro(name.get_ref()) || is_tuned || (is_problem && algorithm.is_some()),
             name,
             "a `-D` axis is named in capitals, and not T or WIDTH, unless the benchmark has a `global` size",
         )?;
@@ -117,7 +118,7 @@ fn add_named_axes(
         let message =
             format!("the axes give more than {MAX_DEFINE_COMBINATIONS} programs or problems");
         // A launched kernel's are counted after its restrictions.
-        text.require(is_launched || combinations <= MAX_DEFINE_COMBINATIONS, name, &message)?;
+        text.require(is_tuned || combinations <= MAX_DEFINE_COMBINATIONS, name, &message)?;
         if is_problem {
             sweep.headline.insert(name.get_ref().clone(), values[0]);
         }

@@ -1,7 +1,7 @@
 //! The text of the suite that is being validated, and ways to point at a place in it.
 
 use crate::input::{LineIndex, Mistake, Spanned, TextFile};
-use crate::suite::launched::{Quantity, Written};
+use crate::suite::kernel::{Quantity, Written};
 use crate::suite::snippet::Snippet;
 use std::collections::HashSet;
 use std::ops::Range;

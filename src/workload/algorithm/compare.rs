@@ -8,7 +8,7 @@ use std::fmt::Display;
 use std::ops::Range;
 
 pub fn wrong(what: impl Display) -> Fault {
-    Fault::failed(format!("wrong output: {what}"))
+    Fault::wrong_output(format!("wrong output: {what}"))
 }
 
 pub fn expect_equal<T: PartialEq + Display>(what: &str, found: T, expected: T) -> Outcome {
@@ -88,7 +88,7 @@ mod tests {
         for instead in [7, 200_001] {
             indices[0] = instead;
             let fault = expect_permutation("item", &indices, |index| *index).unwrap_err();
-            assert!(fault.reason.contains("item 200000 is missing"), "{}", fault.reason);
+            assert!(fault.message.contains("item 200000 is missing"), "{}", fault.message);
         }
     }
 }

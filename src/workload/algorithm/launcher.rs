@@ -85,7 +85,7 @@ impl Launcher {
             let kernel = self
                 .program
                 .kernel(name)
-                .map_err(|_| Fault::failed(format!("the source has no kernel named `{name}`")))?;
+                .map_err(|_| Fault::mistake(format!("the source has no kernel named `{name}`")))?;
             self.kernels.insert(name, kernel);
         }
         Ok(&*self.kernels[name])
@@ -97,17 +97,19 @@ impl Launcher {
         let kernel = self.kernel(name)?;
         let limits = kernel.limits();
         if limits.arguments != arguments.len() {
-            return Err(Fault::failed(format!(
+            return Err(Fault::mistake(format!(
                 "`{name}` is given {} arguments, but takes {}; see the built-in kernel",
                 arguments.len(),
                 limits.arguments
             )));
         }
         if let Some(most) = limits.max_group_size.filter(|most| size > *most as usize) {
-            return Err(Fault::skipped(format!("`{name}` allows groups of at most {most}")));
+            return Err(Fault::unsupported(format!("`{name}` allows groups of at most {most}")));
         }
         if limits.required_group_size().is_some_and(|required| required as usize != size) {
-            return Err(Fault::skipped(format!("`{name}` requires another size of work-group")));
+            return Err(Fault::unsupported(format!(
+                "`{name}` requires another size of work-group"
+            )));
         }
         let passed = arguments.iter().map(|argument| match argument {
             Arg::Local(bytes) => *bytes,
@@ -115,7 +117,7 @@ impl Launcher {
         });
         let local_bytes = limits.local_bytes as usize + passed.sum::<usize>();
         if local_bytes > local_limit {
-            return Err(Fault::skipped(format!(
+            return Err(Fault::unsupported(format!(
                 "it needs {local_bytes} bytes of local memory, and a group has at most {local_limit}"
             )));
         }

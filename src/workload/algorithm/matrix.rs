@@ -122,7 +122,7 @@ impl Shape {
         let given = |name: &str, most: usize| {
             workspace.fixed_define(name).filter(|value| (1..=most).contains(value)).ok_or_else(
                 || {
-                    Fault::failed(format!(
+                    Fault::mistake(format!(
                         "its `defines` must give `{name}` one value, from 1 to {most}"
                     ))
                 },
@@ -224,7 +224,7 @@ impl Instance for Chain {
 
     fn run(&self, launcher: &mut Launcher) -> Outcome {
         if !launcher.group_size().is_multiple_of(self.shape.lanes) {
-            return Err(Fault::skipped(format!(
+            return Err(Fault::unsupported(format!(
                 "one instruction takes {} work-items",
                 self.shape.lanes
             )));

@@ -103,7 +103,7 @@ impl Instance for Reads {
 
     fn run(&self, launcher: &mut Launcher) -> Outcome {
         if self.spread > 1 && self.words(launcher) > 1 {
-            return Err(Fault::skipped("bank conflicts are measured with WORDS = 1"));
+            return Err(Fault::unsupported("bank conflicts are measured with WORDS = 1"));
         }
         launcher.launch_loop(arguments![&self.sums, self.spread, PHASE_STEP, &self.table])
     }

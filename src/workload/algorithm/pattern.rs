@@ -14,7 +14,7 @@ pub struct Pattern {
 }
 
 impl Pattern {
-    pub const RANDOM: Self = Self { base: 0, mask: !0, seed: crate::kernel::SEED, ramp_shift: 31 };
+    pub const RANDOM: Self = Self { base: 0, mask: !0, seed: crate::suite::SEED, ramp_shift: 31 };
 
     pub const fn constant(word: u32) -> Self {
         Self { base: word, mask: 0, ..Self::RANDOM }

@@ -8,7 +8,7 @@ use super::streams::{BLOCK_WORDS, blocks_read, checked_ids, lanes_per_block};
 use super::workspace::Workspace;
 use crate::device::Buffer;
 use crate::hardware::Target;
-use crate::result::{Metric, describe_value};
+use crate::result::{Metric, binary};
 use crate::workload::fault::{Fault, Outcome};
 use crate::workload::interface::{LaunchKind, Work};
 use rayon::prelude::*;
@@ -76,7 +76,7 @@ impl Reads {
     fn of_level(workspace: &mut Workspace, usual_set: fn(&Target) -> Option<u64>) -> Created {
         let given = Some(workspace.parameter("set_kib") as u64 * 1024).filter(|bytes| *bytes > 0);
         let bytes = given.or(usual_set(workspace.target())).ok_or_else(|| {
-            Fault::skipped(
+            Fault::unsupported(
                 "the size of this cache is not known; give a working set with --problem set_kib=",
             )
         })?;
@@ -117,10 +117,7 @@ impl Instance for Reads {
     }
 
     fn remark(&self) -> Option<String> {
-        Some(format!(
-            "its working set is {}B",
-            describe_value("", (4 * BLOCK_WORDS * self.blocks) as i64)
-        ))
+        Some(format!("its working set is {}B", binary((4 * BLOCK_WORDS * self.blocks) as i64)))
     }
 
     fn run(&self, launcher: &mut Launcher) -> Outcome {

@@ -5,7 +5,7 @@ use crate::hardware::Target;
 use crate::suite::Form;
 use crate::workload::interface::LaunchKind;
 use crate::workload::occupancy::{GroupNeeds, Occupancy};
-use crate::workload::tuning::{KernelPlan, Overrides, Role, may_stand_in, sweep_warps, values};
+use crate::workload::tuning::{KernelPlan, Overrides, Priority, may_stand_in, sweep_warps, values};
 
 const USUAL_GROUP_SIZE: u32 = 256;
 
@@ -27,21 +27,21 @@ pub fn kernels(
                 defines.iter().filter(|(axis, _)| sweep.headline.contains_key(*axis) == is_problem);
             !overrides.quick || axes.all(is_in_quick)
         };
-        let role = match (is_wanted(true), is_wanted(false)) {
-            (true, true) => Role::Always,
+        let priority = match (is_wanted(true), is_wanted(false)) {
+            (true, true) => Priority::Always,
             _ if !may_stand_in(&defines, &sweep.headline) => continue,
-            (false, true) => Role::OnlyForPeak,
-            (_, false) => Role::IfNoOtherRuns,
+            (false, true) => Priority::OnlyForPeak,
+            (_, false) => Priority::IfNoOtherRuns,
         };
         let is_headline = sweep.headline.iter().all(|(axis, value)| defines[axis] == *value);
         let occupancies = occupancies(form, implementation, target, overrides, is_headline);
         if implementation.placements == 1 || target.profile.shares_host_cores {
-            kernels.push(KernelPlan::new(defines, occupancies, role));
+            kernels.push(KernelPlan::new(defines, occupancies, priority));
             continue;
         }
         kernels.extend((0..implementation.placements as i64).map(|placement| {
             let placed = defines.clone().into_iter().chain([(PLACEMENT.to_owned(), placement)]);
-            KernelPlan::new(placed.collect(), occupancies.clone(), role)
+            KernelPlan::new(placed.collect(), occupancies.clone(), priority)
         }));
     }
     kernels
@@ -61,7 +61,7 @@ fn occupancies(
         needs: GroupNeeds { group_size, ..GroupNeeds::default() },
     };
     match implementation.kind {
-        LaunchKind::Copy | LaunchKind::AsWritten => vec![one_group(None)],
+        LaunchKind::Copy | LaunchKind::Tuned => vec![one_group(None)],
         LaunchKind::Chain => vec![one_group(lone.or(Some(usual)))],
         LaunchKind::Batch { .. } => {
             let lone = lone.filter(|_| implementation.takes_lone_items);

@@ -3,6 +3,7 @@
 use super::pattern::{Pattern, compute_into};
 use crate::device::{Arg, Buffer, Device, Geometry, Kernel, Source};
 use crate::hardware::Target;
+use crate::result::FindingKind;
 use crate::result::Params;
 use crate::suite::SIZE;
 use crate::workload::context::Context;
@@ -31,7 +32,10 @@ pub struct Workspace {
 impl Workspace {
     pub fn new(context: Rc<Context>, problem: Params, work_items: usize) -> Outcome<Self> {
         let program = (context.loader.program(&Arc::new(fill_source()))).map_err(|_| {
-            Fault::failed("the driver cannot compile the kernel that makes the input")
+            Fault::new(
+                FindingKind::BuildFailed,
+                "the driver cannot compile the kernel that makes the input",
+            )
         })?;
         let fill_kernel = program.kernel("fill")?;
         Ok(Self { context, work_items, problem, fill_kernel, used_bytes: 0, outputs: Vec::new() })
@@ -65,7 +69,7 @@ impl Workspace {
         if self.used_bytes <= limit {
             return Ok(());
         }
-        Err(Fault::skipped(format!(
+        Err(Fault::unsupported(format!(
             "it needs more than the {} MiB of memory that a benchmark may use on this device",
             limit >> 20
         )))
@@ -81,7 +85,7 @@ impl Workspace {
         let bytes = 4 * words.max(1).next_multiple_of(4);
         let limit = self.target().memory.buffer_bytes;
         if bytes as u64 > limit {
-            return Err(Fault::skipped(format!(
+            return Err(Fault::unsupported(format!(
                 "it needs a buffer of {} MiB, and the device's memory allows {} MiB in one",
                 bytes >> 20,
                 limit >> 20

@@ -3,6 +3,7 @@
 use crate::hardware::Dialect;
 use crate::kernel::{Frame, Inputs, Layout, Output, ROWS, Reference};
 use crate::lang::{Scalar, Unsupported, Value, scalar_bits};
+use crate::result::FindingKind;
 use crate::suite::Step;
 use crate::workload::fault::Fault;
 use crate::workload::interface::Verification;
@@ -43,10 +44,13 @@ pub struct StepCheck {
 }
 
 fn hazardous(hazard: &str) -> Fault {
-    Fault::suspect(format!(
-        "the chain runs into {hazard}, which check nothing and may change the speed; \
+    Fault::new(
+        FindingKind::BadValues,
+        format!(
+            "the chain runs into {hazard}, which check nothing and may change the speed; \
          give `ranges` under which its values stay in bounds"
-    ))
+        ),
+    )
 }
 
 impl StepCheck {
@@ -158,7 +162,7 @@ impl StepCheck {
             {
                 let bits = self.written(output, *item, index, *lane);
                 if !value.admits(bits, self.tolerance) {
-                    return Err(Fault::failed(format!(
+                    return Err(Fault::wrong_output(format!(
                         "wrong output: work-item {item} gave {} where the step gives {value}; \
                          look for undefined behaviour in the step, or try another driver",
                         Value::from_bits(value.ty, bits)
@@ -194,7 +198,7 @@ impl StepCheck {
             || (period..output.len()).find(|byte| output[*byte] != output[byte % period]);
         match (!repeats).then(first_unlike).flatten().map(|byte| byte / self.item_bytes()) {
             None => Ok(()),
-            Some(id) => Err(Fault::failed(format!(
+            Some(id) => Err(Fault::wrong_output(format!(
                 "wrong output: work-items {} and {id} had the same input and gave different results; \
                  if the card is overclocked, try its stock clock",
                 id % ROWS

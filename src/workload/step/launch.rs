@@ -76,7 +76,7 @@ impl Problem for StepProblem {
         for (index, bits) in check.inputs.constants.iter().enumerate() {
             kernel.set(CONSTANTS + index, Arg::Bytes(&bits.to_le_bytes()[..size]))?;
         }
-        let ops = self.ops.evaluate(&plan.variant.defines).map_err(Fault::failed)?;
+        let ops = self.ops.evaluate(&plan.variant.defines).map_err(Fault::mistake)?;
         let properties = Properties {
             work: Work::ops(ops * f64::from(layout.steps() * layout.variant.width)),
             operand_bytes: size,
@@ -184,11 +184,11 @@ impl Launchable for StepLaunch {
             let differences = counts.iter().fold(0, |bits, count| bits | (count ^ iterations));
             match (differences != 0).then(|| counts.iter().find(|count| **count != iterations)).flatten() {
                 None => Ok(()),
-                Some(count) if !(1..iterations).contains(count) => Err(Fault::failed(
+                Some(count) if !(1..iterations).contains(count) => Err(Fault::wrong_output(
                     "a work-item left no possible count of its iterations, so the device is faulty or does \
                      not run its kernels, or the step leaves the loop",
                 )),
-                Some(count) => Err(Fault::failed(format!(
+                Some(count) => Err(Fault::wrong_output(format!(
                     "the loop stopped early: a work-item counted {count} iterations of {iterations}; \
                      the step must not leave the loop, and some drivers cut long loops short"
                 ))),

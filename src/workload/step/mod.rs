@@ -10,7 +10,7 @@ use super::context::Context;
 use super::fault::{Outcome, SourceError, SourceFile};
 use super::interface::{Problem, Workload};
 use super::occupancy::GroupNeeds;
-use super::tuning::{KernelPlan, Overrides, Role, sweep_warps};
+use super::tuning::{KernelPlan, Overrides, Priority, sweep_warps};
 use crate::build::Diagnostic;
 use crate::device::Source;
 use crate::hardware::Target;
@@ -52,12 +52,15 @@ impl Workload for StepWorkload<'_> {
                     local_bytes: step.local_bytes.unwrap_or(0).into(),
                     ..GroupNeeds::default()
                 };
-                let role =
-                    if chooses_width && width == 1 { Role::IfVectorsAreSlow } else { Role::Always };
+                let priority = if chooses_width && width == 1 {
+                    Priority::IfVectorsAreSlow
+                } else {
+                    Priority::Always
+                };
                 let mut kernel = KernelPlan::new(
                     defines.clone(),
                     sweep_warps(form, target, overrides, needs),
-                    role,
+                    priority,
                 )
                 .with_shape(width, ilp);
                 kernel.layout = Some(layout);

@@ -18,15 +18,12 @@ const MAX_QUICK_LOOP_OPS: u32 = 768;
 const EMULATED_LOOP_OPS: u32 = 8;
 /// One instruction may do this many operators: `max(a, b) - min(a, b) + c` is a `sad`.
 const MOST_OPERATORS_PER_INSTRUCTION: f64 = 4.0;
-/// As in a multiply-add.
-const USUAL_OPERATORS_PER_INSTRUCTION: f64 = 2.0;
 
 /// The operations by which one step fills the loop. That is `ops`, unless the step plainly holds
 /// more, as when a whole hash counts as one: its loop would outgrow the instruction cache.
 pub fn step_size(step: &Step, ops: f64, defines: &Defines) -> f64 {
     let held = operators(step, defines) / f64::from(step.weight);
-    let is_larger = held > ops * MOST_OPERATORS_PER_INSTRUCTION;
-    if is_larger { held / USUAL_OPERATORS_PER_INSTRUCTION } else { ops }
+    ops.max(held / MOST_OPERATORS_PER_INSTRUCTION)
 }
 
 /// The operators in a step and its preamble, with the step's own loops unrolled.

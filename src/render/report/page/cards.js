@@ -1,67 +1,106 @@
 // Which cards are shown, and the controls that choose them.
 
+import { COLOURS, GREY, colourAt } from "page/chart.js";
+import { RATES, cards, data, isSound } from "page/data.js";
+import { choose, chosen, chosenList, toggle } from "page/view.js";
+import { button, element, picker, small } from "page/widgets.js";
+import { counted, distinct, isKnown, joined, suiteOf } from "page/words.js";
+
 /** More cards than this cannot be told apart in one chart. */
 const MAX_CHARTED = 8;
 const UNKNOWN = "unknown";
 
-const compareTexts = new Intl.Collator("en", { numeric: true }).compare;
-const ORDERS = new Map([
-  ["", { text: "as given", keyOf: () => "" }],
-  ["name", { text: "by name", keyOf: (card) => card.name }],
-  ["vendor", { text: "by vendor", keyOf: (card) => `${card.vendor ?? UNKNOWN} ${card.name}` }],
-  ["architecture", { text: "by architecture", keyOf: (card) => `${card.architecture ?? UNKNOWN} ${card.name}` }],
-]);
+export const searchBox = /** @type {HTMLInputElement} */ (document.getElementById("search"));
+export const compareTexts = new Intl.Collator("en", { numeric: true }).compare;
+/** @type {[value: string, text: string, keyOf: (card: Card) => string][]} */
+const ORDERS = [
+  ["", "as given", () => ""],
+  ["name", "by name", (card) => card.name],
+  ["vendor", "by vendor", (card) => `${card.vendor ?? UNKNOWN} ${card.name}`],
+  ["architecture", "by architecture", (card) => `${card.architecture ?? UNKNOWN} ${card.name}`],
+];
 
+/** @param {Card} card */
 const factsOf = (card) => [card.name, card.device, card.vendor, card.architecture, card.chip, card.driver];
+/** @param {CardFact} key */
 const valuesOfCards = (key) => distinct(cards.map((card) => card[key] ?? UNKNOWN)).sort(compareTexts);
 
 /** The cards that pass the search and the filters, ticked or not. */
 function listedCards() {
   const words = (chosen("search") ?? "").toLowerCase().split(/\s+/);
-  const filters = ["vendor", "architecture"].filter((key) => valuesOfCards(key).includes(chosen(key)));
-  const { keyOf } = ORDERS.get(chosen("sort")) ?? ORDERS.get("");
+  const filters = /** @type {CardFact[]} */ (["vendor", "architecture"]).filter((key) => valuesOfCards(key).includes(chosen(key)));
+  const [, , keyOf] = ORDERS.find(([value]) => value === chosen("sort")) ?? ORDERS[0];
+  /** @param {Card} card */
   const isFound = (card) => words.every((word) => joined(factsOf(card), " ").toLowerCase().includes(word));
   return cards.filter((card) => isFound(card) && filters.every((key) => (card[key] ?? UNKNOWN) === chosen(key)))
     .sort((a, b) => compareTexts(keyOf(a), keyOf(b)));
 }
 
-function shownCards() {
+export function shownCards() {
   const hidden = new Set(chosenList("hide"));
   return listedCards().filter((card) => !hidden.has(String(card.index)));
 }
 
-/** A function from a card to its colour. Where there are too few colours for all, those that are shown share them out. */
-function cardColours() {
+/**
+ * A function from a card to its colour. Where there are too few colours for all, those that are shown share them out.
+ * @returns {(card: Card) => string}
+ */
+export function cardColours() {
   const coloured = cards.length > COLOURS.length ? shownCards() : cards;
   return (card) => (coloured.includes(card) ? colourAt(coloured.indexOf(card)) : GREY);
 }
 
-const cardOptions = (among) => among.map((card) => [String(card.index), card.name]);
+/**
+ * @param {Card[]} among
+ * @returns {Choice[]}
+ */
+export const cardOptions = (among) => among.map((card) => [String(card.index), card.name]);
 
-/** The cards that a section draws, of those that it could: all of them, or of too many the one that the reader picks. */
-function chartedCards(section, able) {
+/**
+ * The cards that a section draws, of those that it could: all of them, or of too many the one that the reader picks.
+ * @param {string} section
+ * @param {Card[]} able
+ * @returns {[Card[], Content]}
+ */
+export function chartedCards(section, able) {
   if (able.length <= MAX_CHARTED) return [able, null];
   const [index, list] = picker("card", `One of ${able.length} cards (tick up to ${MAX_CHARTED} to see them together)`, cardOptions(able), { id: `${section}-card` });
   return [[able[index]], list];
 }
 
-const SUITES = distinct(data.kinds.map((kind) => suiteOf(kind.id)));
-const isInSuite = (id) => !SUITES.includes(chosen("suite")) || suiteOf(id) === chosen("suite");
-const soundRows = (card) => [...card.rows.values()].filter((row) => isSound(row) && isInSuite(row.id));
+export const SUITES = distinct(data.kinds.map((kind) => suiteOf(kind.id)));
+/** @param {string} id */
+export const isInSuite = (id) => !SUITES.includes(chosen("suite")) || suiteOf(id) === chosen("suite");
+/** @param {Card} card */
+export const soundRows = (card) => [...card.rows.values()].filter((row) => isSound(row) && isInSuite(row.id));
 
-/** The rows of the shown cards that pass `isWanted`, as far as a section draws them, and its list of cards if it needs one. */
-function chartedRows(section, isWanted) {
+/**
+ * The rows of the shown cards that pass `isWanted`, as far as a section draws them, and its list of cards if it needs one.
+ * @param {string} section
+ * @param {(row: Row) => unknown} isWanted
+ * @returns {[Row[], Content]}
+ */
+export function chartedRows(section, isWanted) {
   const [charted, list] = chartedCards(section, shownCards().filter((card) => soundRows(card).some(isWanted)));
   return [charted.flatMap((card) => soundRows(card).filter(isWanted)), list];
 }
 
 /** Units differ so much between many cards that only the rate of the whole card ranks them. */
-const USUAL_RATE = cards.length > MAX_CHARTED ? "per_second" : "per_clock";
-const chosenRate = () => (RATES.includes(chosen("rate")) ? chosen("rate") : USUAL_RATE);
+export const USUAL_RATE = cards.length > MAX_CHARTED ? "per_second" : "per_clock";
+const chosenRate = () => RATES.find((rate) => rate === chosen("rate")) ?? USUAL_RATE;
 
-/** The chosen rate if any of the points has it, and otherwise the one per second. */
-const rateFor = (points) => (chosenRate() === "per_clock" && points.some((point) => isKnown(point?.per_clock)) ? "per_clock" : "per_second");
+/**
+ * The chosen rate if any of the points has it, and otherwise the one per second.
+ * @param {{ per_clock?: unknown }[]} points
+ * @returns {Rate}
+ */
+export const rateFor = (points) => (chosenRate() === "per_clock" && points.some((point) => isKnown(point?.per_clock)) ? "per_clock" : "per_second");
 
+/**
+ * @param {Card} card
+ * @param {string} colour
+ * @param {boolean} isShown
+ */
 function cardTile(card, colour, isShown) {
   const box = element("input", { id: `card-${card.index}`, type: "checkbox", checked: isShown, onchange: () => toggle("hide", String(card.index)) });
   const lines = [
@@ -72,22 +111,24 @@ function cardTile(card, colour, isShown) {
   return element("label", { className: "card", colour }, box, element("h3", {}, card.name), lines.map((line) => small(joined(line, " · "))));
 }
 
-function drawCardControls() {
+export function drawCardControls() {
+  /** @param {CardFact} key @param {string} label */
   const filter = (key, label) => valuesOfCards(key).length > 1 && picker(key, label, [["", "all"], ...valuesOfCards(key).map((value) => [value])])[1];
+  /** @param {boolean} isShown */
   const tick = (isShown) => () => {
     const listed = listedCards().map((card) => String(card.index));
     choose({ hide: [...chosenList("hide").filter((index) => !listed.includes(index)), ...(isShown ? [] : listed)].join(",") });
   };
-  const [search, text] = [document.getElementById("search"), chosen("search") ?? ""];
-  if (search.value !== text) search.value = text;
+  const text = chosen("search") ?? "";
+  if (searchBox.value !== text) searchBox.value = text;
   return [
     filter("vendor", "Vendor"), filter("architecture", "Architecture"),
-    picker("sort", "Order", [...ORDERS].map(([value, order]) => [value, order.text]))[1],
+    picker("sort", "Order", ORDERS.map(([value, text]) => [value, text]))[1],
     button("tick-all", "Tick all", tick(true)), button("tick-none", "Untick all", tick(false)),
   ];
 }
 
-function drawCards() {
+export function drawCards() {
   const [shown, colourOf] = [shownCards(), cardColours()];
   const count = shown.length ? `${shown.length} of ${cards.length} cards are shown.` : "No card is shown. Tick one, or widen the search.";
   return [

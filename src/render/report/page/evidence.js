@@ -1,20 +1,39 @@
 // Every figure in a table, each row opening onto how its figures were measured.
 
+import { cardColours, isInSuite, rateFor, shownCards } from "page/cards.js";
+import { RATES, comparedOn, data, pointAt, problemText, rowsOf, shared, soundPointAt, speedRatio, unitOf } from "page/data.js";
+import { spreadText } from "page/fleet.js";
+import { chosenList, isPrinting, toggle } from "page/view.js";
+import { button, element, numeric, small, table } from "page/widgets.js";
+import { describe, distinct, figure, isKnown, joined, percent, times } from "page/words.js";
+
 /** A sheet of paper holds this many columns of cards. */
 const PRINTED_CARDS = 4;
 
-function whyNoFigure(row, problem) {
+/**
+ * @param {Row} row
+ * @param {number} problem
+ */
+export function whyNoFigure(row, problem) {
   if (!row) return "it was not run";
   if (row.status !== "ok") return joined([row.status, shared(row.reason)], ": ");
-  const [, reason] = row.lacks?.find(([lacking]) => lacking === problem) ?? [];
+  const reason = row.lacks?.find((lack) => lack.problem === problem)?.reason;
   return joined([`no figure at ${problemText(problem) || "this problem"}`, shared(reason)], ": ");
 }
 
-/** The evidence is that of the point at the table's problem, which need not be the benchmark's peak. */
+/**
+ * The evidence is that of the point at the table's problem, which need not be the benchmark's peak.
+ * @param {Row} row
+ * @param {number} problem
+ * @param {Rate} rate
+ * @param {string} colour
+ */
 function evidenceOf(row, problem, rate, colour) {
   const { card, kind, peak, vendor } = row;
   const point = pointAt(row, problem);
+  /** @param {Point} of @param {Rate} key */
   const withUnit = (of, key) => isKnown(of[key]) && `${figure(of[key])} ${unitOf(kind, key).name}`;
+  /** @param {Point} of */
   const figures = (of) => joined(distinct([rate, ...RATES]).map((key) => withUnit(of, key)), "; ");
   const interval = point?.interval && `95% interval ${point.interval.map(figure).join(" to ")} ${data.units[shared(row.metric)].name}`;
   const facts = {
@@ -38,6 +57,12 @@ function evidenceOf(row, problem, rate, colour) {
   return element("div", { className: "card", colour }, element("h3", {}, card.name), element("dl", {}, entries));
 }
 
+/**
+ * @param {Row} row
+ * @param {Compared} line
+ * @param {Card} baseline
+ * @returns {Cell}
+ */
 function figureCell(row, { kind, problem, rate }, baseline) {
   if (!row) return null;
   if (row.status !== "ok") return { value: row.status, className: `number ${row.status}` };
@@ -50,11 +75,20 @@ function figureCell(row, { kind, problem, rate }, baseline) {
   return { value: point[rate], className: "number", shown: [figure(point[rate]), remark && element("span", { className: "ratio" }, remark)] };
 }
 
+/**
+ * @param {string} id
+ * @param {Compared[]} compared
+ * @param {Card[]} columns
+ * @param {Card} baseline
+ */
 function evidenceTable(id, compared, columns, baseline) {
   const [open, colourOf] = [chosenList("open"), cardColours()];
   const lines = compared.filter(({ kind }) => rowsOf(kind, columns).length);
+  /** @param {Compared} line */
   const cells = (line) => columns.map((card) => figureCell(card.rows.get(line.kind), line, baseline));
+  /** @param {Compared} line */
   const unitName = ({ kind, rate }) => unitOf(kind, rate).name;
+  /** @param {Compared} line */
   const name = (line) => ({
     value: line.kind.id,
     shown: [
@@ -62,6 +96,7 @@ function evidenceTable(id, compared, columns, baseline) {
       small(joined([problemText(line.problem), unitName(line)], "; ")),
     ],
   });
+  /** @param {Compared} line */
   const detail = ({ kind, problem, rate }) => open.includes(kind.id) && element("tr", { className: "detail" },
     element("td", { colSpan: 1 + columns.length }, element("div", { className: "cards" }, rowsOf(kind, columns).map((row) => evidenceOf(row, problem, rate, colourOf(row.card))))));
   return table({
@@ -72,7 +107,7 @@ function evidenceTable(id, compared, columns, baseline) {
   });
 }
 
-function drawEvidence() {
+export function drawEvidence() {
   const shown = shownCards();
   const compared = comparedOn(shown).filter(({ kind }) => isInSuite(kind.id)).map((line) =>
     ({ ...line, rate: rateFor(rowsOf(line.kind, shown).map((row) => pointAt(row, line.problem))) }));

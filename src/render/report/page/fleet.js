@@ -1,10 +1,21 @@
 // How the members of each fleet are spread, and which of them stand out.
 
+import { chartedCards, isInSuite, shownCards, soundRows } from "page/cards.js";
+import { COLOURS, axisTitle, chartPanel, hover, labelAxis, marks } from "page/chart.js";
+import { controls, nodes, panels, small, table } from "page/widgets.js";
+import { counted, joined, times } from "page/words.js";
+
 const CHARTED_SPREADS = 15;
 
-const spreadText = ({ range }) => `${range.map(times).join(" to ")} the median`;
+/** @param {Spread} spread */
+export const spreadText = ({ range }) => `${range.map(times).join(" to ")} the median`;
+/** @param {Row} row */
 const widthOf = (row) => row.spread.range[1] / row.spread.range[0];
 
+/**
+ * @param {Card} card
+ * @param {Row[]} all
+ */
 function spreadChart(card, all) {
   const rows = all.sort((a, b) => widthOf(b) - widthOf(a)).slice(0, CHARTED_SPREADS);
   const ranges = {
@@ -12,7 +23,8 @@ function spreadChart(card, all) {
     x: rows.flatMap((row) => [...row.spread.range, null]), y: rows.flatMap((_, at) => [at, at, null]),
     hovertext: rows.flatMap((row) => Array(3).fill(hover(row.id, spreadText(row.spread)))),
   };
-  const odd = rows.flatMap((row, at) => (card.fleet.odd ?? []).filter(({ id, ratio }) => id === row.id && ratio).map(({ member, ratio }) => [ratio, at, member]));
+  const odd = rows.flatMap((row, at) => (card.fleet.odd ?? []).filter(({ id, ratio }) => id === row.id && ratio)
+    .map(({ member, ratio }) => /** @type {ChartPoint} */ ([ratio, at, member])));
   return {
     id: `fleet-${card.index}`, heading: card.name, caption: `the ${counted(rows.length, "benchmark")} in which the members differ most`,
     traces: nodes([ranges, odd.length > 0 && marks("an odd member", COLOURS[7], "diamond", odd)]),
@@ -20,6 +32,7 @@ function spreadChart(card, all) {
   };
 }
 
+/** @param {Card} card */
 function fleetPanels(card) {
   const rows = [...card.rows.values()].filter((row) => row.spread && isInSuite(row.id));
   const odd = (card.fleet.odd ?? []).filter(({ id }) => !id || isInSuite(id));
@@ -33,7 +46,7 @@ function fleetPanels(card) {
     }));
 }
 
-function drawFleets() {
+export function drawFleets() {
   const [fleets, list] = chartedCards("fleets", shownCards().filter((card) => card.fleet && soundRows(card).length));
   return fleets.length > 0 && [
     "Three or more results of one model are shown as one card. The option --each shows them one by one.",

@@ -1,5 +1,23 @@
 // The heading, the controls of the whole page, and the order of its sections.
 
+import { drawAnswers } from "page/answers.js";
+import { SUITES, USUAL_RATE, drawCardControls, drawCards, searchBox } from "page/cards.js";
+import { loadPlotly } from "page/chart.js";
+import { drawComparison, drawVendor } from "page/comparison.js";
+import { RATES, cards, data, isSound } from "page/data.js";
+import { drawEvidence } from "page/evidence.js";
+import { drawFleets } from "page/fleet.js";
+import { drawPipes } from "page/pipes.js";
+import { drawCaches, drawPenalties, drawSizes } from "page/problems.js";
+import { RATE_WORDS, drawRanking } from "page/ranking.js";
+import { drawRoofline } from "page/roofline.js";
+import { drawEnergy, drawSoak } from "page/sustained.js";
+import { drawSweeps } from "page/sweeps.js";
+import { drawTunings } from "page/tunings.js";
+import { addPart, choose, chosen, followView, isDark, linkTo } from "page/view.js";
+import { addSection, bullets, button, disclosure, element, picker } from "page/widgets.js";
+import { counted, joined } from "page/words.js";
+
 const NAMED_IN_TITLE = 4;
 
 function drawControls() {
@@ -26,13 +44,14 @@ function summary() {
 }
 
 function start() {
+  /** @param {string} id */
   const byId = (id) => document.getElementById(id);
   const names = cards.length > NAMED_IN_TITLE ? counted(cards.length, "card") : cards.map((card) => card.name).join(" vs ");
   document.title = byId("title").textContent = data.title ?? names;
   byId("summary").textContent = summary();
   byId("footer").textContent = `Made by gpubench ${data.version} from ${data.files}. Charts by Plotly.js (MIT licence).`;
   // One search is one step of the history, however many letters it has.
-  byId("search").oninput = ({ target }) => choose({ search: target.value }, { replacesLast: Boolean(chosen("search") && target.value) });
+  searchBox.oninput = () => choose({ search: searchBox.value }, { replacesLast: Boolean(chosen("search") && searchBox.value) });
   byId("filters").hidden = cards.length <= NAMED_IN_TITLE && !location.hash.includes("search=");
 
   const cardList = element("div", { id: "cards" });
@@ -56,7 +75,7 @@ function start() {
   addSection("evidence", "The figures and their evidence", drawEvidence);
   addPart(byId("controls"), drawControls, { hasLinks: true });
   followView();
-  addEventListener("load", drawChartsSoon);
+  loadPlotly();
 }
 
 start();

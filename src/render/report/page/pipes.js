@@ -1,9 +1,21 @@
 // Which classes of instruction share a unit.
 
+import { chartedRows, soundRows } from "page/cards.js";
+import { chartPanel, hover, labelAxis } from "page/chart.js";
+import { data, shared } from "page/data.js";
+import { controls, numeric, panels, table } from "page/widgets.js";
+import { distinct, groupBy, isKnown, nameOf } from "page/words.js";
+
+/** @param {Row} row */
 const isMix = (row) => Boolean(row.kind.mix) && isKnown(row.derived.overlap);
 
+/**
+ * @param {Card} card
+ * @param {Row[]} mixes
+ */
 function overlapChart(card, mixes) {
   const classes = distinct(mixes.flatMap((row) => row.kind.mix));
+  /** @param {string} a @param {string} b */
   const overlap = (a, b) => mixes.find(({ kind: { mix } }) => a !== b && mix.includes(a) && mix.includes(b))?.derived.overlap ?? null;
   const z = classes.map((a) => classes.map((b) => overlap(a, b)));
   const labels = { ...labelAxis(classes.map(nameOf)), ticks: "" };
@@ -19,17 +31,18 @@ function overlapChart(card, mixes) {
   };
 }
 
+/** @param {Card} card */
 function unitsTable(card) {
-  const units = soundRows(card).flatMap((row) => (row.derived.units ?? []).filter((unit) => unit.classes[0] === row.id).map((unit) => [row, unit]));
+  const units = soundRows(card).flatMap((row) => (row.derived.units ?? []).filter((unit) => unit.classes[0] === row.id).map((unit) => ({ row, ...unit })));
   if (!units.length) return null;
-  const unit = data.units[shared(units[0][0].metric)];
+  const unit = data.units[shared(units[0].row.metric)];
   return table({
     id: `units-${card.index}`, title: `The units of ${card.name}`, columns: ["classes that take turns on it", numeric(unit.name)],
-    rows: units.map(([, { classes, rate }]) => [classes.map(nameOf).join(", "), rate * unit.scale]),
+    rows: units.map(({ classes, rate }) => [classes.map(nameOf).join(", "), rate * unit.scale]),
   });
 }
 
-function drawPipes() {
+export function drawPipes() {
   const [rows, list] = chartedRows("pipes", isMix);
   return rows.length > 0 && [
     "Each pair of classes was run in one loop. Two that share a unit take as long together as one after the other.",

@@ -1,23 +1,59 @@
 // Figures against an axis of the problem: the caches, the workloads by size, and what contention and conflicts cost.
 // Every point is the best tuning at its problem, and is the figure that the tables give for that problem.
 
-const valuesOnAxis = (row, axis) => distinct([...row.best.keys()].map((problem) => shared(problem)[axis])).filter(isKnown);
-const settingOf = (point, axis) => describe(without(shared(point.problem), axis));
-const pointsAt = (row, axis, setting) => [...row.best.values()].filter((point) => settingOf(point, axis) === setting);
+import { cardColours, chartedRows, compareTexts, rateFor, soundRows } from "page/cards.js";
+import { binaryAxis, chartPanel, colourAt, curve, logAxis, marks, most, valuesAlong, zeroAxis } from "page/chart.js";
+import { data, problemText, problemsOf, shared, unitOf } from "page/data.js";
+import { unitCaption } from "page/ranking.js";
+import { controls, panels, picker } from "page/widgets.js";
+import { binary, describe, distinct, figure, groupBy, isKnown, joined, nameOf, suiteOf, without } from "page/words.js";
 
-function curveAlong(name, colour, row, points, rate, xOf) {
+/**
+ * @param {Row} row
+ * @param {string} axis
+ * @returns {number[]}
+ */
+const valuesOnAxis = (row, axis) => distinct([...row.best.keys()].map((problem) => shared(problem)[axis])).filter(isKnown);
+/**
+ * @param {Point} point
+ * @param {string} axis
+ */
+export const settingOf = (point, axis) => describe(without(shared(point.problem), axis));
+/**
+ * @param {Row} row
+ * @param {string} axis
+ * @param {string} setting
+ */
+export const pointsAt = (row, axis, setting) => [...row.best.values()].filter((point) => settingOf(point, axis) === setting);
+
+/**
+ * @param {string} name
+ * @param {string} colour
+ * @param {Row} row
+ * @param {Point[]} points
+ * @param {Rate} rate
+ * @param {(problem: Record<string, number>) => number} xOf
+ */
+export function curveAlong(name, colour, row, points, rate, xOf) {
+  /** @param {Point} point */
   const text = (point) => `${problemText(point.problem)}: ${figure(point[rate] ?? 0)} ${unitOf(row.kind, rate).name}`;
   return curve(name, colour, points.map((point) => [xOf(shared(point.problem)), point[rate], text(point)]));
 }
 
-const isCacheCurve = (row) => ["global_chase", "working_set_read"].includes(row.kind.workload) && valuesOnAxis(row, "size").length > 1;
+/** @param {Row} row */
+export const isCacheCurve = (row) => ["global_chase", "working_set_read"].includes(row.kind.workload) && valuesOnAxis(row, "size").length > 1;
 
+/**
+ * @param {Kind} kind
+ * @param {Row[]} rows
+ */
 function cacheChart(kind, rows) {
   const [rate, colourOf] = [rateFor(rows.map((row) => row.peak)), cardColours()];
   const unit = unitOf(kind, rate);
   const curves = rows.map((row) => curveAlong(row.card.name, colourOf(row.card), row, [...row.best.values()], rate, ({ size }) => size));
   const levels = rows.flatMap((row, index) => {
     const sizes = (row.derived.cache_levels ?? []).map((level) => level.size_bytes).filter(isKnown);
+    /** @type {ChartPoint[]} */
     const ends = curves[index].x.flatMap((size, at) => (sizes.includes(size) ? [[size, curves[index].y[at], `a level ends at ${binary(size)}B`]] : []));
     return ends.length ? [marks(`levels end at ${ends.map(([size]) => `${binary(size)}B`).join(", ")}`, colourOf(row.card), "diamond", ends)] : [];
   });
@@ -28,7 +64,7 @@ function cacheChart(kind, rows) {
   };
 }
 
-function drawCaches() {
+export function drawCaches() {
   const [rows, list] = chartedRows("caches", isCacheCurve);
   const byKind = [...groupBy(rows, (row) => row.kind)].sort(([a], [b]) => compareTexts(a.workload, b.workload));
   return rows.length > 0 && [
@@ -37,31 +73,40 @@ function drawCaches() {
   ];
 }
 
+/** @param {Row} row */
 const isSized = (row) => shared(row.peak.problem).size > 0 && !isCacheCurve(row) && !penaltyAxis(row);
-const hasSizes = (row) => isSized(row) && valuesOnAxis(row, "size").length > 1;
+/** @param {Row} row */
+export const hasSizes = (row) => isSized(row) && valuesOnAxis(row, "size").length > 1;
 
-/** Whole workloads are always compared per second. */
+/**
+ * Whole workloads are always compared per second.
+ * @param {string} suite
+ * @param {Row[]} rows
+ */
 function sizeGroup(suite, rows) {
   const settings = distinct(rows.flatMap((row) => [...row.best.values()].map((point) => settingOf(point, "size"))));
   const usual = settingOf(rows[0].peak, "size");
   const [index, list] = picker(`size-${suite}`, `Problem of ${suite}`, settings.map((setting) => [setting, setting || "no other axis"]), { usual });
   const kinds = distinct(rows.map((row) => row.kind));
+  /** @param {Row} row */
   const pointsOf = (row) => pointsAt(row, "size", settings[index]);
-  const chart = ([key, own]) => {
+  /** @param {string} key @param {Row[]} own */
+  const chart = (key, own) => {
     const unit = unitOf(own[0].kind, "per_second");
     const traces = own.map((row) => curveAlong(nameOf(row.id), colourAt(kinds.indexOf(row.kind)), row, pointsOf(row), "per_second", ({ size }) => size));
     return {
       id: `size-${suite}-${key}`, heading: `${suite} on ${own[0].card.name}`, caption: joined([settings[index], unitCaption(unit)], "; "), traces,
-      layout: { xaxis: binaryAxis("size", valuesAlong("x", traces)), yaxis: suite === "memory" ? logAxis(unit.name, valuesAlong("y", traces)) : zeroAxis(unit.name) },
+      layout: { xaxis: binaryAxis("size", valuesAlong("x", traces)), yaxis: own[0].kind.per_second === "bytes_per_second" ? logAxis(unit.name, valuesAlong("y", traces)) : zeroAxis(unit.name) },
     };
   };
   const byChart = groupBy(rows.filter((row) => pointsOf(row).length), (row) => `${row.card.index}-${row.kind.per_second}`);
-  return [controls(list), panels([...byChart].map(chart).map((one) => chartPanel(one)))];
+  return [controls(list), panels([...byChart].map(([key, own]) => chartPanel(chart(key, own))))];
 }
 
-function drawSizes() {
+export function drawSizes() {
   const [curved, list] = chartedRows("sizes", hasSizes);
   // A method that ran at one size only still belongs beside its rivals' curves.
+  /** @param {Row} row */
   const hasRival = (row) => curved.some((other) => other === row || (other.card === row.card && row.kind.job && other.kind.job === row.kind.job));
   const rows = distinct(curved.map((row) => row.card)).flatMap((card) => soundRows(card).filter((row) => isSized(row) && hasRival(row)));
   return rows.length > 0 && [
@@ -80,14 +125,24 @@ const PENALTIES = new Map([
 /** A contention of 0 means all work-items, and is drawn this many times beyond the largest count. */
 const ALL_BEYOND = 32;
 
-const penaltyAxis = (row) => [...PENALTIES.keys()].find((axis) => row.kind.workload && valuesOnAxis(row, axis).length > 1);
+/** @param {Row} row */
+export const penaltyAxis = (row) => [...PENALTIES.keys()].find((axis) => row.kind.workload && valuesOnAxis(row, axis).length > 1);
 
+/**
+ * @param {Row} row
+ * @param {Trace} trace
+ */
 function instructionCacheMarks(row, trace) {
   const lasts = (row.derived.instruction_caches ?? []).map((cache) => cache.instructions[0]);
+  /** @type {ChartPoint[]} */
   const ends = trace.x.flatMap((x, at) => (lasts.includes(x) ? [[x, trace.y[at], "the last loop that fits"]] : []));
   return ends.length ? [marks(`a cache is outgrown after ${lasts.join(", ")}`, trace.marker.color, "diamond", ends)] : [];
 }
 
+/**
+ * @param {string} axis
+ * @param {Row[]} all
+ */
 function penaltyPanel(axis, all) {
   const ids = distinct(all.map((row) => row.id));
   const [index, idList] = picker(`${axis}-of`, "Benchmark", ids.map((id) => [id]));
@@ -98,6 +153,7 @@ function penaltyPanel(axis, all) {
   const [rate, colourOf] = [rateFor(rows.map((row) => row.peak)), cardColours()];
   const unit = unitOf(rows[0].kind, rate);
   const values = distinct(rows.flatMap((row) => valuesOnAxis(row, axis)));
+  /** @param {number} value */
   const placeOf = (value) => value || ALL_BEYOND * most(values);
   const traces = rows.flatMap((row) => {
     const trace = curveAlong(row.card.name, colourOf(row.card), row, pointsAt(row, axis, settings[at]), rate, (problem) => placeOf(problem[axis]));
@@ -111,7 +167,7 @@ function penaltyPanel(axis, all) {
   }, controls(idList, settingList));
 }
 
-function drawPenalties() {
+export function drawPenalties() {
   const [rows, list] = chartedRows("penalties", penaltyAxis);
   return rows.length > 0 && [
     "What is left of a rate when work-items get in each other's way.",

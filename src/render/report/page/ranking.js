@@ -1,14 +1,39 @@
 // Every shown card in order, for one benchmark.
 
-const RATE_WORDS = { per_clock: "per clock", per_second: "per second" };
+import { isInSuite, rateFor, shownCards } from "page/cards.js";
+import { COLOURS, GREY, barAxis, barTrace, labelAxis, most } from "page/chart.js";
+import {
+  RATES, comparedOn, data, idWithRole, isSound, problemText, problemsOf, rowsOf, soundPointAt, speedRatio, unitOf,
+} from "page/data.js";
+import { whyNoFigure } from "page/evidence.js";
+import { spreadText } from "page/fleet.js";
+import { saveChartButtons } from "page/save.js";
+import { choose } from "page/view.js";
+import { bullets, button, controls, disclosure, element, numeric, picker, table } from "page/widgets.js";
+import { counted, distinct, figure, groupBy, isKnown, joined } from "page/words.js";
 
-/** A function from an entry to its place, which equal figures share. An entry without the rate has none. */
+export const RATE_WORDS = { per_clock: "per clock", per_second: "per second" };
+
+/**
+ * A function from an entry to its place, which equal figures share. An entry without the rate has none.
+ * @param {Ranked[]} entries
+ * @param {Kind} kind
+ * @param {Rate} rate
+ * @returns {(entry: Ranked) => number | undefined}
+ */
 function placesBy(entries, kind, rate) {
   const values = entries.map(({ point }) => point[rate]).filter(isKnown);
+  /** @param {number} own */
   const placeOf = (own) => 1 + values.filter((other) => speedRatio(unitOf(kind, rate), other, own) > 1).length;
   return ({ point }) => (isKnown(point[rate]) ? placeOf(point[rate]) : undefined);
 }
 
+/**
+ * @param {string} title
+ * @param {Ranked[]} entries
+ * @param {Rate} rate
+ * @param {Unit} unit
+ */
 function rankingChart(title, entries, rate, unit) {
   const ranked = entries.filter(({ point }) => isKnown(point[rate]));
   const traces = [...groupBy(ranked, ({ row }) => row.card.isImported)].map(([isImported, own]) =>
@@ -19,20 +44,34 @@ function rankingChart(title, entries, rate, unit) {
   };
 }
 
-const unitCaption = (unit) => `${unit.name}; ${unit.isLessBetter ? "less" : "more"} is better`;
+/** @param {Unit} unit */
+export const unitCaption = (unit) => `${unit.name}; ${unit.isLessBetter ? "less" : "more"} is better`;
 
+/**
+ * @param {number} value
+ * @param {number} longest
+ * @param {Card} card
+ */
 function barCell(value, longest, card) {
   const bar = element("span", { className: `bar${card.isImported ? " imported" : ""}` });
   bar.style.width = `${100 * value / longest}%`;
   return { value, className: "number barred", shown: [figure(value), bar] };
 }
 
+/**
+ * @param {Kind} kind
+ * @param {number} problem
+ * @param {Ranked[]} entries
+ */
 function rankingTable(kind, problem, entries) {
   const rate = rateFor(entries.map(({ point }) => point));
   const rates = distinct([rate, ...RATES.filter((one) => entries.some(({ point }) => isKnown(point[one])))]);
   const places = Object.fromEntries(rates.map((one) => [one, placesBy(entries, kind, one)]));
-  const ordered = entries.map((entry) => [places[rate](entry) ?? entries.length + 1, entry]).sort(([a], [b]) => a - b).map(([, entry]) => entry);
+  /** @param {Ranked} entry */
+  const placeOrLast = (entry) => places[rate](entry) ?? entries.length + 1;
+  const ordered = [...entries].sort((a, b) => placeOrLast(a) - placeOrLast(b));
   const longest = Object.fromEntries(rates.map((one) => [one, most(entries.map(({ point }) => point[one] ?? 0))]));
+  /** @param {Ranked} entry */
   const cells = (entry) => {
     const { row: { card, spread }, point } = entry;
     const figures = rates.flatMap((one) => (isKnown(point[one]) ? [places[one](entry), barCell(point[one], longest[one], card)] : [null, null]));
@@ -40,6 +79,7 @@ function rankingTable(kind, problem, entries) {
     return [card.name, ...figures, card.architecture, card.computeUnits && counted(card.computeUnits, card.unit),
       point.mhz && `${point.mhz} MHz, ${point.clockSource}`, joined(remarks, "; ")];
   };
+  /** @param {Rate} one */
   const heading = (one) => ({
     value: `place ${RATE_WORDS[one]}`, className: "number",
     shown: button(`rank-${one}`, `place ${RATE_WORDS[one]}`, () => choose({ rate: one }), { ariaPressed: String(one === rate) }),
@@ -51,12 +91,13 @@ function rankingTable(kind, problem, entries) {
   return panel;
 }
 
-function drawRanking() {
+export function drawRanking() {
   const shown = shownCards();
+  /** @param {Kind} kind */
   const soundCount = (kind) => rowsOf(kind, shown).filter(isSound).length;
   const kinds = data.kinds.filter((kind) => isInSuite(kind.id) && soundCount(kind));
   if (shown.length < 2 || !kinds.length) return null;
-  const usual = kinds.find((kind) => kind.id === "float/mad32") ?? kinds.reduce((a, b) => (soundCount(b) > soundCount(a) ? b : a));
+  const usual = kinds.find((kind) => kind.id === idWithRole("float_mad")) ?? kinds.reduce((a, b) => (soundCount(b) > soundCount(a) ? b : a));
   const [index, kindList] = picker("rank", "Benchmark", kinds.map((kind) => [kind.id]), { usual: usual.id });
   const [kind, rows] = [kinds[index], rowsOf(kinds[index], shown)];
   const problems = problemsOf(rows).sort((a, b) => a - b);

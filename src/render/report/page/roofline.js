@@ -1,15 +1,31 @@
 // The measured rooflines, with the kernels that count both their operations and their bytes.
 
+import { chartedRows, shownCards } from "page/cards.js";
+import { binaryAxis, chartPanel, colourAt, least, logAxis, marks, most, rule, valuesAlong } from "page/chart.js";
+import { data } from "page/data.js";
+import { curveAlong, pointsAt, settingOf } from "page/problems.js";
+import { controls, panels } from "page/widgets.js";
+import { figure, groupBy, nameOf, threeDigits } from "page/words.js";
+
 const WORD_BYTES = 4;
+/** @param {Row} row */
 const isRoof = (row) => Boolean(row.derived.roofline);
 
-/** A kernel may come from another result of the same model than the roofline does. */
+/**
+ * A kernel may come from another result of the same model than the roofline does.
+ * @param {Card} card
+ */
 function kernelsOn(card) {
   const alike = shownCards().filter((other) => other.device === card.device && other.computeUnits === card.computeUnits);
+  /** @param {Card} other */
   const own = (other) => other.limits.filter((limit) => limit.opsPerByte && (other === card || ![...other.rows.values()].some(isRoof)));
   return alike.flatMap(own);
 }
 
+/**
+ * @param {Card} card
+ * @param {Row[]} rows
+ */
 function rooflineChart(card, rows) {
   const unit = data.units.ops_per_second;
   const curves = rows.map((row, index) => {
@@ -21,6 +37,7 @@ function rooflineChart(card, rows) {
     marks(limit.id, colourAt(rows.length + index), "star", [[limit.opsPerByte, limit.opsPerSecond * unit.scale, `limited by: ${limit.limiter}`]]));
   const across = valuesAlong("x", [...curves, ...kernels]);
   const roofs = rows.map(({ derived: { roofline: roof } }, index) => {
+    /** @param {number} x @returns {ChartPoint} */
     const at = (x) => [x, Math.min(x * roof.bytes_per_second, roof.ops_per_second) * unit.scale];
     return { ...rule("roof", colourAt(index), [least(across), roof.ridge_ops_per_byte, most(across)].map(at), "dot"), showlegend: false, hoverinfo: "skip" };
   });
@@ -31,7 +48,7 @@ function rooflineChart(card, rows) {
   };
 }
 
-function drawRoofline() {
+export function drawRoofline() {
   const [rows, list] = chartedRows("roofline", isRoof);
   return rows.length > 0 && [
     "Left of a ridge, that level of memory limits a kernel. Right of it, arithmetic does. A star is a kernel whose suite gives its operations and bytes.",

@@ -1,17 +1,30 @@
 // A chart as a picture, and a table as a CSV file.
 
+import { INKS, plain, plotlyFigure } from "page/chart.js";
+import { button, element, styledCell } from "page/widgets.js";
+
 const SAVED_WIDTH = 1000;
 /** A longer line of a title would run off the picture. */
 const TITLE_LETTERS = 110;
 
+/**
+ * @param {string} title
+ * @param {string} extension
+ * @param {string} href
+ */
 function download(title, extension, href) {
   const name = title.replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "").slice(0, 80);
   element("a", { href, download: `gpubench-${name}.${extension}` }).click();
 }
 
+/** @param {string} text */
 const wrapped = (text) => text.match(new RegExp(`.{1,${TITLE_LETTERS}}(?=\\s|$)|\\S{${TITLE_LETTERS}}`, "gu"))?.map((line) => line.trim()) ?? [];
 
-/** The picture stands alone, so it gets the heading, the caption and a legend. */
+/**
+ * The picture stands alone, so it gets the heading, the caption and a legend.
+ * @param {Chart} chart
+ * @param {string} format
+ */
 async function saveChart(chart, format) {
   const picture = plotlyFigure(chart, INKS.light);
   const lines = [...wrapped(chart.heading).map((line) => `<b>${plain(line)}</b>`), ...wrapped(chart.caption).map(plain)];
@@ -26,19 +39,32 @@ async function saveChart(chart, format) {
   download(chart.heading, format, await Plotly.toImage(escaped, { format, width: SAVED_WIDTH, height, scale: format === "png" ? 2 : 1 }));
 }
 
-function saveChartButtons(id, chartOf) {
+/**
+ * @param {string} id
+ * @param {() => Chart} chartOf
+ */
+export function saveChartButtons(id, chartOf) {
+  /** @param {string} format */
   const save = (format) => button(`${id}-${format}`, format.toUpperCase(), () => saveChart(chartOf(), format), { title: `Save this chart as ${format.toUpperCase()}` });
   return element("span", { className: "save" }, save("png"), save("svg"));
 }
 
-/** A spreadsheet would run a text that begins like a formula, and takes an apostrophe to mean that it is text. */
+/**
+ * A spreadsheet would run a text that begins like a formula, and takes an apostrophe to mean that it is text.
+ * @param {Cell} cell
+ */
 function csvField(cell) {
-  const value = isKnown(cell) && typeof cell === "object" ? cell.value : cell;
+  const { value } = styledCell(cell);
   if (typeof value !== "string") return value ?? "";
   return `"${value.replace(/^\s*[=+\-@]|^[\t\r]/, "'$&").replaceAll('"', '""')}"`;
 }
 
-function saveTableButton(id, title, rowsOf) {
+/**
+ * @param {string} id
+ * @param {string} title
+ * @param {() => Cell[][]} rowsOf
+ */
+export function saveTableButton(id, title, rowsOf) {
   const text = () => rowsOf().map((row) => `${row.map(csvField).join(",")}\r\n`).join("");
   const save = () => download(title, "csv", URL.createObjectURL(new Blob([text()], { type: "text/csv" })));
   return element("span", { className: "save" }, button(`${id}-csv`, "CSV", save, { title: "Save this table as CSV" }));

@@ -1,7 +1,18 @@
 // Energy at the peaks, and a soak over time.
 
+import { chartedRows } from "page/cards.js";
+import { COLOURS, GREY, barAxis, barTrace, chartPanel, colourAt, curve, labelAxis, rule, zeroAxis } from "page/chart.js";
+import { unitOf } from "page/data.js";
+import { controls, nodes, numeric, panels, picker, small, table } from "page/widgets.js";
+import { distinct, figure, groupBy, isKnown } from "page/words.js";
+
+/** @param {Row} row */
 const hasEnergy = (row) => Boolean(row.energy);
 
+/**
+ * @param {Card} card
+ * @param {Row[]} rows
+ */
 function energyPanels(card, rows) {
   const bars = barTrace("at the peak", COLOURS[1], rows.map((row, at) => [at, row.energy.watts, row.id]));
   const idle = card.energy && rule(`idle: ${figure(card.energy.idle_watts)}`, GREY, [-0.5, rows.length - 0.5].map((y) => [card.energy.idle_watts, y]));
@@ -16,7 +27,7 @@ function energyPanels(card, rows) {
   }));
 }
 
-function drawEnergy() {
+export function drawEnergy() {
   const [rows, list] = chartedRows("energy", hasEnergy);
   return rows.length > 0 && [
     "The card's own sensor was read while each peak was repeated.",
@@ -24,17 +35,22 @@ function drawEnergy() {
   ];
 }
 
+/** @param {Row} row */
 const hasSoak = (row) => Boolean(row.soak?.intervals);
 
+/** @param {Row} row */
 function soakCharts(row) {
   const { card, soak } = row;
   const unit = unitOf(row.kind, "per_second");
   const end = soak.intervals.at(-1).end_seconds;
+  /** @param {"figure" | "clock_mhz" | "watts" | "temperature_c"} key @param {string} heading @param {string} unitName @param {number} scale */
   const chart = (key, heading, unitName, scale = 1) => {
+    /** @param {SoakInterval} interval @returns {ChartPoint} */
     const pointOf = (interval) => [interval.end_seconds, interval[key] * scale, `${figure(interval[key] * scale)} ${unitName} after ${figure(interval.end_seconds)} s`];
     const known = soak.intervals.filter((interval) => isKnown(interval[key]));
     const throttled = [...groupBy(known.filter((interval) => interval.throttling), (interval) => interval.throttling)].map(([cause, own], index) =>
       ({ ...curve(`throttled: ${cause.replace("-", " ")}`, colourAt(1 + 2 * index), own.map(pointOf)), mode: "markers" }));
+    /** @param {"burst" | "sustained"} name */
     const level = (name) => key === "figure" && soak[name] &&
       rule(`${name}: ${figure(soak[name] * scale)}`, GREY, [0, end].map((x) => [x, soak[name] * scale]), name === "burst" ? "dash" : "dot");
     return known.length > 0 && chartPanel({
@@ -47,7 +63,7 @@ function soakCharts(row) {
     chart("watts", "Power", "watts"), chart("temperature_c", "Temperature", "°C"));
 }
 
-function drawSoak() {
+export function drawSoak() {
   const [rows, cardList] = chartedRows("soak", hasSoak);
   if (!rows.length) return null;
   const ids = distinct(rows.map((row) => row.id));

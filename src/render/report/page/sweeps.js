@@ -1,14 +1,29 @@
 // The rate against warps, or on a CPU against chains, with what is read off it.
 
-const hasSweep = (row) => Boolean(row.sweep);
+import { chartedRows, rateFor } from "page/cards.js";
+import { COLOURS, GREY, chartPanel, colourAt, curve, least, marks, most, rule, valuesAlong, zeroAxis } from "page/chart.js";
+import { idWithRole, problemText, shared, unitOf } from "page/data.js";
+import { unitCaption } from "page/ranking.js";
+import { controls, nodes, panels, picker, small } from "page/widgets.js";
+import { describe, distinct, figure, isKnown, joined, percent } from "page/words.js";
+
+/** @param {Row} row */
+export const hasSweep = (row) => Boolean(row.sweep);
 
 /** The peak is measured again after the sweep, so the two may differ. Over this share, a note says so. */
 const NOTED_DIFFERENCE = 0.005;
 
+/**
+ * @param {Row} row
+ * @param {Rate} rate
+ * @param {string} along
+ * @param {Trace[]} curves
+ */
 function sweepMarks(row, rate, along, curves) {
   const { sweep: { axis }, derived, peak, vendor } = row;
   const [right, top] = [most(valuesAlong("x", curves)), Math.max(most(valuesAlong("y", curves)), peak[rate] ?? 0)];
   const needed = axis === "warps" ? derived.warps_needed : derived.ilp_needed;
+  /** @param {string} name @param {number} x @param {string} dash */
   const upright = (name, x, dash) => rule(name, GREY, [[x, 0], [x, top]], dash);
   return nodes([
     vendor && rate === "per_clock" && rule(`vendor's table: ${figure(vendor.expected)}`, GREY, [0, right].map((x) => [x, vendor.expected, shared(vendor.source)])),
@@ -18,13 +33,14 @@ function sweepMarks(row, rate, along, curves) {
   ]);
 }
 
+/** @param {Row} row */
 function sweepPanel(row) {
   const { card, sweep, peak } = row;
   const rate = rateFor(sweep.lines);
   const unit = unitOf(row.kind, rate);
   const along = sweep.axis === "ilp" ? "independent chains" : `${card.warpWord} per ${card.unit}`;
   const curves = sweep.lines.filter((line) => line[rate]).map((line, index) => curve(describe(shared(line.name)) || "the sweep", colourAt(index),
-    shared(line.x).map((x, at) => [x, line[rate][at], `${x} ${along}: ${figure(line[rate][at] ?? 0)} ${unit.name}`])));
+    /** @type {number[]} */ (shared(line.x)).map((x, at) => [x, line[rate][at], `${x} ${along}: ${figure(line[rate][at] ?? 0)} ${unit.name}`])));
   const best = (unit.isLessBetter ? least : most)(valuesAlong("y", curves));
   const gap = Math.abs(best / peak[rate] - 1);
   const note = gap > NOTED_DIFFERENCE &&
@@ -35,11 +51,11 @@ function sweepPanel(row) {
   }, small(note));
 }
 
-function drawSweeps() {
+export function drawSweeps() {
   const [rows, cardList] = chartedRows("sweeps", hasSweep);
   if (!rows.length) return null;
   const ids = distinct(rows.map((row) => row.id));
-  const [index, list] = picker("sweep", "Benchmark", ids.map((id) => [id]), { usual: "float/mad32" });
+  const [index, list] = picker("sweep", "Benchmark", ids.map((id) => [id]), { usual: idWithRole("float_mad") });
   return [
     "The rate rises until there is enough independent work to hide each operation's latency. It dips where the warps do not divide evenly among the schedulers.",
     controls(cardList, list), panels(rows.filter((row) => row.id === ids[index]).map(sweepPanel)),

@@ -1,24 +1,59 @@
 // The elements that every section is made of.
 
-const nodes = (children) => children.flat(Infinity).filter((child) => isKnown(child) && child !== false && child !== "");
+import { saveTableButton } from "page/save.js";
+import { addPart, choose, chosen, isPrinting } from "page/view.js";
+import { figure, isKnown } from "page/words.js";
 
-/** Strings become text nodes, so nothing in a result is ever read as markup. */
-function element(tag, { colour, ...properties }, ...children) {
+/**
+ * @param {unknown[]} children
+ * @returns {any[]}
+ */
+export const nodes = (children) => children.flat(Infinity).filter((child) => isKnown(child) && child !== false && child !== "");
+
+/**
+ * Strings become text nodes, so nothing in a result is ever read as markup.
+ * @template {keyof HTMLElementTagNameMap} T
+ * @param {T} tag
+ * @param {Partial<HTMLElementTagNameMap[T]> & { colour?: string }} properties
+ * @param {...Content} children
+ */
+export function element(tag, { colour, ...properties }, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   if (colour) made.style.setProperty("--colour", colour);
   for (const child of nodes(children)) made.append(child);
   return made;
 }
 
-const button = (id, text, onclick, more = {}) => element("button", { id, type: "button", onclick, ...more }, text);
-const small = (...children) => nodes(children).length > 0 && element("small", {}, children);
-const controls = (...children) => nodes(children).length > 0 && element("div", { className: "controls" }, children);
-const panels = (...children) => element("div", { className: "panels" }, children);
-const bullets = (items, className = "") => items.length > 0 && element("ul", { className }, items.map((item) => element("li", {}, item)));
+/**
+ * @param {string} id
+ * @param {string} text
+ * @param {() => void} onclick
+ * @param {object} more
+ */
+export const button = (id, text, onclick, more = {}) => element("button", { id, type: "button", onclick, ...more }, text);
+/** @param {...Content} children */
+export const small = (...children) => nodes(children).length > 0 && element("small", {}, children);
+/** @param {...Content} children */
+export const controls = (...children) => nodes(children).length > 0 && element("div", { className: "controls" }, children);
+/** @param {...Content} children */
+export const panels = (...children) => element("div", { className: "panels" }, children);
+/**
+ * @param {string[]} items
+ * @param {string} className
+ */
+export const bullets = (items, className = "") => items.length > 0 && element("ul", { className }, items.map((item) => element("li", {}, item)));
 
-/** A drop-down list for one key of the view. `options` are [value, text]. Returns the index chosen, and the list,
- * which is left out if there is no choice. `usual` is the value that holds until the reader chooses. */
-function picker(key, label, options, { usual, id = `pick-${key}` } = {}) {
+/**
+ * A drop-down list for one key of the view. Returns the index chosen, and the list,
+ * which is left out if there is no choice. `usual` is the value that holds until the reader chooses.
+ * @param {string} key
+ * @param {string} label
+ * @param {Choice[]} options
+ * @param {{ usual?: string, id?: string }} settings
+ * @returns {[number, Content]}
+ */
+export function picker(key, label, options, { usual, id = `pick-${key}` } = {}) {
+  /** @param {string} wanted */
   const indexOf = (wanted) => options.findIndex(([value]) => value === wanted);
   const index = [indexOf(chosen(key)), indexOf(usual), 0].find((found) => found >= 0);
   const select = element("select", { id, onchange: () => choose({ [key]: select.value }) },
@@ -26,8 +61,14 @@ function picker(key, label, options, { usual, id = `pick-${key}` } = {}) {
   return [index, options.length > 1 && element("label", {}, element("span", {}, label), " ", select)];
 }
 
-/** `draw` returns a sentence and then the content, or nothing where there is nothing to show. */
-function addSection(id, heading, draw, options) {
+/**
+ * `draw` returns a sentence and then the content, or nothing where there is nothing to show.
+ * @param {string} id
+ * @param {string} heading
+ * @param {() => Content[] | false | null} draw
+ * @param {{ hasLinks?: boolean }} [options]
+ */
+export function addSection(id, heading, draw, options) {
   const host = element("section", { id });
   document.querySelector("main").append(host);
   addPart(host, () => {
@@ -36,17 +77,33 @@ function addSection(id, heading, draw, options) {
   }, options);
 }
 
-/** A cell is a text, a number, or { value, shown, className }. The CSV file gets the values. */
-function tableCell(tag, cell, properties) {
-  const isPlain = !isKnown(cell) || typeof cell !== "object";
-  const value = isPlain ? cell : cell.value;
-  const isNumber = typeof value === "number";
-  const shown = (!isPlain && cell.shown) || (isNumber ? figure(value) : value);
-  return element(tag, { className: cell?.className ?? (isNumber ? "number" : ""), ...properties }, shown);
+/**
+ * A cell that is only a text or a number, as one that could have a style.
+ * @param {Cell} cell
+ * @returns {StyledCell}
+ */
+export function styledCell(cell) {
+  if (typeof cell === "object" && cell !== null) return cell;
+  return { value: /** @type {string | number} */ (cell) };
 }
 
-/** `rows` are lists of cells. `after` gives what follows a row, and only the first `limit` rows are on the page. */
-function table({ id, title, columns, rows, after, limit = Infinity, csv = () => [columns, ...rows] }) {
+/**
+ * @param {"td" | "th"} tag
+ * @param {Cell} cell
+ * @param {object} [properties]
+ */
+function tableCell(tag, cell, properties) {
+  const { value, shown, className } = styledCell(cell);
+  const isNumber = typeof value === "number";
+  return element(tag, { className: className ?? (isNumber ? "number" : ""), ...properties }, shown || (isNumber ? figure(value) : value));
+}
+
+/**
+ * `after` gives what follows a row, and only the first `limit` rows are on the page.
+ * @param {Table} table
+ */
+export function table({ id, title, columns, rows, after, limit = Infinity, csv = () => [columns, ...rows] }) {
+  /** @param {Cell[]} cells @param {number} index */
   const line = (cells, index) => [
     element("tr", {}, cells.map((cell, at) => (at ? tableCell("td", cell) : tableCell("th", cell, { scope: "row" })))),
     after?.(index),
@@ -60,11 +117,19 @@ function table({ id, title, columns, rows, after, limit = Infinity, csv = () => 
     rows.length > limit && small(`These are the first ${limit} of ${rows.length} rows. The CSV file has them all.`));
 }
 
-/** The heading of a column of figures. */
-const numeric = (value) => ({ value, className: "number" });
+/**
+ * The heading of a column of figures.
+ * @param {string} value
+ */
+export const numeric = (value) => ({ value, className: "number" });
 
-/** Content that the reader opens. The view remembers that. */
-function disclosure(key, summary, content) {
+/**
+ * Content that the reader opens. The view remembers that.
+ * @param {string} key
+ * @param {string} summary
+ * @param {Content} content
+ */
+export function disclosure(key, summary, content) {
   const isOpen = isPrinting || chosen(key) === "open";
   const opener = button(`open-${key}`, summary, () => choose({ [key]: isOpen ? "" : "open" }), { className: "opener", ariaExpanded: String(isOpen) });
   return element("div", { className: "notes" }, opener, isOpen && content);

@@ -1,13 +1,35 @@
 // Figures and parameters as text.
 
-const isKnown = (value) => value !== null && value !== undefined;
-const distinct = (values) => [...new Set(values)];
-const joined = (parts, between = ", ") => parts.filter(Boolean).join(between);
-const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-const suiteOf = (id) => id.split("/")[0];
-const nameOf = (id) => id.slice(id.indexOf("/") + 1);
+/** @param {unknown} value */
+export const isKnown = (value) => value !== null && value !== undefined;
+/**
+ * @template T
+ * @param {T[]} values
+ */
+export const distinct = (values) => [...new Set(values)];
+/**
+ * @param {unknown[]} parts
+ * @param {string} between
+ */
+export const joined = (parts, between = ", ") => parts.filter(Boolean).join(between);
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+/** @param {string} id */
+export const suiteOf = (id) => id.split("/")[0];
+/** @param {string} id */
+export const nameOf = (id) => id.slice(id.indexOf("/") + 1);
 
-function groupBy(items, keyOf) {
+/**
+ * @template T
+ * @template K
+ * @param {T[]} items
+ * @param {(item: T) => K} keyOf
+ * @returns {Map<K, T[]>}
+ */
+export function groupBy(items, keyOf) {
   const groups = new Map();
   for (const item of items) {
     const key = keyOf(item);
@@ -16,21 +38,32 @@ function groupBy(items, keyOf) {
   return groups;
 }
 
+/** @param {Intl.NumberFormatOptions} options */
 const formatter = (options) => new Intl.NumberFormat("en", options).format;
-const [wholeNumber, twoDigits, threeDigits, fourDigits] = [
+export const [wholeNumber, twoDigits, threeDigits, fourDigits] = [
   formatter({ maximumFractionDigits: 0 }), ...[2, 3, 4].map((digits) => formatter({ maximumSignificantDigits: digits })),
 ];
-const figure = (value) => (value >= 1e4 ? wholeNumber : fourDigits)(value);
-const times = (ratio) => `${(ratio < 0.1 ? twoDigits : threeDigits)(ratio)}×`;
-const percent = (share) => `${twoDigits(100 * share)}%`;
+/** @param {number} value */
+export const figure = (value) => (value >= 1e4 ? wholeNumber : fourDigits)(value);
+/** @param {number} ratio */
+export const times = (ratio) => `${(ratio < 0.1 ? twoDigits : threeDigits)(ratio)}×`;
+/** @param {number} share */
+export const percent = (share) => `${twoDigits(100 * share)}%`;
 
-function binary(value) {
-  const [bits, suffix] = [[30, "Gi"], [20, "Mi"], [10, "Ki"]].find(([bits]) => value > 0 && value % 2 ** bits === 0) ?? [0, ""];
+/** @type {[bits: number, suffix: string][]} */
+const SUFFIXES = [[30, "Gi"], [20, "Mi"], [10, "Ki"]];
+
+/** @param {number} value */
+export function binary(value) {
+  const [bits, suffix] = SUFFIXES.find(([bits]) => value > 0 && value % 2 ** bits === 0) ?? [0, ""];
   return `${value / 2 ** bits}${suffix}`;
 }
 
-/** The built-in axes, each with a function from its value to words. A user's own keep their names. */
-const AXES = new Map(Object.entries({
+/**
+ * The built-in axes, each with a function from its value to words. A user's own keep their names.
+ * @type {Record<string, (value: number) => string>}
+ */
+const AXES = {
   ilp: (value) => counted(value, "chain"),
   warps: (value) => counted(value, "warp"),
   width: (value) => `vectors of ${value}`,
@@ -45,13 +78,21 @@ const AXES = new Map(Object.entries({
   INSTRUCTIONS: (value) => `${value} instructions`,
   ops_per_word: (value) => `${counted(value, "operation")} a word`,
   set_kib: (value) => (value ? `a working set of ${binary(value * 1024)}B` : ""),
-}));
+};
 
-/** A launched kernel's values are texts, and are shown as the compiler got them. */
+/**
+ * The values of a user's kernel are texts, and are shown as the compiler got them.
+ * @param {[string, number | string]} entry
+ */
 function describeAxis([axis, value]) {
   if (typeof value === "string") return `${axis}=${value}`;
-  return AXES.get(axis)?.(value) ?? `${axis} ${binary(value)}`;
+  return Object.hasOwn(AXES, axis) ? AXES[axis](value) : `${axis} ${binary(value)}`;
 }
 
-const describe = (params) => joined(Object.entries(params).map(describeAxis));
-const without = (params, axis) => Object.fromEntries(Object.entries(params).filter(([name]) => name !== axis));
+/** @param {Params} params */
+export const describe = (params) => joined(Object.entries(params).map(describeAxis));
+/**
+ * @param {Params} params
+ * @param {string} axis
+ */
+export const without = (params, axis) => Object.fromEntries(Object.entries(params).filter(([name]) => name !== axis));

@@ -29,7 +29,7 @@ impl LookBack {
     pub fn verify(&self, launcher: &Launcher) -> Outcome {
         match launcher.workspace.read(&self.gave_up, 1)?[0] {
             0 => Ok(()),
-            _ => Err(Fault::failed(
+            _ => Err(Fault::wrong_output(
                 "a work-group gave up waiting for an earlier one, which the device did not keep running",
             )),
         }
@@ -41,10 +41,10 @@ impl LookBack {
 pub fn tile_size(launcher: &Launcher, each: &str, width: usize, least: usize) -> Outcome<usize> {
     let parts = launcher.tuning.get(each).filter(|parts| (1..=1024).contains(*parts));
     let parts = parts.ok_or_else(|| {
-        Fault::failed(format!("this workload needs `{each}` under `defines`, from 1 to 1024"))
+        Fault::mistake(format!("this workload needs `{each}` under `defines`, from 1 to 1024"))
     })?;
     match *parts as usize * width * launcher.group_size() {
         tile if tile >= least => Ok(tile),
-        tile => Err(Fault::skipped(format!("a tile of {tile} is under the least, {least}"))),
+        tile => Err(Fault::unsupported(format!("a tile of {tile} is under the least, {least}"))),
     }
 }

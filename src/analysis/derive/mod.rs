@@ -1,0 +1,64 @@
+//! The figures under `derived`, as functions of a result's points. They are worked out anew whenever
+//! a result is read, so a better function improves old results too.
+
+mod curves;
+mod units;
+mod warps;
+
+pub use units::{APART, SHARED};
+pub use warps::SATURATION;
+
+use crate::result::{BenchmarkResult, Derivation, ResultFile, Status, significant};
+use crate::suite::BUILT_IN_LABELS;
+
+/// Gives rows that were stored without `roles`, or imported, the labels of the built-in benchmark with their id.
+pub fn label(result: &mut ResultFile) {
+    for row in result.benchmarks.iter_mut().filter(|row| row.roles.is_none()) {
+        if let Some(labels) = BUILT_IN_LABELS.iter().find(|labels| labels.id == row.id) {
+            row.row = row.row.take().or(labels.row.clone());
+            (row.roles, row.derive) = (Some(labels.roles.clone()), labels.derive.clone());
+        }
+    }
+}
+
+/// A row whose points were not read keeps the figures that were stored with it.
+pub fn derive(result: &mut ResultFile) {
+    let instruction_bytes = result.device.identity().core.instruction_bytes;
+    for index in 0..result.benchmarks.len() {
+        let share = result.ratio_to_baseline(&result.benchmarks[index]);
+        let row = &mut result.benchmarks[index];
+        // A step's share has a column of its own.
+        if row.workload.is_some() {
+            row.derived.share_of_baseline = share.map(significant);
+        }
+        if row.points.is_empty() {
+            continue;
+        }
+        // A quick run has too few points to show where the curve levels off.
+        if !result.quick {
+            let needed = warps::saturation(row);
+            (row.derived.warps_needed, row.derived.ilp_needed) =
+                (needed.map(|(warps, _)| warps), needed.and_then(|(_, chains)| chains));
+        }
+        if row.status == Status::Ok {
+            for derivation in row.derive.clone() {
+                derive_one(row, derivation, instruction_bytes);
+            }
+        }
+    }
+    units::derive_units(result);
+}
+
+fn derive_one(row: &mut BenchmarkResult, derivation: Derivation, instruction_bytes: Option<f64>) {
+    match derivation {
+        Derivation::Schedulers => row.derived.schedulers = warps::schedulers(&warps::by_warps(row)),
+        Derivation::MostWarps => row.derived.most_warps = warps::by_warps(row).into_keys().max(),
+        Derivation::CacheLevels => row.derived.cache_levels = curves::cache_levels(row),
+        Derivation::NearPeakSize => row.derived.near_peak_size = curves::near_peak_size(row),
+        Derivation::Slowdown => row.derived.slowdown = curves::slowdown(row),
+        Derivation::Ridge => row.derived.roofline = curves::roofline(row),
+        Derivation::InstructionCaches => {
+            row.derived.instruction_caches = curves::instruction_caches(row, instruction_bytes)
+        }
+    }
+}

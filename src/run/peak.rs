@@ -1,0 +1,176 @@
+//! Picks the peak among a problem's points, and has the worker test that it is sound.
+
+use super::finalists;
+use super::measurer::unpack;
+use super::sweep::Sweep;
+use crate::hardware::Target;
+use crate::measure::{Effort, Evidence, Measurement, Task, findings};
+use crate::result::{ClockSource, Finding, FindingKind, Metric, Point, significant};
+use crate::workload::{InstructionSize, LaunchKind, Outcome, Verification};
+
+/// Points that are measured again at length, at most, while one of the others still leads.
+const MAX_FINALISTS: usize = 8;
+/// A loop's peak is sampled to this precision at best, and many of its points lie that close together.
+const LOOP_TIE: f64 = 0.001;
+
+/// A rate that the device cannot issue. An audit may still show that its operations share instructions.
+pub struct OverCeiling {
+    /// How many times too high it is.
+    pub excess: f64,
+    pub finding: Finding,
+}
+
+impl OverCeiling {
+    fn of(peak: &Measurement, ceiling: Option<f64>) -> Option<Self> {
+        let (rate, ceiling) = peak.figure(Metric::PerClock).zip(ceiling)?;
+        let clock = peak.clock_source.unwrap_or(ClockSource::Reported);
+        let excess = rate / (ceiling * clock.ceiling_slack());
+        (excess > 1.0)
+            .then(|| Self { excess, finding: findings::over_ceiling(rate, ceiling, clock) })
+    }
+}
+
+impl Sweep<'_, '_> {
+    /// The trials from `first_trial` on are the problem's, and were sampled with `effort`. There is no peak if none of them ran.
+    pub fn take_peak(&mut self, first_trial: usize, effort: Effort) -> Outcome {
+        let metric = self.swept.metric;
+        // A point beside which the clock could not be read may be the best, and can show it only by the second.
+        let lacks_clock = |sweep: &Self| {
+            let mut trials = sweep.swept.trials[first_trial..].iter();
+            trials.any(|trial| {
+                trial.score(metric).is_none() && trial.score(metric.without_clock()).is_some()
+            })
+        };
+        let mut peak = None;
+        if !lacks_clock(self) {
+            peak = self.find_peak(first_trial, effort, metric)?;
+        }
+        // A finalist may have lost its clock since.
+        if lacks_clock(self) {
+            peak = self.find_peak(first_trial, effort, metric.without_clock())?;
+        }
+        self.swept.peak = peak;
+        peak.map_or(Ok(()), |peak| self.check_peak(peak, first_trial))
+    }
+
+    fn find_peak(
+        &mut self,
+        first_trial: usize,
+        effort: Effort,
+        metric: Metric,
+    ) -> Outcome<Option<usize>> {
+        let trials = self.swept.trials.iter().enumerate().skip(first_trial);
+        let candidates =
+            Vec::from_iter(trials.filter_map(|(index, trial)| Some((trial.score(metric)?, index))));
+        let winner = if effort == Effort::Survey {
+            self.measurer.announce("measuring the peak");
+            // The other runs guard against luck, so one of several measures only its leader at length.
+            let limit = if self.request.only.is_some() { 1 } else { MAX_FINALISTS };
+            let tie = if self.kind.has_iterations() { LOOP_TIE } else { 0.0 };
+            finalists::winner(candidates, limit, tie, |index| {
+                let (kernel, params) =
+                    (self.swept.trials[index].kernel, self.swept.trials[index].params.clone());
+                self.swept.trials[index] =
+                    self.measure(kernel, params, self.final_effort(), f64::INFINITY)?;
+                Ok(self.swept.trials[index].score(metric))
+            })?
+        } else {
+            candidates.first().copied()
+        };
+        let Some((_, peak)) = winner else { return Ok(None) };
+        self.lengthen_if_faster(peak, metric)?;
+        Ok(Some(peak))
+    }
+
+    /// A CPU's samples can agree closely and all be slow: its wide vector units take time to wake, and a
+    /// neighbour on the same core slows them but not the probe. If a few long launches do better, the peak is
+    /// measured again with such launches, and the faster figure stands.
+    fn lengthen_if_faster(&mut self, peak: usize, metric: Metric) -> Outcome {
+        if !self.request.plan.target.profile.shares_host_cores || self.kind != LaunchKind::Loop {
+            return Ok(());
+        }
+        let trial = &self.swept.trials[peak];
+        let (kernel, params, score) = (trial.kernel, trial.params.clone(), trial.score(metric));
+        let task = Task::TryLongLaunches(params.clone(), trial.outcome.clone()?.into());
+        if unpack(self.measurer.perform(task), Evidence::try_as_flag)? {
+            let longer = self.measure(kernel, params, Effort::Long, f64::INFINITY)?;
+            if longer.score(metric) > score {
+                self.swept.trials[peak] = longer;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_peak(&mut self, peak: usize, first_trial: usize) -> Outcome {
+        self.measurer.announce("checking the peak");
+        let (params, measurement) =
+            (self.swept.trials[peak].params.clone(), self.swept.trials[peak].outcome.clone()?);
+        let answer =
+            self.measurer.perform(Task::Verify(params.clone(), measurement.clone().into()));
+        let check = unpack(answer, Evidence::try_as_peak_check)?;
+        self.swept.is_verified = matches!(check.verification, Verification::Verified);
+        if let Verification::Unverified(why) = &check.verification {
+            self.swept.findings.push(findings::unverified(why));
+        }
+        self.swept
+            .findings
+            .extend(check.remarks.iter().map(|remark| Finding::new(FindingKind::Note, remark)));
+        if self.kind.has_iterations()
+            && let Some(launch) = &measurement.launch
+        {
+            self.measurer.perform(Task::CheckTiming(params, launch.iterations))?;
+        }
+        self.swept.latency_clocks = self.latency(first_trial)?;
+        self.swept.over_ceiling = OverCeiling::of(&measurement, check.ceiling);
+        Ok(())
+    }
+
+    /// From the point with one warp and one chain, if the kernel's operations wait for each other.
+    fn latency(&mut self, first_trial: usize) -> Outcome<Option<f64>> {
+        let (target, metric) = (self.request.plan.target, self.swept.metric);
+        let lone_chain = self.swept.trials[first_trial..].iter().find_map(|trial| {
+            let (instruction, point) = (trial.chained_instruction?, trial.to_point(metric));
+            is_one_chain(&point, instruction, target).then_some((trial.kernel, point, instruction))
+        });
+        let Some((kernel, point, instruction)) = lone_chain else { return Ok(None) };
+        let mut shortened = None;
+        // Where the loop's instructions run beside the chain, they add nothing that must be taken out.
+        if target.profile.short_loop_ops.is_none() && kernel.shortened().is_some() {
+            let answer = self.measurer.perform(Task::SampleShortened(point.params.clone()));
+            shortened = Some(
+                unpack(answer, Evidence::try_as_samples)?
+                    .measurement?
+                    .to_point(point.params.clone(), metric),
+            );
+        }
+        Ok(chain_latency(&point, shortened.as_ref(), instruction, target))
+    }
+}
+
+fn is_one_chain(point: &Point, instruction: InstructionSize, target: &Target) -> bool {
+    let items = (instruction.warps * target.warp_size) as usize;
+    point.param("warps") == Some(instruction.warps)
+        && point.param("ilp").is_none_or(|chains| chains == 1)
+        && point.launch.as_ref().is_some_and(|launch| launch.group_size == items)
+}
+
+/// The clocks of one instruction in a lone chain. Where the same chain was also timed in a shorter
+/// loop, the difference leaves out the loop's own instructions.
+fn chain_latency(
+    point: &Point,
+    shortened: Option<&Point>,
+    instruction: InstructionSize,
+    target: &Target,
+) -> Option<f64> {
+    let iteration = |point: &Point| -> Option<(f64, f64)> {
+        let ops = point.launch.as_ref()?.ops_per_iteration;
+        let clocks =
+            ops * f64::from(instruction.warps * target.warp_size) / point.ops_per_clock_per_cu?;
+        Some((
+            clocks,
+            ops / f64::from(point.param("width").unwrap_or(1)) / instruction.ops_per_item,
+        ))
+    };
+    let (long, short) = (iteration(point)?, shortened.map_or(Some((0.0, 0.0)), iteration)?);
+    Some(significant((long.0 - short.0) / (long.1 - short.1))).filter(|clocks| *clocks > 0.0)
+}

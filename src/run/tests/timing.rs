@@ -1,0 +1,140 @@
+//! Timers, clocks and cycle counters, and the tests that the time is that of the work.
+
+use super::card::{Card, STEP, assert_finding, assert_near, assert_ok};
+use crate::fake::devices::tahiti;
+use crate::measure::Settings;
+use crate::result::FindingKind;
+use crate::result::{ClockSource, Metric, Timer};
+
+fn at_peak(card: &Card) -> crate::result::BenchmarkResult {
+    card.measure(&format!("{STEP}ilp = 8\nwarps = 16"))
+}
+
+#[test]
+fn counted_cycles_give_the_rate_and_the_clock() {
+    // The driver reports 1000 MHz, and a launch costs as much as a twentieth of a sample.
+    let peak = at_peak(&Card { mhz: 1234.0, ..Card::default() }).peak.unwrap();
+    assert_near(peak.ops_per_clock_per_cu, 128.0);
+    assert_near(peak.clock_mhz, 1234.0);
+    assert_near(peak.ops_per_second, 128.0 * 8.0 * 1234e6);
+    assert_eq!(peak.clock_source, Some(ClockSource::Measured));
+}
+
+#[test]
+fn the_cycles_outside_the_loop_move_no_point() {
+    for hidden_set_up in [0.0, 0.5, 1.0] {
+        // At 32 warps this is a tenth of a short launch, as in a kernel that loads many registers.
+        let card = Card { set_up_clocks: 1500.0, hidden_set_up, ..Card::default() };
+        let row = card.measure(&format!("{STEP}ilp = 8\nwarps = [8, 16, 32]"));
+        assert_eq!(row.points.len(), 3);
+        for point in row.points.iter() {
+            assert_near(point.ops_per_clock_per_cu, 128.0);
+            assert_near(point.ops_per_second, 128.0 * 8.0 * 1100e6);
+        }
+    }
+}
+
+#[test]
+fn a_counted_rate_depends_on_no_timer() {
+    let peak =
+        at_peak(&Card { event: |seconds| Some(0.96 * seconds), ..Card::default() }).peak.unwrap();
+    assert_eq!(peak.launch.unwrap().timer, Timer::Event);
+    assert_near(peak.ops_per_clock_per_cu, 128.0);
+    assert_near(peak.clock_mhz, 1100.0 / 0.96);
+}
+
+#[test]
+fn the_slowest_unit_sets_a_counted_rate() {
+    let peak = at_peak(&Card { slowest_unit: 1.25, ..Card::default() }).peak.unwrap();
+    assert_near(peak.ops_per_clock_per_cu, 128.0 / 1.25);
+    assert_near(peak.clock_mhz, 1100.0);
+}
+
+#[test]
+fn a_broken_event_timer_gives_way_to_the_wall_clock() {
+    let timers: [fn(f64) -> Option<f64>; 5] = [
+        |time| Some(time * 42.0),
+        |time| Some(time / 42.0),
+        |time| Some(time * 0.9),
+        |_| Some(1e-9),
+        |_| None,
+    ];
+    for event in timers {
+        let row = at_peak(&Card { event, ..Card::without_counter() });
+        assert_near(row.rate(), 128.0);
+        assert_eq!(row.peak.unwrap().launch.unwrap().timer, Timer::Wall);
+    }
+    assert_eq!(at_peak(&Card::without_counter()).peak.unwrap().launch.unwrap().timer, Timer::Event);
+}
+
+#[test]
+fn without_a_clock_the_metric_is_per_second() {
+    let mut card = Card::without_counter();
+    (card.settings.clock_mhz, card.target.clock_mhz) = (None, None);
+    let row = at_peak(&card);
+    assert_eq!(row.metric, Metric::PerSecond);
+    assert_near(row.rate(), 128.0 * 8.0 * 1100e6);
+    assert!(row.points.iter().all(|point| point.ops_per_clock_per_cu.is_none()));
+}
+
+fn with_inferred_clock() -> Card {
+    let settings = Settings { avoids_assembly: true, ..Settings::default() };
+    Card { target: tahiti(), settings, lanes: 64.0, latency: 4.0, ..Card::default() }
+}
+
+#[test]
+fn the_clock_is_inferred_from_a_chain_of_known_latency() {
+    let peak = at_peak(&with_inferred_clock()).peak.unwrap();
+    assert_near(peak.clock_mhz, 1100.0);
+    assert_near(peak.ops_per_clock_per_cu, 64.0);
+    assert_eq!(peak.clock_source, Some(ClockSource::Inferred));
+}
+
+/// A probe that is this many times too slow gives no clock that can be believed.
+const UNREADABLE: f64 = 12.0;
+const TWO_TUNINGS: &str = "ilp = 8\nwarps = [1, 16]";
+
+#[test]
+fn a_tuning_that_was_surveyed_with_no_clock_can_still_be_the_peak() {
+    let probe_luck = |activity: &str, _| if activity.contains("16") { UNREADABLE } else { 1.0 };
+    let row = Card { probe_luck, ..with_inferred_clock() }.measure(&format!("{STEP}{TWO_TUNINGS}"));
+    assert_ok(&row);
+    assert_near(row.rate(), 64.0);
+}
+
+#[test]
+fn a_peak_with_no_clock_is_suspect_and_keeps_its_rate_per_second() {
+    let lucks: [fn(&str, usize) -> f64; 2] = [
+        |activity, _| if activity.is_empty() { 1.0 } else { UNREADABLE },
+        |activity, _| if activity == "measuring the peak" { UNREADABLE } else { 1.0 },
+    ];
+    for probe_luck in lucks {
+        let card = Card { probe_luck, ..with_inferred_clock() };
+        let row = card.measure(&format!("{STEP}{TWO_TUNINGS}"));
+        assert_finding(&row, FindingKind::Disturbed);
+        assert!(row.verified && row.rate().is_none());
+        let units = f64::from(card.target.compute_units);
+        assert_near(row.peak.unwrap().ops_per_second, 64.0 * units * 1100e6);
+    }
+}
+
+#[test]
+fn a_time_that_does_not_follow_the_iterations_is_suspect() {
+    let with = |timed_iterations| at_peak(&Card { timed_iterations, ..Card::without_counter() });
+    assert_finding(&with(|_| 1.0), FindingKind::Folded);
+    assert_finding(&with(|count| count.powf(0.7)), FindingKind::Folded);
+}
+
+#[test]
+fn a_lucky_launch_does_not_make_a_sound_step_suspect() {
+    // On a shared CPU one launch can be several times as fast as the rest. It is tried in each place.
+    macro_rules! lucky_at {
+        ($($launch:literal)+) => {
+            [$(|activity: &str, launch: usize| if activity == "checking the peak" && launch == $launch { 0.2 } else { 1.0 }),+]
+        };
+    }
+    let lucks: [fn(&str, usize) -> f64; 12] = lucky_at!(4 5 6 7 8 9 10 11 12 13 14 15);
+    for luck in lucks {
+        assert_ok(&at_peak(&Card { luck, ..Card::without_counter() }));
+    }
+}

@@ -1,0 +1,144 @@
+//! The combinations of a kernel's axes that its restrictions allow.
+
+use super::quantity::LineError;
+use super::{LoopShape, UserKernel};
+use crate::lang::{Formula, Tokens};
+use crate::suite::snippet::Snippet;
+use crate::suite::sweep::{Defines, Sweep};
+
+const MAX_TUNINGS: usize = 10_000;
+/// Whole and partial combinations that are tried, which takes about a second.
+const MAX_TRIED: usize = 2_000_000;
+const MAX_AXES: usize = 64;
+
+struct Search<'a> {
+    axes: Vec<(&'a str, &'a [i64])>,
+    /// Each with the number of axes that must have values before it can be tested.
+    restrictions: Vec<(usize, Formula, &'a Snippet)>,
+    values: Vec<i64>,
+    found: Vec<Defines>,
+    tried: usize,
+    line: usize,
+}
+
+impl UserKernel {
+    /// In the order of the axes' names, and of each one's values as they are written.
+    pub fn tunings(&self, sweep: &Sweep) -> Result<Vec<Defines>, LineError> {
+        let axes =
+            Vec::from_iter(sweep.defines.iter().map(|(name, values)| (&**name, &values[..])));
+        let names = Vec::from_iter(axes.iter().map(|(name, _)| *name));
+        let line = self.restrictions.first().unwrap_or(&self.timed.name).line;
+        if axes.len() > MAX_AXES {
+            return Err(LineError {
+                line,
+                message: format!("a kernel has at most {MAX_AXES} axes"),
+            });
+        }
+        let mut search = Search {
+            values: vec![0; axes.len()],
+            axes,
+            restrictions: Vec::new(),
+            found: Vec::new(),
+            tried: 0,
+            line,
+        };
+        for text in &self.restrictions {
+            if let Some(axis) =
+                Tokens::new(&text.text).words().find(|word| sweep.texts.contains_key(*word))
+            {
+                return Err(unusable(text, &format!("`{axis}` holds texts, and not numbers")));
+            }
+            let formula = Formula::parse(&text.text, &names).map_err(|why| unusable(text, &why))?;
+            let read = Tokens::new(&text.text)
+                .words()
+                .filter_map(|word| names.iter().position(|name| *name == word))
+                .max();
+            search.restrictions.push((read.map_or(0, |last| last + 1), formula, text));
+        }
+        search.extend(0)?;
+        if search.found.is_empty() {
+            return Err(LineError { line, message: "the restrictions leave no tuning".into() });
+        }
+        Ok(search.found)
+    }
+
+    /// Fails unless every tuning gives a launch, and the reference kernel suits them all.
+    pub fn check(&self, sweep: &Sweep) -> Result<(), LineError> {
+        let tunings = self.tunings(sweep)?;
+        if !tunings.iter().any(|tuning| sweep.problem_of(tuning) == sweep.headline) {
+            let line = self.restrictions.first().unwrap_or(&self.timed.name).line;
+            return Err(LineError {
+                line,
+                message: "the restrictions leave no tuning for the headline problem".into(),
+            });
+        }
+        let mut outputs = std::collections::BTreeMap::new();
+        for tuning in &tunings {
+            let at_tuning = |error: LineError| {
+                let values = Vec::from_iter(
+                    sweep.spelt(tuning).map(|(name, value)| format!("{name} = {value}")),
+                );
+                let place = if values.is_empty() {
+                    String::new()
+                } else {
+                    format!(" (with {})", values.join(", "))
+                };
+                LineError { message: error.message + &place, ..error }
+            };
+            let axes = sweep.numbers(tuning);
+            let lengths = self.resolve(&axes).map_err(at_tuning)?.lengths();
+            let Some(reference) = &self.reference else { continue };
+            reference.grid(&axes, LoopShape::default()).map_err(at_tuning)?;
+            let first = outputs.entry(sweep.problem_of(tuning)).or_insert_with(|| lengths.clone());
+            let mut pairs = self.buffers().zip(lengths.iter().zip(first));
+            if let Some(((index, _), _)) =
+                pairs.find(|((_, buffer), (own, first))| buffer.is_output && own != first)
+            {
+                let message = "this output's length depends on the tuning, so one reference kernel cannot give it".into();
+                return Err(LineError { line: self.arguments[index].line, message });
+            }
+        }
+        Ok(())
+    }
+}
+
+fn unusable(restriction: &Snippet, why: &str) -> LineError {
+    LineError {
+        line: restriction.line,
+        message: format!("`{}` cannot be computed, as {why}", restriction.text),
+    }
+}
+
+impl Search<'_> {
+    /// The first `known` axes have their values. A restriction is tested as early as it can be.
+    fn extend(&mut self, known: usize) -> Result<(), LineError> {
+        self.tried += 1;
+        if self.tried > MAX_TRIED {
+            let message = format!(
+                "the axes give over {MAX_TRIED} combinations to test against the restrictions"
+            );
+            return Err(LineError { line: self.line, message });
+        }
+        for (_, formula, text) in self.restrictions.iter().filter(|(needs, ..)| *needs == known) {
+            let value = formula.evaluate(&self.values).map_err(|why| unusable(text, &why))?;
+            if value.central_number() == Some(0.0) {
+                return Ok(());
+            }
+        }
+        let Some(&(_, values)) = self.axes.get(known) else {
+            if self.found.len() == MAX_TUNINGS {
+                let message = format!(
+                    "the axes give more than {MAX_TUNINGS} tunings; remove values, or add `restrictions`"
+                );
+                return Err(LineError { line: self.line, message });
+            }
+            let names = self.axes.iter().map(|(name, _)| (*name).to_owned());
+            self.found.push(names.zip(self.values.iter().copied()).collect());
+            return Ok(());
+        };
+        values.iter().try_for_each(|value| {
+            self.values[known] = *value;
+            self.extend(known + 1)
+        })
+    }
+}

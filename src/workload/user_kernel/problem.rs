@@ -1,0 +1,253 @@
+//! One problem of a user's kernel: its buffers and its right outputs, which its tunings share.
+
+use super::KernelWorkload;
+use super::buffers::Buffers;
+use super::single_launch::SingleLaunch;
+use super::timed_loop::TimedLoop;
+use super::wanted::{Tolerance, Wanted};
+use crate::build::BuildError;
+use crate::device::{Arg, Device, Event, Kernel, Program, Timing};
+use crate::kernel::kernel_program;
+use crate::lang::{self, Unsupported, Value};
+use crate::result::FindingKind;
+use crate::result::Params;
+use crate::suite::kernel::{
+    ArgumentKind, Binding, ExpectedOutput, Grid, LoopShape, ResolvedLaunch,
+};
+use crate::suite::{Count, KernelCall, Sweep, UserKernel};
+use crate::workload::context::Context;
+use crate::workload::elements::to_bytes;
+use crate::workload::fault::{Fault, Outcome, SourceError, SourceFile};
+use crate::workload::interface::{Launchable, Problem};
+use crate::workload::tuning::KernelPlan;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// The error says why an output cannot be checked.
+pub type Check = Result<Rc<Wanted>, Unsupported>;
+
+/// As in `Statements`.
+type Constants = Vec<Vec<Value>>;
+
+pub struct KernelProblem {
+    pub context: Rc<Context>,
+    pub declared: UserKernel,
+    pub sweep: Sweep,
+    pub tolerance: Tolerance,
+    /// Of a timed loop: the operations in one iteration, and the most work-items that are planned.
+    pub ops: Count,
+    pub work_items: usize,
+    /// Made anew for a tuning that needs other lengths.
+    buffers: RefCell<Option<Rc<Buffers>>>,
+    /// By the buffer's number, from a file or from the reference kernel.
+    fixed: HashMap<usize, Rc<Wanted>>,
+    /// From statements, for the last constants that they were given.
+    computed: RefCell<HashMap<usize, (Constants, Check)>>,
+}
+
+impl KernelProblem {
+    pub fn new(
+        context: &Rc<Context>,
+        workload: &KernelWorkload<'_>,
+        params: &Params,
+        work_items: usize,
+    ) -> Outcome<Self> {
+        let KernelWorkload { benchmark, form, kernel } = workload;
+        let mut problem = Self {
+            context: context.clone(),
+            declared: (*kernel).clone(),
+            sweep: form.sweep.clone(),
+            tolerance: Tolerance {
+                relative: benchmark.tolerance,
+                absolute: kernel.absolute_tolerance,
+            },
+            ops: form.ops.clone(),
+            work_items,
+            buffers: RefCell::default(),
+            fixed: HashMap::new(),
+            computed: RefCell::default(),
+        };
+        for (number, (_, buffer)) in kernel.buffers().enumerate() {
+            if let Some(ExpectedOutput::File(file)) = &buffer.expected {
+                let contents = file.read().map_err(|error| {
+                    Fault::mistake(format!("cannot read {}: {error}", file.name))
+                })?;
+                problem.fixed.insert(number, Rc::new(Wanted::exactly(contents, &file.name)));
+            }
+        }
+        if let Some(reference) = &kernel.reference {
+            let first = kernel
+                .tunings(&form.sweep)?
+                .into_iter()
+                .find(|tuning| form.sweep.problem_of(tuning) == *params);
+            let ran = problem.run_reference(
+                reference,
+                &benchmark.options,
+                &first.expect("a problem has a tuning"),
+            );
+            ran.map_err(|fault| fault.during("in the reference kernel"))?;
+        }
+        Ok(problem)
+    }
+
+    fn run_reference(&mut self, reference: &KernelCall, options: &str, tuning: &Params) -> Outcome {
+        let axes = self.sweep.numbers(tuning);
+        let launch = self.declared.resolve(&axes)?;
+        let buffers = self.buffers_for(&launch)?;
+        let source = Arc::new(kernel_program(reference, options, &self.sweep, tuning));
+        let program = self.context.loader.program(&source).map_err(|error| match error {
+            BuildError::Refused(log) => {
+                let mut error = SourceError::in_kernel_file(&log, reference.name.line);
+                if let SourceFile::Kernel = error.file {
+                    error.file = SourceFile::Reference;
+                }
+                Fault { source_error: Some(error.clone()), ..Fault::mistake(error.message) }
+            }
+            other => Fault::new(FindingKind::BuildFailed, other.to_string()),
+        })?;
+        let kernel = self.bound_kernel(&*program, reference, &launch, &buffers)?;
+        let count = buffers.on_device.len();
+        buffers.restore(&vec![false; count])?;
+        (0..count).for_each(|number| buffers.mark(number, true));
+        enqueue(&*kernel, &reference.grid(&axes, LoopShape::default())?)?.wait()?;
+        buffers.check_bounds(&self.declared, &buffers.lengths())?;
+        for (number, (_, buffer)) in self.declared.buffers().enumerate() {
+            if buffer.is_output && buffer.expected.is_none() {
+                let contents = lang::Buffer { ty: buffer.ty, bytes: buffers.download(number)? };
+                self.fixed
+                    .insert(number, Rc::new(Wanted::exactly(contents, "the reference kernel")));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn buffers_for(&self, launch: &ResolvedLaunch) -> Outcome<Rc<Buffers>> {
+        let lengths = launch.lengths();
+        // The old ones go first, so that both need not fit.
+        let buffers = match self.buffers.take().filter(|buffers| buffers.lengths() == lengths) {
+            Some(buffers) => buffers,
+            None => {
+                self.computed.take();
+                Rc::new(Buffers::new(&self.context, &self.declared, &lengths)?)
+            }
+        };
+        self.buffers.replace(Some(buffers.clone()));
+        Ok(buffers)
+    }
+
+    /// The kernel with all its arguments set.
+    pub fn bound_kernel(
+        &self,
+        program: &dyn Program,
+        call: &KernelCall,
+        launch: &ResolvedLaunch,
+        buffers: &Buffers,
+    ) -> Outcome<Box<dyn Kernel>> {
+        let (name, arguments) = (&call.name.text, &self.declared.arguments);
+        let kernel = (program.kernel(name)).map_err(|_| {
+            Fault::mistake_at(call.name.line, format!("the source has no kernel named `{name}`"))
+        })?;
+        let taken = kernel.limits().arguments;
+        if taken != arguments.len() {
+            let message =
+                format!("`{name}` takes {taken} arguments, but is given {}", arguments.len());
+            return Err(Fault::mistake_at(self.declared.arguments_line, message));
+        }
+        let mut on_device = buffers.on_device.iter();
+        for (index, (argument, binding)) in arguments.iter().zip(&launch.bindings).enumerate() {
+            match (&argument.kind, binding) {
+                (ArgumentKind::Value(ty, _), Binding::Value(lanes)) => {
+                    let mut bytes = to_bytes(lanes, ty.scalar.bytes());
+                    bytes.resize(ty.bytes(), 0);
+                    kernel.set(index, Arg::Bytes(&bytes))
+                }
+                (ArgumentKind::Iterations, _) => kernel.set(index, Arg::Word(1)),
+                (_, Binding::Local { bytes }) => kernel.set(index, Arg::Local(*bytes)),
+                _ => kernel.set(index, Arg::Buffer(on_device.next().expect("each has one"))),
+            }
+            .map_err(|error| {
+                Fault::mistake_at(
+                    argument.line,
+                    format!("`{name}` takes another type here: {error}"),
+                )
+            })?;
+        }
+        Ok(kernel)
+    }
+
+    /// For each buffer that is an output.
+    pub fn checks(
+        &self,
+        axes: &Params,
+        launch: &ResolvedLaunch,
+        buffers: &Buffers,
+    ) -> Vec<Option<Check>> {
+        let outputs = self.declared.buffers().enumerate().map(|(number, (index, buffer))| {
+            let name = &self.declared.arguments[index].name;
+            buffer.is_output.then(|| match (&buffer.expected, self.fixed.get(&number)) {
+                (_, Some(wanted)) => Ok(wanted.clone()),
+                (Some(ExpectedOutput::Statements(text)), _) => {
+                    let statements =
+                        self.declared.parse_expected(&text.text, buffer.ty.scalar, axes, launch)?;
+                    let mut computed = self.computed.borrow_mut();
+                    if computed
+                        .get(&number)
+                        .is_none_or(|(constants, _)| *constants != statements.constants)
+                    {
+                        let wanted = Wanted::compute(
+                            &statements,
+                            &buffers.first_contents,
+                            number,
+                            0..buffers.first_contents[number].elements(),
+                        );
+                        let wanted = wanted.map_err(|why| cannot_evaluate(name, &why));
+                        computed.insert(number, (statements.constants, wanted.map(Rc::new)));
+                    }
+                    computed[&number].1.clone()
+                }
+                _ => Err(format!("`{name}` has no `expected`, and there is no `reference_kernel`")),
+            })
+        });
+        outputs.collect()
+    }
+}
+
+impl Problem for KernelProblem {
+    fn bind(
+        self: Rc<Self>,
+        program: Rc<dyn Program>,
+        _: &str,
+        plan: &KernelPlan,
+    ) -> Outcome<Box<dyn Launchable>> {
+        Ok(if self.declared.has_loop() {
+            Box::new(TimedLoop::new(self, program, plan)?)
+        } else {
+            Box::new(SingleLaunch::new(self, &*program, plan)?)
+        })
+    }
+}
+
+pub fn cannot_evaluate(name: &str, why: &str) -> Unsupported {
+    format!("the host cannot evaluate `expected` for `{name}`, as {why}")
+}
+
+/// Runs the kernel to its end.
+pub fn time_launch(device: &dyn Device, kernel: &dyn Kernel, grid: &Grid) -> Outcome<Timing> {
+    let start = device.host_seconds();
+    let event = enqueue(kernel, grid)?;
+    event.wait()?;
+    Ok(Timing { wall: device.host_seconds() - start, event: event.seconds() })
+}
+
+/// A launch that the driver refuses has not run, and so has damaged nothing.
+fn enqueue(kernel: &dyn Kernel, grid: &Grid) -> Outcome<Box<dyn Event>> {
+    let required = kernel.limits().required_group;
+    let local = grid.local.clone().or(required.map(|sizes| sizes[..grid.global.len()].to_vec()));
+    kernel.enqueue_grid(&grid.global, local.as_deref()).map_err(|error| {
+        Fault::unsupported(format!(
+            "{error}; the group may not suit the kernel's registers or its `reqd_work_group_size`"
+        ))
+    })
+}

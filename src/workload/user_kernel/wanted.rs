@@ -1,0 +1,195 @@
+//! What an output buffer must hold after one launch, and the comparison with what it does hold.
+
+use crate::lang::{self, ElementType, Machine, Place, Scalar, Unsupported, Value, scalar_bits};
+use crate::suite::kernel::Statements;
+use rayon::prelude::*;
+use std::ops::Range;
+
+/// The host computes this many elements in one go.
+const ELEMENTS_PER_TASK: usize = 1 << 10;
+
+pub struct Wanted {
+    ty: ElementType,
+    /// The element of the buffer at which these values begin.
+    first_element: usize,
+    least: Vec<u8>,
+    /// Set where OpenCL lets devices differ.
+    greatest: Option<Vec<u8>>,
+    /// Such as "the reference kernel".
+    origin: String,
+}
+
+/// The error that floats may have.
+#[derive(Clone, Copy)]
+pub struct Tolerance {
+    pub relative: f64,
+    pub absolute: f64,
+}
+
+impl Wanted {
+    pub fn exactly(contents: lang::Buffer, origin: &str) -> Self {
+        Self {
+            ty: contents.ty,
+            first_element: 0,
+            least: contents.bytes,
+            greatest: None,
+            origin: origin.into(),
+        }
+    }
+
+    /// Runs the statements for each lane of these elements of the buffer with this number.
+    pub fn compute(
+        statements: &Statements,
+        buffers: &[lang::Buffer],
+        number: usize,
+        elements: Range<usize>,
+    ) -> Result<Self, Unsupported> {
+        let (ty, length) = (buffers[number].ty, elements.len() * buffers[number].ty.bytes());
+        let (mut least, mut greatest) = (vec![0; length], vec![0; length]);
+        let task_bytes = ELEMENTS_PER_TASK * ty.bytes();
+        let tasks = least.par_chunks_mut(task_bytes).zip(greatest.par_chunks_mut(task_bytes));
+        tasks.enumerate().try_for_each(|(task, (least, greatest))| -> Result<(), Unsupported> {
+            let (mut machine, size) =
+                (Machine::new(Vec::new(), buffers, ty.lanes as u32), ty.scalar.bytes());
+            for (index, (least, greatest)) in
+                least.chunks_mut(size).zip(greatest.chunks_mut(size)).enumerate()
+            {
+                let place = Place {
+                    element: elements.start + task * ELEMENTS_PER_TASK + index / ty.stored_lanes(),
+                    lane: index % ty.stored_lanes(),
+                };
+                if place.lane < ty.lanes {
+                    machine.variables.clear();
+                    machine.variables.extend(starting_values(statements, buffers, place));
+                    machine.run_at(&statements.tree, place)?;
+                    let bounds = machine.variables[3 + number].bounds();
+                    let [low, high] = bounds
+                        .ok_or_else(|| format!("OpenCL leaves element {} open", place.element))?;
+                    least.copy_from_slice(&low.to_le_bytes()[..size]);
+                    greatest.copy_from_slice(&high.to_le_bytes()[..size]);
+                }
+            }
+            Ok(())
+        })?;
+        let greatest = (greatest != least).then_some(greatest);
+        Ok(Self { ty, first_element: elements.start, least, greatest, origin: "`expected`".into() })
+    }
+
+    /// Where these values lie in their buffer.
+    pub fn byte_range(&self) -> Range<usize> {
+        let start = self.first_element * self.ty.bytes();
+        start..start + self.least.len()
+    }
+
+    /// Whether no output could match both.
+    pub fn differs_from(&self, other: &Self, tolerance: Tolerance) -> bool {
+        self.least.len() == other.least.len()
+            && self.first_wrong("", 0, &other.least, tolerance).is_some()
+    }
+
+    /// The least and the greatest bits of the scalar with this index.
+    fn bounds(&self, index: usize) -> [u64; 2] {
+        [&self.least, self.greatest.as_ref().unwrap_or(&self.least)]
+            .map(|bytes| scalar_bits(bytes, self.ty.scalar.bytes(), index))
+    }
+
+    /// Almost any mistake leaves an infinity or a NaN as it is.
+    pub fn has_finite_value(&self) -> bool {
+        let (ty, lanes) = (self.ty.scalar, self.ty.stored_lanes());
+        let mut scalars =
+            (0..self.least.len() / ty.bytes()).filter(|index| index % lanes < self.ty.lanes);
+        !ty.is_float() || scalars.any(|index| ty.decode(self.bounds(index)[0]).is_finite())
+    }
+
+    fn admits(&self, index: usize, bits: u64, tolerance: Tolerance) -> bool {
+        let (ty, bounds) = (self.ty.scalar, self.bounds(index));
+        if bits == bounds[0] || index % self.ty.stored_lanes() >= self.ty.lanes {
+            return true;
+        }
+        ty.is_float() && {
+            let (found, [low, high]) = (ty.decode(bits), bounds.map(|bits| ty.decode(bits)));
+            let slack = |end: f64| {
+                if end.is_finite() {
+                    end.abs() * tolerance.relative + tolerance.absolute
+                } else {
+                    0.0
+                }
+            };
+            (low - slack(low)..=high + slack(high)).contains(&found)
+                || (low.is_nan() && found.is_nan())
+        }
+    }
+
+    /// Describes the first wrong element of the piece that begins `offset` bytes into these values, of the buffer `name`.
+    pub fn first_wrong(
+        &self,
+        name: &str,
+        offset: usize,
+        piece: &[u8],
+        tolerance: Tolerance,
+    ) -> Option<String> {
+        if *piece == self.least[offset..][..piece.len()] {
+            return None;
+        }
+        let (ty, size) = (self.ty.scalar, self.ty.scalar.bytes());
+        let is_wrong = |index: &usize| {
+            !self.admits(offset / size + index, scalar_bits(piece, size, *index), tolerance)
+        };
+        let within =
+            (0..piece.len() / size).into_par_iter().with_min_len(1 << 16).find_first(is_wrong)?;
+        let (index, found) = (offset / size + within, scalar_bits(piece, size, within));
+        let lane = if self.ty.lanes > 1 {
+            format!(".s{:x}", index % self.ty.stored_lanes())
+        } else {
+            String::new()
+        };
+        let [low, high] = self.bounds(index);
+        let expected = if low == high {
+            shown(ty, low)
+        } else {
+            format!("{} to {}", shown(ty, low), shown(ty, high))
+        };
+        let error = (ty.decode(found) / ty.decode(low) - 1.0).abs();
+        let hint = match ty.is_float() && error < 1e-3 {
+            true => {
+                format!("; that is a relative error of {error:.1e}, which `tolerance` can allow")
+            }
+            false => String::new(),
+        };
+        Some(format!(
+            "wrong output: {name}[{}]{lane} is {}, and {} gives {expected}{hint}",
+            self.first_element + index / self.ty.stored_lanes(),
+            shown(ty, found),
+            self.origin
+        ))
+    }
+}
+
+fn starting_values<'a>(
+    statements: &'a Statements,
+    buffers: &'a [lang::Buffer],
+    place: Place,
+) -> impl Iterator<Item = Value> + 'a {
+    let index_type =
+        if u32::try_from(place.element).is_ok() { Scalar::Uint } else { Scalar::Ulong };
+    let own = move |buffer: &lang::Buffer| {
+        let (ty, is_vector) = (buffer.ty.scalar, buffer.ty.lanes > 1);
+        let bits = buffer.bits(place.element, if is_vector { place.lane } else { 0 });
+        bits.map_or(Value::unknown(ty), |bits| Value::from_bits(ty, bits)).vector(is_vector)
+    };
+    let indices = [
+        Value::integer(index_type, place.element as i128),
+        Value::integer(Scalar::Uint, place.lane as i128),
+        Value::integer(Scalar::Uint, (place.element % statements.group_size.unwrap_or(1)) as i128),
+    ];
+    let constants = statements.constants.iter().map(move |lanes| lanes[place.lane % lanes.len()]);
+    indices.into_iter().chain(buffers.iter().map(own)).chain(constants)
+}
+
+fn shown(ty: Scalar, bits: u64) -> String {
+    match (ty, Value::from_bits(ty, bits).exact_integer()) {
+        (_, Some(number)) => number.to_string(),
+        (Scalar::Double, _) => format!("{:?}", ty.decode(bits)),
+        _ => format!("{:?}", ty.decode(bits) as f32),
+    }
+}
