@@ -24,7 +24,8 @@ def crates(target: str) -> tuple[Crate, list[Crate]]:
     by_id = {crate["id"]: crate for crate in metadata["packages"]}
     needs = {node["id"]: node["deps"] for node in metadata["resolve"]["nodes"]}
     own = metadata["resolve"]["root"]
-    found, waiting = set(), [own]
+    found: set[str] = set()
+    waiting = [own]
     while waiting:
         linked = {need["pkg"] for need in needs[waiting.pop()] if any(use["kind"] is None for use in need["dep_kinds"])}
         waiting += linked - found

@@ -6,6 +6,7 @@ use_sources() {
     local mirror source
     apt_state=$1
     shift
+    # shellcheck disable=SC2016  # apt expands this itself.
     mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | head -1)
     if [ -z "$mirror" ]; then
         echo "This needs a Debian system on which apt-get update has been run." >&2

@@ -1,5 +1,8 @@
 # shellcheck shell=bash
-# Sourced by the other scripts: installs what is missing on Debian or Ubuntu, and says so first.
+# Sourced by the other scripts. It names the checkout's `root`, and has functions that install what is missing on Debian
+# or Ubuntu, and say so first.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi

@@ -114,7 +114,7 @@ impl Checker {
             Metric::PerClock
         };
         let measured = benchmark.peak.as_ref().and_then(|peak| peak.value(per_clock));
-        let trusted = measured.filter(|_| benchmark.status == Status::Ok);
+        let trusted = if benchmark.status == Status::Ok { measured } else { None };
         let (figures, takes_several) = self.figures(benchmark, trusted, candidates, parts);
         // A user's own table overrules the built-in ones.
         let has_own = figures.iter().any(|figure| figure.is_users);
@@ -142,7 +142,11 @@ impl Checker {
                 takes_several.then(|| "the table says \"multiple instructions\"".into()),
             ),
             Some(figure) => {
-                let gap = figure.known_gap.as_ref().filter(|_| figure.verdict == Verdict::KnownGap);
+                let gap = if figure.verdict == Verdict::KnownGap {
+                    figure.known_gap.as_ref()
+                } else {
+                    None
+                };
                 (figure.verdict, gap.map(|gap| gap.reason.clone()))
             }
         };

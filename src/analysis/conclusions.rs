@@ -63,8 +63,10 @@ impl Conclusions {
                 .iter()
                 .filter(|figure| Some(&figure.edition) == latest_edition)
                 .collect();
-            let expected =
-                own.first().filter(|_| own.iter().all(|figure| figure.verdict.differs()))?.expected;
+            if !own.iter().all(|figure| figure.verdict.differs()) {
+                return None;
+            }
+            let expected = own.first()?.expected;
             Some(Difference { id: row.id.clone(), measured, expected })
         };
         Self {
@@ -86,7 +88,9 @@ fn dispute(row: &Row, measured: f64) -> Option<Dispute> {
         let mut claims = Vec::new();
         for figure in row.figures.iter().filter(|figure| keep(figure)) {
             let claim = Claim { edition: figure.edition.clone(), expected: figure.expected };
-            claims.extend((!claims.contains(&claim)).then_some(claim));
+            if !claims.contains(&claim) {
+                claims.push(claim);
+            }
         }
         claims
     };

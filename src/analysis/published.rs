@@ -68,9 +68,9 @@ impl Published {
                     let Some(rate) = rate_of(chip) else { continue };
                     for id in &ids {
                         let gap = tables.gap(id, chip, table).zip(rate);
-                        gap.into_iter().for_each(|(gap, rate)| {
-                            add_gap(&mut known_gaps, id, gap.range(rate), gap.reason.get_ref())
-                        });
+                        if let Some((gap, rate)) = gap {
+                            add_gap(&mut known_gaps, id, gap.range(rate), gap.reason.get_ref());
+                        }
                     }
                     rows.push(Rate {
                         row: row.into(),
@@ -81,7 +81,7 @@ impl Published {
                         }),
                         edition: table.id.clone(),
                         source: table.source(),
-                        chip: chip.label.clone().filter(|_| !is_shared),
+                        chip: if !is_shared { chip.label.clone() } else { None },
                     });
                 }
             }

@@ -123,7 +123,9 @@ pub(super) fn add_line(listing: &mut Listing, line: &str) {
         // From RDNA 3 on, one instruction may hold two. The second has the size of both.
         (None, Some((first, second))) => {
             add_instruction(listing, first);
-            listing.instructions.last_mut().into_iter().for_each(|half| half.bytes = Some(0));
+            if let Some(half) = listing.instructions.last_mut() {
+                half.bytes = Some(0);
+            }
             add_instruction(listing, second);
         }
         (None, None) => add_instruction(listing, line),
@@ -163,7 +165,11 @@ fn add_instruction(listing: &mut Listing, line: &str) {
         opcode: if is_data { UNNAMED } else { &found["opcode"] }.to_owned(),
         text: found["text"].trim().to_owned(),
         bytes: sizes.into_iter().flatten().next().map(|size| size as u32),
-        branches_to: part("first").filter(|_| found["opcode"].contains("branch")).map(target),
+        branches_to: if found["opcode"].contains("branch") {
+            part("first").map(target)
+        } else {
+            None
+        },
         is_call: ["s_swappc", "s_setpc", "s_call"]
             .iter()
             .any(|call| found["opcode"].starts_with(call)),

@@ -55,7 +55,9 @@ fn operands(Instruction { opcode, text, .. }: &Instruction) -> Operands {
     let pair =
         |first: &String| Some(format!("R{}", first.strip_prefix('R')?.parse::<u32>().ok()? + 1));
     let is_wide = opcode.starts_with('D') || opcode.contains(".WIDE") || opcode.contains(".64");
-    written.extend(written.first().filter(|_| is_wide).and_then(pair));
+    if is_wide {
+        written.extend(written.first().and_then(pair));
+    }
     Operands { written, read: [names(guard), names(&list[targets..].join(","))].concat() }
 }
 

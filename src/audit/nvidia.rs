@@ -33,7 +33,9 @@ pub fn from_ptx(ptx: &str, capability: u32) -> Result<Compiled, String> {
     let (ptx, architecture) = (ptx.as_str(), format!("-arch={target}"));
     let unlinked = IMAGE_FUNCTION.replace_all(ptx.trim_end_matches('\0'), ".extern $0");
     let mut arguments = vec!["-v", &architecture, "-o", "k.cubin", "k.ptx"];
-    arguments.extend(matches!(unlinked, Cow::Owned(_)).then_some("--compile-only"));
+    if matches!(unlinked, Cow::Owned(_)) {
+        arguments.push("--compile-only");
+    }
     let assemble = |text: &str| {
         let folder = tools::scratch("k.ptx", text.as_bytes())?;
         let (out, err) = tools::run_any("ptxas", &arguments, folder.path())?;
@@ -81,15 +83,16 @@ fn with_newest_header(ptx: &str, target: &str, capability: u32) -> String {
 pub fn disassemble(binaries: &[&Binary], capability: u32) -> Vec<Result<Compiled, String>> {
     let programs = Vec::from_iter(binaries.iter().map(|binary| cubin::kernels(&binary.cubin)));
     let code = Vec::from_iter(programs.iter().flatten().map(|kernel| kernel.code));
-    let mut listings = match code.is_empty() {
-        true => Err(String::new()),
-        false => sass::disassemble(&code, capability).map(Vec::into_iter).map_err(|why| {
+    let mut listings = if code.is_empty() {
+        Err(String::new())
+    } else {
+        sass::disassemble(&code, capability).map(Vec::into_iter).map_err(|why| {
             if kepler::CAPABILITIES.contains(&capability) {
                 kepler::NO_DISASSEMBLER.into()
             } else {
                 why
             }
-        }),
+        })
     };
     let read = |(binary, kernels): (&&Binary, &Vec<Kernel<'_>>)| match &mut listings {
         Ok(listings) if !kernels.is_empty() => Ok(Compiled {

@@ -105,7 +105,7 @@ impl InstructionSet {
             self.not_fusing_with_zero.contains(opcode) && operands().any(|operand| operand == "RZ");
         let fusing = self.fusing.iter().filter(|class| class.opcodes.contains(opcode));
         let most = fusing.map(|class| class.operations).max();
-        let own = most.filter(|_| !adds_zero && !self.not_fusing.contains(opcode)).unwrap_or(1);
+        let own = if adds_zero || self.not_fusing.contains(opcode) { 1 } else { most.unwrap_or(1) };
         let modifiers = |operand: &str| {
             let is_negated = operand
                 .strip_prefix('-')

@@ -28,7 +28,9 @@ fn add(listing: &mut Listing, statement: &str) {
         .expect("valid")
     });
     let Some(found) = STATEMENT.captures(statement) else { return };
-    found.name("label").into_iter().for_each(|label| listing.mark(label.as_str()));
+    if let Some(label) = found.name("label") {
+        listing.mark(label.as_str());
+    }
     let Some(opcode) = found.name("opcode").map(|opcode| opcode.as_str()) else { return };
     // A call is written over several lines, and those after its first are not instructions.
     let is_call = opcode == "call" || opcode.starts_with("call.");

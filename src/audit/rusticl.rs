@@ -64,10 +64,14 @@ fn close_latches(listing: &mut Listing, code: &str) {
     let mut headers = Vec::new();
     for pair in blocks.windows(2) {
         let ([label, kind], [next, next_kind]) = (pair[0], pair[1]);
-        headers.extend(kind.contains("loop-header").then_some(label));
+        if kind.contains("loop-header") {
+            headers.push(label);
+        }
         let header = next_kind.contains("loop-exit").then(|| headers.pop()).flatten();
         let end = listing.labels.get(next).and_then(|start| start.checked_sub(1));
-        if let Some((header, end)) = header.zip(end).filter(|_| kind.contains("loop-latch")) {
+        if let Some((header, end)) = header.zip(end)
+            && kind.contains("loop-latch")
+        {
             listing.instructions[end].branches_to = Some(header.into());
         }
     }

@@ -47,7 +47,7 @@ fn parse_line(line: &str) -> Option<(usize, Instruction)> {
         opcode: opcode.to_owned(),
         text: text.trim().to_owned(),
         bytes: None,
-        branches_to: target.filter(|_| opcode.starts_with("BRA")).map(|to| to.to_string()),
+        branches_to: if opcode.starts_with("BRA") { target.map(|to| to.to_string()) } else { None },
         is_call: opcode.starts_with("CAL") || opcode.starts_with("JCAL"),
     };
     Some((hexadecimal(address)?, instruction))

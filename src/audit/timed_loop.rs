@@ -65,7 +65,7 @@ pub enum KernelShape<'a> {
     Workload {
         least_instructions: usize,
     },
-    /// A user's whole or launched kernel, which is only described.
+    /// A user's kernel, which is only described.
     Free,
 }
 
@@ -227,7 +227,7 @@ fn describe_loop(target: &Target, compiled: &Compiled, name: &str) -> LoopAudit 
             .map(|(warps, schedulers)| warps / schedulers),
         listing: body.iter().map(|instruction| instruction.text.clone()).collect(),
         ..LoopAudit::not_checkable(
-            "a compiler may unroll a whole kernel's loop, so its operations are not known",
+            "a compiler may unroll the loop of a user's kernel, so its operations are not known",
         )
     }
 }

@@ -38,7 +38,7 @@ pub fn take_from_cache(folder: &Path, ptx: &[u8]) -> Option<Vec<u8>> {
             start.map(|start| bytes[start..].to_vec()).filter(|elf| has_kernels_of(elf, ptx)),
         );
     }
-    cubins.pop().filter(|_| cubins.is_empty())
+    if cubins.len() == 1 { cubins.pop() } else { None }
 }
 
 /// The driver also compiles kernels of its own.

@@ -41,7 +41,11 @@ impl PoolSettings {
     pub fn new(address: &Address, reported: &Reported, limit: Duration, is_verbose: bool) -> Self {
         let target = Target::new(reported, None);
         Self {
-            printing_driver: target.mesa.filter(|_| target.core.dialect == Some(Dialect::Amdgcn)),
+            printing_driver: if target.core.dialect == Some(Dialect::Amdgcn) {
+                target.mesa
+            } else {
+                None
+            },
             address: address.clone(),
             is_nvidia: reported.nv_compute_capability.is_some(),
             max_processes: Self::processes_for(reported),
@@ -246,8 +250,12 @@ impl Shared {
         // NVIDIA's driver sets up a context's channels under one lock for the whole machine, and a
         // process that launches nothing needs only one of them.
         command.env("CUDA_DEVICE_MAX_CONNECTIONS", "1");
-        cache.into_iter().for_each(|folder| cubin::use_private_cache(&mut command, folder));
-        printing_driver.iter().for_each(|driver| listings::ask_to_print(&mut command, *driver));
+        if let Some(folder) = cache {
+            cubin::use_private_cache(&mut command, folder);
+        }
+        if let Some(driver) = &printing_driver {
+            listings::ask_to_print(&mut command, *driver);
+        }
         let mut compiler = Compiler::start(command, *is_verbose && printing_driver.is_none())
             .map_err(|error| format!("{error:#}"))?;
         compiler.send(Request::Open {

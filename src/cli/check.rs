@@ -15,7 +15,7 @@ use serde_json::json;
 use std::path::PathBuf;
 
 #[derive(Args)]
-pub struct Arguments {
+pub struct CheckArguments {
     #[command(flatten)]
     sources: Sources,
 
@@ -51,14 +51,14 @@ pub struct About<T> {
     pub what: T,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Outcome> {
+pub fn run(arguments: &CheckArguments) -> Result<Outcome> {
     let mut tables = Tables::built_in().with_files(&arguments.table)?;
     let (sources, mut outcome) = arguments.sources.load_with(|_| Detail::Peaks)?;
     if !arguments.table.is_empty() {
         let results = sources.iter().map(|source| &source.result);
-        unknown_names(&tables, results)?
-            .iter()
-            .for_each(|remark| say!("warning: {}", lines_of(remark)));
+        for remark in &unknown_names(&tables, results)? {
+            say!("warning: {}", lines_of(remark));
+        }
     }
     if let Some(edition) = &arguments.edition {
         tables = tables.only_edition(edition)?;
@@ -76,8 +76,12 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
             !arguments.table.is_empty(),
             arguments.strict,
         );
-        checked.warnings.iter().for_each(|warning| say!("warning: {warning}"));
-        checked.objection.iter().for_each(|why| say!("{} fails --strict: {why}", checked.file));
+        for warning in &checked.warnings {
+            say!("warning: {warning}");
+        }
+        if let Some(why) = &checked.objection {
+            say!("{} fails --strict: {why}", checked.file);
+        }
         outcome = outcome.max(Outcome::finding_if(checked.has_finding()));
         shown.extend(check_tables(&checked, format));
         tests.push(junit::Suite::of_check(&checked));

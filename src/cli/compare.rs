@@ -11,7 +11,7 @@ use clap::Args;
 use std::path::PathBuf;
 
 #[derive(Args)]
-pub struct Arguments {
+pub struct CompareArguments {
     #[command(flatten)]
     sources: Sources,
 
@@ -47,7 +47,7 @@ pub struct Arguments {
     output: JudgingFormatOption,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Outcome> {
+pub fn run(arguments: &CompareArguments) -> Result<Outcome> {
     let reference = arguments
         .reference
         .as_deref()

@@ -8,12 +8,12 @@ use anyhow::Result;
 use clap::Args;
 
 #[derive(Args)]
-pub struct Arguments {
+pub struct DevicesArguments {
     #[command(flatten)]
     output: FormatOption,
 }
 
-pub fn run(arguments: &Arguments, is_verbose: bool) -> Result<Outcome> {
+pub fn run(arguments: &DevicesArguments, is_verbose: bool) -> Result<Outcome> {
     let listed = list_devices(None, is_verbose)?;
     let devices: Vec<DeviceInfo> = listed
         .iter()

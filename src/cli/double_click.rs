@@ -9,7 +9,7 @@ use clap::Parser;
 use console::Term;
 use std::path::Path;
 
-pub fn is_meant() -> bool {
+pub fn was_double_clicked() -> bool {
     std::env::args_os().len() == 1 && crate::device::has_own_console() && Term::stdout().is_term()
 }
 

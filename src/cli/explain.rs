@@ -14,7 +14,7 @@ use clap::Args;
 use serde_json::json;
 
 #[derive(Args)]
-pub struct Arguments {
+pub struct ExplainArguments {
     #[command(flatten)]
     sources: Sources,
 
@@ -33,7 +33,7 @@ fn about<T>(source: &Source, items: Vec<T>) -> impl Iterator<Item = About<T>> {
     })
 }
 
-pub fn run(arguments: &Arguments) -> Result<Outcome> {
+pub fn run(arguments: &ExplainArguments) -> Result<Outcome> {
     let (sources, outcome) = arguments.sources.load_with(|_| Detail::Points)?;
     let (is_wanted, format) = (arguments.filter.among_results(&sources)?, arguments.output.format);
     let is_asked =

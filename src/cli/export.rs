@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
-pub struct Arguments {
+pub struct ExportArguments {
     /// The name of a built-in suite
     suite: String,
 
@@ -32,7 +32,7 @@ fn files(name: &str) -> Result<BTreeMap<String, String>> {
     Ok(files)
 }
 
-pub fn run(Arguments { suite, output }: &Arguments) -> Result<Outcome> {
+pub fn run(ExportArguments { suite, output }: &ExportArguments) -> Result<Outcome> {
     if output == Path::new("-") {
         bail!("a suite and its kernels are several files, so `-o` takes a folder");
     }

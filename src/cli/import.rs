@@ -11,7 +11,7 @@ use clap::Args;
 use std::path::PathBuf;
 
 #[derive(Args)]
-pub struct Arguments {
+pub struct ImportArguments {
     /// clpeak's text output, or its JSON
     log: PathBuf,
 
@@ -32,18 +32,22 @@ pub struct Arguments {
     label: Option<String>,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Outcome> {
+pub fn run(arguments: &ImportArguments) -> Result<Outcome> {
     let file = TextFile::read(&arguments.log)?;
     let log = import::read(&file)?;
     let destination = Destination::new(arguments.output.as_deref(), log.devices.len())?;
-    log.omissions().iter().for_each(|omissions| say!("note: {}: {omissions}", file.name));
+    if let Some(omissions) = log.omissions() {
+        say!("note: {}: {omissions}", file.name);
+    }
     for device in log.devices {
         let mut result = device.into_result(arguments.clock_mhz, arguments.compute_units);
         result.label = arguments.label.clone();
         let sink = destination.open(&result)?;
         sink.save(&result)?;
         let name = result.device.name.escape_debug();
-        import::warnings(&result).iter().for_each(|warning| say!("warning: {warning}"));
+        for warning in &import::warnings(&result) {
+            say!("warning: {warning}");
+        }
         if let Some(path) = sink.path() {
             output::print(&format!("{name}, imported and unverified: {}\n", path.display()))?;
         }

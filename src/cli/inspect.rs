@@ -14,7 +14,7 @@ use serde_json::json;
 use std::path::PathBuf;
 
 #[derive(Args)]
-pub struct Arguments {
+pub struct InspectArguments {
     #[command(flatten)]
     benchmarks: select::Benchmarks,
 
@@ -39,7 +39,7 @@ pub struct Arguments {
 }
 
 fn toolchains(
-    arguments: &Arguments,
+    arguments: &InspectArguments,
     is_verbose: bool,
     benchmarks: &[Benchmark],
 ) -> Result<Vec<Toolchain>> {
@@ -58,7 +58,7 @@ fn toolchains(
     select::devices(&devices, arguments.device.as_deref())?.into_iter().map(for_device).collect()
 }
 
-pub fn run(arguments: &Arguments, is_verbose: bool) -> Result<Outcome> {
+pub fn run(arguments: &InspectArguments, is_verbose: bool) -> Result<Outcome> {
     let benchmarks = arguments.benchmarks.load()?;
     let toolchains = toolchains(arguments, is_verbose, &benchmarks)?;
     let bar = indicatif::ProgressBar::new((toolchains.len() * benchmarks.len()) as u64);

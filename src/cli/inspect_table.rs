@@ -20,9 +20,10 @@ pub fn inspect_table(rows: &[Row], is_offline: bool) -> Table {
     ]);
     let target = or_blank(rows.first().map(|row| &row.target));
     let compiler = rows.first().and_then(|row| row.compiler.as_deref()).unwrap_or("clang");
-    let origin = match is_offline {
-        true => format!("compiled with {compiler} and libclc, and not run"),
-        false => "as its driver built it".into(),
+    let origin = if is_offline {
+        format!("compiled with {compiler} and libclc, and not run")
+    } else {
+        "as its driver built it".into()
     };
     table.headings.push(format!("{target}, {origin}"));
     table.subject = Some(target);
@@ -46,7 +47,7 @@ pub fn inspect_table(rows: &[Row], is_offline: bool) -> Table {
                 .spill_bytes
                 .filter(|bytes| *bytes > 0)
                 .map(|bytes| format!("it spills {bytes} bytes"));
-            let no_model = audit.limit_reason.as_ref().filter(|_| audit.limiter.is_none());
+            let no_model = if audit.limiter.is_none() { audit.limit_reason.as_ref() } else { None };
             let remarks = spills
                 .into_iter()
                 .chain(no_model.map(|why| format!("no rate is predicted, since {why}")));

@@ -8,14 +8,14 @@ use clap::Args;
 use serde_json::{Value, json};
 
 #[derive(Args)]
-pub struct Arguments {
+pub struct ListArguments {
     #[command(flatten)]
     benchmarks: select::Benchmarks,
     #[command(flatten)]
     output: FormatOption,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Outcome> {
+pub fn run(arguments: &ListArguments) -> Result<Outcome> {
     let (mut tables, mut rows) = (Vec::new(), Vec::new());
     for suite in arguments.benchmarks.suites()? {
         let mut table = Table::new([

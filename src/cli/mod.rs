@@ -47,29 +47,29 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// List the OpenCL devices, and what each really is
-    Devices(devices::Arguments),
+    Devices(devices::DevicesArguments),
     /// List suites and benchmarks, with what each counts as one operation
-    List(list::Arguments),
+    List(list::ListArguments),
     /// Measure, print a table and write a result file
-    Run(run::Arguments),
+    Run(run::RunArguments),
     /// Print a stored result, also for a forum post
-    Show(show::Arguments),
+    Show(show::ShowArguments),
     /// Answer in words what a result says, and what limits each of your kernels
-    Explain(explain::Arguments),
+    Explain(explain::ExplainArguments),
     /// Print what the vendor and others publish for a card
-    Table(table::Arguments),
+    Table(table::TableArguments),
     /// Compare results with the vendor's throughput table
-    Check(check::Arguments),
+    Check(check::CheckArguments),
     /// Set results side by side: different cards, one card twice, or a fleet
-    Compare(compare::Arguments),
+    Compare(compare::CompareArguments),
     /// Write results as one HTML page with charts
-    Report(report::Arguments),
+    Report(report::ReportArguments),
     /// Show what the benchmarks compile to, and whether that is what they count
-    Inspect(inspect::Arguments),
+    Inspect(inspect::InspectArguments),
     /// Turn a clpeak log into a result
-    Import(import::Arguments),
+    Import(import::ImportArguments),
     /// Write out a built-in suite with its kernels, as the start of your own
-    Export(export::Arguments),
+    Export(export::ExportArguments),
     /// Print the JSON Schema of a file format
     Schema { kind: describe::FileKind },
     /// Print the completion script for a shell
@@ -124,7 +124,7 @@ pub fn main() -> ExitCode {
         Some(role) if role == build::ROLE => build::serve(),
         _ => {}
     }
-    let is_double_click = double_click::is_meant();
+    let is_double_click = double_click::was_double_clicked();
     let outcome = if is_double_click { double_click::run() } else { execute(Cli::parse()) };
     let outcome = outcome.unwrap_or_else(|error| {
         say!("{}", error_text(&error));

@@ -12,7 +12,7 @@ use clap::Args;
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
-pub struct Arguments {
+pub struct ReportArguments {
     #[command(flatten)]
     sources: Sources,
 
@@ -29,7 +29,7 @@ pub struct Arguments {
     each: bool,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Outcome> {
+pub fn run(arguments: &ReportArguments) -> Result<Outcome> {
     let (mut sources, outcome) = arguments.sources.load()?;
     let output = &arguments.output;
     refuse_if_input(output)?;

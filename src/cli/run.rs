@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 #[derive(Args)]
-pub struct Arguments {
+pub struct RunArguments {
     #[command(flatten)]
     benchmarks: select::Benchmarks,
 
@@ -114,7 +114,7 @@ fn seconds(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| "expected seconds, from 0.001 to 1000000".into())
 }
 
-impl Arguments {
+impl RunArguments {
     fn request(&self, is_verbose: bool) -> Result<RunRequest> {
         let mut benchmarks = self.benchmarks.load()?;
         select::ProblemAxis::apply_all(&self.problem, &mut benchmarks)?;
@@ -143,7 +143,7 @@ impl Arguments {
     }
 }
 
-pub fn run(arguments: &Arguments, is_verbose: bool) -> Result<Outcome> {
+pub fn run(arguments: &RunArguments, is_verbose: bool) -> Result<Outcome> {
     if let Some(path) = arguments.benchmarks.kernel_file() {
         crate::output::print(&starter_suite(path)?)?;
         say!(
@@ -204,7 +204,7 @@ fn read_stored(path: &Path) -> Result<Option<ResultFile>> {
 
 /// JUnit has one document for all devices, so its part is added to `tests`.
 fn conclude(
-    arguments: &Arguments,
+    arguments: &RunArguments,
     finished: Finished,
     tests: &mut Vec<junit::Suite>,
 ) -> Result<Outcome> {
@@ -221,7 +221,7 @@ fn conclude(
     Ok(if has_mistake { Outcome::BadInput } else { Outcome::finding_if(has_finding) })
 }
 
-fn show(arguments: &Arguments, result: &ResultFile, path: Option<&Path>) -> Result<()> {
+fn show(arguments: &RunArguments, result: &ResultFile, path: Option<&Path>) -> Result<()> {
     let format = arguments.table.format;
     let has_several_suites =
         result.benchmarks.iter().any(|row| row.suite() != result.benchmarks[0].suite());
@@ -230,12 +230,17 @@ fn show(arguments: &Arguments, result: &ResultFile, path: Option<&Path>) -> Resu
         && std::io::stdout().is_terminal()
         && !arguments.all;
     let checked = Checker::built_in().rows(result);
-    let tables = match path.filter(|_| is_brief) {
-        Some(path) => render::summary_tables(result, &checked, &path.display().to_string()),
-        None => render::run_tables(result, &checked, format),
+    let tables = match path {
+        Some(path) if is_brief => {
+            render::summary_tables(result, &checked, &path.display().to_string())
+        }
+        _ => render::run_tables(result, &checked, format),
     };
-    let plots: String =
-        result.benchmarks.iter().filter(|_| arguments.plot).filter_map(render::plot).collect();
+    let plots: String = if arguments.plot {
+        result.benchmarks.iter().filter_map(render::plot).collect()
+    } else {
+        String::new()
+    };
     if arguments.plot && plots.is_empty() {
         say!("note: --plot has no curve to draw, which takes several counts of warps or chains");
     }

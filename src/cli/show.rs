@@ -10,7 +10,7 @@ use anyhow::Result;
 use clap::Args;
 
 #[derive(Args)]
-pub struct Arguments {
+pub struct ShowArguments {
     #[command(flatten)]
     sources: Sources,
 
@@ -29,7 +29,7 @@ pub struct Arguments {
     output: FormatOption,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Outcome> {
+pub fn run(arguments: &ShowArguments) -> Result<Outcome> {
     let (sources, outcome) = arguments.sources.load_with(|_| Detail::Points)?;
     let (is_wanted, format) = (arguments.filter.among_results(&sources)?, arguments.output.format);
     let (checker, has_several) = (Checker::built_in(), sources.len() > 1);
@@ -38,11 +38,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         // The tables keep the whole result, in which a row finds its baseline.
         let (result, checked) = (&source.result, checker.rows(&source.result));
         let shown = Vec::from_iter(checked.into_iter().filter(|row| is_wanted(&row.id)));
-        let mut own = match arguments.summary {
-            true => render::summary_tables(result, &shown, &source.file),
-            false if arguments.points && format == Format::Csv => Vec::new(),
-            false => render::run_tables(result, &shown, format),
-        };
+let mut own = if arguments.summary { render::summary_tables(result, &shown, &source.file) } else if arguments.points && format == Format::Csv { Vec::new() } else { render::run_tables(result, &shown, format) };
         source.result.benchmarks.retain(|row| is_wanted(&row.id));
         let swept = source
             .result

@@ -29,11 +29,9 @@ fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
         walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_visible)
     {
         let file = entry.with_context(|| format!("cannot list {}", path.display()))?.into_path();
-        files.extend(
-            file.extension()
-                .is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
-                .then_some(file),
-        );
+        if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+            files.push(file);
+        }
     }
     Ok(files)
 }

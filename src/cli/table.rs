@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 #[derive(Args)]
-pub struct Arguments {
+pub struct TableArguments {
     /// A product, a chip or a core, such as "GTX 680", Tahiti or sm_35
     #[arg(value_name = "CARD", required = true)]
     words: Vec<String>,
@@ -27,7 +27,7 @@ pub struct Arguments {
     output: FormatOption,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Outcome> {
+pub fn run(arguments: &TableArguments) -> Result<Outcome> {
     let card = find_card(&arguments.words.join(" "))?;
     let units = arguments.compute_units.or(card.board.map(|board| board.units));
     let board = match (units, arguments.clock_mhz.or(card.board.map(|board| board.mhz))) {

@@ -22,6 +22,8 @@ pub fn child_command(role: &str, driver: Option<&Driver>) -> std::io::Result<Com
     let mut command = Command::new(std::env::current_exe()?);
     command.arg(role);
     command.envs(settings.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
-    driver.into_iter().for_each(|driver| driver.single_out(&mut command));
+    if let Some(driver) = driver {
+        driver.single_out(&mut command);
+    }
     Ok(command)
 }

@@ -124,11 +124,10 @@ impl Device for FakeDevice {
     }
 
     fn load(&self, source: &Source, _: &[u8]) -> Result<Rc<dyn Program>, String> {
-        match self.model.loads_binaries() {
-            true => {
-                Ok(Rc::new(FakeProgram { device: self.clone(), source: Rc::new(source.clone()) }))
-            }
-            false => Err("the binary is not valid".into()),
+        if self.model.loads_binaries() {
+            Ok(Rc::new(FakeProgram { device: self.clone(), source: Rc::new(source.clone()) }))
+        } else {
+            Err("the binary is not valid".into())
         }
     }
 

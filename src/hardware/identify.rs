@@ -89,7 +89,8 @@ pub fn identify(reported: &Reported) -> Identity {
     core.warp_size =
         reported.warp_or_wavefront.filter(|size| (1..=256).contains(size)).or(core.warp_size);
     let mut compute_units = reported.compute_units.filter(|count| *count > 0);
-    let unknown_id = maker.and_then(|maker| pci_id(maker, reported)).filter(|_| chips.is_empty());
+    let unknown_id =
+        if chips.is_empty() { maker.and_then(|maker| pci_id(maker, reported)) } else { None };
     let mut notes =
         Vec::from_iter(unknown_id.map(|id| {
             format!("the PCI id {id:#06x} is not known, so neither is its architecture")
@@ -108,7 +109,9 @@ pub fn identify(reported: &Reported) -> Identity {
     let is_believed =
         |mhz: &u32| is_believable_clock(f64::from(*mhz)) && core.placeholder_mhz != Some(*mhz);
     let clock_mhz = reported.clock_mhz.filter(is_believed);
-    if let Some(mhz) = reported.clock_mhz.filter(|_| clock_mhz.is_none()) {
+    if let Some(mhz) = reported.clock_mhz
+        && clock_mhz.is_none()
+    {
         notes
             .push(format!("the reported clock of {mhz} MHz is a placeholder, and is not believed"));
     }
@@ -168,7 +171,7 @@ fn fits(pattern: &Option<Pattern>, text: &str) -> bool {
 
 /// The device's id, if its maker's are listed.
 fn pci_id(maker: &Maker, reported: &Reported) -> Option<u32> {
-    reported.pci_id().filter(|_| !maker.pci_ids.is_empty())
+    if !maker.pci_ids.is_empty() { reported.pci_id() } else { None }
 }
 
 fn possible_chips(maker: &'static Maker, reported: &Reported) -> Vec<&'static Chip> {

@@ -52,6 +52,11 @@ pub struct Core {
 }
 
 impl Core {
+    /// How many groups of this many warps a compute unit holds, if there is a limit.
+    pub fn max_groups_of(&self, warps: u32) -> Option<u32> {
+        if warps == 1 { self.max_one_warp_groups.or(self.max_groups) } else { self.max_groups }
+    }
+
     /// NVIDIA's compute capability, in tenths.
     pub fn capability(&self) -> Option<u32> {
         self.id.strip_prefix("sm_")?.parse().ok()
@@ -65,7 +70,7 @@ impl Core {
     /// Limits that hold whichever of the two the device is.
     pub fn shared_with(&self, other: &Self) -> Self {
         fn same<T: Clone + PartialEq>(a: &Option<T>, b: &Option<T>) -> Option<T> {
-            a.clone().filter(|_| a == b)
+            if a == b { a.clone() } else { None }
         }
         Self {
             id: if self.id == other.id { self.id.clone() } else { String::new() },

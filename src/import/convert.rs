@@ -17,7 +17,7 @@ impl Logged {
         let device = DeviceInfo::new(&self.reported).with_compute_units(compute_units);
         let clock = (clock_mhz.map(|mhz| (mhz, ClockSource::Override)))
             .or(device.clock_mhz.map(|mhz| (mhz.into(), ClockSource::Reported)));
-        let clock = clock.filter(|_| device.compute_units.is_some());
+        let clock = if device.compute_units.is_some() { clock } else { None };
         let unit_clocks =
             clock.zip(device.compute_units).map(|((mhz, _), units)| mhz * 1e6 * f64::from(units));
 

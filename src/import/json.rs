@@ -141,7 +141,9 @@ fn from_list(list: &List) -> Log {
 fn describe(key: &Key, properties: &[Property], os: Option<String>) -> Logged {
     let mut device = Logged::new(key.platform.as_deref(), &key.device);
     (device.reported.driver_version, device.os) = (key.driver.clone(), os);
-    properties.iter().for_each(|property| device.set_property(&property.key, &property.value));
+    for property in properties {
+        device.set_property(&property.key, &property.value);
+    }
     device
 }
 

@@ -29,7 +29,9 @@ impl Log {
                 .take(MAX_PLACES)
                 .map(|(place, count)| format!("{count} {place}")),
         );
-        places.extend((self.passed_over.len() > MAX_PLACES).then(|| "and others".into()));
+        if self.passed_over.len() > MAX_PLACES {
+            places.push("and others".into());
+        }
         let all: usize = self.passed_over.values().sum();
         (all > 0).then(|| format!("{all} of its figures were passed over: {}", places.join(", ")))
     }
@@ -95,7 +97,7 @@ impl Logged {
     /// Adds the figure for a type such as `float4`, and says whether it did. clpeak prints 0 or inf for a
     /// test that failed.
     pub fn add(&mut self, test: usize, ty: &str, billions: f64) -> bool {
-        let width = TESTS[test].width_of(ty).filter(|_| (1e-6..1e9).contains(&billions));
+        let width = if (1e-6..1e9).contains(&billions) { TESTS[test].width_of(ty) } else { None };
         self.readings.extend(width.map(|width| Reading { test, width, value: billions }));
         width.is_some()
     }

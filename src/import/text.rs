@@ -155,7 +155,7 @@ impl<'a> Reader<'a> {
                 || number.split_once('.').is_some_and(|(_, decimals)| decimals.len() >= 2);
             let is_unit = |word: &&str| word.ends_with("/s") || word.to_lowercase().ends_with("ps");
             let own_unit = found.get(2).map(|word| word.as_str()).filter(is_unit);
-            let unit = own_unit.or(section.unit.as_deref().filter(|_| is_whole))?;
+            let unit = own_unit.or(if is_whole { section.unit.as_deref() } else { None })?;
             Some(number.parse::<f64>().ok()? * TESTS[test].billions_in(unit)?)
         };
         billions().is_some_and(|billions| device.add(test, ty, billions))

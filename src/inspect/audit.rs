@@ -94,7 +94,9 @@ impl Toolchain {
         // A form that does not compile is not the one that a run would use.
         audits.sort_by_key(|audit| audit.timed_loop.level.is_none());
         if !keeps_listing {
-            audits.iter_mut().for_each(|audit| audit.timed_loop.listing.clear());
+            for audit in &mut audits {
+                audit.timed_loop.listing.clear();
+            }
         }
         Row {
             id: benchmark.id.clone(),
@@ -193,11 +195,8 @@ impl Toolchain {
                 let (shape, names) = (kernel.shape(), plan.kernel_names(kernel));
                 let mut timed_loop =
                     audit_kernel(plan.target, &self.tags, plan.form, &shape, &names, compiled);
-                if let Some((reason, advice)) = timed_loop
-                    .reason
-                    .as_mut()
-                    .zip(plan.advice())
-                    .filter(|_| timed_loop.verdict == Verdict::AnotherInstruction)
+                if let Some((reason, advice)) = timed_loop.reason.as_mut().zip(plan.advice())
+                    && timed_loop.verdict == Verdict::AnotherInstruction
                 {
                     *reason += &format!("; {advice}");
                 }

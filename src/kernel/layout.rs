@@ -34,7 +34,7 @@ impl Layout {
     /// `loop_length` is the number of instructions to aim at.
     pub fn new(step: &Step, ops: f64, variant: &Variant, loop_length: u32) -> Self {
         let variables = step.variables();
-        let linked = step.ring.filter(|_| step.unlinked_chains().is_none());
+        let linked = if step.unlinked_chains().is_none() { step.ring } else { None };
         // In a ring of two values, `x ^= p` twice over is one xor and a move.
         let fewest = if variables.len() == 1 { 3 } else { 2 };
         let per_chain =

@@ -73,9 +73,10 @@ impl Reference {
         if !self.layout.types().iter().any(|ty| ty.is_float()) {
             return Ok((first, None));
         }
-        let (rows, steps) = match self.crosses_lanes() {
-            true => (0..warp_size, LOOKAHEAD_STEPS_OF_A_WARP),
-            false => (0..1, LOOKAHEAD_STEPS),
+        let (rows, steps) = if self.crosses_lanes() {
+            (0..warp_size, LOOKAHEAD_STEPS_OF_A_WARP)
+        } else {
+            (0..1, LOOKAHEAD_STEPS)
         };
         let iterations = steps.div_ceil(self.layout.steps() / self.layout.variant.ilp);
         let mut hazard = None;
@@ -107,9 +108,10 @@ impl Reference {
                 machine.variables[..count].copy_from_slice(&values[own.clone()]);
                 machine.variables[count] = values[layout.previous_slot(set)];
             }
-            match self.crosses_lanes() {
-                true => run_warp(&self.tree, &mut machines)?,
-                false => machines.iter_mut().try_for_each(|machine| machine.run(&self.tree))?,
+            if self.crosses_lanes() {
+                run_warp(&self.tree, &mut machines)?
+            } else {
+                machines.iter_mut().try_for_each(|machine| machine.run(&self.tree))?
             }
             for (machine, chains) in machines.iter().zip(&mut chains) {
                 let results = &machine.variables[..count];

@@ -103,9 +103,9 @@ pub fn step_program(
 
 fn step_options(step: &Step, own: &str, variant: &Variant, frame: Frame) -> String {
     let is_needed = step.calls_sub_group_functions() && !own.contains("-cl-std");
-    match frame.sub_group_standard.filter(|_| is_needed) {
-        Some(standard) => options(&format!("-cl-std={standard} {own}"), variant),
-        None => options(own, variant),
+    match frame.sub_group_standard {
+        Some(standard) if is_needed => options(&format!("-cl-std={standard} {own}"), variant),
+        _ => options(own, variant),
     }
 }
 
@@ -213,9 +213,8 @@ fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
     let register = |ty: Scalar| register_type(step, ty, width);
     // A variable of a narrower `other_type` takes the low bits of an element of the buffers.
     let own_bits = |ty: Scalar| ty.unsigned().vector_name(width);
-    let resized = |ty: Scalar, to: &str, value: String| match ty.bits() == step.ty.bits() {
-        true => value,
-        false => format!("convert_{to}({value})"),
+    let resized = |ty: Scalar, to: &str, value: String| {
+        if ty.bits() == step.ty.bits() { value } else { format!("convert_{to}({value})") }
     };
     let loaded = |ty: Scalar, element: String| {
         format!("as_{}({})", register(ty), resized(ty, &own_bits(ty), element))
@@ -263,11 +262,10 @@ fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
         let (digest, bits) = (format!("gb_digest{index}"), own_bits(*ty));
         lines.push(format!("{} {digest} = 0;", if as_sum { register(*ty) } else { bits.clone() }));
         for slot in (0..layout.values()).filter(|slot| layout.slot_type(*slot) == *ty) {
-            lines.push(match as_sum {
-                true => format!("{digest} += gb_{slot};"),
-                false => format!(
-                    "{digest} = {digest} * ({bits})({DIGEST_FACTOR}) + as_{bits}(gb_{slot});"
-                ),
+            lines.push(if as_sum {
+                format!("{digest} += gb_{slot};")
+            } else {
+                format!("{digest} = {digest} * ({bits})({DIGEST_FACTOR}) + as_{bits}(gb_{slot});")
             });
         }
         lines.push(format!("{} = {};", output(index + 1), stored(*ty, &digest)));

@@ -51,9 +51,10 @@ pub fn is_true(value: Value) -> Option<bool> {
 /// `condition ? then : otherwise` and `select`, which read the sign bit of a vector.
 pub fn choose(condition: Value, then: Value, otherwise: Value) -> Value {
     let (then, otherwise) = balanced(then, otherwise);
-    let truth = match condition.is_vector {
-        true => condition.exact_bits().map(|bits| bits >> (condition.ty.bits() - 1) == 1),
-        false => is_true(condition),
+    let truth = if condition.is_vector {
+        condition.exact_bits().map(|bits| bits >> (condition.ty.bits() - 1) == 1)
+    } else {
+        is_true(condition)
     };
     truth
         .map_or(Value::unknown(then.ty), |truth| if truth { then } else { otherwise })

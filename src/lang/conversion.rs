@@ -54,7 +54,11 @@ impl Conversion {
             }))),
             (Content::Float(range), false) => {
                 let [low, high] = [range.low, range.high].map(|end| self.whole(end, to));
-                low.filter(|_| low == high).map(|number| Content::Integer(Bits::exact(to, number)))
+                if low == high {
+                    low.map(|number| Content::Integer(Bits::exact(to, number)))
+                } else {
+                    None
+                }
             }
         };
         Value { ty: to, content: content.unwrap_or(Value::unknown(to).content), ..value }
@@ -74,7 +78,7 @@ impl Conversion {
             Rounding::Down => number.floor(),
         };
         // Rust's cast makes NaN zero, as `_sat` does.
-        self.integer(rounded as i128, to).filter(|_| self.saturates || !number.is_nan())
+        if self.saturates || !number.is_nan() { self.integer(rounded as i128, to) } else { None }
     }
 
     /// `error` says on which side of the exact number `nearest` lies.

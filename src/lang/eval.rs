@@ -161,9 +161,10 @@ impl<'a> Machine<'a> {
                     && !left.is_vector
                     && is_true(left) == Some(*operator == Binary::Either);
                 let right = if decided { left } else { self.evaluate(&operands[1])? };
-                match self.widens() {
-                    true => widening::binary(*operator, left, right)?,
-                    false => binary(*operator, left, right)?,
+                if self.widens() {
+                    widening::binary(*operator, left, right)?
+                } else {
+                    binary(*operator, left, right)?
                 }
             }
             Expression::Choose(operands, _) => {

@@ -72,10 +72,8 @@ impl Interval {
     }
 
     pub fn sum(self, other: Self, ty: Scalar) -> Self {
-        let unrounded = |term: Self| match term.is_product {
-            true => term.widened(ty.epsilon(), 0.0),
-            false => term,
-        };
+        let unrounded =
+            |term: Self| if term.is_product { term.widened(ty.epsilon(), 0.0) } else { term };
         unrounded(self).at_corners(unrounded(other), |a, b| ty.round(a + b))
     }
 

@@ -29,9 +29,12 @@ impl Bits {
 
     pub fn number(self, ty: Scalar) -> Option<i128> {
         let spare = 64 - ty.bits();
-        (self.certain >= ty.bits()).then(|| match ty.is_signed() {
-            true => ((self.pattern << spare) as i64 >> spare).into(),
-            false => self.pattern.into(),
+        (self.certain >= ty.bits()).then(|| {
+            if ty.is_signed() {
+                ((self.pattern << spare) as i64 >> spare).into()
+            } else {
+                self.pattern.into()
+            }
         })
     }
 

@@ -148,7 +148,9 @@ impl<'a> Parser<'a> {
             return Some(Type { scalar: self.main_type, follows_width: true });
         }
         // Only statements over buffers have vectors of a fixed width.
-        if let Some(ty) = name.parse::<ElementType>().ok().filter(|_| !self.buffers.is_empty()) {
+        if let Ok(ty) = name.parse::<ElementType>()
+            && !self.buffers.is_empty()
+        {
             return Some(Type { scalar: ty.scalar, follows_width: ty.lanes > 1 });
         }
         let scalar = name.strip_suffix('N').unwrap_or(name).parse().ok()?;
@@ -287,7 +289,7 @@ impl<'a> Parser<'a> {
             ahead += 1;
         }
         let symbol = self.word(ahead + if self.word(ahead) == "." { 2 } else { 0 });
-        symbol.strip_suffix('=').filter(|_| Binary::from_symbol(symbol).is_none())
+        if Binary::from_symbol(symbol).is_none() { symbol.strip_suffix('=') } else { None }
     }
 
     fn assignment(&mut self, symbol: &str) -> Parsed<Expression> {
@@ -380,7 +382,9 @@ impl<'a> Parser<'a> {
         }
         // A buffer's name by itself may be the variable for its own element.
         let is_indexed = self.word(0) == "[" || self.scope.find(name).is_none();
-        if let Some(&buffer) = self.buffers.get(name).filter(|_| is_indexed) {
+        if let Some(&buffer) = self.buffers.get(name)
+            && is_indexed
+        {
             let index = self.index()?;
             let lanes = (self.word(0) == ".").then(|| self.lanes()).transpose()?;
             let lane = lanes.filter(|lanes| lanes.len() == 1).map(|lanes| lanes.start);

@@ -121,7 +121,10 @@ impl<'a> Outline<'a> {
     /// The kernel of this name, unless the file has several under its directives.
     pub fn kernel(&self, name: &str) -> Option<&Signature> {
         let mut named = self.kernels.iter().filter(|kernel| kernel.name == name);
-        named.next().filter(|_| named.next().is_none())
+        match (named.next(), named.next()) {
+            (Some(only), None) => Some(only),
+            _ => None,
+        }
     }
 
     /// False only if a macro of this name can have no effect.

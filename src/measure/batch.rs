@@ -67,8 +67,11 @@ pub fn sample(
     };
     let stopwatch = instruments.stopwatch;
     let is_plainly_slow = |runs: &[Launch]| {
-        let limit =
-            fastest_seconds.filter(|_| effort == Effort::Survey).map(|best| PLAINLY_SLOW * best);
+        let limit = if effort == Effort::Survey {
+            fastest_seconds.map(|best| PLAINLY_SLOW * best)
+        } else {
+            None
+        };
         runs.len() >= SAMPLES_OF_THE_SLOW
             && limit
                 .is_some_and(|limit| runs.iter().all(|run| stopwatch.seconds(&run.timing) > limit))

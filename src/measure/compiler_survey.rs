@@ -17,7 +17,8 @@ pub fn survey_compiler(
     build: impl Fn(&Arc<Source>) -> Option<Arc<Binary>>,
 ) -> CompilerTraits {
     let target = Target::new(reported, None);
-    let reader = Reader::of(reported).ok().filter(|_| target.core.dialect == Some(Dialect::Amdgcn));
+    let reader =
+        if target.core.dialect == Some(Dialect::Amdgcn) { Reader::of(reported).ok() } else { None };
     let Some(reader) = reader else { return CompilerTraits::default() };
     let examine = |name: &str| -> Option<(Arc<Binary>, Option<LoopAudit>)> {
         let benchmark = suite::probe(name);

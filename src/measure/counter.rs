@@ -11,7 +11,8 @@ const LONG_CYCLES: f64 = 2.5e6;
 /// A launch in which the counter wraps gives no count, so it is tried again.
 const MAX_TRIES: usize = 16;
 const COUNTS: usize = 3;
-/// Other work can only add to a count, and wrapping takes over half of this one.
+/// A long launch that counts less than this share of its expected cycles has wrapped. Other work can only raise a
+/// count, and wrapping loses over half of it.
 const LEAST_SHARE: f64 = 0.75;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -41,9 +41,10 @@ pub fn idle(device: &dyn Device) -> Outcome<Energy> {
         device.pause(IDLE_POLL_SECONDS);
         Ok(())
     })?;
-    let reading = match found.is_from_counter {
-        true => "the card's energy counter, from one of its steps to another",
-        false => "the mean of the card's power readings",
+    let reading = if found.is_from_counter {
+        "the card's energy counter, from one of its steps to another"
+    } else {
+        "the mean of the card's power readings"
     };
     Ok(Energy {
         idle_watts: significant(found.watts),

@@ -35,7 +35,7 @@ pub enum Effort {
 }
 
 impl Instruments {
-    /// `metric`, or if the clock is not known the same quantity by the second.
+    /// `metric`, or if the clock is not known the same quantity per second.
     pub fn measurable(&self, metric: Metric) -> Metric {
         if self.clock.source().is_some() { metric } else { metric.without_clock() }
     }

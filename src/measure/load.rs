@@ -124,8 +124,8 @@ type Costs = [Option<f64>; 3];
 /// Cycles are best, since no change of the clock moves them. Other work is one cause of events that
 /// do not cover their launches, so events are still read where the host's clock is the timer.
 fn costs(launch: &Launch, timer: Timer, trusts_counter: bool) -> Costs {
-    match launch.cycles.filter(|_| trusts_counter) {
-        Some(cycles) => [Some(cycles), None, None],
-        None => [None, launch.timing.event, (timer == Timer::Wall).then_some(launch.timing.wall)],
+    match launch.cycles {
+        Some(cycles) if trusts_counter => [Some(cycles), None, None],
+        _ => [None, launch.timing.event, (timer == Timer::Wall).then_some(launch.timing.wall)],
     }
 }

@@ -119,7 +119,9 @@ fn series(
         let hertz = |sample: &Sample| sample.clock_mhz.unwrap_or(f64::INFINITY) * 1e6;
         let net = median(series.samples.iter().map(|sample| sample.seconds * hertz(sample)));
         let hidden = hidden_cycles(kernel, geometry, calibration, iterations, net)?;
-        series.samples.iter_mut().for_each(|sample| sample.seconds += hidden / hertz(sample));
+        for sample in &mut series.samples {
+            sample.seconds += hidden / hertz(sample);
+        }
     }
     Ok(series)
 }
@@ -136,7 +138,8 @@ impl Series {
         let units = target.compute_units as usize;
         let work = each.of_loop(geometry.work_items(), self.iterations - 1);
         let warps = geometry.work_items() / target.warp_size as usize / units;
-        let residency = match self.residents.filter(|_| each.steps.is_none()) {
+        let residency = match self.residents {
+            _ if each.steps.is_some() => Residency::Requested,
             None => Residency::Requested,
             Some(residents) if residents == Residents { units, warps } => Residency::Observed,
             Some(_) => Residency::Refuted,

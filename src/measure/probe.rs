@@ -173,7 +173,10 @@ impl Probe {
                 (Some(adds * f64::from(latency)), ClockSource::Measured)
             }
             (Counter::Unusable, None) => {
-                let latency = target.core.add_latency.filter(|_| !target.compiler.alters_probe)?;
+                if target.compiler.alters_probe {
+                    return None;
+                }
+                let latency = target.core.add_latency?;
                 (Some(adds * f64::from(latency)), ClockSource::Inferred)
             }
         };

@@ -60,9 +60,10 @@ impl<'a> Repeater<'a> {
     }
 
     pub fn check(&mut self) -> Outcome {
-        match self.checks_by_launching() {
-            true => self.launchable.check_long_launch(self.geometry, self.iterations).map(drop),
-            false => self.launchable.check_last_launch(self.geometry, 1),
+        if self.checks_by_launching() {
+            self.launchable.check_long_launch(self.geometry, self.iterations).map(drop)
+        } else {
+            self.launchable.check_last_launch(self.geometry, 1)
         }
     }
 
@@ -85,7 +86,7 @@ impl<'a> Repeater<'a> {
         }
     }
 
-    /// For a sample that took `seconds`. The metric is one by the second.
+    /// For a sample that took `seconds`. The metric must need no clock.
     pub fn figure(&self, seconds: f64, metric: Metric) -> Option<f64> {
         let measurement = Measurement {
             samples: vec![Sample { seconds, clock_mhz: None }],

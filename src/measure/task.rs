@@ -71,7 +71,7 @@ impl Job {
 pub enum Evidence {
     Done,
     Flag(bool),
-    /// The form's metric, which is one per second if the device has no known clock.
+    /// The form's metric, which is per second if the device has no known clock.
     Metric(Metric),
     Samples(Box<Samples>),
     PeakCheck(PeakCheck),

@@ -28,6 +28,9 @@ impl Timer {
     }
 
     pub(super) fn seconds(self, timing: &Timing) -> f64 {
-        timing.event.filter(|_| self.for_all([timing]) == Self::Event).unwrap_or(timing.wall)
+        match timing.event {
+            Some(seconds) if self.for_all([timing]) == Self::Event => seconds,
+            _ => timing.wall,
+        }
     }
 }

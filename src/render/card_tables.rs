@@ -67,7 +67,9 @@ fn vendors_table(card: &Published, format: Format) -> Table {
         ]);
     }
     let notes = &mut table.footnotes;
-    notes.extend(card.rows.is_empty().then(|| "No table has a figure for it.".into()));
+    if card.rows.is_empty() {
+        notes.push("No table has a figure for it.".into());
+    }
     notes.extend(card.disputes.iter().map(|dispute| {
         let each = dispute
             .editions

@@ -10,7 +10,7 @@ use crate::result::{ClockSource, ResultFile, suite_of};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub fn check_tables(checked: &CheckedResult, format: Format) -> Vec<Table> {
-    let others = independent_table(&checked.rows).filter(|_| format.is_for_people());
+    let others = if format.is_for_people() { independent_table(&checked.rows) } else { None };
     [vendors_table(checked, format)].into_iter().chain(others).collect()
 }
 
@@ -141,11 +141,10 @@ fn other_chips(rows: &[Row]) -> Vec<String> {
 
 fn in_words(conclusions: &Conclusions) -> Vec<String> {
     if let Some(common) = &conclusions.common_factor {
-        let cause = match common.likely_causes.contains(&"clock") {
-            true => {
-                "The clock was not measured, so the likely cause is the clock or the CU count, not the table; see --clock-mhz and --compute-units"
-            }
-            false => "The likely cause is the CU count, not the table; see --compute-units",
+        let cause = if common.likely_causes.contains(&"clock") {
+            "The clock was not measured, so the likely cause is the clock or the CU count, not the table; see --clock-mhz and --compute-units"
+        } else {
+            "The likely cause is the CU count, not the table; see --compute-units"
         };
         // Figures that are all off say nothing about which edition is right.
         return vec![format!(
@@ -172,8 +171,8 @@ fn in_words(conclusions: &Conclusions) -> Vec<String> {
             figure(dispute.measured)
         ));
     }
-    if let Some(latest) =
-        conclusions.latest_edition.as_ref().filter(|_| !conclusions.differs_from_latest.is_empty())
+    if let Some(latest) = &conclusions.latest_edition
+        && !conclusions.differs_from_latest.is_empty()
     {
         let each = (conclusions.differs_from_latest.iter()).map(|row| {
             format!("{} ({} against {})", row.id, figure(row.measured), table_figure(row.expected))

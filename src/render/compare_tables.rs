@@ -43,7 +43,9 @@ pub fn comparison_tables(
             sources.len()
         )
     }));
-    tables.last_mut().into_iter().for_each(|last| last.footnotes.append(&mut notes));
+    if let Some(last) = tables.last_mut() {
+        last.footnotes.append(&mut notes);
+    }
     tables
 }
 
@@ -69,18 +71,18 @@ fn closing_notes(comparison: &Comparison) -> Vec<String> {
     for (index, card) in comparison.results.iter().enumerate() {
         let own: Vec<_> = comparison.unpaired.iter().filter(|row| row.result == index).collect();
         let mut by_suite: BTreeMap<&str, usize> = BTreeMap::new();
-        own.iter().for_each(|row| *by_suite.entry(suite_of(&row.id)).or_default() += 1);
-        let names: Vec<String> = match own.len() > MAX_NAMED {
-            true => {
-                by_suite.into_iter().map(|(suite, count)| format!("{count} of {suite}")).collect()
-            }
-            false => own.iter().map(|row| row_name(&row.id, &row.problem, true)).collect(),
+        for row in &own {
+            *by_suite.entry(suite_of(&row.id)).or_default() += 1;
+        }
+        let names: Vec<String> = if own.len() > MAX_NAMED {
+            by_suite.into_iter().map(|(suite, count)| format!("{count} of {suite}")).collect()
+        } else {
+            own.iter().map(|row| row_name(&row.id, &row.problem, true)).collect()
         };
         let rest = if own.len() > MAX_NAMED { "; --format json lists them" } else { "" };
-        notes
-            .extend((!own.is_empty()).then(|| {
-                format!("No partner, only on {}: {}{rest}.", card.name, names.join(", "))
-            }));
+        if !own.is_empty() {
+            notes.push(format!("No partner, only on {}: {}{rest}.", card.name, names.join(", ")));
+        }
     }
     notes
 }
@@ -91,17 +93,18 @@ fn side(
     cell: Option<&Cell>,
     is_per_clock: bool,
 ) -> (Option<Metric>, Option<f64>, Option<f64>) {
-    match is_per_clock {
-        true => (
+    if is_per_clock {
+        (
             row.metrics.per_clock,
             cell.and_then(|cell| cell.per_clock),
             cell.and_then(|cell| cell.ratio_per_clock),
-        ),
-        false => (
+        )
+    } else {
+        (
             Some(row.metrics.per_second),
             cell.and_then(|cell| cell.per_second),
             cell.and_then(|cell| cell.ratio_per_second),
-        ),
+        )
     }
 }
 
@@ -122,7 +125,9 @@ fn card_tables(comparison: &Comparison, format: Format) -> Vec<Table> {
         tables.push(Table::new([Column::text("benchmark")]));
     }
     tables[0].headings.splice(0..0, legend(comparison));
-    tables.last_mut().into_iter().for_each(|last| last.footnotes.extend(closing_notes(comparison)));
+    if let Some(last) = tables.last_mut() {
+        last.footnotes.extend(closing_notes(comparison));
+    }
     tables
 }
 
@@ -133,7 +138,9 @@ fn card_table(comparison: &Comparison, is_per_clock: bool, format: Format) -> Ta
         columns.push(Column::number(&card.name));
         let title =
             if format == Format::Csv { format!("{} ratio", card.name) } else { "×".into() };
-        columns.extend((index > 0).then(|| Column::number(&title)));
+        if index > 0 {
+            columns.push(Column::number(&title));
+        }
     }
     let mut table = Table::new(columns);
     let how = if is_per_clock { "Per clock per compute unit" } else { "Per second" };
@@ -151,7 +158,9 @@ fn card_table(comparison: &Comparison, is_per_clock: bool, format: Format) -> Ta
         ];
         for (index, (.., times)) in sides().enumerate() {
             cells.push(shown(row, index, is_per_clock));
-            cells.extend((index > 0).then(|| or_blank(times.map(ratio))));
+            if index > 0 {
+                cells.push(or_blank(times.map(ratio)));
+            }
         }
         table.rows.push(cells);
     }
@@ -167,9 +176,9 @@ fn card_table(comparison: &Comparison, is_per_clock: bool, format: Format) -> Ta
             )
         })
         .collect();
-    table.footnotes.extend(
-        (!called.is_empty()).then(|| format!("Largest differences: {}.", called.join(", "))),
-    );
+    if !called.is_empty() {
+        table.footnotes.push(format!("Largest differences: {}.", called.join(", ")));
+    }
     table
 }
 
@@ -194,7 +203,9 @@ fn change_table(comparison: &Comparison, threshold_percent: f64) -> Table {
             continue;
         };
         *counts.entry(change.verdict).or_default() += 1;
-        change.reason.iter().for_each(|reason| reasons.entry(reason).or_default().push(&row.id));
+        if let Some(reason) = &change.reason {
+            reasons.entry(reason).or_default().push(&row.id);
+        }
         let per_clock =
             cell.ratio_per_second.zip(change.clock_ratio).map(|(speed, clock)| speed / clock);
         let mut cells = vec![
@@ -216,9 +227,9 @@ fn change_table(comparison: &Comparison, threshold_percent: f64) -> Table {
     }
     let summary: Vec<String> =
         counts.into_iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
-    table.footnotes.extend(
-        (!summary.is_empty()).then(|| format!("At {threshold_percent}%: {}.", summary.join(", "))),
-    );
+    if !summary.is_empty() {
+        table.footnotes.push(format!("At {threshold_percent}%: {}.", summary.join(", ")));
+    }
     for (reason, mut ids) in reasons {
         ids.dedup();
         let which = listed(&ids, MAX_NAMED, "benchmarks");

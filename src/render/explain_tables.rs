@@ -20,7 +20,9 @@ pub fn explain_tables(
 ) -> Vec<Table> {
     let mut tables =
         Vec::from_iter((!headings.is_empty()).then(|| Table::of_text(headings, Vec::new())));
-    tables.extend((!limits.is_empty()).then(|| limits_table(limits)));
+    if !limits.is_empty() {
+        tables.push(limits_table(limits));
+    }
     let (given, open): (Vec<&Answer>, Vec<&Answer>) =
         answers.iter().partition(|answer| !answer.sentences.is_empty());
     if format == Format::Csv {
@@ -34,10 +36,9 @@ pub fn explain_tables(
                 lack(answer).unwrap_or_else(|| "The result does not show it.".into())
             )
         });
-        tables.extend(
-            (!open.is_empty())
-                .then(|| Table::of_text(vec!["Not answered:".into()], lines.collect())),
-        );
+        if !open.is_empty() {
+            tables.push(Table::of_text(vec!["Not answered:".into()], lines.collect()));
+        }
     }
     tables.into_iter().map(|table| Table { subject: Some(subject.into()), ..table }).collect()
 }

@@ -14,7 +14,9 @@ pub fn finding_line(finding: &Objection) -> String {
 /// Grouped by the results that they are about.
 pub fn findings_text(findings: &[&Objection], sources: &[Source]) -> String {
     let mut by_source: BTreeMap<Option<usize>, Vec<&Objection>> = BTreeMap::new();
-    findings.iter().for_each(|finding| by_source.entry(finding.source).or_default().push(finding));
+    for finding in findings {
+        by_source.entry(finding.source).or_default().push(finding);
+    }
     let mut lines = Vec::new();
     for (source, own) in by_source {
         let Some(source) = source else {
@@ -25,11 +27,9 @@ pub fn findings_text(findings: &[&Objection], sources: &[Source]) -> String {
         lines.extend(
             own.iter().take(MAX_LINES).map(|finding| format!("  {}", finding_line(finding))),
         );
-        lines.extend(
-            (own.len() > MAX_LINES).then(|| {
-                format!("  and {} more, which --format json lists", own.len() - MAX_LINES)
-            }),
-        );
+        if own.len() > MAX_LINES {
+            lines.push(format!("  and {} more, which --format json lists", own.len() - MAX_LINES));
+        }
     }
     Vec::from_iter(lines.iter().map(|line| printable(line))).join("\n")
 }

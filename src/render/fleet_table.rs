@@ -26,7 +26,9 @@ fn fleet_table(fleet: &Fleet, has_namesake: bool, is_csv: bool) -> Table {
     ];
     columns.extend(["spread", "slowest", "fastest"].map(Column::number));
     // CSV has no footnotes, so there the odd members get a column.
-    columns.extend(is_csv.then(|| Column::text("odd")));
+    if is_csv {
+        columns.push(Column::text("odd"));
+    }
     columns.extend(["spread_fraction", "slowest_ratio", "fastest_ratio"].map(Column::plain));
     let mut table = Table::new(columns);
     let units = or_blank(fleet.compute_units.map(|count| format!(" ({count} {}s)", fleet.unit)));
@@ -50,9 +52,9 @@ fn fleet_table(fleet: &Fleet, has_namesake: bool, is_csv: bool) -> Table {
         cells.extend(row.range.map(percent_change));
         let odd =
             fleet.odd.iter().filter(|odd| odd.findings.iter().any(|finding| finding.id == row.id));
-        cells.extend(
-            is_csv.then(|| odd.map(|odd| odd.name.as_str()).collect::<Vec<_>>().join("; ")),
-        );
+        if is_csv {
+            cells.push(odd.map(|odd| odd.name.as_str()).collect::<Vec<_>>().join("; "));
+        }
         cells.extend([row.spread, row.range[0], row.range[1]].map(|number| number.to_string()));
         table.rows.push(cells);
     }
@@ -65,10 +67,9 @@ fn fleet_table(fleet: &Fleet, has_namesake: bool, is_csv: bool) -> Table {
     }
     let scattered = fleet.rows.iter().filter(|row| row.is_scattered()).map(|row| row.id.as_str());
     let scattered = scattered.collect::<Vec<_>>().join(", ");
-    table.footnotes.extend(
-        (!scattered.is_empty())
-            .then(|| format!("Too scattered to show any but a gross fault: {scattered}.")),
-    );
+    if !scattered.is_empty() {
+        table.footnotes.push(format!("Too scattered to show any but a gross fault: {scattered}."));
+    }
     table.footnotes.extend(fleet.caveats.iter().map(|caveat| format!("{caveat}.")));
     table
 }

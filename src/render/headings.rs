@@ -18,11 +18,12 @@ pub const CLOCK_LINE: usize = 2;
 /// The device, the run, the clock, and every doubt about the result as a whole.
 pub fn result_headings(result: &ResultFile) -> Vec<String> {
     let mut lines = vec![device_heading(&result.device), run_line(result), clock_line(result)];
-    lines.extend(
-        (result.origin != Origin::Run)
-            .then(|| format!("Imported from {}, and unverified.", result.origin)),
-    );
-    lines.extend((!result.complete).then(|| "The run did not finish.".to_owned()));
+    if result.origin != Origin::Run {
+        lines.push(format!("Imported from {}, and unverified.", result.origin));
+    }
+    if !result.complete {
+        lines.push("The run did not finish.".to_owned());
+    }
     lines.extend(
         result.device.notes.iter().chain(&result.notes).map(|note| format!("Note: {note}.")),
     );

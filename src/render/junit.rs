@@ -79,9 +79,9 @@ impl Suite {
             (_, None) => "the number of results".into(),
         };
         let mut lines: BTreeMap<String, Vec<String>> = BTreeMap::new();
-        failures.iter().for_each(|finding| {
-            lines.entry(name_of(finding)).or_default().push(finding_line(finding))
-        });
+        for finding in failures {
+            lines.entry(name_of(finding)).or_default().push(finding_line(finding));
+        }
         let judged = match &assessment.body {
             Body::Fleets { .. } => members.clone(),
             Body::Pairs(pairs) => pairs.rows.iter().map(|row| row.id.clone()).collect(),

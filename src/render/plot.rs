@@ -28,12 +28,10 @@ pub fn plot(benchmark: &BenchmarkResult) -> Option<String> {
             curves.entry(line).or_default().insert(along, rate);
         }
     }
-    let last = curves
-        .values()
-        .flat_map(BTreeMap::keys)
-        .copied()
-        .max()
-        .filter(|_| curves.values().any(|curve| curve.len() > 1))?;
+    let last = curves.values().flat_map(BTreeMap::keys).copied().max()?;
+    if curves.values().all(|curve| curve.len() == 1) {
+        return None;
+    }
     let top = curves.values().flat_map(BTreeMap::values).copied().reduce(f64::max)?;
     let axis = if by_warps {
         "warps; a digit is a count of chains, and fewer hide more"
@@ -72,7 +70,7 @@ fn draw(curves: &Curves, last: u32, top: f64) -> Vec<Vec<char>> {
         }
     }
     for (chains, curve) in curves.iter().rev() {
-        let mark = char::from_digit(*chains, 10).filter(|_| *chains > 0).unwrap_or('*');
+        let mark = char::from_digit(*chains, 10).filter(|digit| *digit != '0').unwrap_or('*');
         for (along, rate) in curve {
             grid[row(*rate)][column(*along, last)] = mark;
         }

@@ -15,7 +15,7 @@ const NOISY: f64 = 0.1;
 
 /// Half the width of the 95% interval, as a fraction of the figure.
 pub fn uncertainty(benchmark: &BenchmarkResult) -> Option<f64> {
-    benchmark.noise().filter(|_| benchmark.status != Status::Failed)
+    if benchmark.status != Status::Failed { benchmark.noise() } else { None }
 }
 
 pub fn uncertainty_cell(benchmark: &BenchmarkResult) -> String {
@@ -81,8 +81,11 @@ fn findings(benchmark: &BenchmarkResult, warp_word: &str) -> Vec<String> {
         .map(|(share, id)| format!("its peak is {:.0}% of {id}", 100.0 * share));
     let noisy = is_noisy(benchmark)
         .then(|| format!("noisy, by over {:.0}%; an idle machine may do better", 100.0 * NOISY));
-    let audit =
-        benchmark.audit.as_ref().filter(|_| benchmark.status == Status::Ok).and_then(audit_remark);
+    let audit = if benchmark.status == Status::Ok {
+        benchmark.audit.as_ref().and_then(audit_remark)
+    } else {
+        None
+    };
     let ridge = benchmark.derived.roofline.map(|roofline| {
         format!(
             "it reads {} GB/s, so its ridge is at {} operations a byte",
@@ -110,8 +113,8 @@ fn instruction_cache(cache: &InstructionCache) -> String {
 
 /// A workload's forms are different methods or instructions, so the slower ones matter too.
 fn slower_forms(benchmark: &BenchmarkResult) -> impl Iterator<Item = String> {
-    let sound = benchmark.other_forms.iter().filter(|other| other.status == Status::Ok);
-    sound.filter(|_| benchmark.workload.is_some()).filter_map(|other| {
+    let forms: &[_] = if benchmark.workload.is_some() { &benchmark.other_forms } else { &[] };
+    forms.iter().filter(|other| other.status == Status::Ok).filter_map(|other| {
         let latency = other
             .latency_clocks
             .map_or(String::new(), |clocks| format!(", with a latency of {clocks:.0}"));
@@ -136,7 +139,13 @@ fn audit_remark(audit: &Audit) -> Option<String> {
             "it is not the instruction that the suite names: {}",
             audit.reason.as_ref()?
         )),
-        Verdict::NotCheckable => audit.reason.clone().filter(|_| is_short(per_op, 1.0)),
+        Verdict::NotCheckable => {
+            if is_short(per_op, 1.0) {
+                audit.reason.clone()
+            } else {
+                None
+            }
+        }
     }
 }
 

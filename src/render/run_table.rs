@@ -35,7 +35,9 @@ pub fn run_tables(result: &ResultFile, checked: &[Row], format: Format) -> Vec<T
         (!instructions.is_empty()).then(|| instruction_table(result, &instructions)),
     );
     let has_units = instructions.iter().any(|(row, _)| !row.derived.units.is_empty());
-    tables.extend(units_table(result).filter(|_| format != Format::Csv && has_units));
+    if format != Format::Csv && has_units {
+        tables.extend(units_table(result));
+    }
     let kind = |benchmark: &BenchmarkResult| {
         (benchmark.suite().to_owned(), benchmark.metric.without_clock())
     };
@@ -48,19 +50,25 @@ pub fn run_tables(result: &ResultFile, checked: &[Row], format: Format) -> Vec<T
             ));
         }
     }
-    tables.extend((!launched.is_empty()).then(|| launches_table(&result.device, &launched)));
+    if !launched.is_empty() {
+        tables.push(launches_table(&result.device, &launched));
+    }
     if format != Format::Csv {
         tables.extend(launched.iter().flat_map(|(benchmark, _)| tuning_tables(benchmark)));
     }
     if format != Format::Csv {
         tables.extend(sustained_tables(result, checked));
     } else {
-        tables.iter_mut().for_each(|table| add_sustained_columns(table, result));
+        for table in &mut tables {
+            add_sustained_columns(table, result);
+        }
     }
     if let Some(first) = tables.first_mut() {
         first.headings = result_headings(result);
         let has_latency = instructions.iter().any(|(row, _)| row.derived.latency_clocks.is_some());
-        first.headings[CLOCK_LINE].extend(has_latency.then_some(" Latency is in clocks."));
+        if has_latency {
+            first.headings[CLOCK_LINE].push_str(" Latency is in clocks.");
+        }
     }
     tables
 }
@@ -89,8 +97,8 @@ fn instruction_table(result: &ResultFile, rows: &[(&BenchmarkResult, &Row)]) -> 
         Column::plain("ratio_to_baseline"),
     ]);
     for (benchmark, checked) in rows {
-        let peak = benchmark.peak.as_ref().filter(|_| benchmark.status != Status::Failed);
-        let derived = Some(&benchmark.derived).filter(|_| benchmark.status == Status::Ok);
+        let peak = benchmark.shown_peak();
+        let derived = if benchmark.status == Status::Ok { Some(&benchmark.derived) } else { None };
         table.rows.push(vec![
             benchmark.id.clone(),
             or_blank(peak.and_then(|peak| peak.ops_per_clock_per_cu).map(figure)),
@@ -122,5 +130,5 @@ fn instruction_table(result: &ResultFile, rows: &[(&BenchmarkResult, &Row)]) -> 
 fn relative_rate(result: &ResultFile, benchmark: &BenchmarkResult) -> Option<f64> {
     let baseline = result.find(benchmark.baseline.as_ref()?)?;
     let are_steady = [benchmark, baseline].iter().all(|row| !is_noisy(row) && !row.low_clock);
-    result.ratio_to_baseline(benchmark).filter(|_| are_steady)
+    if are_steady { result.ratio_to_baseline(benchmark) } else { None }
 }

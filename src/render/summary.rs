@@ -103,8 +103,8 @@ fn not_ok(rows: &[&BenchmarkResult]) -> Vec<String> {
         [only] => only.id.clone(),
         _ => format!("{} of {}", own.len(), own[0].suite()),
     });
-    lines.extend(
-        (!skipped.is_empty()).then(|| format!("Skipped: {}.", Vec::from_iter(by_suite).join(", "))),
-    );
+    if !skipped.is_empty() {
+        lines.push(format!("Skipped: {}.", Vec::from_iter(by_suite).join(", ")));
+    }
     lines
 }

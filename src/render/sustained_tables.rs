@@ -36,8 +36,9 @@ fn energy_table(result: &ResultFile, rows: &[&BenchmarkResult]) -> Option<Table>
         };
         let shares = [1.0, 1.0 - energy.idle_watts / watts];
         let picojoules = |joules: Option<f64>| {
-            shares.map(|share| {
-                or_blank(joules.filter(|_| share > 0.0).map(|joules| figure(joules * share * 1e12)))
+            shares.map(|share| match joules {
+                Some(joules) if share > 0.0 => figure(joules * share * 1e12),
+                _ => String::new(),
             })
         };
         let first = [row.id.clone(), whole(Some(watts)), whole(peak.temperature_c)];
@@ -81,8 +82,8 @@ fn soak_tables(rows: &[&BenchmarkResult]) -> Vec<Table> {
     table.headings.push("The soak, with its second half as sustained:".into());
     for (row, soak) in &soaks {
         let (unit, settled) = (Unit::of(row.metric.without_clock(), ""), soak.second_half());
-        let [burst, sustained] = [soak.burst, soak.sustained]
-            .map(|value| value.filter(|_| row.status != Status::Failed));
+        let [burst, sustained] =
+            if row.status == Status::Failed { [None, None] } else { [soak.burst, soak.sustained] };
         let own = [
             row.id.clone(),
             unit.name.clone(),
@@ -94,10 +95,8 @@ fn soak_tables(rows: &[&BenchmarkResult]) -> Vec<Table> {
         let checked = format!("{} of {}", soak.checked_launches, soak.launches);
         table.rows.push([&own[..], &condition_cells(&settled), &[checked]].concat());
     }
-    let courses = soaks
-        .iter()
-        .filter(|_| soaks.len() <= MAX_COURSES)
-        .map(|(row, soak)| course_table(row, soak));
+    let shown = if soaks.len() <= MAX_COURSES { soaks.len() } else { 0 };
+    let courses = soaks[..shown].iter().map(|(row, soak)| course_table(row, soak));
     let tables = [table].into_iter().chain(courses).filter(|table| !table.rows.is_empty());
     tables.map(Table::without_empty_columns).collect()
 }

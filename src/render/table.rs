@@ -110,7 +110,9 @@ impl Table {
         for index in (0..self.columns.len()).rev() {
             if self.rows.iter().all(|row| row[index].is_empty()) {
                 self.columns.remove(index);
-                self.rows.iter_mut().for_each(|row| drop(row.remove(index)));
+                for row in &mut self.rows {
+                    drop(row.remove(index));
+                }
             }
         }
         self

@@ -1,4 +1,4 @@
-//! Launched kernels as tables: their best times, and each one's tunings in order.
+//! Users' kernels as tables: their best times, and each one's tunings in order.
 
 use super::remarks::{remarks, status_cell, uncertainty, uncertainty_cell};
 use super::table::{Column, Table, or_blank};
@@ -46,7 +46,7 @@ pub fn launches_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) ->
     let mut table =
         Table::new([Column::text("benchmark")].into_iter().chain(figure_columns()).chain(last));
     for (benchmark, _) in rows {
-        let peak = benchmark.peak.as_ref().filter(|_| benchmark.status != Status::Failed);
+        let peak = benchmark.shown_peak();
         let last = [
             uncertainty_cell(benchmark),
             benchmark.points.len().to_string(),
@@ -70,7 +70,7 @@ pub fn tuning_tables(benchmark: &BenchmarkResult) -> Vec<Table> {
     else {
         return Vec::new();
     };
-    let peak = benchmark.peak.as_ref().filter(|_| benchmark.status != Status::Failed);
+    let peak = benchmark.shown_peak();
     let mut problems: BTreeMap<(bool, Params), Vec<&Point>> = BTreeMap::new();
     for point in benchmark.points.iter() {
         let problem = benchmark.problem_of(point);
@@ -152,9 +152,11 @@ fn tuning_table(
         );
     }
     table.footnotes = reasons;
-    table.footnotes.extend((ties > 0).then(|| {
-        "A tied tuning cannot be told from the best, since their 95% intervals overlap.".into()
-    }));
+    if ties > 0 {
+        table.footnotes.push(
+            "A tied tuning cannot be told from the best, since their 95% intervals overlap.".into(),
+        );
+    }
     table.footnotes.extend(best.into_iter().flat_map(|best| winner(benchmark, axes, best)));
     table.without_empty_columns()
 }

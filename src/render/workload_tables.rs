@@ -45,7 +45,7 @@ pub fn peaks_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) -> Ta
     ]);
     let mut table = Table::new(columns);
     for (benchmark, checked) in rows {
-        let peak = benchmark.peak.as_ref().filter(|_| benchmark.status != Status::Failed);
+        let peak = benchmark.shown_peak();
         let batch = peak.filter(|peak| peak.wall_seconds.is_some());
         let size = peak.and_then(|peak| peak.params.get(SIZE)).map(|size| binary(*size));
         let mut cells = vec![benchmark.id.clone(), or_blank(size)];
@@ -58,12 +58,11 @@ pub fn peaks_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) -> Ta
         cells.extend([
             or_blank(checked.expected.map(table_figure)),
             uncertainty_cell(benchmark),
-            or_blank(
-                benchmark
-                    .derived
-                    .warps_needed
-                    .filter(|_| device.warp_size.is_some_and(|size| size > 1)),
-            ),
+            or_blank(if device.warp_size.is_some_and(|size| size > 1) {
+                benchmark.derived.warps_needed
+            } else {
+                None
+            }),
             or_blank(benchmark.derived.latency_clocks.map(|clocks| format!("{clocks:.1}"))),
             milliseconds(batch.and_then(|peak| peak.seconds)),
             milliseconds(batch.and_then(|peak| peak.wall_seconds)),
@@ -139,9 +138,11 @@ fn problem_table(device: &DeviceInfo, benchmarks: &[&BenchmarkResult]) -> Table 
             .iter()
             .enumerate()
             .filter_map(|(index, point)| Some((index, (*point)?.score(metric)?)));
-        let winner = scores
-            .max_by(|a, b| a.1.total_cmp(&b.1))
-            .filter(|_| is_race && points.iter().all(Option::is_some));
+        let winner = if is_race && points.iter().all(Option::is_some) {
+            scores.max_by(|a, b| a.1.total_cmp(&b.1))
+        } else {
+            None
+        };
         cells.extend([milliseconds(host), or_blank(winner.map(|(index, _)| name(index)))]);
         table.rows.push(cells);
     }

@@ -104,6 +104,16 @@ pub struct BenchmarkResult {
 }
 
 impl BenchmarkResult {
+    /// The peak, unless the row failed. The figure of a wrong kernel is never shown.
+    pub fn shown_peak(&self) -> Option<&Point> {
+        if self.status == Status::Failed { None } else { self.peak.as_ref() }
+    }
+
+    /// The peak, if the row is `ok`.
+    pub fn sound_peak(&self) -> Option<&Point> {
+        if self.status == Status::Ok { self.peak.as_ref() } else { None }
+    }
+
     /// The peak's figure in the benchmark's metric.
     pub fn rate(&self) -> Option<f64> {
         self.peak.as_ref()?.value(self.metric)

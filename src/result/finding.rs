@@ -147,7 +147,7 @@ impl BenchmarkResult {
     pub fn migrate_notes(&mut self) {
         if self.findings.is_empty() && self.status == Status::Ok {
             // The note on a low clock was always the last.
-            let clock_note = self.notes.len().checked_sub(1).filter(|_| self.low_clock);
+            let clock_note = if self.low_clock { self.notes.len().checked_sub(1) } else { None };
             for (index, note) in self.notes.iter().enumerate() {
                 let kind = if Some(index) == clock_note {
                     FindingKind::LowClock

@@ -40,7 +40,7 @@ pub enum Metric {
 
 impl Metric {
     /// The metric that gives the same quantity in clocks, if there is one.
-    pub fn by_the_clock(self) -> Option<Self> {
+    pub fn with_clock(self) -> Option<Self> {
         let all = [Self::PerClock, Self::BytesPerClock, Self::LatencyClocks];
         all.into_iter().find(|metric| metric.without_clock() == self.without_clock())
     }

@@ -52,7 +52,7 @@ pub struct Point {
     pub interval_95: Option<[f64; 2]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// For a launched kernel's tuning that has a reason: whether it `failed` or was `skipped`.
+    /// For a user's kernel's tuning that has a reason: whether it `failed` or was `skipped`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<Status>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -8,17 +8,20 @@ use tempfile::NamedTempFile;
 /// Replaces a file all at once, so that a failure leaves the old contents. A device or a pipe
 /// cannot be replaced, and is written directly.
 pub fn write_whole(path: &Path, text: &str) -> Result<()> {
-    let written = match path.exists() && !path.is_file() {
-        true => std::fs::write(path, text).map_err(Into::into),
-        false => staged(&resolved(path), text)
-            .and_then(|file| Ok(file.persist(resolved(path)).map(drop)?)),
+    let written = if path.exists() && !path.is_file() {
+        std::fs::write(path, text).map_err(Into::into)
+    } else {
+        staged(&resolved(path), text).and_then(|file| Ok(file.persist(resolved(path)).map(drop)?))
     };
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// The file that a symbolic link points to. Replacing the link itself would leave that file stale.
 pub fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().ok().filter(|_| path.is_symlink()).unwrap_or_else(|| path.to_owned())
+    match path.canonicalize() {
+        Ok(target) if path.is_symlink() => target,
+        _ => path.to_owned(),
+    }
 }
 
 /// Writes the text to a temporary file beside `path`, ready to be renamed to it.

@@ -15,7 +15,7 @@ pub struct Energy {
     pub method: String,
 }
 
-/// A peak that was repeated for a time. Its figures are in the benchmark's metric, by the second.
+/// A peak that was repeated for a time. Its figures are in the benchmark's metric, per second.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Soak {
     /// The peak's own figure.

@@ -1,11 +1,11 @@
-//! What a result says of a launched kernel's tunings.
+//! What a result says of a user's kernel's tunings.
 
 use super::point::Params;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-/// The axes that tune a launched kernel.
+/// The axes that tune a user's kernel.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct TunedAxes {

@@ -77,7 +77,9 @@ impl Audits {
 /// A disassembler that outlived the run would disturb the next one, and leave its files behind.
 impl Drop for Audits {
     fn drop(&mut self) {
-        self.disassembler.iter().for_each(|disassembler| disassembler.wait_until_idle());
+        if let Some(disassembler) = &self.disassembler {
+            disassembler.wait_until_idle();
+        }
     }
 }
 

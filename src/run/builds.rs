@@ -136,11 +136,15 @@ impl<'a> Builds<'a> {
 
     pub fn wait_until_idle(&self) {
         self.pool.wait_until_idle();
-        self.disassembler.iter().for_each(|disassembler| disassembler.wait_until_idle());
+        if let Some(disassembler) = &self.disassembler {
+            disassembler.wait_until_idle();
+        }
     }
 
     fn forget(&self, sources: &[Arc<Source>]) {
         self.pool.forget(sources);
-        self.disassembler.iter().for_each(|disassembler| disassembler.forget(sources));
+        if let Some(disassembler) = &self.disassembler {
+            disassembler.forget(sources);
+        }
     }
 }

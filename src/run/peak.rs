@@ -34,7 +34,7 @@ impl Sweep<'_, '_> {
     /// The trials from `first_trial` on are the problem's, and were sampled with `effort`. There is no peak if none of them ran.
     pub fn take_peak(&mut self, first_trial: usize, effort: Effort) -> Outcome {
         let metric = self.swept.metric;
-        // A point beside which the clock could not be read may be the best, and can show it only by the second.
+        // A point beside which the clock could not be read may be the best, and can show it only per second.
         let lacks_clock = |sweep: &Self| {
             let mut trials = sweep.swept.trials[first_trial..].iter();
             trials.any(|trial| {

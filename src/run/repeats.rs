@@ -16,7 +16,7 @@ const MAX_TUNINGS: usize = 4;
 /// What a later run measures: the params of the peak, and of its best rivals at the same problem.
 /// `None` for a row with no sound peak.
 pub fn best_tunings(row: &BenchmarkResult) -> Option<Vec<Params>> {
-    let peak = row.peak.as_ref().filter(|_| row.status == Status::Ok)?;
+    let peak = row.sound_peak()?;
     let mut rivals: Vec<(f64, &Params)> = (row.points.iter())
         .filter(|point| {
             point.params != peak.params && row.problem_of(point) == row.problem_of(peak)
@@ -83,7 +83,7 @@ impl Repeats {
         }
         let repeat = |peak: &Point| {
             Some(Repeat {
-                per_clock: metric.by_the_clock().and_then(|metric| peak.value(metric)),
+                per_clock: metric.with_clock().and_then(|metric| peak.value(metric)),
                 per_second: peak.value(metric.without_clock())?,
             })
         };

@@ -32,7 +32,8 @@ pub fn check_device(stored: &ResultFile, device: &DeviceInfo, request: &RunReque
     }
     let mut peaks = stored.benchmarks.iter().filter_map(|row| row.peak.as_ref());
     if let Some(peak) = peaks.find(|peak| peak.clock_source.is_some()) {
-        let given = peak.clock_mhz.filter(|_| peak.clock_source == Some(ClockSource::Override));
+        let given =
+            if peak.clock_source == Some(ClockSource::Override) { peak.clock_mhz } else { None };
         if given != request.settings.clock_mhz {
             bail!("it was measured with another --clock-mhz, and must go on in the same way");
         }

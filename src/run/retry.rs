@@ -124,7 +124,7 @@ fn look_for_load(
 fn is_harmless(disturbance: Disturbance, peak: Option<&Point>, metric: Metric) -> bool {
     disturbance == Disturbance::Throttled(Throttling::PowerCap)
         && peak.is_some_and(|peak| peak.clock_source == Some(ClockSource::Measured))
-        && metric.by_the_clock() == Some(metric)
+        && metric.with_clock() == Some(metric)
 }
 
 /// A disturbance that neither the probe nor the sensors have found.

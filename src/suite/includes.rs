@@ -72,11 +72,13 @@ impl Expander<'_> {
             MAX_BYTES >> 20
         );
         self.open.push(embedded::normalise(path));
-        self.once.extend(text.contains("#pragma once").then(|| embedded::normalise(path)));
+        if text.contains("#pragma once") {
+            self.once.insert(embedded::normalise(path));
+        }
         for (index, line) in text.split_inclusive('\n').enumerate() {
-            let Some((name, (path, file))) = included_by(line)
-                .filter(|_| !self.is_in_comment)
-                .and_then(|name| Some((name, self.find(path, name)?)))
+            let included = if self.is_in_comment { None } else { included_by(line) };
+            let Some((name, (path, file))) =
+                included.and_then(|name| Some((name, self.find(path, name)?)))
             else {
                 self.write(line);
                 continue;
@@ -106,7 +108,9 @@ impl Expander<'_> {
         let built_in = || Some(TextFile::new(name, embedded::file(&Path::new("cl").join(name))?));
         Some((
             embedded::normalise(&path),
-            beside.or_else(|| built_in().filter(|_| self.search == Search::BesideThenBuiltIn))?,
+            beside.or_else(|| {
+                if self.search == Search::BesideThenBuiltIn { built_in() } else { None }
+            })?,
         ))
     }
 }

@@ -85,7 +85,9 @@ fn load(name: &str) -> Result<Suite> {
             TextFile::read(path)?,
             SuiteFolder::OnDisk(path.parent().unwrap_or(Path::new("")).to_owned()),
         )
-    } else if let Some(text) = embedded::file(path).filter(|_| name.contains("suites")) {
+    } else if let Some(text) = embedded::file(path)
+        && name.contains("suites")
+    {
         say!("note: there is no file {name}, so the built-in suite of that name is used");
         (TextFile::new(name, text), SuiteFolder::BuiltIn)
     } else if let Some((suite, _)) =

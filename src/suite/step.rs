@@ -138,7 +138,10 @@ impl Step {
     /// The number of chains in a ring whose step does not read `p`. Nothing links the sets of
     /// variables in such a ring, so each set is a chain of its own.
     pub fn unlinked_chains(&self) -> Option<u32> {
-        let ring = self.ring.filter(|_| !self.usage.reads_previous)?;
+        if self.usage.reads_previous {
+            return None;
+        }
+        let ring = self.ring?;
         Some((ring / self.variables().len() as u32).max(1))
     }
 
@@ -158,7 +161,7 @@ impl Step {
 
     /// The OpenCL extensions that its types need.
     pub fn extensions(&self) -> impl Iterator<Item = &'static str> {
-        let types = [Some(self.ty).filter(|_| !self.packed), self.other_type];
+        let types = [(!self.packed).then_some(self.ty), self.other_type];
         types.into_iter().flatten().filter_map(Scalar::extension)
     }
 

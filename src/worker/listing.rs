@@ -36,7 +36,9 @@ fn ask(
     worker.send(Request::ListDevices);
     Ok(match worker.receive(Instant::now() + patience) {
         Ok(Reply::Devices { devices, warnings }) => {
-            warnings.iter().for_each(|warning| say!("warning: {warning}"));
+            for warning in &warnings {
+                say!("warning: {warning}");
+            }
             Ok(devices)
         }
         Err(Loss::Crashed(how)) => {

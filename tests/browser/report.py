@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sys
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import urlencode
 from xml.etree import ElementTree
@@ -179,7 +180,7 @@ def everything_drawn():
             "energy": "idle: 120",
             "soak": "throttled: power cap.*sustained",
         }.items():
-            expect(page.locator(f"#{section}")).to_contain_text(re.compile(words, re.S))
+            expect(page.locator(f"#{section}")).to_contain_text(re.compile(words, re.DOTALL))
             expect(page.locator(f"#{section} .main-svg").first).to_be_attached()
         types = page.evaluate(
             "[...document.querySelectorAll('.plot')].flatMap((plot) => plot._fullData.map((trace) => trace.type))"
@@ -211,7 +212,7 @@ def nothing_covered():
         drawn(page)
         spans = "all => all.map((one) => one.getBoundingClientRect()).map(({ top, bottom }) => [top, bottom])"
         bars = sorted(page.locator("#vendor .bars .point path").evaluate_all(spans))
-        assert len(bars) == 6 and all(upper[1] <= lower[0] for upper, lower in zip(bars, bars[1:])), bars
+        assert len(bars) == 6 and all(upper[1] <= lower[0] for upper, lower in pairwise(bars)), bars
         ticks, titles = (
             page.locator(".chart", has_text="barrier").locator(part).evaluate_all(spans)
             for part in (".xtick", ".xtitle")

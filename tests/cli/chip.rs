@@ -7,7 +7,9 @@ fn a_cpu_verifies_the_portable_rows_and_skips_the_others_with_a_reason() {
     let rows = quick_rows(&Scratch::new(), "bits packed lanes matrix control pipes");
     let (skipped, measured): (Vec<_>, Vec<_>) =
         rows.iter().partition(|row| row["status"] == "skipped");
-    skipped.into_iter().for_each(|row| assert_status(row, "skipped", "it needs"));
+    for row in skipped {
+        assert_status(row, "skipped", "it needs");
+    }
     measured.iter().copied().for_each(assert_verified);
     let ids = Vec::from_iter(measured.iter().map(|row| row["id"].as_str().unwrap())).join(" ");
     assert_eq!(
@@ -78,9 +80,9 @@ fn control_flow_and_the_roofline_are_verified_and_fail_when_broken() {
         quick_rows(&scratch(), arguments).iter().for_each(assert_verified);
         let short =
             scratch().layer("FIND", "done < iterations").layer("REPLACE", "done + 1 < iterations");
-        quick_rows(&short, arguments)
-            .iter()
-            .for_each(|row| assert_status(row, "failed", "wrong output"));
+        for row in &quick_rows(&short, arguments) {
+            assert_status(row, "failed", "wrong output");
+        }
     }
 }
 

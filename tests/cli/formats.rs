@@ -36,7 +36,9 @@ fn version_1_files_open_alike_in_every_encoding_and_under_any_path() {
             std::fs::write(scratch.path("mes données").join(name), saved_as(encoding, text))
                 .unwrap()
         };
-        FIXTURES.iter().for_each(|name| write(name, &fixture(name)));
+        for name in &FIXTURES {
+            write(name, &fixture(name));
+        }
         write("lookup.h", &fixture("lookup.cl"));
         write("lookup.cl", "#include \"lookup.h\"\n");
         let at = |name: &str| format!("mes␣données/{name}");

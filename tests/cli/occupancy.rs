@@ -6,9 +6,10 @@ use crate::support::{Scratch, assert_status, items};
 fn a_cpu_runs_the_mixes_and_skips_the_rest() {
     let result = Scratch::new().run("run occupancy --quick -o -").result();
     for row in items(&result["benchmarks"]) {
-        match row["id"].as_str().unwrap().ends_with("_1") {
-            true => assert_eq!(row["verified"], true, "{}", row["id"]),
-            false => assert_status(row, "skipped", "GPU"),
+        if row["id"].as_str().unwrap().ends_with("_1") {
+            assert_eq!(row["verified"], true, "{}", row["id"])
+        } else {
+            assert_status(row, "skipped", "GPU")
         }
     }
 }

@@ -99,7 +99,11 @@ impl Assessment {
             }
         };
         let names = findings.iter().filter_map(|found| {
-            found.id.as_ref().filter(|_| mode != Mode::Fleet).or(found.file.as_ref())
+            if mode == Mode::Fleet {
+                found.file.as_ref()
+            } else {
+                found.id.as_ref().or(found.file.as_ref())
+            }
         });
         let mut seen = HashSet::new();
         let regressions = names.filter(|name| seen.insert(*name)).cloned().collect();

@@ -18,22 +18,22 @@ pub fn caveats(results: &[(&str, &Source)]) -> Vec<String> {
     let mut lines = Vec::new();
     let units: BTreeSet<&str> = sources().map(|source| source.result.device.unit_name()).collect();
     if units.len() > 1 {
-        let each = match results.len() > MAX_NAMED {
-            true => Vec::from_iter(units.iter().map(|unit| unit.to_string())),
-            false => results
+        let each = if results.len() > MAX_NAMED {
+            Vec::from_iter(units.iter().map(|unit| unit.to_string()))
+        } else {
+            results
                 .iter()
                 .map(|(name, source)| format!("{} on {name}", source.result.device.unit_name()))
-                .collect(),
+                .collect()
         };
         lines.push(format!("A compute unit means different things: {}", each.join(", ")));
     }
     let mut of_those = |holds: &dyn Fn(&Source) -> bool, remark: &str| {
         let names: Vec<&str> =
             results.iter().filter(|(_, source)| holds(source)).map(|(name, _)| *name).collect();
-        lines.extend(
-            (!names.is_empty())
-                .then(|| format!("{}: {remark}", listed(&names, MAX_NAMED, "results"))),
-        );
+        if !names.is_empty() {
+            lines.push(format!("{}: {remark}", listed(&names, MAX_NAMED, "results")));
+        }
     };
     let is_reported = |benchmark: &BenchmarkResult| {
         benchmark.peak.as_ref().is_some_and(|peak| peak.clock_source == Some(ClockSource::Reported))

@@ -54,7 +54,7 @@ pub struct Change {
 /// All are fractions.
 #[derive(Clone, Copy)]
 struct Estimate {
-    /// Of speed by the second, or by the clock where that is what decided.
+    /// Of speed per second, or per clock where that is what decided.
     loss: f64,
     drift: f64,
     /// The larger half-width of the two sides' own intervals.
@@ -110,15 +110,17 @@ fn ratio_interval(before: &[f64], after: &[f64]) -> Option<[f64; 2]> {
     Some([shifts[cut].exp(), shifts[shifts.len() - 1 - cut].exp()])
 }
 
-/// Half the width of the point's own interval, over its figure. A loss is judged by the second, and a rate
+/// Half the width of the point's own interval, over its figure. A loss is judged per second, and a rate
 /// per clock can be steady while the clock swings, as it does under a power cap. So there the times count too.
 fn spread((benchmark, point): Side<'_>) -> Option<f64> {
     let of_figure = (point.interval_95.zip(point.value(benchmark.metric)))
         .map(|([low, high], figure)| (high - low) / 2.0 / figure);
     let times = Vec::from_iter(point.samples.iter().map(|sample| sample.seconds));
-    let of_times = median_interval(&times)
-        .filter(|_| benchmark.metric.by_the_clock() == Some(benchmark.metric))
-        .map(|[low, high]| (high - low) / (high + low));
+    let of_times = if benchmark.metric.with_clock() == Some(benchmark.metric) {
+        median_interval(&times).map(|[low, high]| (high - low) / (high + low))
+    } else {
+        None
+    };
     of_figure.into_iter().chain(of_times).reduce(f64::max)
 }
 
@@ -213,20 +215,20 @@ impl Change {
             }
             other => other,
         };
-        let clock_ratio = after
-            .1
-            .clock_mhz
-            .zip(before.1.clock_mhz)
-            .map(|(new, old)| new / old)
-            .filter(|_| has_clocks);
+        let clock_ratio = if has_clocks {
+            after.1.clock_mhz.zip(before.1.clock_mhz).map(|(new, old)| new / old)
+        } else {
+            None
+        };
         let speed_ratio = scores[1][1].zip(scores[0][1]).map(|(new, old)| new / old);
         let ratios =
             [speed_ratio.zip(clock_ratio).map(|(speed, clock)| speed / clock), speed_ratio];
         let estimate = speed_ratio.map(|speed| Estimate {
             loss: 1.0
-                - ratios[0]
-                    .filter(|_| follows_clock && verdict == Verdict::Slower)
-                    .map_or(speed, |own| own.min(speed)),
+                - match ratios[0] {
+                    Some(own) if follows_clock && verdict == Verdict::Slower => own.min(speed),
+                    _ => speed,
+                },
             drift: drift - 1.0,
             spread: [before, after].into_iter().filter_map(spread).fold(0.0, f64::max),
         });
@@ -235,8 +237,11 @@ impl Change {
             estimate,
             interval_99: per_second.map(|ends| ends.map(significant)),
             clock_ratio: clock_ratio.map(significant),
-            cause: Cause::of(ratios, threshold)
-                .filter(|_| matches!(verdict, Verdict::Faster | Verdict::Slower)),
+            cause: if matches!(verdict, Verdict::Faster | Verdict::Slower) {
+                Cause::of(ratios, threshold)
+            } else {
+                None
+            },
             reason: (verdict == Verdict::Undecided).then(|| match per_second {
                 None => "there are too few samples".into(),
                 Some(_) if runs(false).is_some() => "its runs differ too much to tell".into(),

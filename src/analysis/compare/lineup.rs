@@ -11,7 +11,7 @@ use serde::Serialize;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub struct Entrant {
-    /// It differs from every other entrant's, and is never cut short.
+    /// It differs from every other card's, and is never cut short.
     pub name: String,
     /// With all its points. For a fleet, it is the typical member.
     pub source: Source,
@@ -52,17 +52,17 @@ pub fn lineup(sources: &mut [Source], has_fleets: bool) -> Result<Vec<Entrant>> 
     let typical =
         |index: &usize| &sources[fleets.get(index).map_or(*index, |fleet| fleet.typical_source)];
     let whole = with_points(&Vec::from_iter(leading.iter().map(typical)))?;
-    let mut entrants = Vec::new();
+    let mut cards = Vec::new();
     for (index, mut source) in leading.iter().zip(whole) {
         let fleet = fleets.remove(index);
         if let Some(fleet) = &fleet {
             borrow_missing_rows(&mut source, fleet, sources)?;
         }
         let odd_members = fleet.as_ref().map_or(Vec::new(), |fleet| odd_members(fleet, sources));
-        entrants.push(Entrant { name: String::new(), source, fleet, odd_members });
+        cards.push(Entrant { name: String::new(), source, fleet, odd_members });
     }
-    name_apart(&mut entrants);
-    Ok(entrants)
+    name_apart(&mut cards);
+    Ok(cards)
 }
 
 /// A row that the typical member lacks, or has no sound figure in, comes from the first member that has one.
@@ -118,7 +118,7 @@ fn odd_members(fleet: &Fleet, sources: &[Source]) -> Vec<OddMember> {
 }
 
 /// Those with the same name get, one after another, the facts in which they differ.
-fn name_apart(entrants: &mut [Entrant]) {
+fn name_apart(cards: &mut [Entrant]) {
     let facts: [fn(usize, &Source) -> Option<String>; 6] = [
         |_, source| Some(source.short_name().to_owned()),
         |_, Source { result, .. }| {
@@ -129,31 +129,31 @@ fn name_apart(entrants: &mut [Entrant]) {
         |_, source| Some(source.file.trim_end_matches(".json").to_owned()),
         |index, _| Some(format!("#{}", index + 1)),
     ];
-    let kind = |entrant: &Entrant| match &entrant.fleet {
+    let kind = |card: &Entrant| match &card.fleet {
         Some(fleet) => format!(" (fleet of {})", fleet.results),
-        None if entrant.source.result.origin != Origin::Run => " (imported)".into(),
+        None if card.source.result.origin != Origin::Run => " (imported)".into(),
         None => String::new(),
     };
-    for entrant in entrants.iter_mut() {
-        let label = entrant.source.result.label.as_deref().filter(|_| entrant.fleet.is_none());
-        entrant.name = label.unwrap_or(entrant.source.short_name()).to_owned();
+    for card in cards.iter_mut() {
+        let label = if card.fleet.is_none() { card.source.result.label.as_deref() } else { None };
+        card.name = label.unwrap_or(card.source.short_name()).to_owned();
     }
     for fact in facts {
         let mut alike: HashMap<String, Vec<usize>> = HashMap::new();
-        for (index, entrant) in entrants.iter().enumerate() {
-            alike.entry(entrant.name.clone() + &kind(entrant)).or_default().push(index);
+        for (index, card) in cards.iter().enumerate() {
+            alike.entry(card.name.clone() + &kind(card)).or_default().push(index);
         }
         for indices in alike.values() {
             let each =
-                Vec::from_iter(indices.iter().map(|index| fact(*index, &entrants[*index].source)));
+                Vec::from_iter(indices.iter().map(|index| fact(*index, &cards[*index].source)));
             if each.iter().any(|own| *own != each[0]) {
                 for (index, own) in indices.iter().zip(each) {
-                    entrants[*index].name.extend(own.map(|own| format!(", {own}")));
+                    cards[*index].name.extend(own.map(|own| format!(", {own}")));
                 }
             }
         }
     }
-    for entrant in entrants {
-        entrant.name = format!("{}{}", entrant.name, kind(entrant));
+    for card in cards {
+        card.name = format!("{}{}", card.name, kind(card));
     }
 }

@@ -25,9 +25,10 @@ pub fn members(sources: &[Source]) -> Vec<Vec<usize>> {
         let mut largest = models.pop().expect("some result has the name");
         let is_clear = largest.len() as f64 >= CLEAR_MAJORITY * all as f64;
         for model in models {
-            match is_clear && lost_units(device(&largest), device(&model)).is_some() {
-                true => largest.extend(model),
-                false => fleets.push(model),
+            if is_clear && lost_units(device(&largest), device(&model)).is_some() {
+                largest.extend(model)
+            } else {
+                fleets.push(model)
             }
         }
         fleets.push(largest);

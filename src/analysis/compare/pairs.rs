@@ -94,7 +94,7 @@ impl<'a> BestPoints<'a> {
     fn at(&self, problem: &Params, is_peak: bool) -> Option<&'a Point> {
         self.points
             .get(problem)
-            .or_else(|| self.points.get(&Params::new()).filter(|_| is_peak))
+            .or_else(|| if is_peak { self.points.get(&Params::new()) } else { None })
             .copied()
     }
 }
@@ -139,17 +139,13 @@ fn row(
             point.is_some() || (is_peak && benchmark.status != Status::Ok)
         })?;
         let ratio = |kind: usize| Some(significant(scores(index)[kind]? / scores(0)[kind]?));
-        let change = side(0).filter(|_| index > 0).and_then(|(first, first_point)| {
-            match (first_point, point) {
-                _ if (first.status, benchmark.status) != (Status::Ok, Status::Ok) => {
-                    Some(Change::undecided(format!(
-                        "it was {} and is {}",
-                        first.status, benchmark.status
-                    )))
-                }
-                (before, after) => {
-                    Some(Change::between((first, before?), (benchmark, after?), metrics, threshold))
-                }
+        let baseline = if index > 0 { side(0) } else { None };
+        let change = baseline.and_then(|(first, first_point)| match (first_point, point) {
+            _ if (first.status, benchmark.status) != (Status::Ok, Status::Ok) => Some(
+                Change::undecided(format!("it was {} and is {}", first.status, benchmark.status)),
+            ),
+            (before, after) => {
+                Some(Change::between((first, before?), (benchmark, after?), metrics, threshold))
             }
         });
         Some(Cell {
@@ -200,13 +196,13 @@ impl Comparison {
         let names = results.iter().map(|card| card.name.as_str());
         let mut caveats = caveats(&Vec::from_iter(names.zip(sources)));
         let smaller_and_slower = smaller_and_slower(sources, &rows, threshold);
-        caveats.extend((!smaller_and_slower.is_empty()).then(|| {
-            format!(
+        if !smaller_and_slower.is_empty() {
+            caveats.push(format!(
                 "{}: slower, and no longer run at the size of {}",
                 smaller_and_slower.join(", "),
                 results[0].name
-            )
-        }));
+            ));
+        }
         let largest_differences = largest_differences(&rows, threshold);
         Self { results, rows, unpaired, largest_differences, caveats }
     }

@@ -13,7 +13,7 @@ pub struct Quantity {
 impl Quantity {
     pub fn of(benchmark: &BenchmarkResult) -> Self {
         Self {
-            per_clock: benchmark.metric.by_the_clock(),
+            per_clock: benchmark.metric.with_clock(),
             per_second: benchmark.metric.without_clock(),
         }
     }

@@ -76,7 +76,10 @@ fn plateaus(curve: &[(i64, f64)]) -> Vec<(Range<usize>, Option<i64>)> {
 
 pub fn near_peak_size(measured: &BenchmarkResult) -> Option<i64> {
     let curve = by_size(measured, measured.metric);
-    let best = curve.iter().map(|point| point.1).reduce(f64::max).filter(|_| curve.len() > 1)?;
+    if curve.len() <= 1 {
+        return None;
+    }
+    let best = curve.iter().map(|point| point.1).reduce(f64::max)?;
     curve.iter().find(|point| point.1 >= NEAR_PEAK * best).map(|point| point.0)
 }
 
@@ -85,7 +88,7 @@ pub fn slowdown(measured: &BenchmarkResult) -> Option<f64> {
     let scores: Vec<f64> =
         measured.best_points().values().filter_map(|point| point.score(measured.metric)).collect();
     let extreme = |pick: fn(f64, f64) -> f64| {
-        scores.iter().copied().reduce(pick).filter(|_| scores.len() > 1)
+        if scores.len() > 1 { scores.iter().copied().reduce(pick) } else { None }
     };
     Some(significant(extreme(f64::max)? / extreme(f64::min)?))
 }

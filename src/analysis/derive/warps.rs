@@ -47,7 +47,7 @@ pub fn schedulers(curve: &BTreeMap<u32, f64>) -> Option<u32> {
     let keeps_to = |period: &u32| {
         crests.iter().filter(|warps| warps.is_multiple_of(*period)).count() * 5 >= crests.len() * 4
     };
-    (2..=8).rev().find(keeps_to).filter(|_| crests.len() >= 2)
+    if crests.len() >= 2 { (2..=8).rev().find(keeps_to) } else { None }
 }
 
 #[cfg(test)]

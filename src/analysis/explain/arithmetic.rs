@@ -21,7 +21,9 @@ pub fn narrow_multiplies(evidence: &mut Evidence<'_>) {
         let cause = cause.or_else(|| {
             (!race.is_tied).then(|| "The result has no machine code that would show why.".into())
         });
-        cause.into_iter().for_each(|cause| evidence.say(&rows, cause));
+        if let Some(cause) = cause {
+            evidence.say(&rows, cause);
+        }
     }
 }
 

@@ -61,7 +61,7 @@ pub fn binning(evidence: &mut Evidence<'_>) {
         }
     }
     // Only a problem that every method has run shows a winner.
-    races.retain(|_, entrants| entrants.len() == methods.len() && entrants.len() > 1);
+    races.retain(|_, cards| cards.len() == methods.len() && cards.len() > 1);
     let Some(size) = races.keys().filter_map(|problem| problem.get(SIZE).copied()).max() else {
         return;
     };
@@ -70,7 +70,7 @@ pub fn binning(evidence: &mut Evidence<'_>) {
             problem.get(SIZE) == Some(&size) && problem.get("sorted") == Some(&sorted)
         });
         let wins = Vec::from_iter(
-            own.filter_map(|(problem, entrants)| Some(winner(*problem.get("bins")?, entrants))),
+            own.filter_map(|(problem, cards)| Some(winner(*problem.get("bins")?, cards))),
         );
         if !wins.is_empty() {
             evidence.say(
@@ -82,18 +82,19 @@ pub fn binning(evidence: &mut Evidence<'_>) {
 }
 
 /// A lead within the rows' drift is a tie.
-fn winner(bins: i64, entrants: &[(f64, &BenchmarkResult)]) -> String {
-    let mut ranked = entrants.to_vec();
+fn winner(bins: i64, cards: &[(f64, &BenchmarkResult)]) -> String {
+    let mut ranked = cards.to_vec();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     let ((best, first), (next, second)) = (ranked[0], ranked[1]);
     let bins = binary(bins);
-    match best / next - 1.0 > first.drift.unwrap_or(0.0).max(0.03) {
-        true => format!(
+    if best / next - 1.0 > first.drift.unwrap_or(0.0).max(0.03) {
+        format!(
             "{} with {bins} bins ({} times {})",
             name_of(&first.id),
             number(best / next),
             name_of(&second.id)
-        ),
-        false => format!("{} or {} with {bins} bins", name_of(&first.id), name_of(&second.id)),
+        )
+    } else {
+        format!("{} or {} with {bins} bins", name_of(&first.id), name_of(&second.id))
     }
 }

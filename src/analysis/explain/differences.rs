@@ -94,7 +94,7 @@ pub fn differences(first: &ResultFile, second: &ResultFile, names: [&str; 2]) ->
     evidence.into_answer()
 }
 
-/// The speed by the second is the product of three factors.
+/// The speed per second is the product of three factors.
 fn arithmetic(evidence: &mut Evidence<'_>, pair: &Pair<'_>, results: [&ResultFile; 2]) {
     let Some(speed) = pair.ratio(Metric::PerSecond) else { return };
     let factors = || {

@@ -1,4 +1,4 @@
-//! Places a launched kernel on the measured roofline, with its occupancy.
+//! Places a user's kernel on the measured roofline, with its occupancy.
 
 use super::limit::Limit;
 use super::words::{self, gigabytes, number};
@@ -10,7 +10,7 @@ use crate::result::{
 };
 use serde::Serialize;
 
-/// Shares of the nearer roof. A kernel that passes it by much is not under it. Under `NEAR_ROOF` a lack
+/// These are fractions of the roof that limits the kernel. A kernel far above that roof cannot be limited by it. Under `NEAR_ROOF` a lack
 /// of warps is the likelier cause, and under `FAR_FROM_ROOF` the roof explains too little of the time.
 const OVER_ROOF: f64 = 1.1;
 const NEAR_ROOF: f64 = 0.6;
@@ -47,13 +47,7 @@ fn occupancy(core: &Core, compute_units: u32, tuning: &TuningRecord) -> Option<O
     let launched = tuning.global.iter().map(|size| *size as f64).product::<f64>() / group_size;
     let caps = [
         ("the device", Some(whole_groups(max_warps))),
-        (
-            "work-groups",
-            core.max_one_warp_groups
-                .filter(|_| group_warps == 1.0)
-                .or(core.max_groups)
-                .map(f64::from),
-        ),
+        ("work-groups", core.max_groups_of(group_warps as u32).map(f64::from)),
         (
             "registers",
             tuning.registers.and_then(|count| core.warps_for_registers(count)).map(whole_groups),
@@ -175,11 +169,12 @@ fn on_roofline(
     };
     Limit {
         limiter: limiter.into(),
-        predicted_ops_per_clock_per_cu: peak
-            .ops_per_clock_per_cu
-            .filter(|_| limiter == nearest)
-            .map(|rate| significant(rate / share)),
-        ratio: Some(share).filter(|_| limiter == nearest),
+        predicted_ops_per_clock_per_cu: if limiter == nearest {
+            peak.ops_per_clock_per_cu.map(|rate| significant(rate / share))
+        } else {
+            None
+        },
+        ratio: (limiter == nearest).then_some(share),
         ids: vec![level.id.clone()],
         roofline: Some(Place {
             level: level.id.clone(),

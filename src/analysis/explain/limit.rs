@@ -1,4 +1,4 @@
-//! What limits each step and each launched kernel of a result.
+//! What limits each step and each user's kernel of a result.
 
 use super::kernel_limit;
 use crate::hardware::Core;
@@ -25,7 +25,7 @@ pub struct Limit {
     /// The other rows that it rests on.
     pub ids: Vec<String>,
     pub model_source: Option<&'static str>,
-    /// For a launched kernel.
+    /// For a user's kernel.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub roofline: Option<kernel_limit::Place>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -34,11 +34,7 @@ pub struct Limit {
 
 impl Limit {
     pub(super) fn unknown(row: &BenchmarkResult, why: String) -> Self {
-        let measured = row
-            .peak
-            .as_ref()
-            .filter(|_| row.status == Status::Ok)
-            .and_then(|peak| peak.ops_per_clock_per_cu);
+        let measured = row.sound_peak().and_then(|peak| peak.ops_per_clock_per_cu);
         Self {
             id: row.id.clone(),
             limiter: UNKNOWN.into(),
@@ -104,12 +100,13 @@ fn of_step(pipes: Option<&Pipes>, core: &Core, row: &BenchmarkResult) -> Result<
     };
     let predicted = predict(pipes, core, &iteration, peak.param("warps"))?;
     let ratio = measured / predicted.ops_per_clock;
-    let (limiter, why) = match (ratio - 1.0).abs() <= AGREEMENT {
-        true => (predicted.limiter, predicted.why),
-        false => (
+    let (limiter, why) = if (ratio - 1.0).abs() <= AGREEMENT {
+        (predicted.limiter, predicted.why)
+    } else {
+        (
             UNKNOWN.into(),
             format!("the measurement does not bear out the model, which names {}", predicted.why),
-        ),
+        )
     };
     Ok(Limit {
         limiter,

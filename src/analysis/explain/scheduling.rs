@@ -24,14 +24,14 @@ pub fn warps_and_chains(evidence: &mut Evidence<'_>) {
             .latency_clocks
             .map_or(String::new(), |clocks| format!("has a latency of {clocks:.1} clocks, and "));
         let each = format!("{chains} independent chain{}", if chains == 1 { "" } else { "s" });
-        let enough = match row.peak.as_ref().and_then(|peak| peak.param("width")).filter(|_| is_cpu)
-        {
-            Some(width) => format!("{each} of vectors of {width} on each {unit}"),
-            None => format!("{least_warps} {warps} per {unit} with {each} each"),
+        let enough = match row.peak.as_ref().and_then(|peak| peak.param("width")) {
+            Some(width) if is_cpu => format!("{each} of vectors of {width} on each {unit}"),
+            _ => format!("{least_warps} {warps} per {unit} with {each} each"),
         };
-        let alone = with_one_chain(row)
-            .filter(|_| chains > 1 && !is_cpu)
-            .map_or(String::new(), |count| format!(", or with {count} of one chain"));
+        let alone = match with_one_chain(row) {
+            Some(count) if chains > 1 && !is_cpu => format!(", or with {count} of one chain"),
+            _ => String::new(),
+        };
         evidence.say(
             &[row],
             format!(
@@ -53,14 +53,11 @@ pub fn warps_and_chains(evidence: &mut Evidence<'_>) {
     if let Some(rows @ [uneven, even]) = evidence.rows([Role::Warps30, Role::Warps32])
         && let Some(race) = words::Race::new(result, uneven, even)
     {
-        evidence.say(&rows, match race.is_tied || race.ratio > 1.0 {
-            true => format!("30 {warps} lose nothing against 32: {}.", race.figures),
-            false => format!(
+        evidence.say(&rows, if race.is_tied || race.ratio > 1.0 { format!("30 {warps} lose nothing against 32: {}.", race.figures) } else { format!(
                 "A count that does not divide among the schedulers leaves some idle: 30 {warps} reach {:.0}% of what 32 do, {}.",
                 100.0 * race.ratio,
                 race.figures
-            ),
-        });
+            ) });
     }
 }
 
@@ -119,9 +116,12 @@ pub fn shared_units(evidence: &mut Evidence<'_>) {
         evidence.lacks_suite_of(Role::InstructionClass);
         return;
     };
-    let rate = |rate: f64| match first.metric.by_the_clock() == Some(first.metric) {
-        true => format!("{} a clock", number(rate)),
-        false => format!("{} Gop/s", number(rate / 1e9)),
+    let rate = |rate: f64| {
+        if first.metric.with_clock() == Some(first.metric) {
+            format!("{} a clock", number(rate))
+        } else {
+            format!("{} Gop/s", number(rate / 1e9))
+        }
     };
     for unit in shared {
         let names = list(unit.classes.iter().map(|id| name_of(id)));

@@ -29,14 +29,14 @@ pub fn gigabytes(bytes_per_second: f64) -> String {
 pub struct Race {
     pub ratio: f64,
     pub is_tied: bool,
-    /// One row wins by the clock and the other by the second, as when a neighbour slows a CPU's clock probe.
+    /// One row wins per clock and the other per second, as when a neighbour slows a CPU's clock probe.
     is_undecided: bool,
     /// Such as "64 against 16 a clock per CU".
     pub figures: String,
 }
 
 impl Race {
-    /// By the clock if both rows have that rate, and otherwise by the second.
+    /// By the clock if both rows have that rate, and otherwise per second.
     pub fn new(
         result: &ResultFile,
         own: &BenchmarkResult,

@@ -35,9 +35,8 @@ pub fn build_failure(error: core::Error) -> String {
 impl ClProgram {
     /// The error is the compiler's log.
     pub fn build(self, source: &Source) -> Result<Rc<dyn Program>, String> {
-        let include = source.include_folder.iter().map(|folder| match folder.contains(' ') {
-            true => format!(" -I \"{folder}\""),
-            false => format!(" -I {folder}"),
+        let include = source.include_folder.iter().map(|folder| {
+            if folder.contains(' ') { format!(" -I \"{folder}\"") } else { format!(" -I {folder}") }
         });
         let options = c_string(source.options.clone() + &include.collect::<String>())?;
         let built = core::build_program(&self.handle, Some(&[self.device]), &options, None, None);

@@ -72,10 +72,8 @@ pub struct Needed {
 pub fn needed(graph: &Graph<'_>, outputs: &[Id], reassociates_floats: bool) -> Needed {
     let count = |grouping| Regrouper { graph, grouping, reassociates_floats }.count(outputs);
     let others = [Grouping::SumsWithShifts, Grouping::Products, Grouping::Masks].map(count);
-    let fewer = |best: Needed, next: Needed| match next.operations < best.operations {
-        true => next,
-        false => best,
-    };
+    let fewer =
+        |best: Needed, next: Needed| if next.operations < best.operations { next } else { best };
     others.into_iter().fold(count(Grouping::Sums), fewer)
 }
 
@@ -91,7 +89,9 @@ impl<'a> Regrouper<'a> {
         let nodes = &self.graph.nodes;
         let families: Vec<_> = nodes.iter().map(|node| self.family(node)).collect();
         let mut users = vec![Users::None; nodes.len()];
-        outputs.iter().for_each(|&id| users[id] = Users::Several);
+        for &id in outputs {
+            users[id] = Users::Several;
+        }
         let mut roots = vec![None; nodes.len()];
         let mut groups = vec![Group::default(); nodes.len()];
         let mut leaves = HashMap::<(Id, Id), Factor>::new();
@@ -176,7 +176,10 @@ impl<'a> Regrouper<'a> {
 
     /// What a multiplication by an invariant, or a shift by a constant, multiplies by.
     fn scale(&self, node: &Node<'a>) -> Factor {
-        let constant = self.graph.bits(node.operands[1]).filter(|_| !node.ty.is_float())?;
+        if node.ty.is_float() {
+            return None;
+        }
+        let constant = self.graph.bits(node.operands[1])?;
         Some(if node.operation == Operation::Binary(ShiftLeft) { 1 << constant } else { constant })
     }
 }

@@ -121,7 +121,7 @@ impl<'a> Trace<'a> {
         let mut folds = self.folded.clone();
         folds.extend(self.computed.iter().filter_map(|&(id, span)| {
             let narrowed =
-                self.graph.narrowed.get(&id).filter(|_| needed.fates[id] == Fate::Unused);
+                if needed.fates[id] == Fate::Unused { self.graph.narrowed.get(&id) } else { None };
             let id = *narrowed.unwrap_or(&id);
             match needed.fates[id] {
                 Fate::Kept => None,
@@ -242,7 +242,8 @@ impl<'a> Trace<'a> {
     /// An operand that may not be evaluated is a branch if it assigns.
     fn evaluate_arm(&mut self, arm: &'a Expression) -> Option<Operand> {
         let before = self.assignments;
-        self.evaluate(arm).filter(|_| self.assignments == before)
+        let value = self.evaluate(arm);
+        if self.assignments == before { value } else { None }
     }
 
     fn constant(&mut self, value: Value) -> Option<Operand> {
@@ -379,9 +380,9 @@ impl<'a> Trace<'a> {
         let operands: Vec<Id> = on.iter().map(|operand| operand.id).collect();
         let is_constant = on.iter().all(|operand| operand.value.exact_bits().is_some());
         let known = self.graph.nodes.len();
-        let id = match result.exact_bits().filter(|_| is_constant) {
-            Some(bits) => self.graph.constant(result.ty, bits),
-            None => self.graph.apply(operation, ty, &operands, cost),
+        let id = match result.exact_bits() {
+            Some(bits) if is_constant => self.graph.constant(result.ty, bits),
+            _ => self.graph.apply(operation, ty, &operands, cost),
         };
         let (nodes, node) = (&self.graph.nodes, &self.graph.nodes[id]);
         let has_same_operands = operands.iter().all(|operand| node.operands.contains(operand));

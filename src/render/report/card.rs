@@ -10,10 +10,10 @@ use crate::suite::is_built_in;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
-pub fn card(entrants: &[Entrant], index: usize, kinds: &mut Kinds, shared: &mut Shared) -> Value {
-    let Entrant { name, source, fleet, odd_members } = &entrants[index];
+pub fn card(cards: &[Entrant], index: usize, kinds: &mut Kinds, shared: &mut Shared) -> Value {
+    let Entrant { name, source, fleet, odd_members } = &cards[index];
     let (result, device) = (&source.result, &source.result.device);
-    let verdicts = if index > 0 { verdicts(&entrants[0].source, source) } else { Verdicts::new() };
+    let verdicts = if index > 0 { verdicts(&cards[0].source, source) } else { Verdicts::new() };
     let mut rows = Vec::new();
     for (benchmark, checked) in result.benchmarks.iter().zip(Checker::built_in().rows(result)) {
         let context = Context { checked: &checked, verdicts: &verdicts, fleet: fleet.as_ref() };
@@ -38,8 +38,8 @@ pub fn card(entrants: &[Entrant], index: usize, kinds: &mut Kinds, shared: &mut 
         "isImported": result.origin != Origin::Run,
         "energy": result.energy,
         "fleet": fleet.as_ref().map(|fleet| json!({ "typical": source.member_name(), "caveats": fleet.caveats, "odd": odd_members })),
-        "answers": answers(entrants, index),
-        "limits": limits(entrants, source),
+        "answers": answers(cards, index),
+        "limits": limits(cards, source),
         "rows": rows,
     }))
 }
@@ -60,8 +60,8 @@ fn verdicts(first: &Source, own: &Source) -> Verdicts {
     judged.collect()
 }
 
-fn answers(entrants: &[Entrant], index: usize) -> Vec<Value> {
-    let (first, own) = (&entrants[0], &entrants[index]);
+fn answers(cards: &[Entrant], index: usize) -> Vec<Value> {
+    let (first, own) = (&cards[0], &cards[index]);
     let differences = (index > 0).then(|| {
         explain::differences(&first.source.result, &own.source.result, [&first.name, &own.name])
     });
@@ -74,9 +74,8 @@ fn answers(entrants: &[Entrant], index: usize) -> Vec<Value> {
 }
 
 /// Those of the user's own benchmarks, and of the built-in ones that have a place on the roofline.
-fn limits(entrants: &[Entrant], own: &Source) -> Vec<Value> {
-    let alike =
-        entrants.iter().map(|entrant| &entrant.source).filter(|other| other.model() == own.model());
+fn limits(cards: &[Entrant], own: &Source) -> Vec<Value> {
+    let alike = cards.iter().map(|card| &card.source).filter(|other| other.model() == own.model());
     let same_card = Vec::from_iter([own].into_iter().chain(alike).map(|source| &source.result));
     let limits = explain::limits(&own.result, &same_card, |row| {
         !is_built_in(row.suite()) || row.workload.is_some()

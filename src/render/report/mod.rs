@@ -23,12 +23,12 @@ static PAGE_FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/render/report
 /// Plotly.js as it is published, which `build.rs` has compressed with gzip.
 const PLOTLY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/plotly.js.gz"));
 
-pub fn page(entrants: &[Entrant], title: Option<&str>) -> String {
+pub fn page(cards: &[Entrant], title: Option<&str>) -> String {
     format!(
         include_str!("page/page.html"),
         style = include_str!("page/style.css"),
         // With no `<`, no text in the data can end its script or open a comment.
-        data = data(entrants, title).to_string().replace('<', "\\u003c"),
+        data = data(cards, title).to_string().replace('<', "\\u003c"),
         plotly = BASE64_STANDARD.encode(PLOTLY),
         import_map = import_map(),
     )
@@ -46,7 +46,7 @@ fn import_map() -> Value {
 }
 
 /// `PageData` in `page/types.d.ts` describes it.
-fn data(entrants: &[Entrant], title: Option<&str>) -> Value {
+fn data(cards: &[Entrant], title: Option<&str>) -> Value {
     let unit = |metric: Metric| {
         let scale = Unit::of(metric, "CU").scale;
         (
@@ -55,22 +55,19 @@ fn data(entrants: &[Entrant], title: Option<&str>) -> Value {
         )
     };
     let (mut shared, mut kinds) = (Shared::default(), Kinds::default());
-    let cards = Vec::from_iter(
-        (0..entrants.len()).map(|index| card::card(entrants, index, &mut kinds, &mut shared)),
+    let packed = Vec::from_iter((0..cards.len()).map(|index| card::card(cards, index, &mut kinds, &mut shared)),
     );
-    let results: usize = entrants
-        .iter()
-        .map(|entrant| entrant.fleet.as_ref().map_or(1, |fleet| fleet.results))
-        .sum();
-    let files = Vec::from_iter(entrants.iter().map(|entrant| entrant.source.file.as_str()));
+    let results: usize =
+        cards.iter().map(|card| card.fleet.as_ref().map_or(1, |fleet| fleet.results)).sum();
+    let files = Vec::from_iter(cards.iter().map(|card| card.source.file.as_str()));
     let mut data = without_blanks(json!({
         "title": title,
         "version": env!("CARGO_PKG_VERSION"),
         "files": if results == files.len() { listed(&files, NAMED_FILES, "results") } else { format!("{results} results") },
         "units": Metric::ALL.into_iter().map(unit).collect::<serde_json::Map<_, _>>(),
-        "caveats": caveats(&Vec::from_iter(entrants.iter().map(|entrant| (entrant.name.as_str(), &entrant.source)))),
+        "caveats": caveats(&Vec::from_iter(cards.iter().map(|card| (card.name.as_str(), &card.source)))),
     }));
-    data["cards"] = cards.into();
+    data["cards"] = packed.into();
     data["kinds"] = kinds.into_values().into();
     data["shared"] = shared.into_values().into();
     data

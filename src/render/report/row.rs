@@ -76,7 +76,8 @@ pub fn row(
     shared: &mut Shared,
 ) -> Value {
     let (mut best, mut lacks) = (Vec::new(), Vec::new());
-    for (problem, point) in row.best_points().into_iter().filter(|_| row.status != Status::Failed) {
+    let points = if row.status == Status::Failed { Default::default() } else { row.best_points() };
+    for (problem, point) in points {
         let index = shared.index(problem_for_page(row, &problem));
         match &point.reason {
             Some(reason) => lacks.push(json!({ "problem": index, "reason": shared.index(reason) })),
@@ -87,9 +88,13 @@ pub fn row(
         }
     }
     let (checked, is_ok) = (context.checked, row.status == Status::Ok);
-    let vendor = checked.expected.filter(|_| is_ok).map(|expected| {
+    let vendor = if is_ok {
+        checked.expected.map(|expected| {
         json!({ "expected": rounded(expected, DIGITS), "source": shared.index(&checked.source), "verdict": shared.index(checked.verdict) })
-    });
+    })
+    } else {
+        None
+    };
     let summary = context.fleet.and_then(|fleet| {
         fleet.rows.iter().find(|summary| summary.id == row.id && summary.count > 1)
     });

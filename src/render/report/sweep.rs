@@ -44,7 +44,10 @@ pub fn tuning_of(row: &BenchmarkResult, point: &Point) -> Map<String, Value> {
 
 /// The curves at the peak's problem, along the warps or, where those do not vary, along the chains.
 pub fn sweep(row: &BenchmarkResult, shared: &mut Shared) -> Option<Value> {
-    let peak = row.peak.as_ref().filter(|_| row.tuned.is_none())?;
+    if row.tuned.is_some() {
+        return None;
+    }
+    let peak = row.peak.as_ref()?;
     let problem = row.problem_of(peak);
     let points = Vec::from_iter(
         row.points
@@ -96,5 +99,5 @@ pub fn tunings(row: &BenchmarkResult, shared: &mut Shared) -> Vec<Value> {
             "reason": shared.optional(point.reason.as_ref()),
         })
     };
-    row.points.iter().filter(|_| row.tuned.is_some()).map(tuning).collect()
+    if row.tuned.is_some() { row.points.iter().map(tuning).collect() } else { Vec::new() }
 }

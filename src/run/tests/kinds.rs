@@ -1,4 +1,4 @@
-//! Whole kernels and algorithms go through the same sweep as steps.
+//! Users' kernels and algorithms go through the same sweep as steps.
 
 use super::card::{Card, assert_finding, assert_near, assert_ok};
 use crate::device::fake::FakeLaunch;
@@ -62,7 +62,9 @@ fn a_batch_is_measured_at_each_size_once_the_memory_of_the_last_is_cleared() {
     let row = card.measure(WRITE);
     assert!(row.status == Status::Ok && row.verified, "{:?}", row.reason);
     assert_eq!(row.points.len(), 3);
-    row.points.iter().for_each(|point| assert_near(point.bytes_per_second, 2e9));
+    for point in row.points.iter() {
+        assert_near(point.bytes_per_second, 2e9);
+    }
     assert_eq!(row.peak.unwrap().params["size"], 8 << 20);
 }
 

@@ -78,14 +78,13 @@ impl Quantity {
 
     pub fn bits(&self, ty: Scalar, axes: &Defines) -> Result<u64, LineError> {
         let value = self.value(axes)?;
-        let bits = match ty.is_float() {
-            true => value
+        let bits = if ty.is_float() {
+            value
                 .central_number()
                 .filter(|number| !number.is_finite() || ty.round(*number).is_finite())
-                .map(|number| ty.encode(number)),
-            false => {
-                value.exact_integer().filter(|number| ty.holds(*number)).map(|number| number as u64)
-            }
+                .map(|number| ty.encode(number))
+        } else {
+            value.exact_integer().filter(|number| ty.holds(*number)).map(|number| number as u64)
         };
         bits.ok_or_else(|| self.error(format!("does not fit the type {}", ty.name())))
     }

@@ -31,7 +31,9 @@ pub fn validate(
         let is_valid = width.get_ref().values().iter().all(|lanes| WIDTHS.contains(lanes));
         text.require(is_valid, width, "a width is 1, 2, 4, 8 or 16")?;
     }
-    if let Some(sizes) = group_size.filter(|_| algorithm.is_some()) {
+    if let Some(sizes) = group_size
+        && algorithm.is_some()
+    {
         let is_valid = sizes.get_ref().values().iter().all(|size| size.is_power_of_two());
         text.require(is_valid, sizes, "a workload's group size is a power of two")?;
     }
@@ -117,7 +119,7 @@ fn add_named_axes(
         let combinations = sweep.defines.values().map(Vec::len).fold(1, usize::saturating_mul);
         let message =
             format!("the axes give more than {MAX_DEFINE_COMBINATIONS} programs or problems");
-        // A launched kernel's are counted after its restrictions.
+        // A user's kernel's are counted after its restrictions.
         text.require(is_tuned || combinations <= MAX_DEFINE_COMBINATIONS, name, &message)?;
         if is_problem {
             sweep.headline.insert(name.get_ref().clone(), values[0]);
@@ -132,11 +134,14 @@ fn add_named_axes(
     for (name, chosen) in pairs(own.headline) {
         let message = "a form's headline is a further value for a `problem` axis of its workload";
         let is_problem = sweep.headline.insert(name.get_ref().clone(), *chosen).is_some();
-        let algorithm =
-            algorithm.filter(|_| is_problem).ok_or_else(|| text.mistake(name, message))?;
+        let (Some(algorithm), true) = (algorithm, is_problem) else {
+            return Err(text.mistake(name, message));
+        };
         algorithm.check_axis(name.get_ref(), &[*chosen]).map_err(|why| text.mistake(name, why))?;
         let values = sweep.defines.entry(name.get_ref().clone()).or_default();
-        values.extend((!values.contains(chosen)).then_some(chosen));
+        if !values.contains(chosen) {
+            values.push(*chosen);
+        }
     }
     let is_own = |name| pairs(own.defines).any(|(axis, _)| axis == name);
     for (name, kept) in pairs(axes.quick).filter(|(name, _)| !is_own(*name)) {

@@ -188,9 +188,10 @@ impl Instance for Atomics {
     }
 
     fn run(&self, launcher: &mut Launcher) -> Outcome {
-        let last = match self.is_local {
-            true => Arg::Local(4 * self.words * launcher.group_size()),
-            false => self.spacing.into(),
+        let last = if self.is_local {
+            Arg::Local(4 * self.words * launcher.group_size())
+        } else {
+            self.spacing.into()
         };
         launcher.launch_loop(arguments![&self.returns, &self.counters, self.contention, last])
     }

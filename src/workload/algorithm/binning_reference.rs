@@ -65,7 +65,9 @@ impl Reference {
         };
         let bin_of: Vec<u32> = particles.iter().map(bin).collect();
         let mut starts = vec![0; bins + 1];
-        bin_of.iter().for_each(|bin| starts[*bin as usize + 1] += 1);
+        for bin in &bin_of {
+            starts[*bin as usize + 1] += 1;
+        }
         (0..bins).for_each(|bin| starts[bin + 1] += starts[bin]);
         let (mut next, mut members) = (starts.clone(), vec![0; count]);
         for (index, bin) in bin_of.iter().enumerate() {

@@ -12,9 +12,10 @@ pub fn wrong(what: impl Display) -> Fault {
 }
 
 pub fn expect_equal<T: PartialEq + Display>(what: &str, found: T, expected: T) -> Outcome {
-    match found == expected {
-        true => Ok(()),
-        false => Err(wrong(format!("{what} is {found}, and the host has {expected}"))),
+    if found == expected {
+        Ok(())
+    } else {
+        Err(wrong(format!("{what} is {found}, and the host has {expected}")))
     }
 }
 

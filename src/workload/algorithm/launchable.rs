@@ -67,7 +67,7 @@ impl Problem for AlgorithmProblem {
 
 impl AlgorithmLaunch {
     fn stamps(&self) -> Option<&Buffer> {
-        self.launcher.stamps.as_ref().filter(|_| self.properties.counts_cycles)
+        if self.properties.counts_cycles { self.launcher.stamps.as_ref() } else { None }
     }
 }
 

@@ -151,9 +151,8 @@ impl Operands {
         let drawn = |row: usize, k: usize| {
             (random((row * ROW_BYTES + k) as u64) % (2 * limit as u64 + 1)) as i64 - limit
         };
-        let number = |row: usize, k: usize| match is_timed && row / MAX_M == 1 {
-            true => -drawn(row - MAX_M, k),
-            false => drawn(row, k),
+        let number = |row: usize, k: usize| {
+            if is_timed && row / MAX_M == 1 { -drawn(row - MAX_M, k) } else { drawn(row, k) }
         };
         let mut words = vec![0; (2 * MAX_M + MAX_N) * ROW_BYTES / 4];
         for (row, bytes) in

@@ -94,9 +94,10 @@ impl Reduction {
     ) -> Created {
         let count = workspace.size();
         let Target { profile, compute_units, .. } = workspace.target();
-        let most_groups = match profile.has_warps {
-            true => GROUPS_PER_UNIT * *compute_units as usize,
-            false => count.div_ceil(profile.least_stream_tile),
+        let most_groups = if profile.has_warps {
+            GROUPS_PER_UNIT * *compute_units as usize
+        } else {
+            count.div_ceil(profile.least_stream_tile)
         };
         Ok(Box::new(Self {
             count,

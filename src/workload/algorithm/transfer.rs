@@ -107,9 +107,10 @@ impl Transfer {
 
 impl Instance for Transfer {
     fn work(&self) -> Work {
-        match self.is_small {
-            true => Work { steps: Some(SMALL_COPIES as f64), ..Work::default() },
-            false => Work { bytes: Some(4.0 * self.words as f64), ..Work::default() },
+        if self.is_small {
+            Work { steps: Some(SMALL_COPIES as f64), ..Work::default() }
+        } else {
+            Work { bytes: Some(4.0 * self.words as f64), ..Work::default() }
         }
     }
 
@@ -122,9 +123,10 @@ impl Instance for Transfer {
         let check = |first: usize, words: &[u32]| {
             expect_words(first, words, |index| Pattern::RANDOM.word(index))
         };
-        match self.is_to_device {
-            true => launcher.workspace.check_pieces(&self.device, self.words, check),
-            false => check(0, self.host.borrow_mut().words()),
+        if self.is_to_device {
+            launcher.workspace.check_pieces(&self.device, self.words, check)
+        } else {
+            check(0, self.host.borrow_mut().words())
         }
     }
 }

@@ -64,7 +64,7 @@ fn occupancies(
         LaunchKind::Copy | LaunchKind::Tuned => vec![one_group(None)],
         LaunchKind::Chain => vec![one_group(lone.or(Some(usual)))],
         LaunchKind::Batch { .. } => {
-            let lone = lone.filter(|_| implementation.takes_lone_items);
+            let lone = if implementation.takes_lone_items { lone } else { None };
             // `--quick` stops at the first that runs, and the largest is usually the best.
             let listed = values(&form.sweep.group_size).unwrap_or(vec![usual]).into_iter().rev();
             lone.into_iter()

@@ -104,11 +104,10 @@ impl StepCheck {
     fn evaluate(&self, warp_size: usize, iterations: u32) -> Evaluation {
         let reference = self.reference.as_ref().map_err(Clone::clone)?;
         let lanes = [0, self.width - 1, self.width / 2, 0];
-        let parts: Vec<_> = match reference.crosses_lanes() {
-            true => {
-                (0..ROWS).step_by(warp_size).map(|first| (first..first + warp_size, 0)).collect()
-            }
-            false => SAMPLED_ROWS.into_iter().map(|row| row..row + 1).zip(lanes).collect(),
+        let parts: Vec<_> = if reference.crosses_lanes() {
+            (0..ROWS).step_by(warp_size).map(|first| (first..first + warp_size, 0)).collect()
+        } else {
+            SAMPLED_ROWS.into_iter().map(|row| row..row + 1).zip(lanes).collect()
         };
         let mut all = Vec::new();
         for (items, lane) in parts {

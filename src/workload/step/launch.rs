@@ -166,13 +166,10 @@ impl Launchable for StepLaunch {
     }
 
     fn residents(&self, geometry: Geometry) -> Outcome<Option<Residents>> {
-        match self.properties.counts_cycles {
-            true => cycles::read_residents(
-                &self.problem.context,
-                &self.outputs(geometry)?.stamps,
-                geometry,
-            ),
-            false => Ok(None),
+        if self.properties.counts_cycles {
+            cycles::read_residents(&self.problem.context, &self.outputs(geometry)?.stamps, geometry)
+        } else {
+            Ok(None)
         }
     }
 

@@ -63,16 +63,21 @@ pub fn widths_and_chains(
 
     let filling = registers.map(|registers| chains_to_fill(registers.vectors));
     let most = 1 << chains_to_fill(MAX_USUAL_VALUES).ilog2();
-    let chains = given_chains.clone().unwrap_or_else(|| match overrides.quick {
-        true => vec![filling.unwrap_or(QUICK_CHAINS.min(most))],
-        false => USUAL_CHAINS.into_iter().filter(|count| *count <= most).chain(filling).collect(),
+    let chains = given_chains.clone().unwrap_or_else(|| {
+        if overrides.quick {
+            vec![filling.unwrap_or(QUICK_CHAINS.min(most))]
+        } else {
+            USUAL_CHAINS.into_iter().filter(|count| *count <= most).chain(filling).collect()
+        }
     });
     let native = registers.map_or(1, |_| (target.vector_bytes / step.ty.bytes() as u32).min(16));
     let mut shapes: Vec<(u32, u32)> = (given_widths.clone().unwrap_or(vec![native]).into_iter())
         .flat_map(|width| chains.iter().map(move |ilp| (width, *ilp)))
         .collect();
     // Some operations have no vector instruction, and are faster as scalars. Those come last.
-    if let Some(registers) = registers.filter(|_| given_widths.is_none()) {
+    if let Some(registers) = registers
+        && given_widths.is_none()
+    {
         let most_given = given_chains.and_then(|given| given.last().copied());
         shapes.push((1, most_given.unwrap_or(chains_to_fill(registers.scalars))));
     }

@@ -1,6 +1,5 @@
 //! What reading a step finds, in the kernels that are planned for it.
 
-use super::shapes::step_size;
 use crate::fake::devices::{gtx_770, tahiti};
 use crate::hardware::{Reported, Target};
 use crate::suite::tests::benchmark;

@@ -186,10 +186,7 @@ impl Launchable for SingleLaunch {
 
     fn remarks(&self, seconds: f64, seconds_of: &dyn Fn(&Timing) -> f64) -> Vec<String> {
         let short = self.overhead(seconds_of).filter(|empty| seconds < SHORT_LAUNCH * empty).map(|empty| {
-            let verdict = match seconds < TOO_SHORT_LAUNCH * empty {
-                true => "it is too short to tell from its overhead",
-                false => "over a tenth of it may be overhead",
-            };
+            let verdict = if seconds < TOO_SHORT_LAUNCH * empty { "it is too short to tell from its overhead" } else { "over a tenth of it may be overhead" };
             format!("a launch takes {:.1} µs and an empty one {:.1} µs, so {verdict}; give it a larger problem", seconds * 1e6, empty * 1e6)
         });
         let bytes = self.buffers.total_bytes();

@@ -150,11 +150,10 @@ impl Wanted {
             format!("{} to {}", shown(ty, low), shown(ty, high))
         };
         let error = (ty.decode(found) / ty.decode(low) - 1.0).abs();
-        let hint = match ty.is_float() && error < 1e-3 {
-            true => {
-                format!("; that is a relative error of {error:.1e}, which `tolerance` can allow")
-            }
-            false => String::new(),
+        let hint = if ty.is_float() && error < 1e-3 {
+            format!("; that is a relative error of {error:.1e}, which `tolerance` can allow")
+        } else {
+            String::new()
         };
         Some(format!(
             "wrong output: {name}[{}]{lane} is {}, and {} gives {expected}{hint}",

@@ -342,9 +342,9 @@ fn the_shared_kernels_are_verified_and_fail_when_one_element_is_spoilt() {
     let spoilt = Scratch::new()
         .layer("FIND", "gb_counts[gb_id] = gb_done;")
         .layer("REPLACE", "gb_counts[gb_id] = gb_done; if (gb_id == 37) gb_out[gb_id * 2] += 1;");
-    items(&spoilt.run(&steps).result()["benchmarks"])
-        .iter()
-        .for_each(|row| assert_status(row, "failed", "wrong output"));
+    for row in items(&spoilt.run(&steps).result()["benchmarks"]) {
+        assert_status(row, "failed", "wrong output");
+    }
 }
 
 #[test]
