@@ -1,4 +1,4 @@
-//! What the fuzzers in `fuzz/` call. Each function takes any text, and panics only on a bug.
+//! What the fuzzers in `.fuzz/` call. Each function takes any text, and panics only on a bug.
 
 use crate::lang::{Chain, Machine, Scalar, SyntaxTree, Tokens, Value};
 use crate::{import, input};

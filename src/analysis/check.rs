@@ -13,7 +13,7 @@ pub const DEFAULT_TOLERANCE_PERCENT: f64 = 2.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Verdict {
+pub enum CheckVerdict {
     Matches,
     KnownGap,
     Below,
@@ -23,9 +23,9 @@ pub enum Verdict {
 }
 
 #[derive(Serialize)]
-pub struct Row {
+pub struct CheckedRow {
     pub id: String,
-    pub verdict: Verdict,
+    pub verdict: CheckVerdict,
     pub measured: Option<f64>,
     pub expected: Option<f64>,
     pub ratio: Option<f64>,
@@ -48,7 +48,7 @@ pub struct Figure {
     pub source: String,
     pub chip: Option<String>,
     /// The verdict that the measured rate would get if this were the only figure.
-    pub verdict: Verdict,
+    pub verdict: CheckVerdict,
     pub known_gap: Option<KnownGap>,
     #[serde(skip)]
     pub is_users: bool,
@@ -60,7 +60,7 @@ pub struct KnownGap {
     pub reason: String,
 }
 
-impl Verdict {
+impl CheckVerdict {
     pub fn agrees(self) -> bool {
         matches!(self, Self::Matches | Self::KnownGap)
     }
@@ -70,7 +70,7 @@ impl Verdict {
     }
 }
 
-impl Row {
+impl CheckedRow {
     pub fn is_finding(&self) -> bool {
         self.verdict.differs() || self.status.is_unsound()
     }
@@ -90,7 +90,7 @@ impl Checker {
         &CHECKER
     }
 
-    pub fn rows(&self, result: &ResultFile) -> Vec<Row> {
+    pub fn rows(&self, result: &ResultFile) -> Vec<CheckedRow> {
         let identity = result.device.identity();
         let (candidates, parts) = (identity.candidates(), f64::from(identity.units_per_core));
         let imported = result.origin != Origin::Run;
@@ -107,7 +107,7 @@ impl Checker {
         candidates: &[PossibleChip],
         parts: f64,
         imported: bool,
-    ) -> Row {
+    ) -> CheckedRow {
         let per_clock = if benchmark.metric == Metric::BytesPerClock {
             benchmark.metric
         } else {
@@ -120,7 +120,7 @@ impl Checker {
         let has_own = figures.iter().any(|figure| figure.is_users);
         let distance =
             |figure: &Figure| trusted.map_or(0.0, |rate| (rate / figure.expected).ln().abs());
-        let rank = |figure: &Figure| figure.verdict.min(Verdict::Below);
+        let rank = |figure: &Figure| figure.verdict.min(CheckVerdict::Below);
         let nearest = (figures.iter().filter(|figure| figure.is_users == has_own))
             .min_by(|a, b| rank(a).cmp(&rank(b)).then(distance(a).total_cmp(&distance(b))));
 
@@ -131,18 +131,18 @@ impl Checker {
         let (verdict, reason) = match nearest {
             _ if benchmark.status != Status::Ok => {
                 let why = benchmark.reason.as_deref().unwrap_or("no reason is given");
-                (Verdict::NotMeasured, Some(format!("{}: {why}", benchmark.status)))
+                (CheckVerdict::NotMeasured, Some(format!("{}: {why}", benchmark.status)))
             }
             _ if has_rate && trusted.is_none() => (
-                Verdict::NotMeasured,
+                CheckVerdict::NotMeasured,
                 Some("there is no believable clock or CU count to divide by".into()),
             ),
             None => (
-                Verdict::NoReference,
+                CheckVerdict::NoReference,
                 takes_several.then(|| "the table says \"multiple instructions\"".into()),
             ),
             Some(figure) => {
-                let gap = if figure.verdict == Verdict::KnownGap {
+                let gap = if figure.verdict == CheckVerdict::KnownGap {
                     figure.known_gap.as_ref()
                 } else {
                     None
@@ -150,7 +150,7 @@ impl Checker {
                 (figure.verdict, gap.map(|gap| gap.reason.clone()))
             }
         };
-        Row {
+        CheckedRow {
             id: benchmark.id.clone(),
             verdict,
             measured,
@@ -196,7 +196,7 @@ impl Checker {
                         edition: table.id.clone(),
                         source: table.source(),
                         chip: candidate.label.clone(),
-                        verdict: rate.map_or(Verdict::NotMeasured, |rate| {
+                        verdict: rate.map_or(CheckVerdict::NotMeasured, |rate| {
                             self.verdict(rate, expected, known_gap.as_ref())
                         }),
                         known_gap,
@@ -208,16 +208,16 @@ impl Checker {
         (figures, takes_several)
     }
 
-    fn verdict(&self, rate: f64, expected: f64, gap: Option<&KnownGap>) -> Verdict {
+    fn verdict(&self, rate: f64, expected: f64, gap: Option<&KnownGap>) -> CheckVerdict {
         let slack = self.tolerance_percent / 100.0;
         let is_within = |[least, most]: [f64; 2]| {
             (least * (1.0 - slack)..=most * (1.0 + slack)).contains(&rate)
         };
         match gap {
-            _ if is_within([expected; 2]) => Verdict::Matches,
-            Some(gap) if is_within(gap.range) => Verdict::KnownGap,
-            _ if rate < expected => Verdict::Below,
-            _ => Verdict::Above,
+            _ if is_within([expected; 2]) => CheckVerdict::Matches,
+            Some(gap) if is_within(gap.range) => CheckVerdict::KnownGap,
+            _ if rate < expected => CheckVerdict::Below,
+            _ => CheckVerdict::Above,
         }
     }
 }

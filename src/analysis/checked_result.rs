@@ -1,6 +1,6 @@
 //! All that `gpubench check` finds in one result.
 
-use super::check::{Checker, Row};
+use super::check::{CheckedRow, Checker};
 use super::conclusions::Conclusions;
 use crate::hardware::Tables;
 use crate::input::Mistake;
@@ -11,7 +11,7 @@ use anyhow::Result;
 pub struct CheckedResult {
     pub file: String,
     pub result: ResultFile,
-    pub rows: Vec<Row>,
+    pub rows: Vec<CheckedRow>,
     pub conclusions: Conclusions,
     /// These say when a clean exit code stands for less than it seems to.
     pub warnings: Vec<String>,
@@ -44,11 +44,16 @@ impl CheckedResult {
     }
 
     pub fn has_finding(&self) -> bool {
-        self.objection.is_some() || self.rows.iter().any(Row::is_finding)
+        self.objection.is_some() || self.rows.iter().any(CheckedRow::is_finding)
     }
 }
 
-fn warnings(file: &str, result: &ResultFile, rows: &[Row], has_own_table: bool) -> Vec<String> {
+fn warnings(
+    file: &str,
+    result: &ResultFile,
+    rows: &[CheckedRow],
+    has_own_table: bool,
+) -> Vec<String> {
     let mut warnings = Vec::new();
     if !result.complete {
         warnings.push(format!("the run in {file} did not finish, so some benchmarks are missing"));

@@ -1,7 +1,7 @@
 //! What a result's rows say when taken together: which edition of a vendor's table the card
 //! supports, and whether one cause explains why all the rows are off.
 
-use super::check::{Figure, Row};
+use super::check::{CheckedRow, Figure};
 use crate::result::{ClockSource, ResultFile, significant};
 use serde::Serialize;
 use statrs::statistics::{Data, Median};
@@ -15,14 +15,14 @@ const ROWS_PER_EXCEPTION: usize = 10;
 #[derive(Serialize)]
 pub struct Conclusions {
     /// One for each row on which the editions disagree.
-    pub disputes: Vec<Dispute>,
+    pub disputes: Vec<SettledDispute>,
     pub latest_edition: Option<String>,
-    pub differs_from_latest: Vec<Difference>,
+    pub differs_from_latest: Vec<TableDifference>,
     pub common_factor: Option<CommonFactor>,
 }
 
 #[derive(Serialize)]
-pub struct Dispute {
+pub struct SettledDispute {
     pub id: String,
     pub measured: f64,
     pub supports: Vec<Claim>,
@@ -36,7 +36,7 @@ pub struct Claim {
 }
 
 #[derive(Serialize)]
-pub struct Difference {
+pub struct TableDifference {
     pub id: String,
     pub measured: f64,
     pub expected: f64,
@@ -51,13 +51,13 @@ pub struct CommonFactor {
 }
 
 impl Conclusions {
-    pub fn new(result: &ResultFile, rows: &[Row]) -> Self {
-        let judged: Vec<(&Row, f64)> =
+    pub fn new(result: &ResultFile, rows: &[CheckedRow]) -> Self {
+        let judged: Vec<(&CheckedRow, f64)> =
             rows.iter().filter_map(|row| Some((row, row.ratio.and(row.measured)?))).collect();
         let newest = || judged.iter().map(|(row, _)| &row.figures[0].edition);
         let latest_edition =
             newest().max_by_key(|edition| newest().filter(|other| other == edition).count());
-        let differs = |&(row, measured): &(&Row, f64)| -> Option<Difference> {
+        let differs = |&(row, measured): &(&CheckedRow, f64)| -> Option<TableDifference> {
             let own: Vec<&Figure> = row
                 .figures
                 .iter()
@@ -67,7 +67,7 @@ impl Conclusions {
                 return None;
             }
             let expected = own.first()?.expected;
-            Some(Difference { id: row.id.clone(), measured, expected })
+            Some(TableDifference { id: row.id.clone(), measured, expected })
         };
         Self {
             disputes: judged.iter().filter_map(|&(row, measured)| dispute(row, measured)).collect(),
@@ -78,7 +78,7 @@ impl Conclusions {
     }
 }
 
-fn dispute(row: &Row, measured: f64) -> Option<Dispute> {
+fn dispute(row: &CheckedRow, measured: f64) -> Option<SettledDispute> {
     let disagree =
         |a: &Figure| row.figures.iter().any(|b| a.chip == b.chip && a.expected != b.expected);
     let is_supported = |edition: &str| {
@@ -94,7 +94,7 @@ fn dispute(row: &Row, measured: f64) -> Option<Dispute> {
         }
         claims
     };
-    row.figures.iter().any(disagree).then(|| Dispute {
+    row.figures.iter().any(disagree).then(|| SettledDispute {
         id: row.id.clone(),
         measured,
         supports: claims(&|figure| figure.verdict.agrees()),
@@ -110,11 +110,11 @@ fn offset(measured: f64, figure: &Figure) -> f64 {
     if in_gap.ln().abs() < plain.ln().abs() { in_gap } else { plain }
 }
 
-fn common_factor(result: &ResultFile, judged: &[(&Row, f64)]) -> Option<CommonFactor> {
+fn common_factor(result: &ResultFile, judged: &[(&CheckedRow, f64)]) -> Option<CommonFactor> {
     let factor_when = |is_off: fn(f64) -> bool| -> Option<f64> {
         // A rate that is half of one edition's figure may happen to match another edition's. So a
         // row counts as off if it is far from any of its figures.
-        let offsets_of = |(row, measured): &(&Row, f64)| -> Vec<f64> {
+        let offsets_of = |(row, measured): &(&CheckedRow, f64)| -> Vec<f64> {
             let all = row.figures.iter().map(|figure| offset(*measured, figure));
             all.filter(|ratio| is_off(*ratio)).collect()
         };

@@ -9,7 +9,7 @@ pub mod explain;
 mod independent;
 pub mod published;
 
-pub use check::{Checker, DEFAULT_TOLERANCE_PERCENT, Row, Verdict};
+pub use check::{CheckVerdict, CheckedRow, Checker, DEFAULT_TOLERANCE_PERCENT};
 pub use checked_result::{CheckedResult, unknown_names};
 pub use conclusions::Conclusions;
 pub use derive::derive;

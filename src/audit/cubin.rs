@@ -18,7 +18,7 @@ const REGISTER_COUNT: u8 = 0x2f;
 /// The format of an attribute that has a length and a value of that length.
 const SIZED: u8 = 4;
 
-pub struct Kernel<'a> {
+pub struct CubinKernel<'a> {
     pub name: String,
     pub code: &'a [u8],
     pub registers: Option<u32>,
@@ -26,12 +26,12 @@ pub struct Kernel<'a> {
 }
 
 /// Empty if the bytes are not a cubin.
-pub fn kernels(cubin: &[u8]) -> Vec<Kernel<'_>> {
+pub fn kernels(cubin: &[u8]) -> Vec<CubinKernel<'_>> {
     let Ok(file) = object::File::parse(cubin) else { return Vec::new() };
     let kernel = |section: object::Section<'_, '_>| {
         let name = section.name().ok()?.strip_prefix(".text.")?;
         let (start, length) = section.file_range()?;
-        Some(Kernel {
+        Some(CubinKernel {
             name: name.to_owned(),
             code: cubin.get(start as usize..)?.get(..length as usize)?,
             registers: attribute(&file, name, REGISTER_COUNT),
@@ -58,7 +58,7 @@ fn attribute(file: &object::File<'_>, kernel: &str, wanted: u8) -> Option<u32> {
     }
 }
 
-impl Kernel<'_> {
+impl CubinKernel<'_> {
     /// The instructions without their opcodes. `None` if their encoding is not one that is known.
     pub fn unnamed_listing(&self, capability: u32) -> Option<Listing> {
         if capability < FIRST_WIDE {

@@ -15,12 +15,12 @@ const MAX_THREADS: usize = 4;
 pub struct Disassembler {
     pub reader: Reader,
     max_threads: usize,
-    state: Mutex<State>,
+    state: Mutex<DisassemblerState>,
     thread_ended: Condvar,
 }
 
 #[derive(Default)]
-struct State {
+struct DisassemblerState {
     /// The programs to start on as soon as they are built.
     wanted: HashSet<Arc<Source>>,
     jobs: HashMap<Arc<Source>, Arc<Disassembly>>,

@@ -7,12 +7,12 @@ use std::collections::{BTreeMap, HashMap};
 pub struct Compiled {
     /// Each kernel's instructions, by the kernel's name.
     pub listings: HashMap<String, Listing>,
-    pub code: Code,
+    pub code: ListingKind,
 }
 
 /// What the listings are of.
 #[derive(Default)]
-pub enum Code {
+pub enum ListingKind {
     #[default]
     Disassembled,
     /// Machine code of which only the length and the branches are known, with its PTX.
@@ -21,7 +21,7 @@ pub enum Code {
     Ptx { why: String },
 }
 
-impl Code {
+impl ListingKind {
     /// What the reader of an audit must know if the machine code was not disassembled.
     pub fn caveat(&self) -> Option<String> {
         match self {

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 /// The first iterations fill the pipes, and the last is the one that counts.
 const ITERATIONS: usize = 3;
 
-struct Operands {
+struct RegisterUse {
     written: Vec<String>,
     read: Vec<String>,
 }
@@ -18,12 +18,12 @@ struct Operands {
 /// size of a warp times the number of schedulers. `None` if the model lacks one of the opcodes.
 pub fn clocks(body: &[Instruction], pipes: &Pipes, scheduler_lanes: f64) -> Option<f64> {
     let known = |one: &Instruction| Some((pipes.cost(&one.opcode)?, operands(one)));
-    let body: Vec<(Cost, Operands)> = body.iter().map(known).collect::<Option<_>>()?;
+    let body: Vec<(Cost, RegisterUse)> = body.iter().map(known).collect::<Option<_>>()?;
     let (mut ready, mut free) = (HashMap::<&str, f64>::new(), HashMap::<&str, f64>::new());
     let (mut now, mut start) = (0.0, 0.0);
     for _ in 0..ITERATIONS {
         start = now;
-        for (cost, Operands { written, read }) in &body {
+        for (cost, RegisterUse { written, read }) in &body {
             let operands = read.iter().filter_map(|name| ready.get(name.as_str()));
             let busy = cost.turns.keys().filter_map(|name| free.get(name.as_str()));
             now = operands.chain(busy).copied().fold(now, f64::max);
@@ -39,7 +39,7 @@ pub fn clocks(body: &[Instruction], pipes: &Pipes, scheduler_lanes: f64) -> Opti
 }
 
 /// The registers of NVIDIA's machine code and PTX. AMD's model has no latencies, and needs none.
-fn operands(Instruction { opcode, text, .. }: &Instruction) -> Operands {
+fn operands(Instruction { opcode, text, .. }: &Instruction) -> RegisterUse {
     static REGISTER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\bU?[RP]\d+\b|%\w+").expect("valid"));
     let names =
@@ -58,7 +58,7 @@ fn operands(Instruction { opcode, text, .. }: &Instruction) -> Operands {
     if is_wide {
         written.extend(written.first().and_then(pair));
     }
-    Operands { written, read: [names(guard), names(&list[targets..].join(","))].concat() }
+    RegisterUse { written, read: [names(guard), names(&list[targets..].join(","))].concat() }
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 //! NVIDIA's code, read as far from PTX towards named machine instructions as is possible.
 
 use super::clang::ClangTarget;
-use super::cubin::{self, Kernel};
-use super::listing::{Code, Compiled, Listing, number_after};
+use super::cubin::{self, CubinKernel};
+use super::listing::{Compiled, Listing, ListingKind, number_after};
 use super::{kepler, ptx, sass, tools};
 use crate::build::{Binary, special_target};
 use regex::Regex;
@@ -94,10 +94,10 @@ pub fn disassemble(binaries: &[&Binary], capability: u32) -> Vec<Result<Compiled
             }
         })
     };
-    let read = |(binary, kernels): (&&Binary, &Vec<Kernel<'_>>)| match &mut listings {
+    let read = |(binary, kernels): (&&Binary, &Vec<CubinKernel<'_>>)| match &mut listings {
         Ok(listings) if !kernels.is_empty() => Ok(Compiled {
             listings: kernels.iter().zip(listings).map(with_resources).collect(),
-            code: Code::Disassembled,
+            code: ListingKind::Disassembled,
         }),
         other => count(binary, capability, other.as_ref().err().map_or("", String::as_str)),
     };
@@ -112,9 +112,12 @@ pub fn count(binary: &Binary, capability: u32, why: &str) -> Result<Compiled, St
         return only_ptx(&ptx, "the machine code that the driver runs could not be had");
     }
     let unnamed =
-        |kernel| Some(with_resources((kernel, Kernel::unnamed_listing(kernel, capability)?)));
+        |kernel| Some(with_resources((kernel, CubinKernel::unnamed_listing(kernel, capability)?)));
     if let Some(listings) = kernels.iter().map(unnamed).collect() {
-        return Ok(Compiled { listings, code: Code::Counted { why: why.into(), ptx: ptx.into() } });
+        return Ok(Compiled {
+            listings,
+            code: ListingKind::Counted { why: why.into(), ptx: ptx.into() },
+        });
     }
     let mut compiled = only_ptx(&ptx, why)?;
     for kernel in &kernels {
@@ -126,8 +129,8 @@ pub fn count(binary: &Binary, capability: u32, why: &str) -> Result<Compiled, St
     Ok(compiled)
 }
 
-fn with_resources((kernel, listing): (&Kernel<'_>, Listing)) -> (String, Listing) {
-    let Kernel { name, registers, stack_bytes, .. } = kernel;
+fn with_resources((kernel, listing): (&CubinKernel<'_>, Listing)) -> (String, Listing) {
+    let CubinKernel { name, registers, stack_bytes, .. } = kernel;
     (name.clone(), Listing { registers: *registers, spill_bytes: *stack_bytes, ..listing })
 }
 
@@ -136,5 +139,5 @@ fn only_ptx(text: &str, why: &str) -> Result<Compiled, String> {
     if listings.is_empty() {
         return Err("the driver's binary is not PTX".into());
     }
-    Ok(Compiled { listings, code: Code::Ptx { why: why.into() } })
+    Ok(Compiled { listings, code: ListingKind::Ptx { why: why.into() } })
 }

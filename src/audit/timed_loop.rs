@@ -1,7 +1,7 @@
 //! The audit of one kernel's timed loop.
 
 use super::kepler::Growth;
-use super::listing::{Code, Compiled, Listing, count_opcodes};
+use super::listing::{Compiled, Listing, ListingKind, count_opcodes};
 use super::opcodes::{INSTRUCTION_SETS, InstructionSet};
 use super::verdict::{Judgement, Loop, judge_presence, not_checkable};
 use super::{lone_warp, ptx};
@@ -114,7 +114,7 @@ pub fn audit_kernel(
         (_, KernelShape::Workload { least_instructions }, Some(expected)) => {
             let set = if target.core.capability().is_some() { &sets.sass } else { &sets.amdgcn };
             (audit.verdict, audit.reason) = match compiled.code {
-                Code::Disassembled => {
+                ListingKind::Disassembled => {
                     judge_presence(&listing.instructions, *least_instructions, expected, set)
                 }
                 _ => not_checkable("the machine code's opcodes could not be read"),
@@ -132,12 +132,14 @@ pub fn audit_kernel(
 
     let (judgement, mut per_op);
     match &compiled.code {
-        Code::Disassembled if target.core.capability().is_none() => {
+        ListingKind::Disassembled if target.core.capability().is_none() => {
             let implied = sets.amdgcn.implied_by(step, per_step);
             (judgement, per_op) = judge(listing, ops, &sets.amdgcn, expected.or(implied));
         }
-        Code::Disassembled => (judgement, per_op) = judge(listing, ops, &sets.sass, expected),
-        Code::Counted { ptx, .. } => {
+        ListingKind::Disassembled => {
+            (judgement, per_op) = judge(listing, ops, &sets.sass, expected)
+        }
+        ListingKind::Counted { ptx, .. } => {
             let by_length;
             (by_length, per_op) = judge(listing, ops, &sets.sass, expected);
             // The PTX has opcodes, and operations that it lacks cannot be in the machine code.
@@ -147,7 +149,7 @@ pub fn audit_kernel(
             };
             judgement = is_short(per_op, 1.0).then(fold_in_ptx).flatten().unwrap_or(by_length);
         }
-        Code::Ptx { why } => {
+        ListingKind::Ptx { why } => {
             let in_ptx;
             (in_ptx, per_op) = judge(listing, ops, &sets.ptx, form.expects("ptx"));
             let twin = names.get(1).and_then(|name| compiled.listings.get(name)?.assembled_length);
@@ -175,7 +177,7 @@ pub fn audit_kernel(
 
     audit.lacks_named_instructions = expected.is_some()
         && audit.verdict.is_finding()
-        && matches!(compiled.code, Code::Disassembled);
+        && matches!(compiled.code, ListingKind::Disassembled);
     let scheduler_lanes = f64::from(target.warp_size * target.core.schedulers.unwrap_or(1));
     audit.lone_warp_clocks = (Pipes::of(tags).zip(listing.timed_loop()))
         .and_then(|(pipes, body)| lone_warp::clocks(body, &pipes, scheduler_lanes))
@@ -211,7 +213,7 @@ fn describe_loop(target: &Target, compiled: &Compiled, name: &str) -> LoopAudit 
     let core = &target.core;
     let max_warps = listing.registers.and_then(|registers| core.warps_for_registers(registers));
     LoopAudit {
-        level: Some(if matches!(compiled.code, Code::Ptx { .. }) {
+        level: Some(if matches!(compiled.code, ListingKind::Ptx { .. }) {
             Level::Ptx
         } else {
             Level::Machine

@@ -14,13 +14,13 @@ use std::sync::Arc;
 pub const ROLE: &str = "internal-compiler";
 
 #[derive(Serialize, Deserialize)]
-pub enum Request {
+pub enum CompilerRequest {
     Open { index: usize, saves_listings: bool, cache: Option<PathBuf> },
     Build(Arc<Source>),
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Reply {
+pub enum CompilerReply {
     Opened(Result<(), String>),
     /// The error is the compiler's log.
     Built(Result<Binary, String>),
@@ -35,15 +35,15 @@ struct Compiler {
 }
 
 pub fn serve() -> ! {
-    let parent: Parent<Request, Reply> = become_child();
+    let parent: Parent<CompilerRequest, CompilerReply> = become_child();
     let mut compiler = Err("the device is not open".to_owned());
     loop {
         parent.send(&match parent.receive() {
-            Request::Open { index, saves_listings, cache } => {
+            CompilerRequest::Open { index, saves_listings, cache } => {
                 compiler = Compiler::open(index, saves_listings, cache);
-                Reply::Opened(compiler.as_ref().map(drop).map_err(Clone::clone))
+                CompilerReply::Opened(compiler.as_ref().map(drop).map_err(Clone::clone))
             }
-            Request::Build(source) => Reply::Built(
+            CompilerRequest::Build(source) => CompilerReply::Built(
                 compiler.as_ref().map_err(Clone::clone).and_then(|open| open.build(&source)),
             ),
         });

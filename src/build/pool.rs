@@ -2,11 +2,11 @@
 //! compiler takes a lock, and since a compiler that crashes or hangs must cost only its own program.
 
 use super::binary::{Binary, BuildError, Built};
-use super::compiler::{ROLE, Reply, Request};
+use super::compiler::{CompilerReply, CompilerRequest, ROLE};
 use super::{cubin, listings};
 use crate::device::{Address, Source, child_command, without_paths};
 use crate::hardware::{Dialect, Mesa, Reported, Target};
-use crate::process::{Child, Killer, Loss, ScratchFolder, scratch_folder};
+use crate::process::{Child, ChildFailure, Killer, ScratchFolder, scratch_folder};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
@@ -18,7 +18,7 @@ const MAX_PROCESSES: usize = 8;
 /// A process holds a context on the device, which takes under a tenth of this on a small card.
 const DEVICE_BYTES_PER_PROCESS: u64 = 1 << 30;
 
-type Compiler = Child<Request, Reply>;
+type CompilerProcess = Child<CompilerRequest, CompilerReply>;
 type OnBuilt = Box<dyn Fn(&Arc<Source>, &Arc<Binary>) + Send + Sync>;
 
 pub struct PoolSettings {
@@ -71,21 +71,21 @@ impl PoolSettings {
 
 /// Dropping it kills its processes.
 pub struct Pool {
-    shared: Arc<Shared>,
+    shared: Arc<PoolShared>,
     _caches: Option<ScratchFolder>,
 }
 
-struct Shared {
+struct PoolShared {
     settings: PoolSettings,
     /// On NVIDIA, holds a cache folder for each process.
     caches: Option<PathBuf>,
-    state: Mutex<State>,
+    state: Mutex<PoolState>,
     changed: Condvar,
 }
 
 #[derive(Default)]
-struct State {
-    programs: HashMap<Arc<Source>, Stage>,
+struct PoolState {
+    programs: HashMap<Arc<Source>, BuildStage>,
     queue: VecDeque<Arc<Source>>,
     /// Each process has a thread here. Some of those are opening the device, and some are building.
     threads: usize,
@@ -96,7 +96,7 @@ struct State {
     is_retiring: bool,
 }
 
-enum Stage {
+enum BuildStage {
     Queued,
     Building(Killer),
     Done(Built),
@@ -108,7 +108,7 @@ impl Pool {
         let folder = settings.is_nvidia.then(|| scratch_folder().ok()).flatten();
         let caches = folder.as_ref().map(|folder| folder.path().to_owned());
         Self {
-            shared: Arc::new(Shared {
+            shared: Arc::new(PoolShared {
                 settings,
                 caches,
                 state: Mutex::default(),
@@ -123,7 +123,7 @@ impl Pool {
         let mut state = self.shared.state.lock();
         for source in sources {
             if !state.programs.contains_key(&source) {
-                state.programs.insert(source.clone(), Stage::Queued);
+                state.programs.insert(source.clone(), BuildStage::Queued);
                 state.queue.push_back(source);
             }
         }
@@ -134,13 +134,13 @@ impl Pool {
     pub fn get(&self, source: &Arc<Source>) -> Built {
         self.submit([source.clone()]);
         let mut state = self.shared.state.lock();
-        if let Some(Stage::Queued) = state.programs.get(source) {
+        if let Some(BuildStage::Queued) = state.programs.get(source) {
             state.queue.retain(|queued| queued != source);
             state.queue.push_front(source.clone());
         }
         loop {
             match (state.programs.get(source), &state.failure) {
-                (Some(Stage::Done(built)), _) => return built.clone(),
+                (Some(BuildStage::Done(built)), _) => return built.clone(),
                 (_, Some(why)) if state.threads == 0 => {
                     return Err(BuildError::NoCompiler(why.clone()));
                 }
@@ -170,9 +170,9 @@ impl Pool {
         let mut state = self.shared.state.lock();
         for source in sources {
             match state.programs.remove(source) {
-                Some(Stage::Queued) => state.queue.retain(|queued| queued != source),
-                Some(Stage::Building(compiler)) => compiler.kill(),
-                Some(Stage::Done(_)) | None => {}
+                Some(BuildStage::Queued) => state.queue.retain(|queued| queued != source),
+                Some(BuildStage::Building(compiler)) => compiler.kill(),
+                Some(BuildStage::Done(_)) | None => {}
             }
         }
     }
@@ -191,22 +191,22 @@ impl Drop for Pool {
     }
 }
 
-impl Shared {
-    fn cancel_all(&self) -> MutexGuard<'_, State> {
+impl PoolShared {
+    fn cancel_all(&self) -> MutexGuard<'_, PoolState> {
         let mut state = self.state.lock();
         state.is_retiring = true;
         state.queue.clear();
         state.programs.retain(|_, stage| {
-            if let Stage::Building(compiler) = stage {
+            if let BuildStage::Building(compiler) = stage {
                 compiler.kill();
             }
-            matches!(stage, Stage::Done(_))
+            matches!(stage, BuildStage::Done(_))
         });
         self.changed.notify_all();
         state
     }
 
-    fn start_processes(self: &Arc<Self>, state: &mut State) {
+    fn start_processes(self: &Arc<Self>, state: &mut PoolState) {
         let wanted = (state.building + state.queue.len()).min(self.settings.max_processes);
         while state.threads < wanted && state.failure.is_none() {
             state.threads += 1;
@@ -236,7 +236,7 @@ impl Shared {
         self.start_processes(&mut state);
     }
 
-    fn open(&self, cache: Option<&Path>) -> Result<Compiler, String> {
+    fn open(&self, cache: Option<&Path>) -> Result<CompilerProcess, String> {
         let PoolSettings {
             address,
             printing_driver,
@@ -256,40 +256,53 @@ impl Shared {
         if let Some(driver) = &printing_driver {
             listings::ask_to_print(&mut command, *driver);
         }
-        let mut compiler = Compiler::start(command, *is_verbose && printing_driver.is_none())
-            .map_err(|error| format!("{error:#}"))?;
-        compiler.send(Request::Open {
+        let mut compiler =
+            CompilerProcess::start(command, *is_verbose && printing_driver.is_none())
+                .map_err(|error| format!("{error:#}"))?;
+        compiler.send(CompilerRequest::Open {
             index: address.index,
             saves_listings: *saves_listings,
             cache: cache.map(Into::into),
         });
         match compiler.receive(Instant::now() + *opening_limit) {
-            Ok(Reply::Opened(opened)) => opened.map(|()| compiler),
-            Err(Loss::Crashed(how)) => Err(format!("its driver crashed ({})", without_paths(&how))),
-            Err(Loss::TimedOut) | Ok(Reply::Built(_)) => Err("its driver does not answer".into()),
+            Ok(CompilerReply::Opened(opened)) => opened.map(|()| compiler),
+            Err(ChildFailure::Crashed(how)) => {
+                Err(format!("its driver crashed ({})", without_paths(&how)))
+            }
+            Err(ChildFailure::TimedOut) | Ok(CompilerReply::Built(_)) => {
+                Err("its driver does not answer".into())
+            }
         }
     }
 
-    fn build(&self, compiler: &mut Compiler, source: &Arc<Source>) -> Result<Reply, Loss> {
+    fn build(
+        &self,
+        compiler: &mut CompilerProcess,
+        source: &Arc<Source>,
+    ) -> Result<CompilerReply, ChildFailure> {
         let PoolSettings { build_limit, printing_driver, is_verbose, .. } = self.settings;
         // A driver also compiles kernels of its own when it starts.
         compiler.take_printed();
-        compiler.send(Request::Build(source.clone()));
+        compiler.send(CompilerRequest::Build(source.clone()));
         let mut reply = compiler.receive(Instant::now() + build_limit)?;
         match &mut reply {
             _ if printing_driver.is_none() => {}
-            Reply::Built(Ok(binary)) => binary.printed = compiler.take_printed(),
-            Reply::Built(Err(log)) if is_verbose => say!("{}", log.trim_end()),
+            CompilerReply::Built(Ok(binary)) => binary.printed = compiler.take_printed(),
+            CompilerReply::Built(Err(log)) if is_verbose => say!("{}", log.trim_end()),
             _ => {}
         }
         Ok(reply)
     }
 
     /// Waits for a program and builds it. Gives whether the process can go on to another.
-    fn build_next(&self, compiler: &mut Compiler, state: &mut MutexGuard<'_, State>) -> bool {
+    fn build_next(
+        &self,
+        compiler: &mut CompilerProcess,
+        state: &mut MutexGuard<'_, PoolState>,
+    ) -> bool {
         self.changed.wait_while(state, |state| state.queue.is_empty() && !state.is_retiring);
         let Some(source) = state.queue.pop_front() else { return false };
-        state.programs.insert(source.clone(), Stage::Building(compiler.killer()));
+        state.programs.insert(source.clone(), BuildStage::Building(compiler.killer()));
         state.building += 1;
         let limit = self.settings.build_limit;
         let reply = MutexGuard::unlocked(state, || self.build(compiler, &source));
@@ -297,16 +310,18 @@ impl Shared {
         self.changed.notify_all();
 
         // A program that was forgotten meanwhile has had its process killed.
-        let is_own = |stage: &&mut Stage| matches!(stage, Stage::Building(killer) if *killer == compiler.killer());
+        let is_own = |stage: &&mut BuildStage| matches!(stage, BuildStage::Building(killer) if *killer == compiler.killer());
         let Some(stage) = state.programs.get_mut(&source).filter(is_own) else { return false };
         let is_alive = reply.is_ok();
-        *stage = Stage::Done(match reply {
-            Ok(Reply::Built(built)) => built.map(Arc::new).map_err(BuildError::Refused),
-            Ok(Reply::Opened(_)) => unreachable!("a process opens the device once"),
-            Err(Loss::Crashed(how)) => Err(BuildError::Crashed(without_paths(&how))),
-            Err(Loss::TimedOut) => Err(BuildError::TimedOut { seconds: limit.as_secs_f64() }),
+        *stage = BuildStage::Done(match reply {
+            Ok(CompilerReply::Built(built)) => built.map(Arc::new).map_err(BuildError::Refused),
+            Ok(CompilerReply::Opened(_)) => unreachable!("a process opens the device once"),
+            Err(ChildFailure::Crashed(how)) => Err(BuildError::Crashed(without_paths(&how))),
+            Err(ChildFailure::TimedOut) => {
+                Err(BuildError::TimedOut { seconds: limit.as_secs_f64() })
+            }
         });
-        if let (Stage::Done(Ok(binary)), Some(on_built)) = (stage, &self.settings.on_built) {
+        if let (BuildStage::Done(Ok(binary)), Some(on_built)) = (stage, &self.settings.on_built) {
             on_built(&source, binary);
         }
         is_alive

@@ -3,7 +3,7 @@
 use super::filter::Filter;
 use super::sources::Sources;
 use super::values::percent;
-use super::{JudgingFormatOption, Outcome, lines_of};
+use super::{Ending, JudgingFormatOption, lines_of};
 use crate::analysis::{CheckedResult, Checker, DEFAULT_TOLERANCE_PERCENT, unknown_names};
 use crate::hardware::Tables;
 use crate::render::{self, Format, check_tables, junit};
@@ -51,7 +51,7 @@ pub struct About<T> {
     pub what: T,
 }
 
-pub fn run(arguments: &CheckArguments) -> Result<Outcome> {
+pub fn run(arguments: &CheckArguments) -> Result<Ending> {
     let mut tables = Tables::built_in().with_files(&arguments.table)?;
     let (sources, mut outcome) = arguments.sources.load_with(|_| Detail::Peaks)?;
     if !arguments.table.is_empty() {
@@ -82,9 +82,9 @@ pub fn run(arguments: &CheckArguments) -> Result<Outcome> {
         if let Some(why) = &checked.objection {
             say!("{} fails --strict: {why}", checked.file);
         }
-        outcome = outcome.max(Outcome::finding_if(checked.has_finding()));
+        outcome = outcome.max(Ending::finding_if(checked.has_finding()));
         shown.extend(check_tables(&checked, format));
-        tests.push(junit::Suite::of_check(&checked));
+        tests.push(junit::TestSuite::of_check(&checked));
         let CheckedResult { file, result, rows, conclusions, .. } = checked;
         let device = result.device.name;
         all_rows.extend(rows.into_iter().map(|what| About {

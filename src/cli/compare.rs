@@ -2,8 +2,8 @@
 
 use super::sources::Sources;
 use super::values::percent;
-use super::{JudgingFormatOption, Outcome};
-use crate::analysis::compare::{Assessment, Mode, Request, Source};
+use super::{Ending, JudgingFormatOption};
+use crate::analysis::compare::{Assessment, CompareRequest, Mode, StoredResult};
 use crate::render::{self, Format, junit};
 
 use anyhow::{Result, bail};
@@ -47,26 +47,26 @@ pub struct CompareArguments {
     output: JudgingFormatOption,
 }
 
-pub fn run(arguments: &CompareArguments) -> Result<Outcome> {
+pub fn run(arguments: &CompareArguments) -> Result<Ending> {
     let reference = arguments
         .reference
         .as_deref()
-        .map(|path| Source::read_one(path, "--reference"))
+        .map(|path| StoredResult::read_one(path, "--reference"))
         .transpose()?;
     // That no node has written a result is just what --expect is for.
     let is_empty =
         arguments.expect.is_some_and(|count| count > 0) && arguments.sources.are_empty_folders();
 
     let (mut sources, outcome) =
-        if is_empty { (Vec::new(), Outcome::Fine) } else { arguments.sources.load()? };
+        if is_empty { (Vec::new(), Ending::Fine) } else { arguments.sources.load()? };
     if sources.len() == 1
-        && outcome == Outcome::Fine
+        && outcome == Ending::Fine
         && reference.is_none()
         && arguments.expect.is_none()
     {
         bail!("there is only one result, {}; give another to compare it with", sources[0].file);
     }
-    let request = Request {
+    let request = CompareRequest {
         mode: arguments.mode,
         threshold_percent: arguments.fail_on_regression.or(arguments.threshold),
         all_problems: arguments.all_problems,
@@ -91,7 +91,7 @@ pub fn run(arguments: &CompareArguments) -> Result<Outcome> {
     }
     let failures = assessment.failures()?;
     if format == Format::Junit {
-        crate::output::print(&junit::text(&[junit::Suite::of_comparison(
+        crate::output::print(&junit::text(&[junit::TestSuite::of_comparison(
             &assessment,
             &failures,
             &sources,
@@ -103,5 +103,5 @@ pub fn run(arguments: &CompareArguments) -> Result<Outcome> {
     if !failures.is_empty() {
         say!("{}", render::findings_text(&failures, &sources));
     }
-    Ok(outcome.max(Outcome::finding_if(!failures.is_empty())))
+    Ok(outcome.max(Ending::finding_if(!failures.is_empty())))
 }

@@ -1,6 +1,6 @@
 //! `gpubench completions`, `man` and `schema`, which describe gpubench to other programs.
 
-use super::{Cli, Outcome};
+use super::{Cli, Ending};
 use crate::result::ResultFile;
 use crate::{hardware, output, suite};
 use anyhow::Result;
@@ -15,18 +15,18 @@ pub enum FileKind {
     Result,
 }
 
-fn print(bytes: &[u8]) -> Result<Outcome> {
-    output::print(&String::from_utf8_lossy(bytes)).map(|()| Outcome::Fine)
+fn print(bytes: &[u8]) -> Result<Ending> {
+    output::print(&String::from_utf8_lossy(bytes)).map(|()| Ending::Fine)
 }
 
-pub fn completions(shell: Shell) -> Result<Outcome> {
+pub fn completions(shell: Shell) -> Result<Ending> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "gpubench", &mut script);
     print(&script)
 }
 
 /// One page, with a section for each command.
-pub fn man() -> Result<Outcome> {
+pub fn man() -> Result<Ending> {
     let mut program = Cli::command().disable_help_subcommand(true);
     program.build();
     let (top, mut page) = (Man::new(program.clone()), Vec::new());
@@ -52,7 +52,7 @@ pub fn man() -> Result<Outcome> {
     print(&page)
 }
 
-pub fn schema(kind: FileKind) -> Result<Outcome> {
+pub fn schema(kind: FileKind) -> Result<Ending> {
     let schema = match kind {
         FileKind::Suite => schemars::schema_for!(suite::SuiteFile),
         FileKind::Table => schemars::schema_for!(hardware::TableFile),

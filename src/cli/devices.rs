@@ -1,6 +1,6 @@
 //! `gpubench devices`
 
-use super::{FormatOption, Outcome, select};
+use super::{Ending, FormatOption, select};
 use crate::hardware::DeviceInfo;
 use crate::render::{Column, Table, or_blank, show};
 use crate::worker::list_devices;
@@ -13,7 +13,7 @@ pub struct DevicesArguments {
     output: FormatOption,
 }
 
-pub fn run(arguments: &DevicesArguments, is_verbose: bool) -> Result<Outcome> {
+pub fn run(arguments: &DevicesArguments, is_verbose: bool) -> Result<Ending> {
     let listed = list_devices(None, is_verbose)?;
     let devices: Vec<DeviceInfo> = listed
         .iter()
@@ -59,5 +59,5 @@ pub fn run(arguments: &DevicesArguments, is_verbose: bool) -> Result<Outcome> {
         ));
     }
     show(arguments.output.format, &[table], &devices)?;
-    Ok(Outcome::Fine)
+    Ok(Ending::Fine)
 }

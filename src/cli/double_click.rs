@@ -1,6 +1,6 @@
 //! What happens when somebody starts the executable with a double click, to measure a card for someone else.
 
-use super::{Cli, Outcome, execute};
+use super::{Cli, Ending, execute};
 use crate::analysis::Checker;
 use crate::render::{self, Format};
 use crate::result::{self, Detail, write_whole};
@@ -14,7 +14,7 @@ pub fn was_double_clicked() -> bool {
 }
 
 /// Makes a quick run, and leaves the result, a report and a forum post beside the executable.
-pub fn run() -> Result<Outcome> {
+pub fn run() -> Result<Ending> {
     let executable = std::env::current_exe()?;
     let folder = executable.parent().context("the executable is in no folder")?;
     std::env::set_current_dir(folder)?;

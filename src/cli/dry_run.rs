@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::json;
 
 #[derive(Serialize)]
-struct Row<'a> {
+struct PlannedRow<'a> {
     id: &'a str,
     form: Option<&'a str>,
     warps: Vec<u32>,
@@ -25,10 +25,10 @@ fn distinct(values: impl Iterator<Item = u32>) -> Vec<u32> {
     values.collect::<std::collections::BTreeSet<u32>>().into_iter().collect()
 }
 
-fn row<'a>(id: &'a str, plan: &FormPlan<'a>, target: &Target) -> Row<'a> {
+fn row<'a>(id: &'a str, plan: &FormPlan<'a>, target: &Target) -> PlannedRow<'a> {
     let occupancies = || plan.kernels.iter().flat_map(|kernel| &kernel.occupancies);
     let fitting = || occupancies().filter(|occupancy| occupancy.geometry(target).is_ok());
-    Row {
+    PlannedRow {
         id,
         form: plan.obstacle.is_none().then_some(&plan.form.name),
         warps: distinct(fitting().filter_map(|occupancy| occupancy.warps)),

@@ -3,8 +3,8 @@
 use super::check::About;
 use super::filter::Filter;
 use super::sources::Sources;
-use super::{FormatOption, Outcome};
-use crate::analysis::compare::Source;
+use super::{Ending, FormatOption};
+use crate::analysis::compare::StoredResult;
 use crate::analysis::explain::{self, Answer};
 use crate::render::{self, explain_tables, result_headings};
 use crate::result::{BenchmarkResult, Detail};
@@ -25,7 +25,7 @@ pub struct ExplainArguments {
     output: FormatOption,
 }
 
-fn about<T>(source: &Source, items: Vec<T>) -> impl Iterator<Item = About<T>> {
+fn about<T>(source: &StoredResult, items: Vec<T>) -> impl Iterator<Item = About<T>> {
     items.into_iter().map(|what| About {
         file: source.file.clone(),
         device: source.result.device.name.clone(),
@@ -33,7 +33,7 @@ fn about<T>(source: &Source, items: Vec<T>) -> impl Iterator<Item = About<T>> {
     })
 }
 
-pub fn run(arguments: &ExplainArguments) -> Result<Outcome> {
+pub fn run(arguments: &ExplainArguments) -> Result<Ending> {
     let (sources, outcome) = arguments.sources.load_with(|_| Detail::Points)?;
     let (is_wanted, format) = (arguments.filter.among_results(&sources)?, arguments.output.format);
     let is_asked =
@@ -61,7 +61,7 @@ pub fn run(arguments: &ExplainArguments) -> Result<Outcome> {
     }
     let first = &sources[0];
     for source in &sources[1..] {
-        let name = |of: &Source| {
+        let name = |of: &StoredResult| {
             if source.result.device.name == first.result.device.name {
                 of.file.clone()
             } else {

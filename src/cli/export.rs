@@ -1,6 +1,6 @@
 //! `gpubench export`
 
-use super::Outcome;
+use super::Ending;
 use crate::{embedded, suite};
 use anyhow::{Context, Result, bail};
 use clap::Args;
@@ -32,7 +32,7 @@ fn files(name: &str) -> Result<BTreeMap<String, String>> {
     Ok(files)
 }
 
-pub fn run(ExportArguments { suite, output }: &ExportArguments) -> Result<Outcome> {
+pub fn run(ExportArguments { suite, output }: &ExportArguments) -> Result<Ending> {
     if output == Path::new("-") {
         bail!("a suite and its kernels are several files, so `-o` takes a folder");
     }
@@ -55,5 +55,5 @@ pub fn run(ExportArguments { suite, output }: &ExportArguments) -> Result<Outcom
         crate::output::print(&format!("{}\n", output.join(name).display()))?;
     }
     say!("Edit it, and then: gpubench run {}", output.join(format!("{suite}.toml")).display());
-    Ok(Outcome::Fine)
+    Ok(Ending::Fine)
 }

@@ -1,6 +1,6 @@
 //! `--filter`, which keeps benchmarks by their ids.
 
-use crate::analysis::compare::Source;
+use crate::analysis::compare::StoredResult;
 use crate::input::suggestion;
 use anyhow::{Result, bail};
 use clap::Args;
@@ -38,7 +38,7 @@ impl Filter {
         })
     }
 
-    pub fn among_results(&self, sources: &[Source]) -> Result<impl Fn(&str) -> bool + use<>> {
+    pub fn among_results(&self, sources: &[StoredResult]) -> Result<impl Fn(&str) -> bool + use<>> {
         self.among(&Vec::from_iter(
             sources.iter().flat_map(|source| &source.result.benchmarks).map(|row| row.id.as_str()),
         ))

@@ -1,6 +1,6 @@
 //! `gpubench import`
 
-use super::Outcome;
+use super::Ending;
 use super::values::{clock, compute_units};
 use crate::import;
 use crate::input::TextFile;
@@ -32,7 +32,7 @@ pub struct ImportArguments {
     label: Option<String>,
 }
 
-pub fn run(arguments: &ImportArguments) -> Result<Outcome> {
+pub fn run(arguments: &ImportArguments) -> Result<Ending> {
     let file = TextFile::read(&arguments.log)?;
     let log = import::read(&file)?;
     let destination = Destination::new(arguments.output.as_deref(), log.devices.len())?;
@@ -52,5 +52,5 @@ pub fn run(arguments: &ImportArguments) -> Result<Outcome> {
             output::print(&format!("{name}, imported and unverified: {}\n", path.display()))?;
         }
     }
-    Ok(Outcome::Fine)
+    Ok(Ending::Fine)
 }

@@ -1,8 +1,8 @@
 //! `gpubench inspect`
 
 use super::inspect_table::{inspect_table, listings};
-use super::{FormatOption, Outcome, error_text, select};
-use crate::inspect::{Row, Toolchain};
+use super::{Ending, FormatOption, error_text, select};
+use crate::inspect::{InspectedRow, Toolchain};
 use crate::render::{self, Format};
 use crate::suite::Benchmark;
 use crate::worker::{Listed, list_devices};
@@ -58,19 +58,19 @@ fn toolchains(
     select::devices(&devices, arguments.device.as_deref())?.into_iter().map(for_device).collect()
 }
 
-pub fn run(arguments: &InspectArguments, is_verbose: bool) -> Result<Outcome> {
+pub fn run(arguments: &InspectArguments, is_verbose: bool) -> Result<Ending> {
     let benchmarks = arguments.benchmarks.load()?;
     let toolchains = toolchains(arguments, is_verbose, &benchmarks)?;
     let bar = indicatif::ProgressBar::new((toolchains.len() * benchmarks.len()) as u64);
-    let audit_all = |toolchain: &Toolchain| -> Vec<Row> {
+    let audit_all = |toolchain: &Toolchain| -> Vec<InspectedRow> {
         let rows =
             benchmarks.par_iter().map(|benchmark| toolchain.audit(benchmark, arguments.listing));
         rows.inspect(|_| bar.inc(1)).collect()
     };
-    let by_target: Vec<Vec<Row>> = toolchains.iter().map(audit_all).collect();
+    let by_target: Vec<Vec<InspectedRow>> = toolchains.iter().map(audit_all).collect();
     bar.finish_and_clear();
 
-    let rows: Vec<&Row> = by_target.iter().flatten().collect();
+    let rows: Vec<&InspectedRow> = by_target.iter().flatten().collect();
     let tables: Vec<_> =
         by_target.iter().map(|rows| inspect_table(rows, !arguments.target.is_empty())).collect();
     render::show(arguments.output.format, &tables, &json!({ "rows": rows }))?;
@@ -81,7 +81,7 @@ pub fn run(arguments: &InspectArguments, is_verbose: bool) -> Result<Outcome> {
         rows.iter().flat_map(|row| row.audits()).find_map(|audit| audit.mistake.as_ref())
     {
         say!("{}", error_text(mistake));
-        return Ok(Outcome::BadInput);
+        return Ok(Ending::BadInput);
     }
-    Ok(Outcome::finding_if(rows.iter().any(|row| row.has_finding())))
+    Ok(Ending::finding_if(rows.iter().any(|row| row.has_finding())))
 }

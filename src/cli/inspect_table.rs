@@ -1,11 +1,11 @@
 //! One target's audits as a table.
 
 use crate::audit::LoopAudit;
-use crate::inspect::Row;
+use crate::inspect::InspectedRow;
 use crate::render::{Column, Table, figure, or_blank};
 use std::collections::BTreeMap;
 
-pub fn inspect_table(rows: &[Row], is_offline: bool) -> Table {
+pub fn inspect_table(rows: &[InspectedRow], is_offline: bool) -> Table {
     let mut table = Table::new([
         Column::text("benchmark"),
         Column::text("form"),
@@ -67,7 +67,7 @@ pub fn inspect_table(rows: &[Row], is_offline: bool) -> Table {
         count => format!("{} and {} more: {reason}.", names[0], count - 1),
     };
     table.footnotes = reasons.into_iter().map(line).collect();
-    let is_predicted = |row: &&Row| row.audits().any(|audit| audit.limiter.is_some());
+    let is_predicted = |row: &&InspectedRow| row.audits().any(|audit| audit.limiter.is_some());
     table.footnotes.extend(rows.iter().find(is_predicted).and_then(|row| row.model_source).map(|source| {
         format!("`model` is a prediction in operations per clock per compute unit, and no measurement. It has its {source}.")
     }));
@@ -81,7 +81,7 @@ fn opcodes(timed_loop: &LoopAudit) -> String {
 }
 
 /// Each kept listing, indented, which Markdown also reads as code.
-pub fn listings(rows: &[&Row]) -> String {
+pub fn listings(rows: &[&InspectedRow]) -> String {
     let mut text = String::new();
     for row in rows {
         for audit in row.audits().filter(|audit| !audit.timed_loop.listing.is_empty()) {

@@ -1,6 +1,6 @@
 //! `gpubench list`
 
-use super::{FormatOption, Outcome, select};
+use super::{Ending, FormatOption, select};
 use crate::render::{Column, Table, or_blank, show};
 use crate::suite::{Benchmark, Code};
 use anyhow::Result;
@@ -15,7 +15,7 @@ pub struct ListArguments {
     output: FormatOption,
 }
 
-pub fn run(arguments: &ListArguments) -> Result<Outcome> {
+pub fn run(arguments: &ListArguments) -> Result<Ending> {
     let (mut tables, mut rows) = (Vec::new(), Vec::new());
     for suite in arguments.benchmarks.suites()? {
         let mut table = Table::new([
@@ -43,7 +43,7 @@ pub fn run(arguments: &ListArguments) -> Result<Outcome> {
         tables.push(table);
     }
     show(arguments.output.format, &tables, &json!({ "rows": rows }))?;
-    Ok(Outcome::Fine)
+    Ok(Ending::Fine)
 }
 
 fn operation(benchmark: &Benchmark) -> String {

@@ -95,14 +95,14 @@ struct JudgingFormatOption {
 
 /// How a command ended, short of an error. The worst of several counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Outcome {
+enum Ending {
     Fine = 0,
     Finding = 1,
     /// The error has been printed already, and the command went on with the rest.
     BadInput = 2,
 }
 
-impl Outcome {
+impl Ending {
     fn finding_if(is_found: bool) -> Self {
         if is_found { Self::Finding } else { Self::Fine }
     }
@@ -128,7 +128,7 @@ pub fn main() -> ExitCode {
     let outcome = if is_double_click { double_click::run() } else { execute(Cli::parse()) };
     let outcome = outcome.unwrap_or_else(|error| {
         say!("{}", error_text(&error));
-        Outcome::BadInput
+        Ending::BadInput
     });
     if is_double_click {
         double_click::wait_for_key();
@@ -136,7 +136,7 @@ pub fn main() -> ExitCode {
     ExitCode::from(outcome as u8)
 }
 
-fn execute(cli: Cli) -> anyhow::Result<Outcome> {
+fn execute(cli: Cli) -> anyhow::Result<Ending> {
     match cli.command {
         Command::Devices(arguments) => devices::run(&arguments, cli.verbose),
         Command::List(arguments) => list::run(&arguments),

@@ -1,6 +1,6 @@
 //! `gpubench report`
 
-use super::Outcome;
+use super::Ending;
 use super::sources::Sources;
 use crate::analysis::compare::{lineup, shorten_paths};
 use crate::input::{TextFile, refuse_if_input};
@@ -29,7 +29,7 @@ pub struct ReportArguments {
     each: bool,
 }
 
-pub fn run(arguments: &ReportArguments) -> Result<Outcome> {
+pub fn run(arguments: &ReportArguments) -> Result<Ending> {
     let (mut sources, outcome) = arguments.sources.load()?;
     let output = &arguments.output;
     refuse_if_input(output)?;

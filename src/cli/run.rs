@@ -2,9 +2,9 @@
 
 use super::progress::Progress;
 use super::values::{clock, compute_units, duration};
-use super::{JudgingFormatOption, Outcome, dry_run, error_text, interrupt, select};
+use super::{Ending, JudgingFormatOption, dry_run, error_text, interrupt, select};
 use crate::analysis::Checker;
-use crate::analysis::compare::Source;
+use crate::analysis::compare::StoredResult;
 use crate::measure::{DEFAULT_MAX_LAUNCH_MS, Settings};
 use crate::render::{self, Format, junit};
 use crate::result::{Destination, ResultFile};
@@ -143,13 +143,13 @@ impl RunArguments {
     }
 }
 
-pub fn run(arguments: &RunArguments, is_verbose: bool) -> Result<Outcome> {
+pub fn run(arguments: &RunArguments, is_verbose: bool) -> Result<Ending> {
     if let Some(path) = arguments.benchmarks.kernel_file() {
         crate::output::print(&starter_suite(path)?)?;
         say!(
             "note: nothing was run. Save this suite here as a .toml file, check its sizes, and run that."
         );
-        return Ok(Outcome::Fine);
+        return Ok(Ending::Fine);
     }
     if arguments.dry_run && arguments.table.format == Format::Junit {
         bail!("--dry-run judges nothing, so it has no JUnit output");
@@ -167,7 +167,7 @@ pub fn run(arguments: &RunArguments, is_verbose: bool) -> Result<Outcome> {
         None => Destination::new(arguments.output.as_deref(), chosen.len())?,
     };
     interrupt::report_on_ctrl_c();
-    let (mut outcome, mut tests) = (Outcome::Fine, Vec::new());
+    let (mut outcome, mut tests) = (Ending::Fine, Vec::new());
     for device in &chosen {
         if arguments.dry_run {
             let is_stdout = matches!(destination, Destination::Stdout { .. });
@@ -181,7 +181,7 @@ pub fn run(arguments: &RunArguments, is_verbose: bool) -> Result<Outcome> {
             match finished.and_then(|finished| conclude(arguments, finished, &mut tests)) {
                 Err(error) if chosen.len() > 1 => {
                     say!("{}", error_text(&error));
-                    Outcome::BadInput
+                    Ending::BadInput
                 }
                 other => other?,
             },
@@ -199,18 +199,18 @@ fn read_stored(path: &Path) -> Result<Option<ResultFile>> {
         say!("note: there is no {} yet, so all is measured", path.display());
         return Ok(None);
     }
-    Ok(Some(Source::read_one(path, "--resume")?.result))
+    Ok(Some(StoredResult::read_one(path, "--resume")?.result))
 }
 
 /// JUnit has one document for all devices, so its part is added to `tests`.
 fn conclude(
     arguments: &RunArguments,
     finished: Finished,
-    tests: &mut Vec<junit::Suite>,
-) -> Result<Outcome> {
+    tests: &mut Vec<junit::TestSuite>,
+) -> Result<Ending> {
     let Finished { result, path, has_mistake, ending } = finished;
     if arguments.table.format == Format::Junit && path.is_some() {
-        tests.push(junit::Suite::of_run(&result));
+        tests.push(junit::TestSuite::of_run(&result));
     }
     // What was measured is shown even if it could not be kept.
     if !result.benchmarks.is_empty() {
@@ -218,7 +218,7 @@ fn conclude(
     }
     ending?;
     let has_finding = result.benchmarks.iter().any(|benchmark| benchmark.status.is_unsound());
-    Ok(if has_mistake { Outcome::BadInput } else { Outcome::finding_if(has_finding) })
+    Ok(if has_mistake { Ending::BadInput } else { Ending::finding_if(has_finding) })
 }
 
 fn show(arguments: &RunArguments, result: &ResultFile, path: Option<&Path>) -> Result<()> {

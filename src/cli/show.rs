@@ -2,7 +2,7 @@
 
 use super::filter::Filter;
 use super::sources::Sources;
-use super::{FormatOption, Outcome};
+use super::{Ending, FormatOption};
 use crate::analysis::Checker;
 use crate::render::{self, Format, Table};
 use crate::result::{Detail, ResultFile};
@@ -29,7 +29,7 @@ pub struct ShowArguments {
     output: FormatOption,
 }
 
-pub fn run(arguments: &ShowArguments) -> Result<Outcome> {
+pub fn run(arguments: &ShowArguments) -> Result<Ending> {
     let (sources, outcome) = arguments.sources.load_with(|_| Detail::Points)?;
     let (is_wanted, format) = (arguments.filter.among_results(&sources)?, arguments.output.format);
     let (checker, has_several) = (Checker::built_in(), sources.len() > 1);
@@ -38,7 +38,13 @@ pub fn run(arguments: &ShowArguments) -> Result<Outcome> {
         // The tables keep the whole result, in which a row finds its baseline.
         let (result, checked) = (&source.result, checker.rows(&source.result));
         let shown = Vec::from_iter(checked.into_iter().filter(|row| is_wanted(&row.id)));
-let mut own = if arguments.summary { render::summary_tables(result, &shown, &source.file) } else if arguments.points && format == Format::Csv { Vec::new() } else { render::run_tables(result, &shown, format) };
+        let mut own = if arguments.summary {
+            render::summary_tables(result, &shown, &source.file)
+        } else if arguments.points && format == Format::Csv {
+            Vec::new()
+        } else {
+            render::run_tables(result, &shown, format)
+        };
         source.result.benchmarks.retain(|row| is_wanted(&row.id));
         let swept = source
             .result

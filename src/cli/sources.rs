@@ -1,7 +1,7 @@
 //! The result files and folders that a command is given.
 
-use super::{Outcome, error_text};
-use crate::analysis::compare::{Source, detail_for};
+use super::{Ending, error_text};
+use crate::analysis::compare::{StoredResult, detail_for};
 use crate::result::Detail;
 use anyhow::{Context, Result, bail};
 use clap::Args;
@@ -42,16 +42,16 @@ impl Sources {
     }
 
     /// Reads every result. A file that cannot be read is reported, and the rest are still used.
-    pub fn load(&self) -> Result<(Vec<Source>, Outcome)> {
+    pub fn load(&self) -> Result<(Vec<StoredResult>, Ending)> {
         self.load_with(detail_for)
     }
 
     /// `detail` is given the number of files.
-    pub fn load_with(&self, detail: fn(usize) -> Detail) -> Result<(Vec<Source>, Outcome)> {
-        let mut outcome = Outcome::Fine;
+    pub fn load_with(&self, detail: fn(usize) -> Detail) -> Result<(Vec<StoredResult>, Ending)> {
+        let mut outcome = Ending::Fine;
         let mut complain = |error: anyhow::Error| {
             say!("{}", error_text(&error));
-            outcome = Outcome::BadInput;
+            outcome = Ending::BadInput;
         };
         let some_files = |path: &PathBuf| match files_in(path)? {
             files if files.is_empty() => bail!("{} holds no .json file", path.display()),
@@ -64,9 +64,9 @@ impl Sources {
             .flatten()
             .collect();
         let detail = detail(files.len());
-        let each: Vec<Result<Vec<Source>>> =
-            files.par_iter().map(|file| Source::read(file, detail)).collect();
-        let sources: Vec<Source> = each
+        let each: Vec<Result<Vec<StoredResult>>> =
+            files.par_iter().map(|file| StoredResult::read(file, detail)).collect();
+        let sources: Vec<StoredResult> = each
             .into_iter()
             .filter_map(|read| read.map_err(&mut complain).ok())
             .flatten()

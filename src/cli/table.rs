@@ -1,7 +1,7 @@
 //! `gpubench table`
 
 use super::values::{clock, compute_units};
-use super::{FormatOption, Outcome};
+use super::{Ending, FormatOption};
 use crate::analysis::published::Published;
 use crate::hardware::{Board, Tables, find_card};
 use crate::render::{card_tables, show};
@@ -27,7 +27,7 @@ pub struct TableArguments {
     output: FormatOption,
 }
 
-pub fn run(arguments: &TableArguments) -> Result<Outcome> {
+pub fn run(arguments: &TableArguments) -> Result<Ending> {
     let card = find_card(&arguments.words.join(" "))?;
     let units = arguments.compute_units.or(card.board.map(|board| board.units));
     let board = match (units, arguments.clock_mhz.or(card.board.map(|board| board.mhz))) {
@@ -44,5 +44,5 @@ pub fn run(arguments: &TableArguments) -> Result<Outcome> {
         Vec::from_iter(suite::load_all(&[])?.into_iter().flat_map(|suite| suite.benchmarks));
     let published = Published::new(&card, board, &Tables::built_in(), &benchmarks);
     show(arguments.output.format, &card_tables(&published, arguments.output.format), &published)?;
-    Ok(Outcome::Fine)
+    Ok(Ending::Fine)
 }

@@ -1,7 +1,8 @@
 //! A device for tests. It keeps real buffers and an exact clock, and a `Model` plays its kernels.
 
 use super::interface::{
-    Access, Arg, Buffer, Device, Event, Geometry, Kernel, KernelLimits, Mapping, Outcome, Program,
+    Access, Arg, Buffer, Device, DeviceResult, Event, Geometry, Kernel, KernelLimits, Mapping,
+    Program,
 };
 use super::sensors::{Meters, Reading};
 use super::source::Source;
@@ -17,14 +18,14 @@ const CLEARED_BYTES_PER_SECOND: f64 = 1e8;
 /// How much longer a kernel takes while freed memory is being cleared.
 const SLOWDOWN_BY_CLEARING: f64 = 1.15;
 
-struct Memory {
+struct FakeMemory {
     /// Counts the device's buffers, and stands for an address.
     number: usize,
     bytes: RefCell<Vec<u8>>,
     device: FakeDevice,
 }
 
-impl Drop for Memory {
+impl Drop for FakeMemory {
     fn drop(&mut self) {
         let FakeDevice { clock, cleared_at, model, .. } = &self.device;
         if model.clears_memory() {
@@ -36,7 +37,7 @@ impl Drop for Memory {
     }
 }
 
-pub trait Model {
+pub trait KernelModel {
     /// How many the kernel takes.
     fn arguments(&self, kernel: &str) -> usize;
     /// Writes the kernel's output, and gives how long it took.
@@ -56,17 +57,17 @@ pub struct FakeLaunch<'a> {
     pub kernel: &'a str,
     pub geometry: Geometry,
     pub now: f64,
-    arguments: &'a BTreeMap<usize, Argument>,
+    arguments: &'a BTreeMap<usize, FakeArgument>,
 }
 
-enum Argument {
+enum FakeArgument {
     Buffer(Buffer),
     Value(Vec<u8>),
 }
 
 impl FakeLaunch<'_> {
     pub fn word(&self, index: usize) -> u32 {
-        let Argument::Value(bytes) = &self.arguments[&index] else {
+        let FakeArgument::Value(bytes) = &self.arguments[&index] else {
             panic!("argument {index} is a buffer")
         };
         bytemuck::pod_read_unaligned(bytes)
@@ -83,8 +84,8 @@ impl FakeLaunch<'_> {
         self.memory(index).number
     }
 
-    fn memory(&self, index: usize) -> &Memory {
-        let Argument::Buffer(buffer) = &self.arguments[&index] else {
+    fn memory(&self, index: usize) -> &FakeMemory {
+        let FakeArgument::Buffer(buffer) = &self.arguments[&index] else {
             panic!("argument {index} is a value")
         };
         buffer.handle()
@@ -93,7 +94,7 @@ impl FakeLaunch<'_> {
 
 #[derive(Clone)]
 pub struct FakeDevice {
-    model: Rc<dyn Model>,
+    model: Rc<dyn KernelModel>,
     clock: Rc<Cell<f64>>,
     cleared_at: Rc<Cell<f64>>,
     buffers: Rc<Cell<usize>>,
@@ -102,7 +103,7 @@ pub struct FakeDevice {
 }
 
 impl FakeDevice {
-    pub fn new(model: Rc<dyn Model>) -> Self {
+    pub fn new(model: Rc<dyn KernelModel>) -> Self {
         Self {
             model,
             clock: Rc::default(),
@@ -131,24 +132,24 @@ impl Device for FakeDevice {
         }
     }
 
-    fn buffer(&self, bytes: usize) -> Outcome<Buffer> {
+    fn buffer(&self, bytes: usize) -> DeviceResult<Buffer> {
         let number = self.buffers.replace(self.buffers.get() + 1);
         Ok(Buffer::new(
-            Memory { number, bytes: vec![0; bytes].into(), device: self.clone() },
+            FakeMemory { number, bytes: vec![0; bytes].into(), device: self.clone() },
             bytes,
         ))
     }
 
-    fn image_row(&self, texels: &[[u32; 4]]) -> Outcome<Buffer> {
+    fn image_row(&self, texels: &[[u32; 4]]) -> DeviceResult<Buffer> {
         let image = self.buffer(size_of_val(texels))?;
         self.write(&image, 0, bytemuck::cast_slice(texels)).map(|()| image)
     }
 
-    fn pinned(&self, words: usize) -> Outcome<Box<dyn Mapping>> {
+    fn pinned(&self, words: usize) -> DeviceResult<Box<dyn Mapping>> {
         Ok(Box::new(FakeMapping { words: vec![0; words], written_to: None }))
     }
 
-    fn map(&self, buffer: &Buffer, words: usize, access: Access) -> Outcome<Box<dyn Mapping>> {
+    fn map(&self, buffer: &Buffer, words: usize, access: Access) -> DeviceResult<Box<dyn Mapping>> {
         let mut words = vec![0; words];
         self.read(buffer, 0, bytemuck::cast_slice_mut(&mut words))?;
         Ok(Box::new(FakeMapping {
@@ -157,23 +158,24 @@ impl Device for FakeDevice {
         }))
     }
 
-    fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> Outcome {
+    fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> DeviceResult {
         self.spend(data.len() as f64 / COPY_BYTES_PER_SECOND);
-        buffer.handle::<Memory>().bytes.borrow_mut()[offset..][..data.len()].copy_from_slice(data);
+        buffer.handle::<FakeMemory>().bytes.borrow_mut()[offset..][..data.len()]
+            .copy_from_slice(data);
         Ok(())
     }
 
-    fn read(&self, buffer: &Buffer, offset: usize, data: &mut [u8]) -> Outcome {
+    fn read(&self, buffer: &Buffer, offset: usize, data: &mut [u8]) -> DeviceResult {
         self.spend(data.len() as f64 / COPY_BYTES_PER_SECOND);
-        data.copy_from_slice(&buffer.handle::<Memory>().bytes.borrow()[offset..][..data.len()]);
+        data.copy_from_slice(&buffer.handle::<FakeMemory>().bytes.borrow()[offset..][..data.len()]);
         Ok(())
     }
 
-    fn copy(&self, from: &Buffer, to: &Buffer) -> Outcome {
-        self.write(to, 0, &from.handle::<Memory>().bytes.borrow())
+    fn copy(&self, from: &Buffer, to: &Buffer) -> DeviceResult {
+        self.write(to, 0, &from.handle::<FakeMemory>().bytes.borrow())
     }
 
-    fn finish(&self) -> Outcome {
+    fn finish(&self) -> DeviceResult {
         Ok(())
     }
 
@@ -213,7 +215,7 @@ impl Drop for FakeMapping {
     fn drop(&mut self) {
         if let Some(buffer) = &self.written_to {
             let bytes: &[u8] = bytemuck::cast_slice(&self.words);
-            buffer.handle::<Memory>().bytes.borrow_mut()[..bytes.len()].copy_from_slice(bytes);
+            buffer.handle::<FakeMemory>().bytes.borrow_mut()[..bytes.len()].copy_from_slice(bytes);
         }
     }
 }
@@ -224,7 +226,7 @@ struct FakeProgram {
 }
 
 impl Program for FakeProgram {
-    fn kernel(&self, name: &str) -> Outcome<Box<dyn Kernel>> {
+    fn kernel(&self, name: &str) -> DeviceResult<Box<dyn Kernel>> {
         Ok(Box::new(FakeKernel {
             device: self.device.clone(),
             source: self.source.clone(),
@@ -246,7 +248,7 @@ struct FakeKernel {
     device: FakeDevice,
     source: Rc<Source>,
     name: String,
-    arguments: RefCell<BTreeMap<usize, Argument>>,
+    arguments: RefCell<BTreeMap<usize, FakeArgument>>,
 }
 
 impl Kernel for FakeKernel {
@@ -257,18 +259,18 @@ impl Kernel for FakeKernel {
         }
     }
 
-    fn set(&self, index: usize, argument: Arg<'_>) -> Outcome {
+    fn set(&self, index: usize, argument: Arg<'_>) -> DeviceResult {
         let argument = match argument {
-            Arg::Buffer(buffer) => Argument::Buffer(buffer.clone()),
-            Arg::Bytes(bytes) => Argument::Value(bytes.to_vec()),
-            Arg::Word(word) => Argument::Value(word.to_le_bytes().to_vec()),
-            Arg::Local(_) => Argument::Value(Vec::new()),
+            Arg::Buffer(buffer) => FakeArgument::Buffer(buffer.clone()),
+            Arg::Bytes(bytes) => FakeArgument::Value(bytes.to_vec()),
+            Arg::Word(word) => FakeArgument::Value(word.to_le_bytes().to_vec()),
+            Arg::Local(_) => FakeArgument::Value(Vec::new()),
         };
         self.arguments.borrow_mut().insert(index, argument);
         Ok(())
     }
 
-    fn enqueue(&self, geometry: Geometry) -> Outcome<Box<dyn Event>> {
+    fn enqueue(&self, geometry: Geometry) -> DeviceResult<Box<dyn Event>> {
         let (model, arguments) = (&self.device.model, &self.arguments.borrow());
         let seconds = model.run(&FakeLaunch {
             source: &self.source,
@@ -284,12 +286,16 @@ impl Kernel for FakeKernel {
         Ok(Box::new(FakeEvent(model.event(seconds))))
     }
 
-    fn enqueue_grid(&self, global: &[usize], local: Option<&[usize]>) -> Outcome<Box<dyn Event>> {
+    fn enqueue_grid(
+        &self,
+        global: &[usize],
+        local: Option<&[usize]>,
+    ) -> DeviceResult<Box<dyn Event>> {
         let group_size = local.map_or(1, |sizes| sizes.iter().product());
         self.enqueue(Geometry { groups: global.iter().product::<usize>() / group_size, group_size })
     }
 
-    fn enqueue_untimed(&self, geometry: Geometry) -> Outcome {
+    fn enqueue_untimed(&self, geometry: Geometry) -> DeviceResult {
         self.enqueue(geometry).map(drop)
     }
 }
@@ -297,7 +303,7 @@ impl Kernel for FakeKernel {
 struct FakeEvent(Option<f64>);
 
 impl Event for FakeEvent {
-    fn wait(&self) -> Outcome {
+    fn wait(&self) -> DeviceResult {
         Ok(())
     }
 

@@ -6,7 +6,7 @@ use super::source::Source;
 use std::any::Any;
 use std::rc::Rc;
 
-pub type Outcome<T = ()> = Result<T, DeviceError>;
+pub type DeviceResult<T = ()> = Result<T, DeviceError>;
 
 /// An open device with one queue, which runs its commands in order.
 pub trait Device {
@@ -15,19 +15,19 @@ pub trait Device {
     /// `binary` is what a build of `source` gave, in this process or in another.
     fn load(&self, source: &Source, binary: &[u8]) -> Result<Rc<dyn Program>, String>;
 
-    fn buffer(&self, bytes: usize) -> Outcome<Buffer>;
+    fn buffer(&self, bytes: usize) -> DeviceResult<Buffer>;
     /// A read-only image of one row.
-    fn image_row(&self, texels: &[[u32; 4]]) -> Outcome<Buffer>;
+    fn image_row(&self, texels: &[[u32; 4]]) -> DeviceResult<Buffer>;
     /// Host memory from the driver, which every vendor pins.
-    fn pinned(&self, words: usize) -> Outcome<Box<dyn Mapping>>;
-    fn map(&self, buffer: &Buffer, words: usize, access: Access) -> Outcome<Box<dyn Mapping>>;
-    fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> Outcome;
-    fn read(&self, buffer: &Buffer, offset: usize, data: &mut [u8]) -> Outcome;
+    fn pinned(&self, words: usize) -> DeviceResult<Box<dyn Mapping>>;
+    fn map(&self, buffer: &Buffer, words: usize, access: Access) -> DeviceResult<Box<dyn Mapping>>;
+    fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> DeviceResult;
+    fn read(&self, buffer: &Buffer, offset: usize, data: &mut [u8]) -> DeviceResult;
     /// Copies all of `from`, and waits for the end of that.
-    fn copy(&self, from: &Buffer, to: &Buffer) -> Outcome;
+    fn copy(&self, from: &Buffer, to: &Buffer) -> DeviceResult;
 
     /// Waits until the queue is empty.
-    fn finish(&self) -> Outcome;
+    fn finish(&self) -> DeviceResult;
     /// Waits until the driver has cleared the memory of the buffers that were dropped. It does that
     /// in the background, and takes an eighth of an H100's bandwidth meanwhile.
     fn wait_for_clearing(&self);
@@ -40,7 +40,7 @@ pub trait Device {
     fn host_seconds(&self) -> f64;
 
     /// Runs a kernel to its end.
-    fn launch(&self, kernel: &dyn Kernel, geometry: Geometry) -> Outcome<Timing> {
+    fn launch(&self, kernel: &dyn Kernel, geometry: Geometry) -> DeviceResult<Timing> {
         let start = self.host_seconds();
         let event = kernel.enqueue(geometry)?;
         event.wait()?;
@@ -50,7 +50,7 @@ pub trait Device {
 }
 
 pub trait Program {
-    fn kernel(&self, name: &str) -> Outcome<Box<dyn Kernel>>;
+    fn kernel(&self, name: &str) -> DeviceResult<Box<dyn Kernel>>;
     /// Empty before OpenCL 1.2.
     fn kernel_names(&self) -> Vec<String>;
     /// What the driver compiled: PTX on NVIDIA, an ELF file on AMD.
@@ -59,17 +59,21 @@ pub trait Program {
 
 pub trait Kernel {
     fn limits(&self) -> KernelLimits;
-    fn set(&self, index: usize, argument: Arg<'_>) -> Outcome;
-    fn enqueue(&self, geometry: Geometry) -> Outcome<Box<dyn Event>>;
+    fn set(&self, index: usize, argument: Arg<'_>) -> DeviceResult;
+    fn enqueue(&self, geometry: Geometry) -> DeviceResult<Box<dyn Event>>;
     /// In one to three dimensions. With no `local` size, the driver chooses.
-    fn enqueue_grid(&self, global: &[usize], local: Option<&[usize]>) -> Outcome<Box<dyn Event>>;
+    fn enqueue_grid(
+        &self,
+        global: &[usize],
+        local: Option<&[usize]>,
+    ) -> DeviceResult<Box<dyn Event>>;
     /// An event has a cost of its own, which this leaves out.
-    fn enqueue_untimed(&self, geometry: Geometry) -> Outcome;
+    fn enqueue_untimed(&self, geometry: Geometry) -> DeviceResult;
 }
 
 /// A launch that is in the queue, or has ended.
 pub trait Event {
-    fn wait(&self) -> Outcome;
+    fn wait(&self) -> DeviceResult;
     /// Once it has ended. `None` when the driver gives no interval, an empty one or a reversed one.
     fn seconds(&self) -> Option<f64>;
 }

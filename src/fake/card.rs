@@ -1,7 +1,7 @@
 //! A card for the fake device: warp schedulers with a latency, and faults on request.
 
 use super::devices::gtx_770;
-use crate::device::fake::{FakeDevice, FakeLaunch, Model};
+use crate::device::fake::{FakeDevice, FakeLaunch, KernelModel};
 use crate::device::{Meters, Reading};
 use crate::hardware::Target;
 use crate::kernel::{Layout, ROWS, Reference};
@@ -27,7 +27,7 @@ pub enum OtherWork {
 }
 
 #[derive(Clone)]
-pub struct Card {
+pub struct FakeCard {
     pub target: Target,
     pub settings: Settings,
     /// The clock at which it really runs.
@@ -79,7 +79,7 @@ pub struct Card {
     pub activity: Rc<RefCell<(String, usize)>>,
 }
 
-impl Default for Card {
+impl Default for FakeCard {
     fn default() -> Self {
         Self {
             target: gtx_770(),
@@ -125,12 +125,12 @@ struct StepKernel {
 }
 
 struct Running {
-    card: Card,
+    card: FakeCard,
 
     busy_seconds: Cell<f64>,
 }
 
-impl Card {
+impl FakeCard {
     /// The card's time starts at 0.
     pub fn open(&self) -> Rc<FakeDevice> {
         Rc::new(FakeDevice::new(Rc::new(Running {
@@ -189,12 +189,12 @@ impl Running {
         }
 
         // The faults are the benchmark's, and leave the probe alone.
-        let sound = || Card {
+        let sound = || FakeCard {
             target: self.card.target.clone(),
             latency: self.card.latency,
             lanes: if self.card.target.profile.has_warps { 128.0 } else { 2.0 },
             luck: self.card.probe_luck,
-            ..Card::default()
+            ..FakeCard::default()
         };
         let card = &if launch.kernel.contains("probe") { sound() } else { self.card.clone() };
         let Target { compute_units, warp_size, core, .. } = &card.target;
@@ -239,7 +239,7 @@ impl Running {
     }
 }
 
-impl Model for Running {
+impl KernelModel for Running {
     fn arguments(&self, kernel: &str) -> usize {
         self.card.other_kernels.iter().find(|other| other.0 == kernel).map_or(10, |other| other.1)
     }

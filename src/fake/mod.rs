@@ -15,22 +15,22 @@ mod exact_times;
 use crate::device::{Meters, Reading};
 use crate::hardware::{Reported, Target};
 use crate::workload::{FormPlan, KernelPlan, Launchable, Outcome};
-use card::{Card, OtherWork};
+use card::{FakeCard, OtherWork};
 use exact_times::ExactTimes;
 
 /// The card that `GPUBENCH_FAKE_CARD` names, with what its driver reports.
-pub fn chosen_card() -> Option<(Reported, Card)> {
+pub fn chosen_card() -> Option<(Reported, FakeCard)> {
     let name = std::env::var("GPUBENCH_FAKE_CARD").ok()?;
-    let sound = Card::default();
+    let sound = FakeCard::default();
     let card = match name.as_str() {
         "sound" => sound,
-        "folding" => Card { kept_ops: |_| 8.0, lanes: 1.0, ..sound },
-        "past-its-limit" => Card { lanes: 320.0, ..sound },
-        "breaks-after-5-s" => Card { breaks_at: 5.0, ..sound },
+        "folding" => FakeCard { kept_ops: |_| 8.0, lanes: 1.0, ..sound },
+        "past-its-limit" => FakeCard { lanes: 320.0, ..sound },
+        "breaks-after-5-s" => FakeCard { breaks_at: 5.0, ..sound },
         "with-power-sensor" => {
-            Card { meters: |_, _| Meters { watts: Some(200.0), ..Meters::default() }, ..sound }
+            FakeCard { meters: |_, _| Meters { watts: Some(200.0), ..Meters::default() }, ..sound }
         }
-        "shared" => Card {
+        "shared" => FakeCard {
             other_work: Some(OtherWork::TakesTurns { turn: 1e-3, from: 0.0, until: f64::INFINITY }),
             sensors: |_| Reading { computing_processes: 9, ..Reading::default() },
             ..sound
@@ -38,7 +38,7 @@ pub fn chosen_card() -> Option<(Reported, Card)> {
         "slow-tahiti" => {
             let reported = devices::gpu("AMD Accelerated Parallel Processing", "Tahiti", 32, 256);
             let target = Target::new(&reported, None);
-            return Some((reported, Card { target, lanes: 16.0, latency: 4.0, ..sound }));
+            return Some((reported, FakeCard { target, lanes: 16.0, latency: 4.0, ..sound }));
         }
         _ => panic!("there is no fake card named {name}"),
     };

@@ -10,9 +10,9 @@ use std::sync::{LazyLock, OnceLock};
 /// The contents of one file: one maker's GPUs, or CPUs.
 pub struct Maker {
     pub is_cpu: bool,
-    pub pattern: Pattern,
+    pub pattern: NamePattern,
     /// Where a driver does not say that a device is a GPU, its name must fit this.
-    pub gpu_names: Option<Pattern>,
+    pub gpu_names: Option<NamePattern>,
     /// By the chips' names.
     pub pci_ids: BTreeMap<String, Vec<u32>>,
     /// The core that is assumed for a device of this maker that fits none of the chips.
@@ -33,10 +33,10 @@ pub struct Chip {
     #[serde(default)]
     pub traits: Vec<String>,
     /// The chip's code names, in each driver's spelling.
-    pub codes: Option<Pattern>,
+    pub codes: Option<NamePattern>,
     /// The products that it was sold as.
-    pub boards: Option<Pattern>,
-    pub cpuid: Option<Pattern>,
+    pub boards: Option<NamePattern>,
+    pub cpuid: Option<NamePattern>,
     /// The CU counts that it was sold with.
     #[serde(default)]
     pub units: Vec<u32>,
@@ -71,13 +71,13 @@ impl Chip {
 /// A regular expression that ignores case. Few are ever used, so each is compiled on demand.
 #[derive(Deserialize)]
 #[serde(transparent)]
-pub struct Pattern {
+pub struct NamePattern {
     text: String,
     #[serde(skip)]
     compiled: OnceLock<Regex>,
 }
 
-impl Pattern {
+impl NamePattern {
     pub fn matches(&self, text: &str) -> bool {
         let compile = || {
             let mut builder = RegexBuilder::new(&self.text);
@@ -92,8 +92,8 @@ impl Pattern {
 struct MakerFile {
     #[serde(default)]
     is_cpu: bool,
-    pattern: Pattern,
-    gpu_names: Option<Pattern>,
+    pattern: NamePattern,
+    gpu_names: Option<NamePattern>,
     #[serde(default)]
     pci_ids: BTreeMap<String, Vec<u32>>,
     /// Keys that every core of the file has, unless it sets them itself.

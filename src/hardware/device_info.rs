@@ -1,6 +1,6 @@
 //! The description of a device that is printed and stored.
 
-use super::catalogue::Pattern;
+use super::catalogue::NamePattern;
 use super::identify::{Identity, identify};
 use super::reported::Reported;
 use schemars::JsonSchema;
@@ -91,7 +91,7 @@ impl DeviceInfo {
     /// Whether its name is only that of a chip, which was sold with several counts of compute units.
     pub fn is_named_by_chip(&self) -> bool {
         let chips = self.identity().chips;
-        let fits = |pattern: &Option<Pattern>| {
+        let fits = |pattern: &Option<NamePattern>| {
             pattern.as_ref().is_some_and(|pattern| pattern.matches(&self.name))
         };
         chips.iter().any(|chip| fits(&chip.codes)) && !chips.iter().any(|chip| fits(&chip.boards))

@@ -1,6 +1,6 @@
 //! Works out from the driver's answers which core a device has, and which chips it may be.
 
-use super::catalogue::{Chip, MAKERS, Maker, Pattern};
+use super::catalogue::{Chip, MAKERS, Maker, NamePattern};
 use super::limits::Core;
 use super::reported::{Reported, is_believable_clock, version_in_tenths};
 
@@ -165,7 +165,7 @@ fn stated_core(reported: &Reported) -> Option<String> {
     Some(format!("sm_{capability}"))
 }
 
-fn fits(pattern: &Option<Pattern>, text: &str) -> bool {
+fn fits(pattern: &Option<NamePattern>, text: &str) -> bool {
     pattern.as_ref().is_some_and(|pattern| pattern.matches(text))
 }
 

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 static FIGURES: LazyLock<Vec<Measured>> = LazyLock::new(|| {
     const PATH: &str = "tables/independent/measured.toml";
     let text = embedded::file(Path::new(PATH)).expect("the file is built in");
-    let File { sources, figure } =
+    let FiguresFile { sources, figure } =
         toml::from_str(text).unwrap_or_else(|error| panic!("built-in {PATH}: {error}"));
     figure
         .into_iter()
@@ -20,7 +20,7 @@ static FIGURES: LazyLock<Vec<Measured>> = LazyLock::new(|| {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
+struct FiguresFile {
     sources: BTreeMap<String, String>,
     figure: Vec<Measured>,
 }

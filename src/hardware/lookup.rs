@@ -1,6 +1,6 @@
 //! Finds a card by its name as people type it: a product, a chip or a core.
 
-use super::catalogue::{Chip, MAKERS, Pattern, cores};
+use super::catalogue::{Chip, MAKERS, NamePattern, cores};
 use super::identify::{PossibleChip, core_named};
 use super::limits::Core;
 use crate::embedded;
@@ -18,12 +18,14 @@ const VENDORS: [&str; 3] = ["nvidia", "amd", "ati"];
 
 static BOARDS: LazyLock<Vec<Board>> = LazyLock::new(|| {
     #[derive(Deserialize)]
-    struct File {
+    struct CardsFile {
         boards: Vec<Board>,
     }
     const PATH: &str = "tables/boards/boards.toml";
     let text = embedded::file(Path::new(PATH)).expect("the file is built in");
-    toml::from_str::<File>(text).unwrap_or_else(|error| panic!("built-in {PATH}: {error}")).boards
+    toml::from_str::<CardsFile>(text)
+        .unwrap_or_else(|error| panic!("built-in {PATH}: {error}"))
+        .boards
 });
 
 #[derive(Clone, Deserialize, Serialize)]
@@ -58,7 +60,7 @@ fn chips_where(fits: impl Fn(&Chip) -> bool) -> Vec<&'static Chip> {
     MAKERS.iter().flat_map(|maker| &maker.chips).filter(|chip| fits(chip)).collect()
 }
 
-fn fits(pattern: &Option<Pattern>, text: &str) -> bool {
+fn fits(pattern: &Option<NamePattern>, text: &str) -> bool {
     pattern.as_ref().is_some_and(|pattern| pattern.matches(text))
 }
 

@@ -17,8 +17,8 @@ const MAX_REMARKS: usize = 50;
 #[derive(Default)]
 pub struct Tables {
     /// From the newest to the oldest.
-    tables: Vec<Table>,
-    gaps: Vec<Gap>,
+    tables: Vec<RateTable>,
+    gaps: Vec<GapEntry>,
     users_files: Vec<TextFile>,
 }
 
@@ -27,35 +27,35 @@ pub struct Tables {
 pub struct TableFile {
     format_version: Option<Spanned<u32>>,
     #[serde(default)]
-    table: Vec<Table>,
+    table: Vec<RateTable>,
     #[serde(default)]
-    gap: Vec<Gap>,
+    gap: Vec<GapEntry>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Table {
+pub struct RateTable {
     pub id: String,
     document: String,
     edition: String,
     date: Option<String>,
     section: String,
     columns: Vec<Spanned<String>>,
-    rates: BTreeMap<Spanned<String>, Vec<Cell>>,
+    rates: BTreeMap<Spanned<String>, Vec<RateCell>>,
     #[serde(skip)]
     pub is_users: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a rate, \"multiple\" or \"-\"")]
-enum Cell {
+enum RateCell {
     Rate(f64),
     Word(String),
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Gap {
+pub struct GapEntry {
     benchmarks: Vec<Spanned<String>>,
     on: Vec<Spanned<String>>,
     range: Option<[f64; 2]>,
@@ -86,7 +86,7 @@ fn lists(names: &Spanned<String>, wanted: &str) -> bool {
     names.get_ref().split_whitespace().any(|name| name == wanted)
 }
 
-impl Table {
+impl RateTable {
     pub fn source(&self) -> String {
         format!("{}, {}, {}", self.document, self.edition, self.section)
     }
@@ -100,8 +100,8 @@ impl Table {
         let (_, cells) = self.rates.iter().find(|(rows, _)| lists(rows, row))?;
         candidate.tags.iter().find_map(|tag| {
             match &cells[self.columns.iter().position(|tags| lists(tags, tag))?] {
-                Cell::Rate(rate) => Some(PublishedRate::Rate(*rate)),
-                Cell::Word(word) => {
+                RateCell::Rate(rate) => Some(PublishedRate::Rate(*rate)),
+                RateCell::Word(word) => {
                     (word == "multiple").then_some(PublishedRate::MultipleInstructions)
                 }
             }
@@ -109,7 +109,7 @@ impl Table {
     }
 }
 
-impl Gap {
+impl GapEntry {
     /// The rates that the gap allows for a row whose figure is `expected`, in the tables' unit.
     pub fn range(&self, expected: f64) -> [f64; 2] {
         self.range.unwrap_or(self.share.unwrap_or([1.0; 2]).map(|share| share * expected))
@@ -137,7 +137,7 @@ impl Tables {
 
     /// A remark at each name in the user's tables that could never apply. `ids` and `rows` are the benchmarks'.
     pub fn unknown_names(&self, ids: &BTreeSet<&str>, rows: &BTreeSet<&str>) -> Vec<Mistake> {
-        let built_in = self.tables.iter().filter(|table| !table.is_users).flat_map(Table::rows);
+        let built_in = self.tables.iter().filter(|table| !table.is_users).flat_map(RateTable::rows);
         let rows = BTreeSet::from_iter(built_in.chain(ids.union(rows).copied()));
         let mut remarks = Vec::new();
         for file in &self.users_files {
@@ -168,7 +168,7 @@ impl Tables {
 
     /// Keeps the tables whose id or edition is `wanted`.
     pub fn only_edition(mut self, wanted: &str) -> Result<Self> {
-        let is_wanted = |table: &Table| table.id == wanted || table.edition == wanted;
+        let is_wanted = |table: &RateTable| table.id == wanted || table.edition == wanted;
         if !self.tables.iter().any(is_wanted) {
             let ids: BTreeSet<&str> = self.tables.iter().map(|table| table.id.as_str()).collect();
             bail!("there is no edition `{wanted}`; there are {}", Vec::from_iter(ids).join(", "));
@@ -177,13 +177,13 @@ impl Tables {
         Ok(self)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Table> {
+    pub fn iter(&self) -> impl Iterator<Item = &RateTable> {
         self.tables.iter()
     }
 
     /// The known gap between this table and a benchmark on this chip. Built-in gaps do not apply to
     /// a user's table.
-    pub fn gap(&self, id: &str, candidate: &PossibleChip, table: &Table) -> Option<&Gap> {
+    pub fn gap(&self, id: &str, candidate: &PossibleChip, table: &RateTable) -> Option<&GapEntry> {
         let own = || {
             self.gaps.iter().rev().filter(|gap| {
                 (gap.is_users || !table.is_users)
@@ -199,9 +199,9 @@ impl Tables {
     fn add(&mut self, file: &TextFile, is_users: bool) -> Result<(), Mistake> {
         let parsed: TableFile = file.parse_toml()?;
         validate(file, &parsed)?;
-        self.tables.extend(parsed.table.into_iter().map(|table| Table { is_users, ..table }));
+        self.tables.extend(parsed.table.into_iter().map(|table| RateTable { is_users, ..table }));
         self.tables.sort_by(|a, b| (b.is_users, &b.date).cmp(&(a.is_users, &a.date)));
-        self.gaps.extend(parsed.gap.into_iter().map(|gap| Gap { is_users, ..gap }));
+        self.gaps.extend(parsed.gap.into_iter().map(|gap| GapEntry { is_users, ..gap }));
         Ok(())
     }
 }
@@ -229,9 +229,9 @@ fn validate(file: &TextFile, parsed: &TableFile) -> Result<(), Mistake> {
     }
     for table in &parsed.table {
         for (rows, cells) in &table.rates {
-            let is_valid = |cell: &Cell| match cell {
-                Cell::Rate(rate) => rate.is_normal() && *rate > 0.0,
-                Cell::Word(word) => word == "multiple" || word == "-",
+            let is_valid = |cell: &RateCell| match cell {
+                RateCell::Rate(rate) => rate.is_normal() && *rate > 0.0,
+                RateCell::Word(word) => word == "multiple" || word == "-",
             };
             if cells.len() != table.columns.len() || !cells.iter().all(is_valid) {
                 let message = format!(

@@ -1,7 +1,7 @@
 //! Turns one device's figures from a log into a result.
 
-use super::counterparts::{TESTS, Test};
-use super::logged::{Logged, Reading};
+use super::counterparts::{ClpeakTest, TESTS};
+use super::logged::{Logged, LoggedRate};
 use crate::hardware::{DeviceInfo, Reported, Target};
 use crate::result::{
     BenchmarkResult, ClockSource, Metric, Origin, Params, Point, ResultFile, significant,
@@ -25,8 +25,8 @@ impl Logged {
         let target =
             Target::new(&Reported { native_float_width: Some(16), ..self.reported.clone() }, None);
 
-        let benchmark = |(index, test): (usize, &Test)| -> Option<BenchmarkResult> {
-            let point = |reading: &Reading| -> Point {
+        let benchmark = |(index, test): (usize, &ClpeakTest)| -> Option<BenchmarkResult> {
+            let point = |reading: &LoggedRate| -> Point {
                 let per_second = reading.value * if test.row.is_some() { 0.5e9 } else { 1e9 };
                 let rates = (
                     Some(significant(per_second)),

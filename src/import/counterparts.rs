@@ -3,7 +3,7 @@
 use crate::lang::Scalar;
 
 /// A clpeak test that has a counterpart here.
-pub struct Test {
+pub struct ClpeakTest {
     /// The test's heading in lower case, with `_` between its words and without its unit.
     pub name: &'static str,
     pub id: &'static str,
@@ -13,27 +13,32 @@ pub struct Test {
     pub scalar: Scalar,
 }
 
-pub const TESTS: [Test; 5] = [
-    Test {
+pub const TESTS: [ClpeakTest; 5] = [
+    ClpeakTest {
         name: "single_precision_compute",
         id: "float/mad32",
         row: Some("fp32_mad"),
         scalar: Scalar::Float,
     },
-    Test {
+    ClpeakTest {
         name: "double_precision_compute",
         id: "float/mad64",
         row: Some("fp64_mad"),
         scalar: Scalar::Double,
     },
-    Test { name: "integer_compute", id: "int/mad32", row: Some("int32_mad"), scalar: Scalar::Int },
-    Test {
+    ClpeakTest {
+        name: "integer_compute",
+        id: "int/mad32",
+        row: Some("int32_mad"),
+        scalar: Scalar::Int,
+    },
+    ClpeakTest {
         name: "integer_compute_fast_24bit",
         id: "int/mad24",
         row: Some("int24_mad"),
         scalar: Scalar::Int,
     },
-    Test {
+    ClpeakTest {
         name: "global_memory_bandwidth",
         id: "memory/global_read",
         row: None,
@@ -51,7 +56,7 @@ pub fn test_named(title: &str) -> Option<usize> {
     TESTS.iter().position(|test| test.name == name)
 }
 
-impl Test {
+impl ClpeakTest {
     /// The width of a type such as `float4`, if it is one of this test's.
     pub fn width_of(&self, ty: &str) -> Option<u32> {
         let digits = ty.strip_prefix(self.scalar.name())?;

@@ -35,7 +35,7 @@ struct Host {
 }
 
 #[derive(Deserialize, PartialEq, Eq, Hash)]
-struct Key {
+struct DeviceKey {
     backend: String,
     platform: Option<String>,
     #[serde(alias = "name")]
@@ -46,11 +46,11 @@ struct Key {
 #[derive(Deserialize)]
 struct Described {
     #[serde(flatten)]
-    key: Key,
+    key: DeviceKey,
     #[serde(default, alias = "properties")]
     props: Vec<Property>,
     #[serde(default)]
-    tests: Vec<Test>,
+    tests: Vec<LoggedTest>,
 }
 
 #[derive(Deserialize)]
@@ -62,15 +62,15 @@ struct Property {
 }
 
 #[derive(Deserialize)]
-struct Test {
+struct LoggedTest {
     id: String,
     unit: Option<String>,
     #[serde(default)]
-    metrics: Vec<Metric>,
+    metrics: Vec<LoggedMetric>,
 }
 
 #[derive(Deserialize)]
-struct Metric {
+struct LoggedMetric {
     #[serde(alias = "metric")]
     id: String,
     unit: Option<String>,
@@ -80,10 +80,10 @@ struct Metric {
 #[derive(Deserialize)]
 struct Entry {
     #[serde(flatten)]
-    key: Key,
+    key: DeviceKey,
     test: String,
     #[serde(flatten)]
-    metric: Metric,
+    metric: LoggedMetric,
 }
 
 pub fn parse(file: &TextFile) -> Result<Log> {
@@ -116,7 +116,7 @@ fn from_tree(tree: &Tree) -> Log {
 fn from_list(list: &List) -> Log {
     let properties =
         HashMap::<_, _>::from_iter(list.devices.iter().map(|one| (&one.key, &one.props[..])));
-    let (mut log, mut latest) = (Log::default(), HashMap::<&Key, usize>::new());
+    let (mut log, mut latest) = (Log::default(), HashMap::<&DeviceKey, usize>::new());
     for Entry { key, test, metric } in &list.entries {
         // Identical cards have the same key, so a figure that appears again belongs to the next card.
         let is_open = |index: &usize| {
@@ -138,7 +138,7 @@ fn from_list(list: &List) -> Log {
     log
 }
 
-fn describe(key: &Key, properties: &[Property], os: Option<String>) -> Logged {
+fn describe(key: &DeviceKey, properties: &[Property], os: Option<String>) -> Logged {
     let mut device = Logged::new(key.platform.as_deref(), &key.device);
     (device.reported.driver_version, device.os) = (key.driver.clone(), os);
     for property in properties {
@@ -150,9 +150,9 @@ fn describe(key: &Key, properties: &[Property], os: Option<String>) -> Logged {
 /// Gives the figure's place if it is passed over. `unit` is its test's.
 fn file(
     device: &mut Logged,
-    key: &Key,
+    key: &DeviceKey,
     test: &str,
-    metric: &Metric,
+    metric: &LoggedMetric,
     unit: Option<&str>,
 ) -> Option<String> {
     let value = metric.value?;

@@ -54,10 +54,10 @@ pub fn of_back_end(name: &str) -> String {
 pub struct Logged {
     pub reported: Reported,
     pub os: Option<String>,
-    pub readings: Vec<Reading>,
+    pub readings: Vec<LoggedRate>,
 }
 
-pub struct Reading {
+pub struct LoggedRate {
     pub test: usize,
     pub width: u32,
     /// The figure in billions a second, with a multiply-add counted as two.
@@ -98,7 +98,7 @@ impl Logged {
     /// test that failed.
     pub fn add(&mut self, test: usize, ty: &str, billions: f64) -> bool {
         let width = if (1e-6..1e9).contains(&billions) { TESTS[test].width_of(ty) } else { None };
-        self.readings.extend(width.map(|width| Reading { test, width, value: billions }));
+        self.readings.extend(width.map(|width| LoggedRate { test, width, value: billions }));
         width.is_some()
     }
 

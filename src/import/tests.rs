@@ -7,9 +7,9 @@ use proptest::test_runner::RngSeed;
 use std::collections::BTreeSet;
 
 /// A device's name, a benchmark's id, a width and a figure in hundredths.
-type Figure = (String, &'static str, u32, i64);
+type LoggedFigure = (String, &'static str, u32, i64);
 
-fn figures(text: &str) -> BTreeSet<Figure> {
+fn figures(text: &str) -> BTreeSet<LoggedFigure> {
     let log = read(&TextFile::new("a.log", text)).unwrap_or_default();
     let each =
         log.devices.iter().flat_map(|device| device.readings.iter().map(move |one| (device, one)));
@@ -27,7 +27,7 @@ fn figures(text: &str) -> BTreeSet<Figure> {
 /// Such as "A float/mad32 4 12.5".
 #[track_caller]
 fn assert_reads(text: &str, expected: &[&str], passed_over: &str) {
-    let shown = |(device, id, width, value): Figure| {
+    let shown = |(device, id, width, value): LoggedFigure| {
         format!("{device} {id} {width} {}", value as f64 / 100.0)
     };
     assert_eq!(Vec::from_iter(figures(text).into_iter().map(shown)), expected, "{text}");

@@ -41,7 +41,7 @@ struct Section {
 }
 
 #[derive(Default)]
-struct Reader<'a> {
+struct LogReader<'a> {
     /// `None` for OpenCL. clpeak 2 also runs CUDA, Vulkan and others, whose figures are not comparable.
     back_end: Option<&'a str>,
     /// The same, for one device.
@@ -55,7 +55,7 @@ struct Reader<'a> {
 pub fn parse(text: &str) -> Log {
     let mut log = Log::default();
     for lines in streams(text) {
-        let mut reader = Reader::default();
+        let mut reader = LogReader::default();
         for line in &lines {
             reader.read(line, &mut log);
             reader.follows_blank = line.text.is_empty();
@@ -69,7 +69,7 @@ fn unless_opencl(name: &str) -> Option<&str> {
     Some(name).filter(|name| !name.eq_ignore_ascii_case("OpenCL"))
 }
 
-impl<'a> Reader<'a> {
+impl<'a> LogReader<'a> {
     fn end_device(&mut self, log: &mut Log) {
         log.devices.extend(self.device.take());
         (self.section, self.foreign_device) = (None, None);

@@ -1,6 +1,6 @@
 //! Judges every kernel of each form of a benchmark, for one target.
 
-use super::toolchain::{Obstacle, Toolchain};
+use super::toolchain::{ListingError, Toolchain};
 use crate::audit::{Level, LoopAudit, audit_kernel};
 use crate::input::Mistake;
 use crate::model::Pipes;
@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 const SHOWN_CHAINS: u32 = 4;
 
 #[derive(Serialize)]
-pub struct Row {
+pub struct InspectedRow {
     pub id: String,
     pub target: String,
     /// The clang that compiled it, with its version. `None` for a driver's code.
@@ -25,12 +25,12 @@ pub struct Row {
     #[serde(skip)]
     is_built_in: bool,
     #[serde(flatten)]
-    pub preferred: Audit,
-    pub forms: Vec<Audit>,
+    pub preferred: FormAudit,
+    pub forms: Vec<FormAudit>,
 }
 
 #[derive(Default, Serialize)]
-pub struct Audit {
+pub struct FormAudit {
     pub form: String,
     /// The `-D` values that it was compiled with, and its `width` if the form has several.
     pub defines: Params,
@@ -49,7 +49,7 @@ pub struct Audit {
     pub mistake: Option<Mistake>,
 }
 
-impl Audit {
+impl FormAudit {
     fn new(form: &Form, timed_loop: LoopAudit) -> Self {
         Self { form: form.name.clone(), timed_loop, ..Self::default() }
     }
@@ -65,20 +65,20 @@ impl Audit {
     }
 }
 
-impl Row {
+impl InspectedRow {
     /// A built-in benchmark has several forms because no one form suits every compiler.
     pub fn has_finding(&self) -> bool {
-        let is_judged = |audit: &&Audit| !self.is_built_in || audit.form == self.preferred.form;
+        let is_judged = |audit: &&FormAudit| !self.is_built_in || audit.form == self.preferred.form;
         self.audits().filter(is_judged).any(|audit| audit.timed_loop.verdict.is_finding())
     }
 
-    pub fn audits(&self) -> impl Iterator<Item = &Audit> {
+    pub fn audits(&self) -> impl Iterator<Item = &FormAudit> {
         std::iter::once(&self.preferred).chain(&self.forms)
     }
 }
 
 impl Toolchain {
-    pub fn audit(&self, benchmark: &Benchmark, keeps_listing: bool) -> Row {
+    pub fn audit(&self, benchmark: &Benchmark, keeps_listing: bool) -> InspectedRow {
         let plans = plan(benchmark, &self.target, &Overrides::default());
         let usable =
             plans.iter().enumerate().filter(|(index, plan)| *index == 0 || plan.obstacle.is_none());
@@ -98,7 +98,7 @@ impl Toolchain {
                 audit.timed_loop.listing.clear();
             }
         }
-        Row {
+        InspectedRow {
             id: benchmark.id.clone(),
             target: self.name.clone(),
             compiler: self.clang_name(),
@@ -110,27 +110,27 @@ impl Toolchain {
     }
 
     /// One audit for each set of `defines`, the worst first. Each has the verdict of its worst kernel.
-    fn audit_form(&self, plan: &FormPlan<'_>) -> Vec<Audit> {
+    fn audit_form(&self, plan: &FormPlan<'_>) -> Vec<FormAudit> {
         let names: Vec<String> = match plan.form.algorithm() {
             Some(_) => main_kernel_names().map(Into::into).collect(),
             None => plan.kernels.iter().flat_map(|kernel| plan.kernel_names(kernel)).collect(),
         };
-        let mut by_defines: BTreeMap<Params, Vec<Audit>> = BTreeMap::new();
+        let mut by_defines: BTreeMap<Params, Vec<FormAudit>> = BTreeMap::new();
         for kernel in plan.kernels.iter().filter(|kernel| kernel.fits(&self.target)) {
             let audit = self.audit_kernel(plan, kernel, &names);
             by_defines.entry(defines_of(plan, kernel)).or_default().push(audit);
         }
-        let worst = |(defines, audits): (Params, Vec<Audit>)| {
-            let rank = |audit: &Audit| (audit.severity(), audit.ilp == Some(SHOWN_CHAINS));
+        let worst = |(defines, audits): (Params, Vec<FormAudit>)| {
+            let rank = |audit: &FormAudit| (audit.severity(), audit.ilp == Some(SHOWN_CHAINS));
             let spelt_defines = plan
                 .form
                 .sweep
                 .spelt(&defines)
                 .map(|(name, value)| format!(" {name}={value}"))
                 .collect();
-            Some(Audit { defines, spelt_defines, ..audits.into_iter().max_by_key(rank)? })
+            Some(FormAudit { defines, spelt_defines, ..audits.into_iter().max_by_key(rank)? })
         };
-        let mut audits: Vec<Audit> = by_defines.into_iter().filter_map(worst).collect();
+        let mut audits: Vec<FormAudit> = by_defines.into_iter().filter_map(worst).collect();
         audits.sort_by_key(|audit| std::cmp::Reverse(audit.severity()));
         if audits.is_empty() {
             let first = plan.kernels.first().and_then(|kernel| kernel.occupancies.first());
@@ -138,7 +138,7 @@ impl Toolchain {
                 .obstacle
                 .clone()
                 .or(first.and_then(|occupancy| occupancy.geometry(&self.target).err()));
-            audits.push(Audit::new(
+            audits.push(FormAudit::new(
                 plan.form,
                 LoopAudit::not_checkable(obstacle.unwrap_or_default()),
             ));
@@ -181,8 +181,9 @@ impl Toolchain {
         plan: &FormPlan<'_>,
         kernel: &KernelPlan,
         all_names: &[String],
-    ) -> Audit {
-        let unchecked = |reason: String| Audit::new(plan.form, LoopAudit::not_checkable(reason));
+    ) -> FormAudit {
+        let unchecked =
+            |reason: String| FormAudit::new(plan.form, LoopAudit::not_checkable(reason));
         if let Some(why) = self.reason_not_to_build(plan.benchmark) {
             return unchecked(why);
         }
@@ -202,22 +203,22 @@ impl Toolchain {
                 }
                 let predicted = self.predict(plan, kernel, &timed_loop);
                 let sound = predicted.as_ref().and_then(|outcome| outcome.as_ref().ok());
-                Audit {
+                FormAudit {
                     limiter: sound.map(|found| found.limiter.clone()),
                     predicted_ops_per_clock_per_cu: sound.map(|found| found.ops_per_clock),
                     limit_reason: predicted
                         .map(|outcome| outcome.map_or_else(|why| why, |found| found.why)),
                     ilp: timed_loop.level.map(|_| kernel.variant.ilp),
-                    ..Audit::new(plan.form, timed_loop)
+                    ..FormAudit::new(plan.form, timed_loop)
                 }
             }
-            Err(Obstacle::Tool(why)) => unchecked(why.clone()),
-            Err(Obstacle::Log(log)) => {
+            Err(ListingError::Tool(why)) => unchecked(why.clone()),
+            Err(ListingError::Log(log)) => {
                 let (message, error) =
                     plan.explain_refusal(kernel, log, &|alone| self.log_of(alone));
                 let is_users = !plan.benchmark.is_built_in && !plan.form.is_specific();
                 let mistake = is_users.then(|| error.show(plan.benchmark, plan.form));
-                Audit { mistake, ..unchecked(format!("it does not compile: {message}")) }
+                FormAudit { mistake, ..unchecked(format!("it does not compile: {message}")) }
             }
         }
     }

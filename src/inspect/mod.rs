@@ -3,5 +3,5 @@
 mod audit;
 mod toolchain;
 
-pub use audit::Row;
+pub use audit::InspectedRow;
 pub use toolchain::Toolchain;

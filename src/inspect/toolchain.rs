@@ -26,7 +26,7 @@ const OFFLINE_EXTENSIONS: [&str; 7] = [
 /// For opening the device, and for each build.
 const DRIVER_LIMIT: Duration = Duration::from_secs(60);
 
-enum Compiler {
+enum ToolchainCompiler {
     Clang(Clang),
     /// The error says why the driver's binaries cannot be read.
     Driver(Pool, Result<Reader, String>),
@@ -38,21 +38,21 @@ pub struct Toolchain {
     pub(super) target: Target,
     /// The target's names in a suite's `instructions`, the narrowest first.
     pub(super) tags: Vec<String>,
-    compiler: Compiler,
+    compiler: ToolchainCompiler,
     /// Workloads share their programs.
-    compiled: Mutex<HashMap<Arc<Source>, Slot>>,
+    compiled: Mutex<HashMap<Arc<Source>, CompiledOnce>>,
 }
 
-type Slot = Arc<OnceLock<Result<Compiled, Obstacle>>>;
+type CompiledOnce = Arc<OnceLock<Result<Compiled, ListingError>>>;
 
 /// Why a program has no listing.
-pub(super) enum Obstacle {
+pub(super) enum ListingError {
     Log(String),
     Tool(String),
 }
 
 impl Toolchain {
-    fn new(name: &str, reported: &Reported, compiler: Compiler) -> Self {
+    fn new(name: &str, reported: &Reported, compiler: ToolchainCompiler) -> Self {
         Self {
             name: name.to_owned(),
             target: Target::new(reported, None),
@@ -87,8 +87,11 @@ impl Toolchain {
         };
         let target = capability.map_or_else(|| amd::clang_target(name), nvidia::clang_target);
         let clang = Clang::new(&target, clang);
-        let mut toolchain =
-            Self::new(name, &reported, clang.map_or_else(Compiler::Unavailable, Compiler::Clang));
+        let mut toolchain = Self::new(
+            name,
+            &reported,
+            clang.map_or_else(ToolchainCompiler::Unavailable, ToolchainCompiler::Clang),
+        );
         // Most of clang's time goes on reading libclc, once for each program.
         toolchain.target.builds_chains_together = true;
         toolchain
@@ -112,7 +115,7 @@ impl Toolchain {
             _ => reported.device_name.clone(),
         };
         let traits = survey_compiler(reported, |source| pool.get(source).ok());
-        let mut toolchain = Self::new(&name, reported, Compiler::Driver(pool, reader));
+        let mut toolchain = Self::new(&name, reported, ToolchainCompiler::Driver(pool, reader));
         toolchain.target = toolchain.target.with_compiler(traits);
         let sources_of = |benchmark: &Benchmark| {
             let plans = plan(benchmark, &toolchain.target, &Overrides::default());
@@ -120,7 +123,9 @@ impl Toolchain {
         };
         let built = benchmarks.iter().filter(|one| toolchain.reason_not_to_build(one).is_none());
         let sources: Vec<Arc<Source>> = built.flat_map(sources_of).collect();
-        if let (Compiler::Driver(pool, _), Some(first)) = (&toolchain.compiler, sources.first()) {
+        if let (ToolchainCompiler::Driver(pool, _), Some(first)) =
+            (&toolchain.compiler, sources.first())
+        {
             pool.submit(sources.iter().cloned());
             if let Err(BuildError::NoCompiler(why)) = pool.get(first) {
                 anyhow::bail!("device {} is not usable: {why}", device.number);
@@ -131,7 +136,7 @@ impl Toolchain {
 
     pub(super) fn clang_name(&self) -> Option<String> {
         match &self.compiler {
-            Compiler::Clang(clang) => Some(clang.name.clone()),
+            ToolchainCompiler::Clang(clang) => Some(clang.name.clone()),
             _ => None,
         }
     }
@@ -139,13 +144,13 @@ impl Toolchain {
     /// Code that cannot be read is built only to find a user's mistakes.
     pub(super) fn reason_not_to_build(&self, benchmark: &Benchmark) -> Option<String> {
         match &self.compiler {
-            Compiler::Driver(_, Err(why)) if benchmark.is_built_in => Some(why.clone()),
+            ToolchainCompiler::Driver(_, Err(why)) if benchmark.is_built_in => Some(why.clone()),
             _ => None,
         }
     }
 
     /// Whichever thread needs a program first compiles it.
-    pub(super) fn slot(&self, text: &Arc<Source>) -> Slot {
+    pub(super) fn slot(&self, text: &Arc<Source>) -> CompiledOnce {
         self.compiled
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
@@ -158,10 +163,10 @@ impl Toolchain {
         &self,
         text: &Arc<Source>,
         names: &[String],
-    ) -> Result<Compiled, Obstacle> {
+    ) -> Result<Compiled, ListingError> {
         match (&self.compiler, self.target.core.capability()) {
-            (Compiler::Unavailable(why), _) => Err(why.clone()),
-            (Compiler::Clang(clang), capability) => {
+            (ToolchainCompiler::Unavailable(why), _) => Err(why.clone()),
+            (ToolchainCompiler::Clang(clang), capability) => {
                 let assembly =
                     compile_with(clang, text, &[]).map_err(|log| blame(clang, text, log))?;
                 match capability {
@@ -169,25 +174,25 @@ impl Toolchain {
                     None => Ok(amd::from_assembly(&assembly, &self.name)),
                 }
             }
-            (Compiler::Driver(pool, reader), _) => {
+            (ToolchainCompiler::Driver(pool, reader), _) => {
                 let binary = pool.get(text).map_err(|error| match error {
-                    BuildError::Refused(log) => Obstacle::Log(log),
-                    other => Obstacle::Tool(other.to_string()),
+                    BuildError::Refused(log) => ListingError::Log(log),
+                    other => ListingError::Tool(other.to_string()),
                 })?;
                 reader.clone().and_then(|reader| read(reader, &binary, names))
             }
         }
-        .map_err(Obstacle::Tool)
+        .map_err(ListingError::Tool)
     }
 
     /// The compiler's complaints about one more program, where it can still be asked.
     pub(super) fn log_of(&self, text: Source) -> Option<String> {
         match &self.compiler {
-            Compiler::Clang(clang) => compile_with(clang, &text, &[]).err(),
-            Compiler::Driver(pool, _) => {
+            ToolchainCompiler::Clang(clang) => compile_with(clang, &text, &[]).err(),
+            ToolchainCompiler::Driver(pool, _) => {
                 pool.get(&Arc::new(text)).err().map(|error| error.to_string())
             }
-            Compiler::Unavailable(_) => None,
+            ToolchainCompiler::Unavailable(_) => None,
         }
     }
 }
@@ -207,12 +212,12 @@ fn read(reader: Reader, binary: &Binary, names: &[String]) -> Result<Compiled, S
 }
 
 /// Valid OpenCL C that clang cannot translate shows a gap in clang or libclc, and no mistake.
-fn blame(clang: &Clang, text: &Source, log: String) -> Obstacle {
+fn blame(clang: &Clang, text: &Source, log: String) -> ListingError {
     if log.contains("inline asm") || compile_with(clang, text, &["-fsyntax-only"]).is_err() {
-        return Obstacle::Log(log);
+        return ListingError::Log(log);
     }
     let message = Diagnostic::new(&log, "").message;
-    Obstacle::Tool(format!("clang and libclc cannot compile it for this target: {message}"))
+    ListingError::Tool(format!("clang and libclc cannot compile it for this target: {message}"))
 }
 
 fn compile_with(clang: &Clang, text: &Source, more: &[&str]) -> Result<String, String> {

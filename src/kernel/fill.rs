@@ -1,7 +1,7 @@
 //! What the buffers of a user's kernel hold before a launch.
 
 use super::inputs::{random, within};
-use crate::lang::{Buffer, ElementType};
+use crate::lang::{ElementType, HostBuffer};
 use crate::suite::{Fill, Number};
 use rayon::prelude::*;
 
@@ -12,7 +12,7 @@ pub fn filled(
     fill: Fill,
     range: Option<[Number; 2]>,
     position: u64,
-) -> Buffer {
+) -> HostBuffer {
     let scalar = ty.scalar;
     let range = range.or(scalar.is_float().then_some([Number::Float(0.5), Number::Float(1.0)]));
     let bits = |index: usize| {
@@ -33,5 +33,5 @@ pub fn filled(
     let mut bytes = vec![0; elements * ty.bytes()];
     let each = bytes.par_chunks_mut(scalar.bytes()).with_min_len(1 << 16).enumerate();
     each.for_each(|(index, own)| own.copy_from_slice(&bits(index).to_le_bytes()[..own.len()]));
-    Buffer { ty, bytes }
+    HostBuffer { ty, bytes }
 }

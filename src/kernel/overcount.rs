@@ -2,7 +2,7 @@
 
 use super::layout::Layout;
 use super::reference::slot_names;
-use crate::lang::{Chain, Fold, Span, SyntaxTree, Tokens, Value, Work, without_comments};
+use crate::lang::{Chain, Fold, Span, StepWork, SyntaxTree, Tokens, Value, without_comments};
 use crate::suite::{CONSTANT_NAMES, Step};
 
 const REASSOCIATING_OPTIONS: [&str; 2] = ["-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations"];
@@ -11,7 +11,7 @@ const MAX_NAMED: usize = 2;
 const MAX_QUOTED: usize = 60;
 
 /// The operations of one step in this loop. `None` if they cannot be told from its text.
-pub fn step_work(step: &Step, layout: &Layout, options: &str) -> Option<Work> {
+pub fn step_work(step: &Step, layout: &Layout, options: &str) -> Option<StepWork> {
     // Such a step is assembly, or the like, and its instructions are not those of its reference.
     if step.reference.is_some() || redefines_a_word(step) {
         return None;
@@ -47,7 +47,7 @@ fn redefines_a_word(step: &Step) -> bool {
 
 /// The reason to doubt a rate that counts `ops` operations for each step of this loop.
 pub fn overcount(step: &Step, layout: &Layout, ops: f64, options: &str) -> Option<String> {
-    let Work { written, needed, folds } = step_work(step, layout, options)?;
+    let StepWork { written, needed, folds } = step_work(step, layout, options)?;
     if ops <= needed * (1.0 + 1e-9) {
         return None;
     }

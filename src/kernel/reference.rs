@@ -2,7 +2,9 @@
 
 use super::inputs::{FLOAT_PRESETS, Inputs, ROWS};
 use super::layout::Layout;
-use crate::lang::{Binary, Machine, Scalar, SyntaxTree, Unsupported, Value, binary, run_warp};
+use crate::lang::{
+    BinaryOperator, Machine, Scalar, SyntaxTree, Unsupported, Value, binary, run_warp,
+};
 use crate::suite::{CONSTANT_NAMES, Step};
 use std::ops::Range;
 
@@ -157,11 +159,14 @@ impl Reference {
         for value in values.iter().filter(|value| value.ty == ty) {
             let digest_type = digest.ty;
             if !as_sum {
-                digest =
-                    binary(Binary::Multiply, digest, Value::integer(digest_type, DIGEST_FACTOR))?;
+                digest = binary(
+                    BinaryOperator::Multiply,
+                    digest,
+                    Value::integer(digest_type, DIGEST_FACTOR),
+                )?;
             }
             let term = value.reinterpret(digest_type).vector(false);
-            digest = binary(Binary::Add, digest, term)?.convert(digest_type);
+            digest = binary(BinaryOperator::Add, digest, term)?.convert(digest_type);
         }
         Ok(digest)
     }

@@ -7,8 +7,8 @@ use crate::device::Source;
 use crate::hardware::Dialect;
 use crate::lang::{Scalar, without_comments};
 use crate::suite::{
-    AlgorithmCode, Benchmark, CONSTANT_NAMES, Defines, Form, KernelCall, SOURCE_FILE, Snippet,
-    Step, Sweep, is_macro,
+    AlgorithmCode, Axes, Benchmark, CONSTANT_NAMES, Defines, Form, KernelCall, SOURCE_FILE,
+    Snippet, Step, is_macro,
 };
 
 /// The file name under which a compiler reports the lines of a suite.
@@ -36,7 +36,7 @@ fn options(own: &str, variant: &Variant) -> String {
 pub fn kernel_program(
     call: &KernelCall,
     own_options: &str,
-    sweep: &Sweep,
+    sweep: &Axes,
     tuning: &Defines,
 ) -> Source {
     let macros = sweep.spelt(tuning).filter(|(name, _)| !call.hidden_axes.contains(*name));

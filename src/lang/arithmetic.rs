@@ -1,8 +1,8 @@
 //! What C's operators and implicit conversions do to values, by OpenCL's rules.
 
-use super::float::Interval;
+use super::float::FloatInterval;
 use super::integer;
-use super::operator::{Binary, Unary};
+use super::operator::{BinaryOperator, Unary};
 use super::scalar::Scalar;
 use super::unsupported::Unsupported;
 use super::value::{Content, Value};
@@ -68,14 +68,20 @@ pub fn unary(operator: Unary, operand: Value) -> Result<Value, Unsupported> {
         (Unary::Negate, Content::Float(range)) => {
             Ok(Value { content: Content::Float(range.negated()), ..operand })
         }
-        (Unary::Negate, _) => binary(Binary::Subtract, Value::from_bits(operand.ty, 0), operand),
-        (Unary::Complement, _) => binary(Binary::Xor, Value::from_bits(operand.ty, !0), operand),
+        (Unary::Negate, _) => {
+            binary(BinaryOperator::Subtract, Value::from_bits(operand.ty, 0), operand)
+        }
+        (Unary::Complement, _) => {
+            binary(BinaryOperator::Xor, Value::from_bits(operand.ty, !0), operand)
+        }
     }
 }
 
-pub fn binary(operator: Binary, a: Value, b: Value) -> Result<Value, Unsupported> {
+pub fn binary(operator: BinaryOperator, a: Value, b: Value) -> Result<Value, Unsupported> {
     let (a, b) = match operator {
-        Binary::ShiftLeft | Binary::ShiftRight => (promoted(a), b.convert(promoted(a).ty)),
+        BinaryOperator::ShiftLeft | BinaryOperator::ShiftRight => {
+            (promoted(a), b.convert(promoted(a).ty))
+        }
         _ => balanced(a, b),
     };
     let compare = |holds: fn(Ordering) -> bool| Ok(boolean(order(a, b).map(holds), a));
@@ -83,14 +89,14 @@ pub fn binary(operator: Binary, a: Value, b: Value) -> Result<Value, Unsupported
         Ok(boolean(is_true(a).zip(is_true(b)).map(|(a, b)| holds(a, b)), a))
     };
     let content = match (operator, a.content, b.content) {
-        (Binary::Less, ..) => return compare(Ordering::is_lt),
-        (Binary::LessOrEqual, ..) => return compare(Ordering::is_le),
-        (Binary::Greater, ..) => return compare(Ordering::is_gt),
-        (Binary::GreaterOrEqual, ..) => return compare(Ordering::is_ge),
-        (Binary::Equal, ..) => return compare(Ordering::is_eq),
-        (Binary::NotEqual, ..) => return compare(Ordering::is_ne),
-        (Binary::Both, ..) => return connect(|a, b| a && b),
-        (Binary::Either, ..) => return connect(|a, b| a || b),
+        (BinaryOperator::Less, ..) => return compare(Ordering::is_lt),
+        (BinaryOperator::LessOrEqual, ..) => return compare(Ordering::is_le),
+        (BinaryOperator::Greater, ..) => return compare(Ordering::is_gt),
+        (BinaryOperator::GreaterOrEqual, ..) => return compare(Ordering::is_ge),
+        (BinaryOperator::Equal, ..) => return compare(Ordering::is_eq),
+        (BinaryOperator::NotEqual, ..) => return compare(Ordering::is_ne),
+        (BinaryOperator::Both, ..) => return connect(|a, b| a && b),
+        (BinaryOperator::Either, ..) => return connect(|a, b| a || b),
         (_, Content::Float(x), Content::Float(y)) => {
             Content::Float(on_floats(operator, a.ty, x, y)?)
         }
@@ -103,16 +109,16 @@ pub fn binary(operator: Binary, a: Value, b: Value) -> Result<Value, Unsupported
 }
 
 fn on_floats(
-    operator: Binary,
+    operator: BinaryOperator,
     ty: Scalar,
-    a: Interval,
-    b: Interval,
-) -> Result<Interval, Unsupported> {
+    a: FloatInterval,
+    b: FloatInterval,
+) -> Result<FloatInterval, Unsupported> {
     Ok(match operator {
-        Binary::Add => a.sum(b, ty),
-        Binary::Subtract => a.sum(b.negated(), ty),
-        Binary::Multiply => a.product(b, ty),
-        Binary::Divide => a.quotient(b).within_ulps(DIVISION_ULPS, ty),
+        BinaryOperator::Add => a.sum(b, ty),
+        BinaryOperator::Subtract => a.sum(b.negated(), ty),
+        BinaryOperator::Multiply => a.product(b, ty),
+        BinaryOperator::Divide => a.quotient(b).within_ulps(DIVISION_ULPS, ty),
         _ => return Err("it applies an integer operator to a float".into()),
     })
 }

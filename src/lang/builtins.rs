@@ -2,9 +2,9 @@
 
 use super::arithmetic::{binary, choose, unary};
 use super::conversion::Conversion;
-use super::float::Interval;
+use super::float::FloatInterval;
 use super::integer::{self, Bits};
-use super::operator::{Binary, Unary};
+use super::operator::{BinaryOperator, Unary};
 use super::scalar::Scalar;
 use super::unsupported::Unsupported;
 use super::value::{Content, Value};
@@ -20,10 +20,10 @@ pub enum Builtin {
     Composite(fn(&[Value]) -> Result<Value, Unsupported>),
     /// An integer function whose result is known only if every bit of every operand is.
     Integer(fn(Scalar, [i128; 3]) -> i128),
-    Float(fn(Scalar, [Interval; 3]) -> Interval),
+    Float(fn(Scalar, [FloatInterval; 3]) -> FloatInterval),
     /// The exact function, and the error in ulps that OpenCL allows. A `native_` or `half_`
     /// function has `None`, and is allowed `NATIVE_ERROR`.
-    Approximate(fn([Interval; 3]) -> Interval, Option<f64>),
+    Approximate(fn([FloatInterval; 3]) -> FloatInterval, Option<f64>),
     Select,
     Convert(Scalar, Conversion),
     /// Only a machine that is a lane of a warp can call it.
@@ -36,12 +36,12 @@ impl Builtin {
         use Builtin::{Composite, Float, Integer};
         Some(match name {
             "select" => (Self::Select, 3),
-            "min" | "fmin" => (Composite(|v| extreme(v[0], v[1], Binary::Less)), 2),
-            "max" | "fmax" => (Composite(|v| extreme(v[0], v[1], Binary::Greater)), 2),
+            "min" | "fmin" => (Composite(|v| extreme(v[0], v[1], BinaryOperator::Less)), 2),
+            "max" | "fmax" => (Composite(|v| extreme(v[0], v[1], BinaryOperator::Greater)), 2),
             "clamp" => (Composite(clamp), 3),
             "bitselect" => (Composite(bitselect), 3),
             "mul24" => (Composite(mul24), 2),
-            "mad24" => (Composite(|v| binary(Binary::Add, mul24(v)?, v[2])), 3),
+            "mad24" => (Composite(|v| binary(BinaryOperator::Add, mul24(v)?, v[2])), 3),
             "abs" => (Composite(|v| abs_diff(v[0], Value::from_bits(v[0].ty, 0))), 1),
             "abs_diff" => (Composite(|v| abs_diff(v[0], v[1])), 2),
             "mul_hi" => (Integer(|ty, [a, b, _]| integer::mul_hi(ty, a, b)), 2),
@@ -74,21 +74,22 @@ impl Builtin {
     /// The ulps are those of the OpenCL C 1.2 specification, section 7.4.
     fn approximate(name: &str) -> Option<(Self, usize)> {
         let native = name.strip_prefix("native_").or(name.strip_prefix("half_"));
-        let (function, ulps): (fn([Interval; 3]) -> Interval, f64) = match native.unwrap_or(name) {
-            "recip" => (|[a, ..]| Interval::point(1.0).quotient(a), 2.5),
-            "divide" => (|[a, b, _]| a.quotient(b), 2.5),
-            "sqrt" => (|[a, ..]| a.monotonic(f64::sqrt), 3.0),
-            "rsqrt" => (|[a, ..]| a.monotonic(|number| number.sqrt().recip()), 2.0),
-            "exp" => (|[a, ..]| a.monotonic(f64::exp), 3.0),
-            "exp2" => (|[a, ..]| a.monotonic(f64::exp2), 3.0),
-            "log" => (|[a, ..]| a.monotonic(f64::ln), 3.0),
-            "log2" => (|[a, ..]| a.monotonic(f64::log2), 3.0),
-            "log10" => (|[a, ..]| a.monotonic(f64::log10), 3.0),
-            "tanh" => (|[a, ..]| a.monotonic(f64::tanh), 5.0),
-            "sin" => (|[a, ..]| a.wave(f64::sin), 4.0),
-            "cos" => (|[a, ..]| a.wave(f64::cos), 4.0),
-            _ => return None,
-        };
+        let (function, ulps): (fn([FloatInterval; 3]) -> FloatInterval, f64) =
+            match native.unwrap_or(name) {
+                "recip" => (|[a, ..]| FloatInterval::point(1.0).quotient(a), 2.5),
+                "divide" => (|[a, b, _]| a.quotient(b), 2.5),
+                "sqrt" => (|[a, ..]| a.monotonic(f64::sqrt), 3.0),
+                "rsqrt" => (|[a, ..]| a.monotonic(|number| number.sqrt().recip()), 2.0),
+                "exp" => (|[a, ..]| a.monotonic(f64::exp), 3.0),
+                "exp2" => (|[a, ..]| a.monotonic(f64::exp2), 3.0),
+                "log" => (|[a, ..]| a.monotonic(f64::ln), 3.0),
+                "log2" => (|[a, ..]| a.monotonic(f64::log2), 3.0),
+                "log10" => (|[a, ..]| a.monotonic(f64::log10), 3.0),
+                "tanh" => (|[a, ..]| a.monotonic(f64::tanh), 5.0),
+                "sin" => (|[a, ..]| a.wave(f64::sin), 4.0),
+                "cos" => (|[a, ..]| a.wave(f64::cos), 4.0),
+                _ => return None,
+            };
         let arity = if name.ends_with("divide") { 2 } else { 1 };
         Some((Self::Approximate(function, native.is_none().then_some(ulps)), arity))
     }
@@ -103,7 +104,7 @@ impl Builtin {
         // An overload is chosen by the vector among the arguments, or else by the first.
         let like = *arguments.iter().find(|value| value.is_vector).unwrap_or(&arguments[0]);
         let ty = like.ty;
-        let (mut integers, mut floats) = ([Some(0); 3], [Interval::ANY; 3]);
+        let (mut integers, mut floats) = ([Some(0); 3], [FloatInterval::ANY; 3]);
         for (index, argument) in arguments.iter_mut().enumerate() {
             *argument = argument.convert(ty).vector(like.is_vector);
             match argument.content {
@@ -137,27 +138,32 @@ fn leading_zeros(ty: Scalar, number: i128) -> u32 {
 }
 
 /// The lesser or the greater of two values.
-fn extreme(a: Value, b: Value, wins: Binary) -> Result<Value, Unsupported> {
+fn extreme(a: Value, b: Value, wins: BinaryOperator) -> Result<Value, Unsupported> {
     if let (Content::Float(x), Content::Float(y)) = (a.content, b.content) {
-        let pick = if wins == Binary::Less { f64::min } else { f64::max };
+        let pick = if wins == BinaryOperator::Less { f64::min } else { f64::max };
         return Ok(Value { content: Content::Float(x.at_corners(y, pick)), ..a });
     }
     Ok(choose(binary(wins, a, b)?, a, b).convert(a.ty))
 }
 
 fn clamp(arguments: &[Value]) -> Result<Value, Unsupported> {
-    extreme(extreme(arguments[0], arguments[1], Binary::Greater)?, arguments[2], Binary::Less)
+    extreme(
+        extreme(arguments[0], arguments[1], BinaryOperator::Greater)?,
+        arguments[2],
+        BinaryOperator::Less,
+    )
 }
 
 fn abs_diff(a: Value, b: Value) -> Result<Value, Unsupported> {
-    let (most, least) = (extreme(a, b, Binary::Greater)?, extreme(a, b, Binary::Less)?);
-    Ok(binary(Binary::Subtract, most, least)?.convert(a.ty.unsigned()))
+    let (most, least) =
+        (extreme(a, b, BinaryOperator::Greater)?, extreme(a, b, BinaryOperator::Less)?);
+    Ok(binary(BinaryOperator::Subtract, most, least)?.convert(a.ty.unsigned()))
 }
 
 fn bitselect(arguments: &[Value]) -> Result<Value, Unsupported> {
     let (a, b, mask) = (arguments[0], arguments[1], arguments[2]);
-    let from_a = binary(Binary::And, a, unary(Unary::Complement, mask)?)?;
-    Ok(binary(Binary::Or, from_a, binary(Binary::And, b, mask)?)?.convert(a.ty))
+    let from_a = binary(BinaryOperator::And, a, unary(Unary::Complement, mask)?)?;
+    Ok(binary(BinaryOperator::Or, from_a, binary(BinaryOperator::And, b, mask)?)?.convert(a.ty))
 }
 
 fn mul24(arguments: &[Value]) -> Result<Value, Unsupported> {

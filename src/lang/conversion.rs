@@ -1,6 +1,6 @@
 //! The conversions with a suffix, such as `convert_int_sat_rte`.
 
-use super::float::Interval;
+use super::float::FloatInterval;
 use super::integer::Bits;
 use super::scalar::Scalar;
 use super::value::{Content, Value};
@@ -46,7 +46,7 @@ impl Conversion {
             (Content::Integer(bits), true) => bits.number(value.ty).and_then(|number| {
                 let nearest = value.convert(to).exact_number()?;
                 let error = (nearest as i128).cmp(&number);
-                Some(Content::Float(Interval::point(self.float(nearest, error, to))))
+                Some(Content::Float(FloatInterval::point(self.float(nearest, error, to))))
             }),
             (Content::Float(range), true) => Some(Content::Float(range.monotonic(|number| {
                 let nearest = to.round(number);

@@ -70,12 +70,12 @@ impl std::fmt::Display for ElementType {
 }
 
 /// A buffer's contents, laid out as on a little-endian device.
-pub struct Buffer {
+pub struct HostBuffer {
     pub ty: ElementType,
     pub bytes: Vec<u8>,
 }
 
-impl Buffer {
+impl HostBuffer {
     pub fn elements(&self) -> usize {
         self.bytes.len() / self.ty.bytes()
     }

@@ -2,8 +2,8 @@
 
 use super::arithmetic::{binary, choose, is_true, unary};
 use super::builtins::Builtin;
-use super::element::Buffer;
-use super::operator::Binary;
+use super::element::HostBuffer;
+use super::operator::BinaryOperator;
 use super::scalar::Scalar;
 use super::syntax::{Expression, Slot, Statement, SyntaxTree, Type};
 use super::unsupported::Unsupported;
@@ -16,7 +16,7 @@ const MAX_LOOP_PASSES: u64 = 40_000_000;
 
 /// The element of a buffer, and the lane of it, that a tree is computing.
 #[derive(Clone, Copy, Default)]
-pub struct Place {
+pub struct ElementPlace {
     pub element: usize,
     pub lane: usize,
 }
@@ -25,8 +25,8 @@ pub struct Machine<'a> {
     /// The caller's variables come first, and keep the types that the caller gave them.
     pub variables: Vec<Value>,
     pub(super) lane: Option<Lane>,
-    buffers: &'a [Buffer],
-    place: Place,
+    buffers: &'a [HostBuffer],
+    place: ElementPlace,
     /// Whether `T` and types such as `uintN` are vectors.
     is_wide: bool,
     overflow: Overflow,
@@ -56,12 +56,12 @@ pub fn evaluate_size(text: &str, constants: &[(&str, i64)]) -> Result<Option<f64
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(variables: Vec<Value>, buffers: &'a [Buffer], width: u32) -> Self {
+    pub fn new(variables: Vec<Value>, buffers: &'a [HostBuffer], width: u32) -> Self {
         Self {
             variables,
             lane: None,
             buffers,
-            place: Place::default(),
+            place: ElementPlace::default(),
             is_wide: width > 1,
             overflow: Overflow::Wraps,
             passes_left: MAX_LOOP_PASSES,
@@ -75,7 +75,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Each place has the whole allowance of loop passes.
-    pub fn run_at(&mut self, tree: &SyntaxTree, place: Place) -> Result<(), Unsupported> {
+    pub fn run_at(&mut self, tree: &SyntaxTree, place: ElementPlace) -> Result<(), Unsupported> {
         (self.place, self.passes_left) = (place, MAX_LOOP_PASSES);
         self.run(tree)
     }
@@ -157,9 +157,9 @@ impl<'a> Machine<'a> {
             }
             Expression::Binary(operator, operands, _) => {
                 let left = self.evaluate(&operands[0])?;
-                let decided = matches!(operator, Binary::Both | Binary::Either)
+                let decided = matches!(operator, BinaryOperator::Both | BinaryOperator::Either)
                     && !left.is_vector
-                    && is_true(left) == Some(*operator == Binary::Either);
+                    && is_true(left) == Some(*operator == BinaryOperator::Either);
                 let right = if decided { left } else { self.evaluate(&operands[1])? };
                 if self.widens() {
                     widening::binary(*operator, left, right)?

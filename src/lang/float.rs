@@ -6,14 +6,14 @@
 use super::scalar::Scalar;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Interval {
+pub struct FloatInterval {
     pub low: f64,
     pub high: f64,
     /// A compiler may fuse a product into the addition that uses it, and skip its rounding.
     is_product: bool,
 }
 
-impl Interval {
+impl FloatInterval {
     pub const ANY: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY, is_product: false };
 
     pub fn point(number: f64) -> Self {

@@ -3,7 +3,7 @@
 //! `mul24` is defined only for 24-bit inputs. Beyond them some devices mask and some do not, but
 //! all agree on the low 24 bits, so a chain may leave the range and still be checked.
 
-use super::operator::Binary;
+use super::operator::BinaryOperator;
 use super::scalar::Scalar;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,7 +50,7 @@ impl Bits {
     }
 }
 
-pub fn arithmetic(operator: Binary, ty: Scalar, a: Bits, b: Bits) -> Bits {
+pub fn arithmetic(operator: BinaryOperator, ty: Scalar, a: Bits, b: Bits) -> Bits {
     let wrapped = |pattern: u64| Bits::exact(ty, pattern.into());
     let from_low_bits = |pattern: u64| wrapped(pattern).limited_to(a.certain.min(b.certain));
     let exact = |result: &dyn Fn(i128, i128) -> Option<i128>| -> Bits {
@@ -63,21 +63,21 @@ pub fn arithmetic(operator: Binary, ty: Scalar, a: Bits, b: Bits) -> Bits {
     // OpenCL takes a shift count modulo the size of the type.
     let count = |count: u64| count % u64::from(ty.bits());
     match operator {
-        Binary::Add => from_low_bits(a.pattern.wrapping_add(b.pattern)),
-        Binary::Subtract => from_low_bits(a.pattern.wrapping_sub(b.pattern)),
-        Binary::Multiply => from_low_bits(a.pattern.wrapping_mul(b.pattern)),
-        Binary::And if masks_away_doubt(a, b) || masks_away_doubt(b, a) => {
+        BinaryOperator::Add => from_low_bits(a.pattern.wrapping_add(b.pattern)),
+        BinaryOperator::Subtract => from_low_bits(a.pattern.wrapping_sub(b.pattern)),
+        BinaryOperator::Multiply => from_low_bits(a.pattern.wrapping_mul(b.pattern)),
+        BinaryOperator::And if masks_away_doubt(a, b) || masks_away_doubt(b, a) => {
             wrapped(a.pattern & b.pattern)
         }
-        Binary::And => from_low_bits(a.pattern & b.pattern),
-        Binary::Or => from_low_bits(a.pattern | b.pattern),
-        Binary::Xor => from_low_bits(a.pattern ^ b.pattern),
-        Binary::ShiftLeft if b.certain >= 6 => {
+        BinaryOperator::And => from_low_bits(a.pattern & b.pattern),
+        BinaryOperator::Or => from_low_bits(a.pattern | b.pattern),
+        BinaryOperator::Xor => from_low_bits(a.pattern ^ b.pattern),
+        BinaryOperator::ShiftLeft if b.certain >= 6 => {
             wrapped(a.pattern << count(b.pattern)).limited_to(a.certain)
         }
-        Binary::ShiftRight => exact(&|a, b| Some(a >> count(b as u64))),
-        Binary::Divide => exact(&|a, b| a.checked_div(b)),
-        Binary::Remainder => exact(&|a, b| a.checked_rem(b)),
+        BinaryOperator::ShiftRight => exact(&|a, b| Some(a >> count(b as u64))),
+        BinaryOperator::Divide => exact(&|a, b| a.checked_div(b)),
+        BinaryOperator::Remainder => exact(&|a, b| a.checked_rem(b)),
         _ => Bits::ANY,
     }
 }
@@ -85,7 +85,7 @@ pub fn arithmetic(operator: Binary, ty: Scalar, a: Bits, b: Bits) -> Bits {
 pub fn mul24(ty: Scalar, a: Bits, b: Bits) -> Bits {
     let range = if ty.is_signed() { -(1 << 23)..1 << 23 } else { 0..1 << 24 };
     let defined = [a, b].iter().all(|factor| factor.number(ty).is_some_and(|n| range.contains(&n)));
-    arithmetic(Binary::Multiply, ty, a, b).limited_to(if defined { 32 } else { 24 })
+    arithmetic(BinaryOperator::Multiply, ty, a, b).limited_to(if defined { 32 } else { 24 })
 }
 
 pub fn mul_hi(ty: Scalar, a: i128, b: i128) -> i128 {

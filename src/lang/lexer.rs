@@ -3,7 +3,7 @@
 use logos::{Lexer, Logos};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Logos)]
-pub enum Kind {
+pub enum TokenKind {
     #[regex(r"\s+")]
     Blank,
     #[token("//", line_comment)]
@@ -28,16 +28,16 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub text: &'a str,
     /// Where it begins in the whole text.
     pub start: usize,
 }
 
 pub fn tokenize(text: &str) -> impl Iterator<Item = Token<'_>> {
-    let spanned = Kind::lexer(text).spanned();
+    let spanned = TokenKind::lexer(text).spanned();
     spanned.map(|(kind, span)| Token {
-        kind: kind.unwrap_or(Kind::Other),
+        kind: kind.unwrap_or(TokenKind::Other),
         start: span.start,
         text: &text[span],
     })
@@ -45,20 +45,20 @@ pub fn tokenize(text: &str) -> impl Iterator<Item = Token<'_>> {
 
 /// The tokens that a compiler would see: all but blanks and comments.
 pub fn code_tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
-    tokenize(text).filter(|token| !matches!(token.kind, Kind::Blank | Kind::Comment))
+    tokenize(text).filter(|token| !matches!(token.kind, TokenKind::Blank | TokenKind::Comment))
 }
 
-fn line_comment(lexer: &mut Lexer<'_, Kind>) {
+fn line_comment(lexer: &mut Lexer<'_, TokenKind>) {
     let rest = lexer.remainder();
     lexer.bump(rest.find('\n').unwrap_or(rest.len()));
 }
 
-fn block_comment(lexer: &mut Lexer<'_, Kind>) -> bool {
+fn block_comment(lexer: &mut Lexer<'_, TokenKind>) -> bool {
     let length = lexer.remainder().find("*/").map(|end| end + "*/".len());
     take_until_closed(lexer, length)
 }
 
-fn string(lexer: &mut Lexer<'_, Kind>) -> bool {
+fn string(lexer: &mut Lexer<'_, TokenKind>) -> bool {
     let mut is_escaped = false;
     let end = lexer.remainder().bytes().position(|byte| {
         let is_end = byte == b'"' && !is_escaped;
@@ -69,7 +69,7 @@ fn string(lexer: &mut Lexer<'_, Kind>) -> bool {
 }
 
 /// A token that is never closed takes the rest of the text, so that no text is searched twice.
-fn take_until_closed(lexer: &mut Lexer<'_, Kind>, length: Option<usize>) -> bool {
+fn take_until_closed(lexer: &mut Lexer<'_, TokenKind>, length: Option<usize>) -> bool {
     lexer.bump(length.unwrap_or(lexer.remainder().len()));
     length.is_some()
 }

@@ -8,7 +8,7 @@ pub enum Unary {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Binary {
+pub enum BinaryOperator {
     Add,
     Subtract,
     Multiply,
@@ -31,7 +31,7 @@ pub enum Binary {
     Either,
 }
 
-impl Binary {
+impl BinaryOperator {
     /// The operator that a symbol stands for, and how tightly it binds.
     pub(super) fn from_symbol(symbol: &str) -> Option<(Self, u8)> {
         Some(match symbol {

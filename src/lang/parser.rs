@@ -3,9 +3,9 @@
 use super::builtins::Builtin;
 use super::conversion::Conversion;
 use super::element::ElementType;
-use super::lexer::{Kind, code_tokens};
+use super::lexer::{TokenKind, code_tokens};
 use super::literal;
-use super::operator::{Binary, Unary};
+use super::operator::{BinaryOperator, Unary};
 use super::scalar::Scalar;
 use super::scope::Scope;
 use super::syntax::{Expression, Slot, Span, Statement, SyntaxTree, Type};
@@ -51,31 +51,31 @@ impl SyntaxTree {
 }
 
 /// A token of the kinds that the parser reads.
-enum Token<'a> {
+enum ParserToken<'a> {
     Name(&'a str),
     Number(Value),
     Symbol(&'a str),
 }
 
-fn read_tokens(text: &str) -> Parsed<Vec<Token<'_>>> {
+fn read_tokens(text: &str) -> Parsed<Vec<ParserToken<'_>>> {
     let tokens = code_tokens(text).map(|token| {
         let word = token.text;
         let number = match token.kind {
-            Kind::Name => return Ok(Token::Name(word)),
-            Kind::Symbol => return Ok(Token::Symbol(word)),
-            Kind::Float => literal::float(word),
-            Kind::Integer => literal::integer(word),
-            _ if word == "." => return Ok(Token::Symbol(word)),
+            TokenKind::Name => return Ok(ParserToken::Name(word)),
+            TokenKind::Symbol => return Ok(ParserToken::Symbol(word)),
+            TokenKind::Float => literal::float(word),
+            TokenKind::Integer => literal::integer(word),
+            _ if word == "." => return Ok(ParserToken::Symbol(word)),
             _ if word.starts_with("/*") => return Err("a comment in it is never closed".into()),
             _ => return Err(format!("it does not read `{word:.1}`")),
         };
-        number.map(Token::Number).ok_or_else(|| format!("`{word}` is no number"))
+        number.map(ParserToken::Number).ok_or_else(|| format!("`{word}` is no number"))
     });
     tokens.collect()
 }
 
 struct Parser<'a> {
-    tokens: Vec<Token<'a>>,
+    tokens: Vec<ParserToken<'a>>,
     spans: Vec<Span>,
     position: usize,
     depth: usize,
@@ -88,7 +88,7 @@ struct Parser<'a> {
 type Parsed<T> = Result<T, Unsupported>;
 
 impl<'a> Parser<'a> {
-    fn peek(&self, ahead: usize) -> Option<&Token<'a>> {
+    fn peek(&self, ahead: usize) -> Option<&ParserToken<'a>> {
         self.tokens.get(self.position + ahead)
     }
 
@@ -96,7 +96,7 @@ impl<'a> Parser<'a> {
     /// at the end of the text.
     fn word(&self, ahead: usize) -> &'a str {
         match self.peek(ahead) {
-            Some(Token::Name(word) | Token::Symbol(word)) => word,
+            Some(ParserToken::Name(word) | ParserToken::Symbol(word)) => word,
             _ => "",
         }
     }
@@ -119,13 +119,13 @@ impl<'a> Parser<'a> {
     fn unexpected(&self) -> Unsupported {
         match self.peek(0) {
             None => "it ends too soon".into(),
-            Some(Token::Number(_)) => "it did not expect a number".into(),
+            Some(ParserToken::Number(_)) => "it did not expect a number".into(),
             Some(_) => format!("it did not expect `{}`", self.word(0)),
         }
     }
 
     fn name(&mut self) -> Parsed<&'a str> {
-        let Some(&Token::Name(name)) = self.peek(0) else { return Err(self.unexpected()) };
+        let Some(&ParserToken::Name(name)) = self.peek(0) else { return Err(self.unexpected()) };
         self.position += 1;
         Ok(name)
     }
@@ -249,7 +249,8 @@ impl<'a> Parser<'a> {
         loop {
             let expression = match (self.word(0), self.word(1)) {
                 (sign @ ("++" | "--"), name) | (name, sign @ ("++" | "--")) => {
-                    let operator = if sign == "++" { Binary::Add } else { Binary::Subtract };
+                    let operator =
+                        if sign == "++" { BinaryOperator::Add } else { BinaryOperator::Subtract };
                     let one = Expression::Literal(Value::integer(Scalar::Int, 1));
                     self.position += 2;
                     update(self.slot(name)?, operator, one, self.span_from(self.position - 2))
@@ -282,14 +283,14 @@ impl<'a> Parser<'a> {
 
     /// The operator without its `=`, if a name comes next and is assigned, perhaps by an index or a lane.
     fn assignment_ahead(&self) -> Option<&'a str> {
-        let Some(Token::Name(_)) = self.peek(0) else { return None };
+        let Some(ParserToken::Name(_)) = self.peek(0) else { return None };
         let (mut ahead, mut depth) = (1, 0);
         while self.peek(ahead).is_some() && (depth > 0 || self.word(ahead) == "[") {
             depth += i32::from(self.word(ahead) == "[") - i32::from(self.word(ahead) == "]");
             ahead += 1;
         }
         let symbol = self.word(ahead + if self.word(ahead) == "." { 2 } else { 0 });
-        if Binary::from_symbol(symbol).is_none() { symbol.strip_suffix('=') } else { None }
+        if BinaryOperator::from_symbol(symbol).is_none() { symbol.strip_suffix('=') } else { None }
     }
 
     fn assignment(&mut self, symbol: &str) -> Parsed<Expression> {
@@ -299,7 +300,7 @@ impl<'a> Parser<'a> {
         let lanes = (is_buffer && self.word(0) == ".").then(|| self.lanes()).transpose()?;
         self.expect(&format!("{symbol}="))?;
         let value = self.expression()?;
-        let assignment = match Binary::from_symbol(symbol) {
+        let assignment = match BinaryOperator::from_symbol(symbol) {
             Some((operator, _)) => update(slot, operator, value, self.span_from(start)),
             None => Expression::Assign(slot, Box::new(value)),
         };
@@ -337,7 +338,7 @@ impl<'a> Parser<'a> {
     fn binary(&mut self, tighter_than: u8) -> Parsed<Expression> {
         let start = self.position;
         let mut left = self.nested(Self::unary)?;
-        while let Some((operator, precedence)) = Binary::from_symbol(self.word(0))
+        while let Some((operator, precedence)) = BinaryOperator::from_symbol(self.word(0))
             && precedence > tighter_than
         {
             self.position += 1;
@@ -372,7 +373,7 @@ impl<'a> Parser<'a> {
             self.expect(")")?;
             return Ok(inner);
         }
-        if let Some(&Token::Number(value)) = self.peek(0) {
+        if let Some(&ParserToken::Number(value)) = self.peek(0) {
             self.position += 1;
             return Ok(Expression::Literal(value));
         }
@@ -432,7 +433,7 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn update(slot: Slot, operator: Binary, operand: Expression, span: Span) -> Expression {
+fn update(slot: Slot, operator: BinaryOperator, operand: Expression, span: Span) -> Expression {
     let value = Expression::Binary(operator, Box::new([Expression::Variable(slot), operand]), span);
     Expression::Assign(slot, Box::new(value))
 }

@@ -1,8 +1,8 @@
 //! What the tokens alone tell about a text. Unlike the parser, this works on any OpenCL C,
 //! including inline assembly, macros and swizzles.
 
-use super::lexer::{Kind, Token, code_tokens, tokenize};
-use super::operator::Binary;
+use super::lexer::{Token, TokenKind, code_tokens, tokenize};
+use super::operator::BinaryOperator;
 
 /// The tokens of a text, without its blanks and comments.
 pub struct Tokens<'a>(Vec<Token<'a>>);
@@ -16,7 +16,7 @@ impl<'a> Tokens<'a> {
     pub fn words(&self) -> impl Iterator<Item = &'a str> {
         let is_separator = |letter: char| !letter.is_ascii_alphanumeric() && letter != '_';
         (self.0.iter())
-            .filter(|token| matches!(token.kind, Kind::Name | Kind::String))
+            .filter(|token| matches!(token.kind, TokenKind::Name | TokenKind::String))
             .flat_map(move |token| token.text.split(is_separator))
             .filter(|word| !word.is_empty())
     }
@@ -37,10 +37,10 @@ impl<'a> Tokens<'a> {
         let (mut operands, mut assigned, mut previous) = (vec![""], Vec::new(), "");
         for token in &self.0 {
             match (token.kind, token.text, operands.last_mut()) {
-                (Kind::Name, name, Some(operand)) if previous != "." => *operand = name,
-                (Kind::Symbol, "[", _) => operands.push(""),
-                (Kind::Symbol, "]", _) => drop(operands.pop()),
-                (Kind::Symbol, symbol, Some(operand)) if is_assignment(symbol) => {
+                (TokenKind::Name, name, Some(operand)) if previous != "." => *operand = name,
+                (TokenKind::Symbol, "[", _) => operands.push(""),
+                (TokenKind::Symbol, "]", _) => drop(operands.pop()),
+                (TokenKind::Symbol, symbol, Some(operand)) if is_assignment(symbol) => {
                     assigned.push(*operand)
                 }
                 _ => {}
@@ -55,12 +55,14 @@ impl<'a> Tokens<'a> {
     pub fn operations(&self) -> usize {
         let is_operator = |symbol: &str| {
             let bare = symbol.strip_suffix('=').unwrap_or(symbol);
-            [symbol, bare].into_iter().any(|symbol| Binary::from_symbol(symbol).is_some())
+            [symbol, bare].into_iter().any(|symbol| BinaryOperator::from_symbol(symbol).is_some())
                 || matches!(symbol, "~" | "!" | "?" | "++" | "--")
         };
         let in_token = |token: &Token<'_>| match token.kind {
-            Kind::Symbol => is_operator(token.text).into(),
-            Kind::String => token.text.matches(';').count().max(token.text.matches("\\n").count()),
+            TokenKind::Symbol => is_operator(token.text).into(),
+            TokenKind::String => {
+                token.text.matches(';').count().max(token.text.matches("\\n").count())
+            }
             _ => 0,
         };
         let is_free = |name: &str| {
@@ -72,25 +74,28 @@ impl<'a> Tokens<'a> {
 
     fn names_before(&self, is_wanted: fn(&str) -> bool) -> impl Iterator<Item = &'a str> {
         (self.0.windows(2))
-            .filter(|pair| (pair[0].kind, pair[1].kind) == (Kind::Name, Kind::Symbol))
+            .filter(|pair| (pair[0].kind, pair[1].kind) == (TokenKind::Name, TokenKind::Symbol))
             .filter(move |pair| is_wanted(pair[1].text))
             .map(|pair| pair[0].text)
     }
 }
 
 fn is_assignment(symbol: &str) -> bool {
-    symbol.ends_with('=') && Binary::from_symbol(symbol).is_none()
+    symbol.ends_with('=') && BinaryOperator::from_symbol(symbol).is_none()
 }
 
 /// The text with a space in place of each comment.
 pub fn without_comments(text: &str) -> String {
-    tokenize(text).map(|token| if token.kind == Kind::Comment { " " } else { token.text }).collect()
+    tokenize(text)
+        .map(|token| if token.kind == TokenKind::Comment { " " } else { token.text })
+        .collect()
 }
 
 /// The text with other identifiers in place of some. Strings and comments stay as they are.
 pub fn renamed(text: &str, names: &[(&str, &str)]) -> String {
     let pieces = tokenize(text).map(|token| {
-        let known = names.iter().find(|(old, _)| token.kind == Kind::Name && *old == token.text);
+        let known =
+            names.iter().find(|(old, _)| token.kind == TokenKind::Name && *old == token.text);
         known.map_or(token.text, |(_, new)| new)
     });
     pieces.collect()
@@ -115,7 +120,7 @@ mod tests {
     fn only_comments_are_removed() {
         for (text, expected) in [
             ("a/* b\n */c // d\ne", "a c  \ne"),
-            ("f(\"//\") // g", "f(\"//\" )  "),
+            ("f(\"//\") // g", "f(\"//\")  "),
             ("x += '\"'; // é", "x += '\"';  "),
             ("é \\\n 1e 0x 'ab' /* open", "é \\\n 1e 0x 'ab' /* open"),
         ] {

@@ -1,7 +1,7 @@
 //! What the tokens of a whole `.cl` file tell about its kernels, with no preprocessor.
 
 use super::element::ElementType;
-use super::lexer::{Kind, code_tokens};
+use super::lexer::{TokenKind, code_tokens};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -38,12 +38,12 @@ pub struct Outline<'a> {
 pub struct Signature {
     pub name: String,
     /// `None` when macros or directives hide them.
-    pub parameters: Option<Vec<Parameter>>,
+    pub parameters: Option<Vec<KernelParameter>>,
     /// Among the file's tokens.
     body: Range<usize>,
 }
 
-pub struct Parameter {
+pub struct KernelParameter {
     pub name: String,
     pub passing: Passing,
     /// As it is written, and what that means if it is one of OpenCL's own types.
@@ -84,7 +84,8 @@ impl<'a> Outline<'a> {
     pub fn with_macros(text: &'a str, macros: &[&'a str]) -> Self {
         let tokens = Vec::from_iter(code_tokens(text));
         let words = Vec::from_iter(tokens.iter().map(|token| token.text));
-        let names = tokens.iter().filter(|token| token.kind == Kind::Name).map(|token| token.text);
+        let names =
+            tokens.iter().filter(|token| token.kind == TokenKind::Name).map(|token| token.text);
         let mut aliases: HashMap<&str, Option<ElementType>> =
             macros.iter().map(|name| (*name, None)).collect();
         for start in 0..words.len() {
@@ -217,7 +218,7 @@ impl<'a> Outline<'a> {
         Some(Signature { name: self.words[name].into(), parameters, body })
     }
 
-    fn parameter(&self, words: &[&str]) -> Option<Parameter> {
+    fn parameter(&self, words: &[&str]) -> Option<KernelParameter> {
         let has = |wanted: &str| words.iter().any(|word| plain(word) == wanted);
         let declarator = words.split(|word| *word == "[").next()?;
         let mut own = Vec::from_iter(
@@ -239,7 +240,13 @@ impl<'a> Outline<'a> {
             .iter()
             .take_while(|word| **word != "*")
             .any(|word| matches!(plain(word), "const" | "constant"));
-        Some(Parameter { name, passing, ty: self.type_named(&type_name), type_name, is_constant })
+        Some(KernelParameter {
+            name,
+            passing,
+            ty: self.type_named(&type_name),
+            type_name,
+            is_constant,
+        })
     }
 }
 

@@ -1,7 +1,7 @@
 //! The parsed form of a step.
 
 use super::builtins::Builtin;
-use super::operator::{Binary, Unary};
+use super::operator::{BinaryOperator, Unary};
 use super::scalar::Scalar;
 use super::value::Value;
 use std::ops::Range;
@@ -46,7 +46,7 @@ pub enum Expression {
     AssignElement(Option<Box<Expression>>, Range<usize>, Box<Expression>),
     Assign(Slot, Box<Expression>),
     Unary(Unary, Box<Expression>, Span),
-    Binary(Binary, Box<[Expression; 2]>, Span),
+    Binary(BinaryOperator, Box<[Expression; 2]>, Span),
     /// `condition ? then : otherwise`
     Choose(Box<[Expression; 3]>, Span),
     Convert(Type, Box<Expression>, Span),

@@ -1,6 +1,6 @@
 //! One lane of an OpenCL value, with what is certain about it.
 
-use super::float::Interval;
+use super::float::FloatInterval;
 use super::integer::Bits;
 use super::scalar::Scalar;
 
@@ -15,7 +15,7 @@ pub struct Value {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Content {
     Integer(Bits),
-    Float(Interval),
+    Float(FloatInterval),
 }
 
 impl Value {
@@ -30,7 +30,11 @@ impl Value {
     }
 
     pub fn float(ty: Scalar, number: f64) -> Self {
-        Self { ty, is_vector: false, content: Content::Float(Interval::point(ty.round(number))) }
+        Self {
+            ty,
+            is_vector: false,
+            content: Content::Float(FloatInterval::point(ty.round(number))),
+        }
     }
 
     pub fn from_bits(ty: Scalar, bits: u64) -> Self {
@@ -42,8 +46,11 @@ impl Value {
     }
 
     pub fn unknown(ty: Scalar) -> Self {
-        let content =
-            if ty.is_float() { Content::Float(Interval::ANY) } else { Content::Integer(Bits::ANY) };
+        let content = if ty.is_float() {
+            Content::Float(FloatInterval::ANY)
+        } else {
+            Content::Integer(Bits::ANY)
+        };
         Self { ty, is_vector: false, content }
     }
 
@@ -109,7 +116,7 @@ impl Value {
             (Content::Integer(bits), false) => Some(Content::Integer(bits.convert(self.ty, to))),
             (Content::Integer(bits), true) => bits.number(self.ty).map(|number| {
                 let near = if to == Scalar::Float { (number as f32).into() } else { number as f64 };
-                Content::Float(Interval::point(to.round(near)))
+                Content::Float(FloatInterval::point(to.round(near)))
             }),
             (Content::Float(range), true) => Some(Content::Float(range.rounded(to))),
             (Content::Float(range), false) => {

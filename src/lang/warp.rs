@@ -6,7 +6,7 @@
 use super::arithmetic::{binary, is_true};
 use super::builtins::Builtin;
 use super::eval::Machine;
-use super::operator::Binary;
+use super::operator::BinaryOperator;
 use super::scalar::Scalar;
 use super::syntax::{Span, SyntaxTree};
 use super::unsupported::Unsupported;
@@ -98,7 +98,7 @@ impl Lane {
                 Err("the order of a float reduction is left open".into())
             }
             CrossLane::Sum => Ok(others()
-                .try_fold(all[0], |sum, next| binary(Binary::Add, sum, next))?
+                .try_fold(all[0], |sum, next| binary(BinaryOperator::Add, sum, next))?
                 .convert(ty)),
             CrossLane::Extreme(name) => {
                 let (pick, _) = Builtin::from_name(name).expect("it is built in");

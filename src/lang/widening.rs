@@ -4,23 +4,23 @@
 //! mean what they do in a kernel. Otherwise it becomes a `long`, and past that it is an error.
 
 use super::arithmetic;
-use super::operator::{Binary, Unary};
+use super::operator::{BinaryOperator, Unary};
 use super::scalar::Scalar;
 use super::unsupported::Unsupported;
 use super::value::Value;
 
-pub fn binary(operator: Binary, left: Value, right: Value) -> Result<Value, Unsupported> {
+pub fn binary(operator: BinaryOperator, left: Value, right: Value) -> Result<Value, Unsupported> {
     let as_in_c = arithmetic::binary(operator, left, right)?;
     let Some((a, b)) = left.exact_integer().zip(right.exact_integer()) else { return Ok(as_in_c) };
     let shift = u32::try_from(b).ok().filter(|count| *count < 64);
     let exact = match operator {
-        Binary::Add => a.checked_add(b),
-        Binary::Subtract => a.checked_sub(b),
-        Binary::Multiply => a.checked_mul(b),
-        Binary::Divide if b != 0 => a.checked_div(b),
-        Binary::Remainder if b != 0 => a.checked_rem(b),
-        Binary::ShiftLeft => shift.and_then(|count| a.checked_mul(1 << count)),
-        Binary::ShiftRight => shift.map(|count| a >> count),
+        BinaryOperator::Add => a.checked_add(b),
+        BinaryOperator::Subtract => a.checked_sub(b),
+        BinaryOperator::Multiply => a.checked_mul(b),
+        BinaryOperator::Divide if b != 0 => a.checked_div(b),
+        BinaryOperator::Remainder if b != 0 => a.checked_rem(b),
+        BinaryOperator::ShiftLeft => shift.and_then(|count| a.checked_mul(1 << count)),
+        BinaryOperator::ShiftRight => shift.map(|count| a >> count),
         _ => return Ok(as_in_c),
     };
     let typed = exact.and_then(|number| {
@@ -32,7 +32,7 @@ pub fn binary(operator: Binary, left: Value, right: Value) -> Result<Value, Unsu
 
 pub fn unary(operator: Unary, operand: Value) -> Result<Value, Unsupported> {
     match operator {
-        Unary::Negate => binary(Binary::Subtract, Value::literal(0), operand),
+        Unary::Negate => binary(BinaryOperator::Subtract, Value::literal(0), operand),
         _ => arithmetic::unary(operator, operand),
     }
 }

@@ -22,11 +22,11 @@ const TRIES: usize = 3;
 pub enum Clock {
     Unknown,
     Fixed(f64, ClockSource),
-    Probed(Probe),
+    Probed(ClockProbe),
 }
 
 /// A dependent chain whose length in cycles is counted or known.
-pub struct Probe {
+pub struct ClockProbe {
     chain: Box<dyn Launchable>,
     geometry: Geometry,
     calibration: Calibration,
@@ -47,7 +47,7 @@ impl Clock {
         stopwatch: Stopwatch,
     ) -> Option<Self> {
         let calibration = calibrate(&mut *chain, geometry, stopwatch, TRIAL_SECONDS).ok()?;
-        let mut clock = Self::Probed(Probe {
+        let mut clock = Self::Probed(ClockProbe {
             chain,
             geometry,
             calibration,
@@ -61,7 +61,7 @@ impl Clock {
     pub fn source(&self) -> Option<ClockSource> {
         match self {
             Self::Unknown => None,
-            Self::Fixed(_, source) | Self::Probed(Probe { source, .. }) => Some(*source),
+            Self::Fixed(_, source) | Self::Probed(ClockProbe { source, .. }) => Some(*source),
         }
     }
 
@@ -95,7 +95,7 @@ impl Clock {
     }
 }
 
-impl Probe {
+impl ClockProbe {
     fn read(&mut self, seconds: f64) -> Result<Option<f64>, Fault> {
         let iterations = self.calibration.iterations_for(seconds);
         let launch = self.chain.launch(self.geometry, iterations)?;

@@ -2,7 +2,7 @@
 
 use super::disturbance::Disturbance;
 use crate::device::Throttling;
-use crate::process::Loss;
+use crate::process::ChildFailure;
 use crate::result::FindingKind::*;
 use crate::result::{BenchmarkResult, ClockSource, Finding, Status, binary};
 use crate::workload::Fault;
@@ -33,17 +33,17 @@ pub fn run_too_long(limit_seconds: f64) -> Fault {
 }
 
 /// `activity` is what the worker was doing, or empty.
-pub fn lost_worker(loss: &Loss, activity: &str, timeout: Duration) -> Fault {
+pub fn lost_worker(loss: &ChildFailure, activity: &str, timeout: Duration) -> Fault {
     let place = if activity.is_empty() { String::new() } else { format!(" (at: {activity})") };
     match loss {
-        Loss::TimedOut => Fault::new(
+        ChildFailure::TimedOut => Fault::new(
             TimedOut,
             format!(
                 "it did not end within {} s{place}; look for an endless loop, or raise --timeout",
                 timeout.as_secs_f64()
             ),
         ),
-        Loss::Crashed(how) => Fault::new(
+        ChildFailure::Crashed(how) => Fault::new(
             Crashed,
             format!(
                 "the driver crashed{place}: {}; look for an access out of bounds, or run again with --verbose",

@@ -16,12 +16,12 @@ static MODELS: LazyLock<ModelFile> = LazyLock::new(|| {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ModelFile {
-    model: Vec<Model>,
+    model: Vec<PipeModel>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Model {
+struct PipeModel {
     on: Vec<String>,
     #[serde(default)]
     reads_ptx: bool,
@@ -54,7 +54,7 @@ struct Class {
 
 /// The model of one device.
 pub struct Pipes {
-    model: &'static Model,
+    model: &'static PipeModel,
     /// Those that apply to this chip.
     classes: Vec<&'static Class>,
 }

@@ -26,7 +26,7 @@ pub struct Child<Request, Reply> {
 
 /// Why no reply came.
 #[derive(Clone, Debug)]
-pub enum Loss {
+pub enum ChildFailure {
     TimedOut,
     /// With its exit status and the last line that it printed.
     Crashed(String),
@@ -89,12 +89,12 @@ where
         let _ = self.requests.send(request);
     }
 
-    pub fn receive(&mut self, deadline: Instant) -> Result<Reply, Loss> {
+    pub fn receive(&mut self, deadline: Instant) -> Result<Reply, ChildFailure> {
         // A test's child says that it hangs by a file. Its deadline then passes at once, and never before.
         #[cfg(feature = "fake-device")]
         while std::env::var_os("GPUBENCH_TIMEOUT_ON_CUE").is_some() {
             match self.receive_until(Instant::now() + Duration::from_millis(20)) {
-                Err(Loss::TimedOut)
+                Err(ChildFailure::TimedOut)
                     if !std::path::Path::new(&format!("hangs-{}", self.process.id())).exists() => {}
                 ended => return ended,
             }
@@ -102,13 +102,17 @@ where
         self.receive_until(deadline)
     }
 
-    fn receive_until(&mut self, deadline: Instant) -> Result<Reply, Loss> {
-        let left = deadline.checked_duration_since(Instant::now()).ok_or(Loss::TimedOut)?;
+    fn receive_until(&mut self, deadline: Instant) -> Result<Reply, ChildFailure> {
+        let left = deadline.checked_duration_since(Instant::now()).ok_or(ChildFailure::TimedOut)?;
         match self.replies.recv_timeout(left) {
             Ok(Ok(reply)) => Ok(reply),
-            Ok(Err(error)) => Err(Loss::Crashed(format!("its reply could not be read: {error}"))),
-            Err(RecvTimeoutError::Timeout) => Err(Loss::TimedOut),
-            Err(RecvTimeoutError::Disconnected) => Err(Loss::Crashed(self.describe_crash())),
+            Ok(Err(error)) => {
+                Err(ChildFailure::Crashed(format!("its reply could not be read: {error}")))
+            }
+            Err(RecvTimeoutError::Timeout) => Err(ChildFailure::TimedOut),
+            Err(RecvTimeoutError::Disconnected) => {
+                Err(ChildFailure::Crashed(self.describe_crash()))
+            }
         }
     }
 

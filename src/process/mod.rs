@@ -6,7 +6,7 @@ mod parent;
 mod scratch;
 mod tool;
 
-pub use child::{Child, Killer, Loss};
+pub use child::{Child, ChildFailure, Killer};
 pub use parent::Parent;
 pub use scratch::{ScratchFolder, exit_without_scratch_folders, scratch_folder};
 pub use tool::run_within;

@@ -5,7 +5,7 @@ use super::format::Format;
 use super::headings::result_headings;
 use super::numbers::{figure, table_figure};
 use super::table::{Column, Table, or_blank};
-use crate::analysis::{CheckedResult, Conclusions, Row, Verdict};
+use crate::analysis::{CheckVerdict, CheckedResult, CheckedRow, Conclusions};
 use crate::result::{ClockSource, ResultFile, suite_of};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,7 +14,7 @@ pub fn check_tables(checked: &CheckedResult, format: Format) -> Vec<Table> {
     [vendors_table(checked, format)].into_iter().chain(others).collect()
 }
 
-fn independent_table(rows: &[Row]) -> Option<Table> {
+fn independent_table(rows: &[CheckedRow]) -> Option<Table> {
     let names = ["benchmark", "of"].map(Column::text).into_iter();
     let mut table = Table::new(
         names
@@ -47,8 +47,8 @@ fn vendors_table(
     format: Format,
 ) -> Table {
     let is_folded =
-        |row: &&Row| format.is_for_people() && row.expected.is_none() && !row.is_finding();
-    let (folded, listed): (Vec<&Row>, Vec<&Row>) = rows.iter().partition(is_folded);
+        |row: &&CheckedRow| format.is_for_people() && row.expected.is_none() && !row.is_finding();
+    let (folded, listed): (Vec<&CheckedRow>, Vec<&CheckedRow>) = rows.iter().partition(is_folded);
     let mut table = Table::new([
         Column::text("benchmark"),
         Column::number("measured"),
@@ -91,9 +91,9 @@ fn vendors_table(
     table
 }
 
-fn without_reference(rows: &[&Row]) -> Vec<String> {
+fn without_reference(rows: &[&CheckedRow]) -> Vec<String> {
     const MAX_NAMED: usize = 3;
-    let suite = |row: &Row| suite_of(&row.id).to_owned();
+    let suite = |row: &CheckedRow| suite_of(&row.id).to_owned();
     let each = rows.chunk_by(|a, b| suite(a) == suite(b)).map(|own| match own.len() {
         ..=MAX_NAMED => Vec::from_iter(own.iter().map(|row| row.id.as_str())).join(", "),
         count => format!("{count} of {}", suite(own[0])),
@@ -104,7 +104,7 @@ fn without_reference(rows: &[&Row]) -> Vec<String> {
 }
 
 /// Rows with the same reason share a line.
-fn reasons(rows: &[&Row]) -> Vec<String> {
+fn reasons(rows: &[&CheckedRow]) -> Vec<String> {
     let mut ids: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     for row in rows {
         let Some(reason) = &row.reason else { continue };
@@ -122,8 +122,8 @@ fn reasons(rows: &[&Row]) -> Vec<String> {
     ids.into_iter().map(|(reason, ids)| format!("{}: {reason}.", ids.join(", "))).collect()
 }
 
-fn other_chips(rows: &[Row]) -> Vec<String> {
-    let line = |row: &Row| -> Option<String> {
+fn other_chips(rows: &[CheckedRow]) -> Vec<String> {
+    let line = |row: &CheckedRow| -> Option<String> {
         let mut by_chip: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
         for one in &row.figures {
             by_chip.entry(one.chip.as_deref()?).or_default().insert(table_figure(one.expected));
@@ -185,12 +185,13 @@ fn in_words(conclusions: &Conclusions) -> Vec<String> {
     lines
 }
 
-fn boost(result: &ResultFile, rows: &[Row]) -> Vec<String> {
+fn boost(result: &ResultFile, rows: &[CheckedRow]) -> Vec<String> {
     let mut peaks = result.benchmarks.iter().filter_map(|benchmark| benchmark.peak.as_ref());
     let is_reported = peaks.any(|peak| peak.clock_source == Some(ClockSource::Reported));
     let hint = "A card that boosts past its reported clock reads above its table.";
     Vec::from_iter(
-        (is_reported && rows.iter().any(|row| row.verdict == Verdict::Above)).then(|| hint.into()),
+        (is_reported && rows.iter().any(|row| row.verdict == CheckVerdict::Above))
+            .then(|| hint.into()),
     )
 }
 
@@ -203,7 +204,7 @@ fn low_clocks(result: &ResultFile) -> Vec<String> {
     )
 }
 
-fn sources(rows: &[Row]) -> Vec<String> {
+fn sources(rows: &[CheckedRow]) -> Vec<String> {
     let figures = rows.iter().flat_map(|row| &row.figures);
     let lines: BTreeSet<String> =
         figures.map(|one| format!("{} is {}.", one.edition, one.source)).collect();

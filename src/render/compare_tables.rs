@@ -6,9 +6,10 @@ use super::headings::device_heading;
 use super::numbers::{percent_change, ratio};
 use super::row_name::row_name;
 use super::table::{Column, Table, or_blank};
-use super::units::Unit;
+use super::units::DisplayUnit;
 use crate::analysis::compare::{
-    Assessment, Body, Card, Cell, Comparison, Mode, Row, Source, Verdict, listed,
+    Assessment, Body, ChangeVerdict, ComparedCard, ComparedCell, ComparedRow, Comparison, Mode,
+    StoredResult, listed,
 };
 use crate::result::{Metric, Status, significant, suite_of};
 use std::collections::{BTreeMap, HashSet};
@@ -18,7 +19,7 @@ const MAX_NAMED: usize = 12;
 
 pub fn comparison_tables(
     assessment: &Assessment,
-    sources: &[Source],
+    sources: &[StoredResult],
     format: Format,
 ) -> Vec<Table> {
     let mut tables = match (&assessment.body, assessment.mode) {
@@ -49,7 +50,7 @@ pub fn comparison_tables(
     tables
 }
 
-fn name(comparison: &Comparison, row: &Row) -> String {
+fn name(comparison: &Comparison, row: &ComparedRow) -> String {
     row_name(
         &row.id,
         &row.problem,
@@ -58,7 +59,7 @@ fn name(comparison: &Comparison, row: &Row) -> String {
 }
 
 fn legend(comparison: &Comparison) -> Vec<String> {
-    let line = |card: &Card| {
+    let line = |card: &ComparedCard| {
         let alias = or_blank((card.name != card.device.name).then(|| format!("{}: ", card.name)));
         format!("{alias}{}, from {}", device_heading(&card.device), card.file)
     };
@@ -89,8 +90,8 @@ fn closing_notes(comparison: &Comparison) -> Vec<String> {
 
 /// The metric, the figure and the ratio, per clock or per second.
 fn side(
-    row: &Row,
-    cell: Option<&Cell>,
+    row: &ComparedRow,
+    cell: Option<&ComparedCell>,
     is_per_clock: bool,
 ) -> (Option<Metric>, Option<f64>, Option<f64>) {
     if is_per_clock {
@@ -109,10 +110,12 @@ fn side(
 }
 
 /// The cell's figure or, if the benchmark is not `ok`, its status.
-fn shown(row: &Row, index: usize, is_per_clock: bool) -> String {
+fn shown(row: &ComparedRow, index: usize, is_per_clock: bool) -> String {
     let cell = row.cells[index].as_ref();
     match (cell.map(|cell| cell.status), side(row, cell, is_per_clock)) {
-        (Some(Status::Ok), (Some(metric), Some(value), _)) => Unit::of(metric, "CU").show(value),
+        (Some(Status::Ok), (Some(metric), Some(value), _)) => {
+            DisplayUnit::of(metric, "CU").show(value)
+        }
         (status, _) => or_blank(status.filter(|status| *status != Status::Ok)),
     }
 }
@@ -151,7 +154,7 @@ fn card_table(comparison: &Comparison, is_per_clock: bool, format: Format) -> Ta
         if is_per_clock && sides().all(|(_, value, _)| value.is_none()) {
             continue;
         }
-        let unit = Unit::of(metric, "CU").name;
+        let unit = DisplayUnit::of(metric, "CU").name;
         let mut cells = vec![
             name(comparison, row),
             if format == Format::Csv { unit } else { unit.replace("/clock/CU", "") },
@@ -194,7 +197,7 @@ fn change_table(comparison: &Comparison, threshold_percent: f64) -> Table {
         .zip(["Before", "After"])
         .map(|(line, when)| format!("{when}, {line}"))
         .collect();
-    let (mut counts, mut reasons): (BTreeMap<Verdict, usize>, BTreeMap<&str, Vec<&str>>) =
+    let (mut counts, mut reasons): (BTreeMap<ChangeVerdict, usize>, BTreeMap<&str, Vec<&str>>) =
         Default::default();
     for row in &comparison.rows {
         let Some((cell, change)) =
@@ -210,7 +213,7 @@ fn change_table(comparison: &Comparison, threshold_percent: f64) -> Table {
             cell.ratio_per_second.zip(change.clock_ratio).map(|(speed, clock)| speed / clock);
         let mut cells = vec![
             name(comparison, row),
-            Unit::of(row.metrics.per_second, "").name,
+            DisplayUnit::of(row.metrics.per_second, "").name,
             shown(row, 0, false),
             shown(row, 1, false),
         ];

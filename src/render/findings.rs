@@ -1,7 +1,7 @@
 //! What stopped results at the gate, in words.
 
 use super::table::printable;
-use crate::analysis::compare::{Objection, Source};
+use crate::analysis::compare::{Objection, StoredResult};
 use std::collections::BTreeMap;
 
 /// A member's lines are cut off after this many.
@@ -12,7 +12,7 @@ pub fn finding_line(finding: &Objection) -> String {
 }
 
 /// Grouped by the results that they are about.
-pub fn findings_text(findings: &[&Objection], sources: &[Source]) -> String {
+pub fn findings_text(findings: &[&Objection], sources: &[StoredResult]) -> String {
     let mut by_source: BTreeMap<Option<usize>, Vec<&Objection>> = BTreeMap::new();
     for finding in findings {
         by_source.entry(finding.source).or_default().push(finding);

@@ -3,7 +3,7 @@
 use super::numbers::percent_change;
 use super::row_name::row_name;
 use super::table::{Column, Table, or_blank};
-use super::units::Unit;
+use super::units::DisplayUnit;
 use crate::analysis::compare::{Fleet, Odd, listed};
 use crate::result::Status;
 
@@ -40,7 +40,7 @@ fn fleet_table(fleet: &Fleet, has_namesake: bool, is_csv: bool) -> Table {
         if fleet.results == 1 { "" } else { "s" }
     ));
     for row in &fleet.rows {
-        let unit = Unit::of(row.metrics.per_second, "");
+        let unit = DisplayUnit::of(row.metrics.per_second, "");
         let mut cells = vec![
             row_name(&row.id, &row.problem, true),
             row.count.to_string(),

@@ -3,38 +3,38 @@
 use super::findings::finding_line;
 use super::numbers::{figure, table_figure};
 use super::table::{or_blank, printable};
-use crate::analysis::compare::{Assessment, Body, Objection, Source};
-use crate::analysis::{CheckedResult, Row};
+use crate::analysis::compare::{Assessment, Body, Objection, StoredResult};
+use crate::analysis::{CheckedResult, CheckedRow};
 use crate::result::{BenchmarkResult, ResultFile, Status};
 use anyhow::Result;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, Event};
 use std::collections::{BTreeMap, HashSet};
 
-pub struct Suite {
+pub struct TestSuite {
     name: String,
-    cases: Vec<(String, Outcome)>,
+    cases: Vec<(String, CaseOutcome)>,
 }
 
-enum Outcome {
+enum CaseOutcome {
     Passed,
     Failed(String),
     Skipped(String),
 }
 
-impl Suite {
+impl TestSuite {
     pub fn of_run(result: &ResultFile) -> Self {
         let case = |row: &BenchmarkResult| {
             let why = format!("{}: {}", row.status, or_blank(row.reason.as_ref()));
             let outcome = match row.status {
-                Status::Ok => Outcome::Passed,
-                Status::Skipped => Outcome::Skipped(why),
-                Status::Suspect | Status::Failed => Outcome::Failed(why),
+                Status::Ok => CaseOutcome::Passed,
+                Status::Skipped => CaseOutcome::Skipped(why),
+                Status::Suspect | Status::Failed => CaseOutcome::Failed(why),
             };
             (row.id.clone(), outcome)
         };
         let unfinished = (!result.complete)
-            .then(|| ("the run".into(), Outcome::Failed("it did not finish".into())));
+            .then(|| ("the run".into(), CaseOutcome::Failed("it did not finish".into())));
         Self {
             name: result.device.name.clone(),
             cases: result.benchmarks.iter().map(case).chain(unfinished).collect(),
@@ -42,7 +42,7 @@ impl Suite {
     }
 
     pub fn of_check(checked: &CheckedResult) -> Self {
-        let case = |row: &Row| {
+        let case = |row: &CheckedRow| {
             let rates = row
                 .measured
                 .zip(row.expected)
@@ -51,14 +51,14 @@ impl Suite {
                 [Some(row.verdict.to_string()), rates, row.reason.clone()].into_iter().flatten();
             let why = Vec::from_iter(why).join(": ");
             let outcome = match row.verdict {
-                _ if row.is_finding() => Outcome::Failed(why),
-                verdict if verdict.agrees() => Outcome::Passed,
-                _ => Outcome::Skipped(why),
+                _ if row.is_finding() => CaseOutcome::Failed(why),
+                verdict if verdict.agrees() => CaseOutcome::Passed,
+                _ => CaseOutcome::Skipped(why),
             };
             (row.id.clone(), outcome)
         };
         let whole =
-            checked.objection.clone().map(|why| ("the result".into(), Outcome::Failed(why)));
+            checked.objection.clone().map(|why| ("the result".into(), CaseOutcome::Failed(why)));
         Self {
             name: checked.file.clone(),
             cases: checked.rows.iter().map(case).chain(whole).collect(),
@@ -69,10 +69,10 @@ impl Suite {
     pub fn of_comparison(
         assessment: &Assessment,
         failures: &[&Objection],
-        sources: &[Source],
+        sources: &[StoredResult],
     ) -> Self {
         let is_by_member = matches!(assessment.body, Body::Fleets { .. });
-        let members = Vec::from_iter(sources.iter().map(Source::member_name));
+        let members = Vec::from_iter(sources.iter().map(StoredResult::member_name));
         let name_of = |finding: &Objection| match (&finding.id, finding.source) {
             (Some(id), _) if !is_by_member => id.clone(),
             (_, Some(source)) => members[source].clone(),
@@ -92,7 +92,7 @@ impl Suite {
             .chain(lines.keys().cloned())
             .filter(|name| seen.insert(name.clone()));
         let outcome = |name: &String| {
-            lines.get(name).map_or(Outcome::Passed, |own| Outcome::Failed(own.join("; ")))
+            lines.get(name).map_or(CaseOutcome::Passed, |own| CaseOutcome::Failed(own.join("; ")))
         };
         Self {
             name: "gpubench compare".into(),
@@ -101,15 +101,15 @@ impl Suite {
     }
 
     fn write(&self, writer: &mut Writer<Vec<u8>>) -> std::io::Result<()> {
-        let count = |is_of: fn(&Outcome) -> bool| {
+        let count = |is_of: fn(&CaseOutcome) -> bool| {
             self.cases.iter().filter(|(_, outcome)| is_of(outcome)).count().to_string()
         };
         let attributes = [
             ("name", xml_text(&self.name)),
             ("tests", count(|_| true)),
-            ("failures", count(|outcome| matches!(outcome, Outcome::Failed(_)))),
+            ("failures", count(|outcome| matches!(outcome, CaseOutcome::Failed(_)))),
             ("errors", "0".into()),
-            ("skipped", count(|outcome| matches!(outcome, Outcome::Skipped(_)))),
+            ("skipped", count(|outcome| matches!(outcome, CaseOutcome::Skipped(_)))),
         ];
         let suite = writer
             .create_element("testsuite")
@@ -121,12 +121,12 @@ impl Suite {
                     ("classname", &attributes[0].1),
                 ]);
                 let (tag, why) = match outcome {
-                    Outcome::Passed => {
+                    CaseOutcome::Passed => {
                         case.write_empty()?;
                         continue;
                     }
-                    Outcome::Failed(why) => ("failure", why),
-                    Outcome::Skipped(why) => ("skipped", why),
+                    CaseOutcome::Failed(why) => ("failure", why),
+                    CaseOutcome::Skipped(why) => ("skipped", why),
                 };
                 case.write_inner_content(|writer| {
                     writer
@@ -147,7 +147,7 @@ fn xml_text(text: &str) -> String {
     printable(text).replace(['\u{fffe}', '\u{ffff}'], " ")
 }
 
-pub fn text(suites: &[Suite]) -> Result<String> {
+pub fn text(suites: &[TestSuite]) -> Result<String> {
     let mut writer = Writer::new_with_indent(Vec::new(), ' ', 2);
     writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     writer

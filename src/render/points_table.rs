@@ -2,7 +2,7 @@
 
 use super::format::Format;
 use super::table::{Column, Table, or_blank};
-use super::units::Unit;
+use super::units::DisplayUnit;
 use crate::hardware::DeviceInfo;
 use crate::result::{BenchmarkResult, Metric, describe_value};
 use std::collections::BTreeSet;
@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 pub fn points_table(device: &DeviceInfo, benchmark: &BenchmarkResult, format: Format) -> Table {
     let is_csv = format == Format::Csv;
     let axes = BTreeSet::from_iter(benchmark.points.iter().flat_map(|point| point.params.keys()));
-    let unit = |metric: Metric| Unit::of(metric, device.unit_name());
+    let unit = |metric: Metric| DisplayUnit::of(metric, device.unit_name());
     let mut columns = vec![Column::text("benchmark")];
     columns.extend(axes.iter().map(|axis| Column::number(axis)));
     columns.extend(Metric::ALL.map(|metric| {

@@ -2,7 +2,7 @@
 
 use super::numbers::figure;
 use super::table::or_blank;
-use crate::analysis::Row;
+use crate::analysis::CheckedRow;
 use crate::hardware::DeviceInfo;
 use crate::result::is_short;
 use crate::result::{
@@ -32,7 +32,7 @@ pub fn status_cell(benchmark: &BenchmarkResult) -> String {
 }
 
 /// Benchmarks with the same remark share a line.
-pub fn remarks(rows: &[(&BenchmarkResult, &Row)], device: &DeviceInfo) -> Vec<String> {
+pub fn remarks(rows: &[(&BenchmarkResult, &CheckedRow)], device: &DeviceInfo) -> Vec<String> {
     let mut lines: Vec<(Vec<&str>, String)> = Vec::new();
     for (benchmark, _) in rows {
         let own = benchmark.reason.iter().chain(&benchmark.notes).cloned();

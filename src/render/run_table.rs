@@ -9,7 +9,7 @@ use super::table::{Column, Table, or_blank};
 use super::tuning_tables::{launches_table, tuning_tables};
 use super::units_table::units_table;
 use super::workload_tables::{peaks_table, problem_tables};
-use crate::analysis::Row;
+use crate::analysis::CheckedRow;
 use crate::result::Role;
 use crate::result::{BenchmarkResult, ResultFile, Status, significant};
 use crate::suite::BUILT_IN_LABELS;
@@ -18,14 +18,14 @@ use std::collections::BTreeSet;
 /// The benchmarks that `checked` has a row for, each with that row.
 pub(super) fn paired<'a>(
     result: &'a ResultFile,
-    checked: &'a [Row],
-) -> Vec<(&'a BenchmarkResult, &'a Row)> {
+    checked: &'a [CheckedRow],
+) -> Vec<(&'a BenchmarkResult, &'a CheckedRow)> {
     checked.iter().filter_map(|row| Some((result.find(&row.id)?, row))).collect()
 }
 
 /// `checked` has a row for each benchmark to show. CSV leaves out the tables of problems and of tunings, so that it too
 /// has one row for each benchmark.
-pub fn run_tables(result: &ResultFile, checked: &[Row], format: Format) -> Vec<Table> {
+pub fn run_tables(result: &ResultFile, checked: &[CheckedRow], format: Format) -> Vec<Table> {
     let (workloads, instructions): (Vec<_>, Vec<_>) = paired(result, checked)
         .into_iter()
         .partition(|(benchmark, _)| benchmark.workload.is_some());
@@ -73,7 +73,7 @@ pub fn run_tables(result: &ResultFile, checked: &[Row], format: Format) -> Vec<T
     tables
 }
 
-fn instruction_table(result: &ResultFile, rows: &[(&BenchmarkResult, &Row)]) -> Table {
+fn instruction_table(result: &ResultFile, rows: &[(&BenchmarkResult, &CheckedRow)]) -> Table {
     let device = &result.device;
     let is_cpu = device.reported.as_ref().is_some_and(|reported| reported.is_cpu());
     let baselines: BTreeSet<&String> =

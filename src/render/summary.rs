@@ -6,8 +6,8 @@ use super::remarks::{status_cell, uncertainty_cell};
 use super::run_table::paired;
 use super::sustained_tables::sustained_tables;
 use super::table::{Column, Table, or_blank};
-use super::units::Unit;
-use crate::analysis::Row;
+use super::units::DisplayUnit;
+use crate::analysis::CheckedRow;
 use crate::analysis::compare::listed;
 use crate::result::{BenchmarkResult, Metric, ResultFile, Role, Status};
 use crate::suite::is_built_in;
@@ -17,7 +17,7 @@ const MAX_ROWS: usize = 18;
 const MAX_NAMED: usize = 6;
 
 /// `file` holds the result.
-pub fn summary_tables(result: &ResultFile, checked: &[Row], file: &str) -> Vec<Table> {
+pub fn summary_tables(result: &ResultFile, checked: &[CheckedRow], file: &str) -> Vec<Table> {
     let rows = paired(result, checked);
     let mut table = Table::new([
         Column::text("benchmark"),
@@ -33,7 +33,7 @@ pub fn summary_tables(result: &ResultFile, checked: &[Row], file: &str) -> Vec<T
     let shown = headlines(&Vec::from_iter(rows.iter().map(|(row, _)| *row)));
     for (row, checked) in rows.iter().filter(|(row, _)| shown.contains(&row.id.as_str())) {
         let figure = |metric: Metric| {
-            let unit = Unit::of(metric, result.device.unit_name());
+            let unit = DisplayUnit::of(metric, result.device.unit_name());
             let value = row.peak.as_ref().and_then(|peak| peak.value(metric));
             value.map(|value| [unit.show(value), unit.name]).unwrap_or_default()
         };

@@ -2,8 +2,8 @@
 
 use super::numbers::{figure, percent_change};
 use super::table::{Column, Table, or_blank};
-use super::units::Unit;
-use crate::analysis::Row;
+use super::units::DisplayUnit;
+use crate::analysis::CheckedRow;
 use crate::result::{BenchmarkResult, Interval, ResultFile, Soak, Status};
 
 /// The course of a soak is shown in at most this many lines, for at most this many soaks.
@@ -15,7 +15,7 @@ fn whole(value: Option<f64>) -> String {
 }
 
 /// For the benchmarks that `checked` has a row for.
-pub fn sustained_tables(result: &ResultFile, checked: &[Row]) -> Vec<Table> {
+pub fn sustained_tables(result: &ResultFile, checked: &[CheckedRow]) -> Vec<Table> {
     let rows = Vec::from_iter(checked.iter().filter_map(|row| result.find(&row.id)));
     energy_table(result, &rows).into_iter().chain(soak_tables(&rows)).collect()
 }
@@ -81,7 +81,7 @@ fn soak_tables(rows: &[&BenchmarkResult]) -> Vec<Table> {
     );
     table.headings.push("The soak, with its second half as sustained:".into());
     for (row, soak) in &soaks {
-        let (unit, settled) = (Unit::of(row.metric.without_clock(), ""), soak.second_half());
+        let (unit, settled) = (DisplayUnit::of(row.metric.without_clock(), ""), soak.second_half());
         let [burst, sustained] =
             if row.status == Status::Failed { [None, None] } else { [soak.burst, soak.sustained] };
         let own = [
@@ -102,7 +102,7 @@ fn soak_tables(rows: &[&BenchmarkResult]) -> Vec<Table> {
 }
 
 fn course_table(row: &BenchmarkResult, soak: &Soak) -> Table {
-    let unit = Unit::of(row.metric.without_clock(), "");
+    let unit = DisplayUnit::of(row.metric.without_clock(), "");
     let mut table = Table::new(
         ["seconds", &unit.name].map(Column::number).into_iter().chain(condition_columns()),
     );

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 const WIDTH: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum ColumnKind {
     Text,
     /// Text that may wrap.
     Prose,
@@ -24,30 +24,30 @@ enum Kind {
 
 pub struct Column {
     title: String,
-    kind: Kind,
+    kind: ColumnKind,
     /// CSV has it after all the others, so that the released columns keep their places.
     is_added: bool,
 }
 
 impl Column {
     pub fn text(title: &str) -> Self {
-        Self { title: title.to_owned(), kind: Kind::Text, is_added: false }
+        Self { title: title.to_owned(), kind: ColumnKind::Text, is_added: false }
     }
 
     pub fn prose(title: &str) -> Self {
-        Self { kind: Kind::Prose, ..Self::text(title) }
+        Self { kind: ColumnKind::Prose, ..Self::text(title) }
     }
 
     pub fn number(title: &str) -> Self {
-        Self { kind: Kind::Number, ..Self::text(title) }
+        Self { kind: ColumnKind::Number, ..Self::text(title) }
     }
 
     pub fn detail(title: &str) -> Self {
-        Self { kind: Kind::Detail, ..Self::text(title) }
+        Self { kind: ColumnKind::Detail, ..Self::text(title) }
     }
 
     pub fn plain(title: &str) -> Self {
-        Self { kind: Kind::Plain, ..Self::text(title) }.added()
+        Self { kind: ColumnKind::Plain, ..Self::text(title) }.added()
     }
 
     pub fn added(self) -> Self {
@@ -55,7 +55,7 @@ impl Column {
     }
 
     pub fn verdict(title: &str) -> Self {
-        Self { kind: Kind::Verdict, ..Self::text(title) }
+        Self { kind: ColumnKind::Verdict, ..Self::text(title) }
     }
 }
 
@@ -122,7 +122,7 @@ impl Table {
     fn cells<'a>(
         &'a self,
         row: &'a [String],
-        hidden: &'a [Kind],
+        hidden: &'a [ColumnKind],
     ) -> impl Iterator<Item = (&'a String, &'a Column)> {
         row.iter().zip(&self.columns).filter(|(_, column)| !hidden.contains(&column.kind))
     }
@@ -132,28 +132,30 @@ impl Table {
     }
 
     fn grid(&self, in_colour: bool) -> String {
-        const HIDDEN: &[Kind] = &[Kind::Detail, Kind::Plain];
+        const HIDDEN: &[ColumnKind] = &[ColumnKind::Detail, ColumnKind::Plain];
         let (mut grid, titles) = (comfy_table::Table::new(), self.titles());
         grid.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
         grid.set_width(WIDTH as u16 + 2);
         grid.set_header(self.cells(&titles, HIDDEN).map(|(title, _)| printable(title)));
         for row in &self.rows {
             grid.add_row(self.cells(row, HIDDEN).map(|(cell, column)| match column.kind {
-                Kind::Verdict if in_colour => colour(cell).apply_to(cell).to_string(),
+                ColumnKind::Verdict if in_colour => colour(cell).apply_to(cell).to_string(),
                 _ => printable(cell),
             }));
         }
         for (cells, (_, column)) in grid.column_iter_mut().zip(self.cells(&titles, HIDDEN)) {
             cells.set_padding((0, 2));
-            if column.kind != Kind::Prose {
+            if column.kind != ColumnKind::Prose {
                 cells.set_constraint(ColumnConstraint::ContentWidth);
             }
-            if column.kind == Kind::Number {
+            if column.kind == ColumnKind::Number {
                 cells.set_cell_alignment(CellAlignment::Right);
             }
         }
         let mut body = grid.trim_fmt();
-        if let Some(index) = self.columns.iter().position(|column| column.kind == Kind::Detail) {
+        if let Some(index) =
+            self.columns.iter().position(|column| column.kind == ColumnKind::Detail)
+        {
             let indented =
                 textwrap::Options::new(WIDTH).initial_indent("    ").subsequent_indent("    ");
             let details =
@@ -198,11 +200,12 @@ impl Table {
                 .collect()
         };
         let line = |row: &[String], text: &dyn Fn(&String, &Column) -> String| {
-            let cells = self.cells(row, &[Kind::Plain]).map(|(cell, column)| text(cell, column));
+            let cells =
+                self.cells(row, &[ColumnKind::Plain]).map(|(cell, column)| text(cell, column));
             format!("| {} |\n", Vec::from_iter(cells).join(" | "))
         };
         let rule = |_: &String, column: &Column| {
-            if column.kind == Kind::Number { "--:" } else { "---" }.to_owned()
+            if column.kind == ColumnKind::Number { "--:" } else { "---" }.to_owned()
         };
         let mut body = String::new();
         if !self.columns.is_empty() {

@@ -2,8 +2,8 @@
 
 use super::remarks::{remarks, status_cell, uncertainty, uncertainty_cell};
 use super::table::{Column, Table, or_blank};
-use super::units::Unit;
-use crate::analysis::Row;
+use super::units::DisplayUnit;
+use crate::analysis::CheckedRow;
 use crate::hardware::DeviceInfo;
 use crate::result::{
     BenchmarkResult, Metric, Params, Point, Status, TunedAxes, describe_problem, significant,
@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 const FIGURES: [Metric; 3] = [Metric::Seconds, Metric::PerSecond, Metric::BytesPerSecond];
 
 fn figure_columns() -> [Column; 3] {
-    FIGURES.map(|metric| Column::number(&Unit::of(metric, "").name))
+    FIGURES.map(|metric| Column::number(&DisplayUnit::of(metric, "").name))
 }
 
 /// With four digits, since a launch may take microseconds and tunings differ by little.
@@ -28,7 +28,7 @@ fn figure_cells(point: Option<&Point>) -> [String; 3] {
             if metric == Metric::Seconds {
                 milliseconds(value)
             } else {
-                Unit::of(metric, "").show(value)
+                DisplayUnit::of(metric, "").show(value)
             }
         };
         or_blank(point.and_then(|point| point.value(metric)).map(show))
@@ -36,7 +36,7 @@ fn figure_cells(point: Option<&Point>) -> [String; 3] {
 }
 
 /// One row for each benchmark.
-pub fn launches_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) -> Table {
+pub fn launches_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &CheckedRow)]) -> Table {
     let last = [
         Column::number("±95%"),
         Column::number("tunings"),

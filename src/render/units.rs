@@ -3,13 +3,13 @@
 use super::numbers::figure;
 use crate::result::Metric;
 
-pub struct Unit {
+pub struct DisplayUnit {
     pub name: String,
     /// What the metric's own figure is multiplied by.
     pub scale: f64,
 }
 
-impl Unit {
+impl DisplayUnit {
     /// `compute_unit` is such as "SM".
     pub fn of(metric: Metric, compute_unit: &str) -> Self {
         let (name, scale) = match metric {

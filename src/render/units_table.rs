@@ -1,13 +1,13 @@
 //! The units that the mixes of a result show, as a table.
 
 use super::table::{Column, Table};
-use super::units::Unit;
+use super::units::DisplayUnit;
 use crate::analysis::derive::{APART, SHARED};
 use crate::result::{ResultFile, name_of};
 
 pub fn units_table(result: &ResultFile) -> Option<Table> {
     let first = result.benchmarks.iter().find(|row| !row.derived.units.is_empty())?;
-    let rate = Unit::of(first.metric, result.device.unit_name());
+    let rate = DisplayUnit::of(first.metric, result.device.unit_name());
     let mut table = Table::new([
         Column::number("unit"),
         Column::number(&rate.name),

@@ -3,8 +3,8 @@
 use super::numbers::{figure, table_figure};
 use super::remarks::{remarks, status_cell, uncertainty, uncertainty_cell};
 use super::table::{Column, Table, or_blank};
-use super::units::Unit;
-use crate::analysis::Row;
+use super::units::DisplayUnit;
+use crate::analysis::CheckedRow;
 use crate::hardware::DeviceInfo;
 use crate::result::{
     BenchmarkResult, Metric, Params, Point, SIZE, Status, binary, describe_value, name_of,
@@ -21,7 +21,7 @@ fn milliseconds(seconds: Option<f64>) -> String {
 
 /// One row for each benchmark's peak. The benchmarks must share a metric. Columns that none of them
 /// fills are left out.
-pub fn peaks_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) -> Table {
+pub fn peaks_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &CheckedRow)]) -> Table {
     let metric = rows[0].0.metric;
     let others = Metric::ALL.into_iter().filter(|other| match other {
         // These would repeat a figure that is already there.
@@ -32,7 +32,9 @@ pub fn peaks_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) -> Ta
     let metrics: Vec<Metric> = [metric].into_iter().chain(others).collect();
     let mut columns = vec![Column::text("benchmark"), Column::number(SIZE)];
     columns.extend(
-        metrics.iter().map(|metric| Column::number(&Unit::of(*metric, device.unit_name()).name)),
+        metrics
+            .iter()
+            .map(|metric| Column::number(&DisplayUnit::of(*metric, device.unit_name()).name)),
     );
     columns.extend(
         ["table", "±95%", device.warp_word(), "latency", "device ms", "wall ms"]
@@ -52,7 +54,7 @@ pub fn peaks_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &Row)]) -> Ta
         cells.extend(metrics.iter().map(|metric| {
             or_blank(
                 peak.and_then(|peak| peak.value(*metric))
-                    .map(|value| Unit::of(*metric, "").show(value)),
+                    .map(|value| DisplayUnit::of(*metric, "").show(value)),
             )
         }));
         cells.extend([
@@ -109,7 +111,7 @@ fn problem_table(device: &DeviceInfo, benchmarks: &[&BenchmarkResult]) -> Table 
     // If the host did the same job, the table compares times and names the fastest method.
     let is_race = best.iter().flat_map(BTreeMap::values).any(|point| point.host_seconds.is_some());
     let metric = if is_race { Metric::Seconds } else { benchmarks[0].metric };
-    let unit = Unit::of(metric, device.unit_name());
+    let unit = DisplayUnit::of(metric, device.unit_name());
 
     let titles = axes.iter().map(String::as_str).chain((0..benchmarks.len()).map(name));
     let mut table =

@@ -29,7 +29,7 @@ pub struct Derived {
     pub overlap: Option<f64>,
     /// Of a class of instructions that has been mixed with the others: the units that run it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub units: Vec<Unit>,
+    pub units: Vec<ExecutionUnit>,
 }
 
 /// A plateau of the latency curve.
@@ -64,7 +64,7 @@ pub struct InstructionCache {
 
 /// A part of a CU on which several classes of instruction take turns.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Unit {
+pub struct ExecutionUnit {
     /// The ids of their benchmarks.
     pub classes: Vec<String>,
     /// That of the fastest class, in its benchmark's metric.

@@ -9,13 +9,13 @@ const INDENTED_LEVELS: usize = 4;
 
 pub fn to_text(data: &impl Serialize) -> serde_json::Result<String> {
     let mut bytes = Vec::new();
-    let layout = Layout { pretty: PrettyFormatter::new(), depth: 0 };
+    let layout = JsonLayout { pretty: PrettyFormatter::new(), depth: 0 };
     data.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, layout))?;
     bytes.push(b'\n');
     Ok(String::from_utf8(bytes).expect("JSON is UTF-8"))
 }
 
-struct Layout {
+struct JsonLayout {
     pretty: PrettyFormatter<'static>,
     depth: usize,
 }
@@ -32,7 +32,7 @@ macro_rules! by_depth {
     )+};
 }
 
-impl Formatter for Layout {
+impl Formatter for JsonLayout {
     by_depth! {
         begin_array() 1 0;
         begin_array_value(first) 0 0;

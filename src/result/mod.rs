@@ -21,7 +21,7 @@ mod tuning;
 
 pub use audit::{Audit, COUNT_TOLERANCE, UNNAMED, Verdict, is_short};
 pub use benchmark::{BenchmarkResult, OtherForm, Repeat, Status, name_of, suite_of};
-pub use derived::{CacheLevel, Derived, InstructionCache, Roofline, Unit};
+pub use derived::{CacheLevel, Derived, ExecutionUnit, InstructionCache, Roofline};
 pub use destination::Destination;
 pub use file::{FORMAT, Origin, ResultFile};
 pub use finding::{Finding, FindingKind};

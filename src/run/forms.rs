@@ -68,7 +68,7 @@ mod tests {
     use super::*;
     use crate::fake::devices::gpu;
     use crate::result::Status;
-    use crate::run::tests::card::{Card, OtherWork, STEP};
+    use crate::run::tests::card::{FakeCard, OtherWork, STEP};
     use crate::suite::tests::{benchmark, built_in};
 
     fn best_of(names: &[&str]) -> BenchmarkResult {
@@ -83,18 +83,18 @@ mod tests {
         ));
         let measure = |plan: &FormPlan<'_>| {
             let card = match plan.form.name.as_str() {
-                "folded" => Card { kept_ops: |_| 1.0, ..Card::default() },
-                "busy" => Card {
+                "folded" => FakeCard { kept_ops: |_| 1.0, ..FakeCard::default() },
+                "busy" => FakeCard {
                     other_work: Some(OtherWork::TakesTurns { turn: 1e-3, from: 0.0, until: 99.0 }),
-                    ..Card::default()
+                    ..FakeCard::default()
                 },
-                "slow" => Card { lanes: 32.0, ..Card::default() },
-                "fast" => Card { lanes: 64.0, ..Card::default() },
-                _ => Card::default(),
+                "slow" => FakeCard { lanes: 32.0, ..FakeCard::default() },
+                "fast" => FakeCard { lanes: 64.0, ..FakeCard::default() },
+                _ => FakeCard::default(),
             };
             Ok(card.measure_form(&benchmark, plan.form_index()))
         };
-        choose(&benchmark, &Card::default().target, &Overrides::default(), measure).unwrap().0
+        choose(&benchmark, &FakeCard::default().target, &Overrides::default(), measure).unwrap().0
     }
 
     #[test]
@@ -116,7 +116,8 @@ mod tests {
         let measure = |plan: &FormPlan<'_>| {
             let is_plain = plan.form.name == "portable";
             let lanes = if is_plain { 16.0 } else { 64.0 };
-            let card = Card { target: target.clone(), lanes, latency: 4.0, ..Card::default() };
+            let card =
+                FakeCard { target: target.clone(), lanes, latency: 4.0, ..FakeCard::default() };
             let mut measured = card.measure_form(&benchmark, plan.form_index());
             if is_plain {
                 measured.row.add_findings([Finding::new(FindingKind::WrongInstruction, "slow")]);

@@ -8,7 +8,7 @@ use crate::build::PoolSettings;
 use crate::device::without_paths;
 use crate::hardware::Target;
 use crate::measure::{Evidence, Job, Settings, Task, findings, probe_source, survey_compiler};
-use crate::process::Loss;
+use crate::process::ChildFailure;
 use crate::result::{BenchmarkResult, Finding, FindingKind, Metric, Soak, Timer};
 use crate::worker::{Callbacks, Listed, OpenFailure, Worker};
 use crate::workload::{Fault, FormPlan, LaunchKind, Outcome};
@@ -201,15 +201,17 @@ impl<'a> Supervisor<'a> {
             };
             match opened {
                 Ok(worker) => self.adopt(worker),
-                Err(OpenFailure::Lost(Loss::TimedOut)) if !has_hung => has_hung = true,
-                Err(OpenFailure::Lost(Loss::TimedOut)) => {
+                Err(OpenFailure::Lost(ChildFailure::TimedOut)) if !has_hung => has_hung = true,
+                Err(OpenFailure::Lost(ChildFailure::TimedOut)) => {
                     return Err(unusable("its driver does not answer"));
                 }
                 Err(_) if self.uses_pool => self.leave_pool(),
-                Err(OpenFailure::Lost(Loss::Crashed(_))) if !self.settings.avoids_assembly => {
+                Err(OpenFailure::Lost(ChildFailure::Crashed(_)))
+                    if !self.settings.avoids_assembly =>
+                {
                     self.settings.avoids_assembly = true
                 }
-                Err(OpenFailure::Lost(Loss::Crashed(how))) => {
+                Err(OpenFailure::Lost(ChildFailure::Crashed(how))) => {
                     return Err(unusable(&format!("its driver crashed ({})", without_paths(&how))));
                 }
                 Err(OpenFailure::Refused(why)) => return Err(unusable(&why)),

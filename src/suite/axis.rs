@@ -9,7 +9,7 @@ const MAX_VALUE: i64 = 4096;
 
 /// The values of a sweep axis. There is at least one, and they are positive and kept in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(try_from = "Written")]
+#[serde(try_from = "WrittenAxis")]
 pub struct Axis(Arc<[u32]>);
 
 #[derive(Deserialize, JsonSchema)]
@@ -17,7 +17,7 @@ pub struct Axis(Arc<[u32]>);
     untagged,
     expecting = "expected a whole number, a list of them, or text such as \"1..8,16\""
 )]
-enum Written {
+enum WrittenAxis {
     One(i64),
     List(Vec<i64>),
     Text(String),
@@ -63,14 +63,14 @@ fn in_range(value: i64) -> Result<u32, String> {
     }
 }
 
-impl TryFrom<Written> for Axis {
+impl TryFrom<WrittenAxis> for Axis {
     type Error = String;
 
-    fn try_from(written: Written) -> Result<Self, String> {
+    fn try_from(written: WrittenAxis) -> Result<Self, String> {
         match written {
-            Written::One(value) => Self::new([value]),
-            Written::List(values) => Self::new(values),
-            Written::Text(text) => text.parse(),
+            WrittenAxis::One(value) => Self::new([value]),
+            WrittenAxis::List(values) => Self::new(values),
+            WrittenAxis::Text(text) => text.parse(),
         }
     }
 }

@@ -7,7 +7,7 @@ use super::expectation::Expectation;
 use super::kernel::UserKernel;
 use super::requirement::Requirement;
 use super::step::Step;
-use super::sweep::Sweep;
+use super::sweep::Axes;
 
 use crate::input::TextFile;
 use crate::result::{Derivation, Role};
@@ -63,7 +63,7 @@ pub struct Form {
     pub name: String,
     pub requires: Vec<Requirement>,
     pub ops: Count,
-    pub sweep: Sweep,
+    pub sweep: Axes,
     pub code: Code,
     /// The instructions that one operation should compile to, for each architecture or for `ptx`.
     pub instructions: BTreeMap<String, Expectation>,
@@ -73,7 +73,7 @@ pub struct Form {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Code {
-    Step(Step),
+    Step(Box<Step>),
     Kernel(Box<UserKernel>),
     Algorithm(AlgorithmCode),
 }

@@ -7,7 +7,7 @@ use super::axis::Axis;
 use super::count::Count;
 use super::expectation::Expectation;
 use super::kernel::Fill;
-use super::kernel::Written;
+use super::kernel::WrittenQuantity;
 use super::number::Number;
 use super::sweep::Groups;
 use crate::input::Spanned;
@@ -18,7 +18,7 @@ use serde::Deserialize;
 use std::collections::BTreeMap;
 
 pub type Key<T> = Option<Spanned<T>>;
-pub type Table<T> = BTreeMap<Spanned<String>, T>;
+pub type KeyTable<T> = BTreeMap<Spanned<String>, T>;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -34,7 +34,7 @@ pub struct SuiteFile {
     pub width: Key<Axis>,
     pub group_size: Key<Axis>,
     #[serde(default)]
-    pub defines: Table<Vec<Written>>,
+    pub defines: KeyTable<Vec<WrittenQuantity>>,
     #[serde(default)]
     pub benchmark: Vec<BenchmarkTable>,
 }
@@ -51,23 +51,23 @@ pub struct BenchmarkTable {
     pub ilp: Key<Axis>,
     pub width: Key<Axis>,
     pub group_size: Key<Axis>,
-    pub defines: Key<Table<Vec<Written>>>,
-    pub instructions: Key<Table<Expectation>>,
+    pub defines: Key<KeyTable<Vec<WrittenQuantity>>>,
+    pub instructions: Key<KeyTable<Expectation>>,
 
     // For a benchmark only.
     pub groups: Key<Groups>,
     pub warps_per_scheduler: Key<Axis>,
     pub derive: Key<Vec<Derivation>>,
     pub roles: Key<Vec<Role>>,
-    pub floor: Key<Table<f64>>,
+    pub floor: Key<KeyTable<f64>>,
     pub description: Key<String>,
     pub row: Key<String>,
     pub options: Key<String>,
     pub tolerance: Key<f64>,
     pub drift: Key<f64>,
-    pub problem: Key<Table<Vec<i64>>>,
-    pub headline: Key<Table<i64>>,
-    pub quick: Key<Table<Vec<i64>>>,
+    pub problem: Key<KeyTable<Vec<i64>>>,
+    pub headline: Key<KeyTable<i64>>,
+    pub quick: Key<KeyTable<Vec<i64>>>,
     pub workload: Key<String>,
     #[serde(default)]
     pub form: Vec<BenchmarkTable>,
@@ -89,7 +89,7 @@ pub struct BenchmarkTable {
     pub reqd_work_group_size: Key<u32>,
     pub registers: Key<u32>,
     pub may_be_emulated: Key<bool>,
-    pub ranges: Key<Table<[Number; 2]>>,
+    pub ranges: Key<KeyTable<[Number; 2]>>,
 
     // For a user's kernel.
     pub source: Key<String>,
@@ -113,12 +113,12 @@ pub struct BenchmarkTable {
     expecting = "expected a number, an expression such as \"W * H\", or a list of them"
 )]
 pub enum Sizes {
-    One(Written),
-    Several(Vec<Written>),
+    One(WrittenQuantity),
+    Several(Vec<WrittenQuantity>),
 }
 
 impl Sizes {
-    pub fn all(&self) -> &[Written] {
+    pub fn all(&self) -> &[WrittenQuantity] {
         match self {
             Self::One(one) => std::slice::from_ref(one),
             Self::Several(several) => several,
@@ -129,8 +129,8 @@ impl Sizes {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WorkTable {
-    pub ops: Key<Written>,
-    pub bytes: Key<Written>,
+    pub ops: Key<WrittenQuantity>,
+    pub bytes: Key<WrittenQuantity>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -150,9 +150,9 @@ pub struct ArgumentTable {
     pub ty: Option<ElementType>,
     pub value: Option<Sizes>,
     pub buffer: Option<ElementType>,
-    pub elements: Option<Written>,
+    pub elements: Option<WrittenQuantity>,
     pub fill: Option<Fill>,
-    pub local_bytes: Option<Written>,
+    pub local_bytes: Option<WrittenQuantity>,
 
     pub local: Option<ElementType>,
     pub range: Option<[Number; 2]>,

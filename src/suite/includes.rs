@@ -17,7 +17,7 @@ const MAX_BYTES: usize = 16 << 20;
 
 /// Where an included file is looked for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Search {
+pub enum IncludeSearch {
     /// Beside the file that includes it.
     Beside,
     /// There, and then among the built-in kernels.
@@ -33,7 +33,7 @@ pub fn included_by(line: &str) -> Option<&str> {
 
 struct Expander<'a> {
     folder: &'a SuiteFolder,
-    search: Search,
+    search: IncludeSearch,
     /// The files that are being expanded, outermost first. Including one again adds nothing.
     open: Vec<PathBuf>,
     /// The files seen so far that have `#pragma once`.
@@ -50,7 +50,7 @@ pub fn expand(
     folder: &SuiteFolder,
     path: &str,
     source: &TextFile,
-    search: Search,
+    search: IncludeSearch,
 ) -> anyhow::Result<String> {
     let mut expander = Expander {
         folder,
@@ -109,7 +109,7 @@ impl Expander<'_> {
         Some((
             embedded::normalise(&path),
             beside.or_else(|| {
-                if self.search == Search::BesideThenBuiltIn { built_in() } else { None }
+                if self.search == IncludeSearch::BesideThenBuiltIn { built_in() } else { None }
             })?,
         ))
     }

@@ -2,7 +2,7 @@
 //! that name it share the text.
 
 use super::folder::SuiteFolder;
-use super::includes::{self, Search};
+use super::includes::{self, IncludeSearch};
 use crate::input::TextFile;
 use anyhow::Result;
 use std::collections::HashMap;
@@ -22,7 +22,7 @@ pub struct KernelFile {
 
 impl KernelFile {
     /// `path` is relative to the suite.
-    pub fn read(suite_folder: &SuiteFolder, path: &str, search: Search) -> Result<Self> {
+    pub fn read(suite_folder: &SuiteFolder, path: &str, search: IncludeSearch) -> Result<Self> {
         let (source, folder) = suite_folder.read_beside(path)?;
         let text = includes::expand(suite_folder, path, &source, search)?;
         let may_read_width = ["WIDTH", "#include"].iter().any(|word| text.contains(word));
@@ -32,7 +32,7 @@ impl KernelFile {
 
 pub struct KernelFiles<'a> {
     suite_folder: &'a SuiteFolder,
-    known: HashMap<(String, Search), KernelFile>,
+    known: HashMap<(String, IncludeSearch), KernelFile>,
     placeholder: Option<KernelFile>,
 }
 
@@ -42,7 +42,7 @@ impl<'a> KernelFiles<'a> {
     }
 
     /// `path` is relative to the suite.
-    pub fn get(&mut self, path: &str, search: Search) -> Result<KernelFile> {
+    pub fn get(&mut self, path: &str, search: IncludeSearch) -> Result<KernelFile> {
         Ok(match self.known.entry((path.to_owned(), search)) {
             Occupied(known) => known.get().clone(),
             Vacant(new) => new.insert(KernelFile::read(self.suite_folder, path, search)?).clone(),
@@ -53,8 +53,12 @@ impl<'a> KernelFiles<'a> {
     /// something to build.
     pub fn placeholder(&mut self) -> KernelFile {
         let read = || {
-            KernelFile::read(&SuiteFolder::BuiltIn, "../cl/launch.cl", Search::BesideThenBuiltIn)
-                .expect("the file is built in")
+            KernelFile::read(
+                &SuiteFolder::BuiltIn,
+                "../cl/launch.cl",
+                IncludeSearch::BesideThenBuiltIn,
+            )
+            .expect("the file is built in")
         };
         self.placeholder.get_or_insert_with(read).clone()
     }

@@ -90,10 +90,10 @@ fn mix_forms(first: &Form, second: &Form) -> Form {
         requires: [&first.requires[..], &second.requires].concat(),
         ops: Count::Number(ops(first) + ops(second)),
         sweep: first.sweep.clone(),
-        code: Code::Step(match steps {
+        code: Code::Step(Box::new(match steps {
             [narrow, wide] if narrow.ty.bits() < wide.ty.bits() => mix_steps(wide, narrow),
             [main, other] => mix_steps(main, other),
-        }),
+        })),
         instructions: in_both.collect(),
         may_be_emulated: false,
     }

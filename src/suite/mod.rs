@@ -44,4 +44,4 @@ pub use parameter::{Parameter, SIZE};
 pub use snippet::Snippet;
 pub use starter::starter_suite;
 pub use step::{CONSTANT_NAMES, Step};
-pub use sweep::{Defines, Groups, MAX_CHAINS, Sweep, is_macro};
+pub use sweep::{Axes, Defines, Groups, MAX_CHAINS, is_macro};

@@ -1,9 +1,9 @@
 //! A first suite for the kernels of a `.cl` file, for its user to complete.
 
 use super::folder::SuiteFolder;
-use super::includes::Search;
+use super::includes::IncludeSearch;
 use super::kernel_files::KernelFile;
-use crate::lang::{Outline, Parameter, Passing, Signature};
+use crate::lang::{KernelParameter, Outline, Passing, Signature};
 use anyhow::{Result, ensure};
 use std::collections::HashSet;
 use std::path::Path;
@@ -24,7 +24,7 @@ const SIZE_NAMES: [(&str, &[&str]); 4] = [
 
 /// The suite names the file by `path`, and so belongs in the current folder.
 pub fn starter_suite(path: &str) -> Result<String> {
-    let file = KernelFile::read(&SuiteFolder::OnDisk("".into()), path, Search::Beside)?;
+    let file = KernelFile::read(&SuiteFolder::OnDisk("".into()), path, IncludeSearch::Beside)?;
     let outline = Outline::new(&file.text);
     ensure!(!outline.kernels.is_empty(), "{path} has no kernel, or only ones that a macro makes");
     let stem = Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
@@ -80,7 +80,7 @@ fn benchmark(name: &str, path: &str, kernel: &Signature, dimensions: usize) -> S
     )
 }
 
-fn argument(parameter: &Parameter, axes: &[(&str, u32)], elements: &str) -> String {
+fn argument(parameter: &KernelParameter, axes: &[(&str, u32)], elements: &str) -> String {
     let ty = quoted(&parameter.ty.map_or(parameter.type_name.clone(), |ty| ty.to_string()));
     let is_named_for = |axis: &&str| {
         SIZE_NAMES

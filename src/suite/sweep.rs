@@ -15,7 +15,7 @@ pub type Defines = BTreeMap<String, i64>;
 
 /// The axes that a suite sets. The planner chooses those that it leaves out.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Sweep {
+pub struct Axes {
     pub warps: Option<Axis>,
     pub ilp: Option<Axis>,
     pub width: Option<Axis>,
@@ -34,7 +34,7 @@ pub struct Sweep {
     pub quick: BTreeMap<String, Vec<i64>>,
 }
 
-impl Sweep {
+impl Axes {
     pub fn check_size(&self) -> Result<(), String> {
         const MAX_POINTS: usize = 100_000;
         let axes =

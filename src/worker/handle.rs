@@ -4,7 +4,7 @@ use super::messages::{Opened, ROLE, Reply, Request};
 use crate::build::Built;
 use crate::device::{Address, Source, child_command};
 use crate::measure::{Evidence, Settings, Task};
-use crate::process::{Child, Loss};
+use crate::process::{Child, ChildFailure};
 use crate::result::Soak;
 use crate::workload::Outcome;
 use std::sync::Arc;
@@ -20,7 +20,7 @@ pub struct Worker {
 pub enum OpenFailure {
     /// With the worker's own reason.
     Refused(String),
-    Lost(Loss),
+    Lost(ChildFailure),
 }
 
 /// What the parent does for a worker while it waits for its reply.
@@ -35,7 +35,7 @@ fn next_reply(
     child: &mut Child<Request, Reply>,
     timeout: Duration,
     callbacks: &mut Callbacks<'_>,
-) -> Result<Reply, Loss> {
+) -> Result<Reply, ChildFailure> {
     loop {
         match child.receive(Instant::now() + timeout)? {
             Reply::NeedsBinary(source) => child.send(Request::Binary((callbacks.binary)(&source))),
@@ -77,7 +77,7 @@ impl Worker {
         task: Task,
         timeout: Duration,
         callbacks: &mut Callbacks<'_>,
-    ) -> Result<Outcome<Evidence>, Loss> {
+    ) -> Result<Outcome<Evidence>, ChildFailure> {
         self.child.send(Request::Task(task));
         loop {
             match next_reply(&mut self.child, timeout, callbacks)? {

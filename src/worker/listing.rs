@@ -3,7 +3,7 @@
 use super::messages::{ROLE, Reply, Request};
 use crate::device::{Address, Driver, child_command, without_paths};
 use crate::hardware::Reported;
-use crate::process::{Child, Loss};
+use crate::process::{Child, ChildFailure};
 use anyhow::{Result, bail};
 use std::time::{Duration, Instant};
 
@@ -41,7 +41,7 @@ fn ask(
             }
             Ok(devices)
         }
-        Err(Loss::Crashed(how)) => {
+        Err(ChildFailure::Crashed(how)) => {
             Err(format!("crashed while listing devices ({})", without_paths(&how)))
         }
         _ => Err(format!("did not list its devices within {} s", patience.as_secs())),

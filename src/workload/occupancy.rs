@@ -90,7 +90,7 @@ pub fn fit(target: &Target, warps: u32, needs: GroupNeeds) -> Result<Geometry, S
     let is_allowed = |groups: &u32| -> bool {
         let warps_per_group = warps / groups;
         let size = warps_per_group * target.warp_size;
-        let max_groups = core.max_groups_of(warps_per_group as u32);
+        let max_groups = core.max_groups_of(warps_per_group);
         let is_as_asked = match needs.groups {
             Groups::Fewest => true,
             Groups::One => *groups == 1,

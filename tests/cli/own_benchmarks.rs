@@ -113,7 +113,7 @@ fn a_width_that_the_kernel_cannot_read_is_noted() {
 
 #[test]
 fn a_kernel_with_a_timed_loop_may_give_its_global_size() {
-    let arguments = "arguments = [{ name = 'out', buffer = 'uint' }, { name = 'seed', type = 'uint', value = 7 }, { name = 'iterations' }]";
+    let arguments = "arguments = [{ name = 'out', buffer = 'uint' }, { name = 'iterations' }, { name = 'seed', type = 'uint', value = 7 }]";
     let keys = format!("global = [256]\nlocal = [64]\n{arguments}\n{EXPECTED}");
     let row = with_kernel(&keys, KERNEL).row();
     assert_ok(&row);

@@ -5,14 +5,14 @@ use super::fleet::{Fleet, fleets};
 use super::gate::{self, Objection, UNFINISHED};
 use super::mode::Mode;
 use super::pairs::Comparison;
-use super::source::{Source, read_needed_points};
+use super::source::{StoredResult, read_needed_points};
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 use serde::Serialize;
 use std::collections::HashSet;
 
 /// What the user asked of `gpubench compare`.
-pub struct Request {
+pub struct CompareRequest {
     /// `None` picks the mode that suits the results.
     pub mode: Option<Mode>,
     /// `None` is the default threshold.
@@ -21,7 +21,7 @@ pub struct Request {
     pub fails_on_regression: bool,
     pub is_strict: bool,
     /// A known-good result, which then judges every member in place of the others.
-    pub reference: Option<Source>,
+    pub reference: Option<StoredResult>,
     pub expected_results: Option<usize>,
 }
 
@@ -53,7 +53,7 @@ pub enum Body {
 }
 
 impl Assessment {
-    pub fn new(sources: &mut [Source], request: &Request) -> Result<Self> {
+    pub fn new(sources: &mut [StoredResult], request: &CompareRequest) -> Result<Self> {
         let is_fleet = request.reference.is_some() || sources.len() < 2;
         let mode = request
             .mode
@@ -64,7 +64,7 @@ impl Assessment {
         match mode {
             Mode::Fleet => read_needed_points(sources, request.reference.as_ref())?,
             Mode::Cards | Mode::Change => {
-                sources.par_iter_mut().try_for_each(Source::read_best_points)?
+                sources.par_iter_mut().try_for_each(StoredResult::read_best_points)?
             }
         }
         let sources = &*sources;
@@ -157,8 +157,8 @@ impl Assessment {
 
 /// Judges the sources from the index `first` on. Also says whether any figure was judged.
 fn against(
-    baseline: &Source,
-    sources: &[Source],
+    baseline: &StoredResult,
+    sources: &[StoredResult],
     first: usize,
     policy: Policy,
     has_all_problems: bool,

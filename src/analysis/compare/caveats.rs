@@ -1,6 +1,6 @@
 //! Finds the reasons why the figures of several results are less comparable than they look.
 
-use super::source::Source;
+use super::source::StoredResult;
 use crate::result::{BenchmarkResult, ClockSource, Origin};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,7 +13,7 @@ pub fn listed(names: &[&str], limit: usize, plural: &str) -> String {
 }
 
 /// Returns one sentence for each caveat. Each result is given with the name that it is shown by.
-pub fn caveats(results: &[(&str, &Source)]) -> Vec<String> {
+pub fn caveats(results: &[(&str, &StoredResult)]) -> Vec<String> {
     let sources = || results.iter().map(|(_, source)| *source);
     let mut lines = Vec::new();
     let units: BTreeSet<&str> = sources().map(|source| source.result.device.unit_name()).collect();
@@ -28,7 +28,7 @@ pub fn caveats(results: &[(&str, &Source)]) -> Vec<String> {
         };
         lines.push(format!("A compute unit means different things: {}", each.join(", ")));
     }
-    let mut of_those = |holds: &dyn Fn(&Source) -> bool, remark: &str| {
+    let mut of_those = |holds: &dyn Fn(&StoredResult) -> bool, remark: &str| {
         let names: Vec<&str> =
             results.iter().filter(|(_, source)| holds(source)).map(|(name, _)| *name).collect();
         if !names.is_empty() {

@@ -1,6 +1,6 @@
 //! Decides from their samples whether one point is faster or slower than another.
 
-use super::quantity::Quantity;
+use super::quantity::ComparedMetrics;
 use crate::result::{BenchmarkResult, ClockSource, Point, significant};
 use crate::stats::median_interval;
 use serde::Serialize;
@@ -20,7 +20,7 @@ const LEAST_RUNS: usize = 5;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Verdict {
+pub enum ChangeVerdict {
     Slower,
     Undecided,
     Faster,
@@ -38,7 +38,7 @@ pub enum Cause {
 
 #[derive(Clone, Serialize)]
 pub struct Change {
-    pub verdict: Verdict,
+    pub verdict: ChangeVerdict,
     /// The 99% interval of the ratio per second. It comes from the repeated runs if there are
     /// enough, and otherwise from the samples, widened by the benchmark's drift.
     pub interval_99: Option<[f64; 2]>,
@@ -124,12 +124,14 @@ fn spread((benchmark, point): Side<'_>) -> Option<f64> {
     of_figure.into_iter().chain(of_times).reduce(f64::max)
 }
 
-fn verdict(interval: Option<[f64; 2]>, threshold: f64) -> Verdict {
+fn verdict(interval: Option<[f64; 2]>, threshold: f64) -> ChangeVerdict {
     match interval {
-        Some([_, high]) if high < 1.0 - threshold => Verdict::Slower,
-        Some([low, _]) if low > 1.0 + threshold => Verdict::Faster,
-        Some([low, high]) if low >= 1.0 - threshold && high <= 1.0 + threshold => Verdict::Same,
-        _ => Verdict::Undecided,
+        Some([_, high]) if high < 1.0 - threshold => ChangeVerdict::Slower,
+        Some([low, _]) if low > 1.0 + threshold => ChangeVerdict::Faster,
+        Some([low, high]) if low >= 1.0 - threshold && high <= 1.0 + threshold => {
+            ChangeVerdict::Same
+        }
+        _ => ChangeVerdict::Undecided,
     }
 }
 
@@ -157,7 +159,7 @@ pub fn has_running_clock((benchmark, point): Side<'_>) -> bool {
 impl Change {
     pub fn undecided(reason: String) -> Self {
         Self {
-            verdict: Verdict::Undecided,
+            verdict: ChangeVerdict::Undecided,
             interval_99: None,
             clock_ratio: None,
             cause: None,
@@ -172,8 +174,8 @@ impl Change {
         let (slower, doubt) =
             (format!("{:.1}% slower", 100.0 * loss), self.reason.as_deref().unwrap_or_default());
         match (self.verdict, self.interval_99) {
-            (Verdict::Slower, _) => Some(slower),
-            (Verdict::Faster | Verdict::Same, _) => None,
+            (ChangeVerdict::Slower, _) => Some(slower),
+            (ChangeVerdict::Faster | ChangeVerdict::Same, _) => None,
             _ if loss > 2.0 * threshold + drift + spread => {
                 Some(format!("about {slower}, too much to let pass although {doubt}"))
             }
@@ -186,7 +188,12 @@ impl Change {
     }
 
     /// `threshold` is a fraction.
-    pub fn between(before: Side<'_>, after: Side<'_>, quantity: Quantity, threshold: f64) -> Self {
+    pub fn between(
+        before: Side<'_>,
+        after: Side<'_>,
+        quantity: ComparedMetrics,
+        threshold: f64,
+    ) -> Self {
         let scores = [before, after].map(|(benchmark, point)| quantity.scores(benchmark, point));
         let drift = 1.0 + before.0.drift.unwrap_or(0.0).max(after.0.drift.unwrap_or(0.0));
         let runs = |is_per_clock: bool| {
@@ -210,8 +217,8 @@ impl Change {
             && quantity.per_clock == Some(after.0.metric)
             && !after.0.metric.is_less_better();
         let verdict = match verdict(per_second, threshold) {
-            _ if follows_clock && verdict(per_clock, threshold) == Verdict::Slower => {
-                Verdict::Slower
+            _ if follows_clock && verdict(per_clock, threshold) == ChangeVerdict::Slower => {
+                ChangeVerdict::Slower
             }
             other => other,
         };
@@ -226,7 +233,9 @@ impl Change {
         let estimate = speed_ratio.map(|speed| Estimate {
             loss: 1.0
                 - match ratios[0] {
-                    Some(own) if follows_clock && verdict == Verdict::Slower => own.min(speed),
+                    Some(own) if follows_clock && verdict == ChangeVerdict::Slower => {
+                        own.min(speed)
+                    }
                     _ => speed,
                 },
             drift: drift - 1.0,
@@ -237,12 +246,12 @@ impl Change {
             estimate,
             interval_99: per_second.map(|ends| ends.map(significant)),
             clock_ratio: clock_ratio.map(significant),
-            cause: if matches!(verdict, Verdict::Faster | Verdict::Slower) {
+            cause: if matches!(verdict, ChangeVerdict::Faster | ChangeVerdict::Slower) {
                 Cause::of(ratios, threshold)
             } else {
                 None
             },
-            reason: (verdict == Verdict::Undecided).then(|| match per_second {
+            reason: (verdict == ChangeVerdict::Undecided).then(|| match per_second {
                 None => "there are too few samples".into(),
                 Some(_) if runs(false).is_some() => "its runs differ too much to tell".into(),
                 Some(_) if drift > 1.0 + threshold => {
@@ -275,6 +284,14 @@ mod tests {
     fn only_a_whole_interval_past_the_threshold_decides() {
         let verdicts = [[0.9, 0.97], [0.9, 0.99], [0.99, 1.01], [1.03, 1.2]]
             .map(|ends| verdict(Some(ends), 0.02));
-        assert_eq!(verdicts, [Verdict::Slower, Verdict::Undecided, Verdict::Same, Verdict::Faster]);
+        assert_eq!(
+            verdicts,
+            [
+                ChangeVerdict::Slower,
+                ChangeVerdict::Undecided,
+                ChangeVerdict::Same,
+                ChangeVerdict::Faster
+            ]
+        );
     }
 }

@@ -4,8 +4,8 @@ use super::caveats::caveats;
 use super::change::Policy;
 use super::gate::{Objection, objections_to_result};
 use super::membership::members;
-use super::source::Source;
-use super::spread::{Column, LEAST_MEMBERS, Oddity, Summary, oddities, spread};
+use super::source::StoredResult;
+use super::spread::{LEAST_MEMBERS, MemberRows, Oddity, Summary, oddities, spread};
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
 
@@ -44,13 +44,13 @@ pub struct Odd {
 }
 
 /// Groups the results into one fleet for each model, the largest first.
-pub fn fleets(sources: &[Source], policy: Policy) -> Vec<Fleet> {
+pub fn fleets(sources: &[StoredResult], policy: Policy) -> Vec<Fleet> {
     members(sources).iter().map(|indices| Fleet::new(sources, indices, policy)).collect()
 }
 
 impl Fleet {
     /// What stops members at the gate: first what concerns whole results, and then the rows, the worst first.
-    pub fn objections(&self, sources: &[Source], policy: Policy) -> Vec<Objection> {
+    pub fn objections(&self, sources: &[StoredResult], policy: Policy) -> Vec<Objection> {
         let usual = &sources[self.sources[0]].result.device;
         let mut objections = Vec::new();
         for &member in &self.sources {
@@ -74,9 +74,9 @@ impl Fleet {
         self.rows.iter().any(|row| row.count >= LEAST_MEMBERS)
     }
 
-    pub(super) fn new(sources: &[Source], indices: &[usize], policy: Policy) -> Self {
-        let members: Vec<&Source> = indices.iter().map(|index| &sources[*index]).collect();
-        let (mut columns, mut column_of_id): (Vec<Column<'_>>, HashMap<&str, usize>) =
+    pub(super) fn new(sources: &[StoredResult], indices: &[usize], policy: Policy) -> Self {
+        let members: Vec<&StoredResult> = indices.iter().map(|index| &sources[*index]).collect();
+        let (mut columns, mut column_of_id): (Vec<MemberRows<'_>>, HashMap<&str, usize>) =
             Default::default();
         for (member, source) in members.iter().enumerate() {
             for benchmark in &source.result.benchmarks {

@@ -2,7 +2,7 @@
 
 use super::change::Policy;
 use super::judge::{Baseline, Standing};
-use super::source::Source;
+use super::source::StoredResult;
 use crate::hardware::DeviceInfo;
 use crate::result::{BenchmarkResult, Point, ResultFile, Status};
 use serde::Serialize;
@@ -26,8 +26,8 @@ pub struct Objection {
 }
 
 impl Objection {
-    pub fn new(sources: &[Source], source: usize, id: Option<&str>, why: String) -> Self {
-        let Source { file, result, .. } = &sources[source];
+    pub fn new(sources: &[StoredResult], source: usize, id: Option<&str>, why: String) -> Self {
+        let StoredResult { file, result, .. } = &sources[source];
         Self {
             file: Some(file.clone()),
             label: result.label.clone(),
@@ -79,7 +79,7 @@ fn judged_points<'a>(
 /// Judges the source with this index against `baseline`. Also says whether any figure had samples on both sides.
 pub fn judge(
     baseline: &ResultFile,
-    sources: &[Source],
+    sources: &[StoredResult],
     index: usize,
     policy: Policy,
     has_all_problems: bool,

@@ -1,7 +1,7 @@
 //! The one comparison of a row with its baseline. That is an earlier result's row, or the median of a fleet.
 
 use super::change::{Change, Policy};
-use super::quantity::Quantity;
+use super::quantity::ComparedMetrics;
 use crate::result::{BenchmarkResult, Params, Point, SIZE, Status};
 
 pub struct Baseline<'a> {
@@ -13,7 +13,7 @@ pub struct Baseline<'a> {
 
 pub struct BaselineFigure<'a> {
     pub problem: Params,
-    pub quantity: Quantity,
+    pub quantity: ComparedMetrics,
     pub score_per_second: f64,
     pub noise: Noise<'a>,
 }
@@ -51,7 +51,7 @@ impl<'a> Baseline<'a> {
     /// The row at one of its points, or at none if it has no figure.
     pub fn of_row(row: Option<&'a BenchmarkResult>, point: Option<&'a Point>) -> Self {
         let figure = row.zip(point).and_then(|(row, point)| {
-            let quantity = Quantity::of(row);
+            let quantity = ComparedMetrics::of(row);
             let score_per_second = quantity.scores(row, point)[1]?;
             Some(BaselineFigure {
                 problem: row.problem_of(point),

@@ -3,18 +3,18 @@
 use super::change::Policy;
 use super::fleet::Fleet;
 use super::membership::members;
-use super::source::{Source, read_needed_points, with_points};
+use super::source::{StoredResult, read_needed_points, with_points};
 use super::spread::LEAST_MEMBERS;
 use crate::result::{BenchmarkResult, Origin, Status};
 use anyhow::Result;
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-pub struct Entrant {
+pub struct LineupCard {
     /// It differs from every other card's, and is never cut short.
     pub name: String,
     /// With all its points. For a fleet, it is the typical member.
-    pub source: Source,
+    pub source: StoredResult,
     pub fleet: Option<Fleet>,
     pub odd_members: Vec<OddMember>,
 }
@@ -30,7 +30,7 @@ pub struct OddMember {
 }
 
 /// In the order given. Imported results make no fleet, since each comes from somebody else's machine.
-pub fn lineup(sources: &mut [Source], has_fleets: bool) -> Result<Vec<Entrant>> {
+pub fn lineup(sources: &mut [StoredResult], has_fleets: bool) -> Result<Vec<LineupCard>> {
     read_needed_points(sources, None)?;
     let sources = &*sources;
     // Each is filed under the index of its first result.
@@ -59,14 +59,18 @@ pub fn lineup(sources: &mut [Source], has_fleets: bool) -> Result<Vec<Entrant>> 
             borrow_missing_rows(&mut source, fleet, sources)?;
         }
         let odd_members = fleet.as_ref().map_or(Vec::new(), |fleet| odd_members(fleet, sources));
-        cards.push(Entrant { name: String::new(), source, fleet, odd_members });
+        cards.push(LineupCard { name: String::new(), source, fleet, odd_members });
     }
     name_apart(&mut cards);
     Ok(cards)
 }
 
 /// A row that the typical member lacks, or has no sound figure in, comes from the first member that has one.
-fn borrow_missing_rows(typical: &mut Source, fleet: &Fleet, sources: &[Source]) -> Result<()> {
+fn borrow_missing_rows(
+    typical: &mut StoredResult,
+    fleet: &Fleet,
+    sources: &[StoredResult],
+) -> Result<()> {
     let is_wanted = |own: &[BenchmarkResult], row: &BenchmarkResult| {
         let known = own.iter().find(|known| known.id == row.id);
         known.is_none_or(|known| known.status != Status::Ok && row.status == Status::Ok)
@@ -88,7 +92,7 @@ fn borrow_missing_rows(typical: &mut Source, fleet: &Fleet, sources: &[Source]) 
 }
 
 /// What the gate would stop, and then the members that are oddly fast.
-fn odd_members(fleet: &Fleet, sources: &[Source]) -> Vec<OddMember> {
+fn odd_members(fleet: &Fleet, sources: &[StoredResult]) -> Vec<OddMember> {
     let oddities = || {
         fleet.odd.iter().flat_map(|odd| odd.findings.iter().map(move |oddity| (odd.source, oddity)))
     };
@@ -118,10 +122,10 @@ fn odd_members(fleet: &Fleet, sources: &[Source]) -> Vec<OddMember> {
 }
 
 /// Those with the same name get, one after another, the facts in which they differ.
-fn name_apart(cards: &mut [Entrant]) {
-    let facts: [fn(usize, &Source) -> Option<String>; 6] = [
+fn name_apart(cards: &mut [LineupCard]) {
+    let facts: [fn(usize, &StoredResult) -> Option<String>; 6] = [
         |_, source| Some(source.short_name().to_owned()),
-        |_, Source { result, .. }| {
+        |_, StoredResult { result, .. }| {
             Some(format!("{} {}s", result.device.compute_units?, result.device.unit_name()))
         },
         |_, source| Some(format!("{} MHz", source.result.device.clock_mhz?)),
@@ -129,7 +133,7 @@ fn name_apart(cards: &mut [Entrant]) {
         |_, source| Some(source.file.trim_end_matches(".json").to_owned()),
         |index, _| Some(format!("#{}", index + 1)),
     ];
-    let kind = |card: &Entrant| match &card.fleet {
+    let kind = |card: &LineupCard| match &card.fleet {
         Some(fleet) => format!(" (fleet of {})", fleet.results),
         None if card.source.result.origin != Origin::Run => " (imported)".into(),
         None => String::new(),

@@ -1,7 +1,7 @@
 //! Which results make one fleet.
 
 use super::gate::lost_units;
-use super::source::Source;
+use super::source::StoredResult;
 use std::collections::BTreeMap;
 
 /// The share of the results of one name that must agree on a count of compute units.
@@ -10,7 +10,7 @@ const CLEAR_MAJORITY: f64 = 0.6;
 /// The indices of each fleet's members, the largest fleet first. A fleet is one model, and begins with a
 /// member of that model. A result that has fewer compute units than a clear majority of its name is a
 /// broken member of their fleet.
-pub fn members(sources: &[Source]) -> Vec<Vec<usize>> {
+pub fn members(sources: &[StoredResult]) -> Vec<Vec<usize>> {
     let mut names: BTreeMap<&str, BTreeMap<Option<u32>, Vec<usize>>> = BTreeMap::new();
     for (index, source) in sources.iter().enumerate() {
         let (name, units) = source.model();

@@ -1,7 +1,7 @@
 //! Which kind of comparison suits a set of results, and how much of each file it needs.
 
 use super::membership::members;
-use super::source::Source;
+use super::source::StoredResult;
 use crate::result::Detail;
 use serde::Serialize;
 
@@ -17,7 +17,7 @@ pub enum Mode {
 }
 
 impl Mode {
-    pub fn for_sources(sources: &[Source]) -> Self {
+    pub fn for_sources(sources: &[StoredResult]) -> Self {
         match (sources.len(), members(sources).len() == 1) {
             (2, true) => Self::Change,
             (3.., true) => Self::Fleet,

@@ -3,8 +3,8 @@
 use super::caveats::caveats;
 use super::change::{Change, Policy};
 use super::judge::{Baseline, Standing};
-use super::quantity::Quantity;
-use super::source::Source;
+use super::quantity::ComparedMetrics;
+use super::source::StoredResult;
 use crate::hardware::DeviceInfo;
 use crate::result::{BenchmarkResult, Origin, Params, Point, Status, significant};
 use serde::Serialize;
@@ -15,8 +15,8 @@ const CALLED_OUT: usize = 5;
 #[derive(Serialize)]
 pub struct Comparison {
     /// The first is the baseline.
-    pub results: Vec<Card>,
-    pub rows: Vec<Row>,
+    pub results: Vec<ComparedCard>,
+    pub rows: Vec<ComparedRow>,
     /// The figures that only one result has.
     pub unpaired: Vec<Unpaired>,
     pub largest_differences: Vec<Difference>,
@@ -24,7 +24,7 @@ pub struct Comparison {
 }
 
 #[derive(Serialize)]
-pub struct Card {
+pub struct ComparedCard {
     /// A short name that differs from those of the other results.
     pub name: String,
     pub file: String,
@@ -35,16 +35,16 @@ pub struct Card {
 }
 
 #[derive(Serialize)]
-pub struct Row {
+pub struct ComparedRow {
     pub id: String,
     pub problem: Params,
-    pub metrics: Quantity,
+    pub metrics: ComparedMetrics,
     /// One for each result.
-    pub cells: Vec<Option<Cell>>,
+    pub cells: Vec<Option<ComparedCell>>,
 }
 
 #[derive(Serialize)]
-pub struct Cell {
+pub struct ComparedCell {
     pub status: Status,
     pub per_clock: Option<f64>,
     pub per_second: Option<f64>,
@@ -123,9 +123,9 @@ fn row(
     is_peak: bool,
     by_result: &[Option<BestPoints<'_>>],
     threshold: f64,
-) -> Row {
+) -> ComparedRow {
     let with_points = by_result.iter().flatten().max_by_key(|best| !best.points.is_empty());
-    let metrics = Quantity::of(with_points.expect("some result has the id").benchmark);
+    let metrics = ComparedMetrics::of(with_points.expect("some result has the id").benchmark);
     let side = |index: usize| {
         by_result[index].as_ref().map(|best| (best.benchmark, best.at(&problem, is_peak)))
     };
@@ -134,7 +134,7 @@ fn row(
             .and_then(|(benchmark, point)| Some(metrics.scores(benchmark, point?)))
             .unwrap_or_default()
     };
-    let cell = |index: usize| -> Option<Cell> {
+    let cell = |index: usize| -> Option<ComparedCell> {
         let (benchmark, point) = side(index).filter(|(benchmark, point)| {
             point.is_some() || (is_peak && benchmark.status != Status::Ok)
         })?;
@@ -148,7 +148,7 @@ fn row(
                 Some(Change::between((first, before?), (benchmark, after?), metrics, threshold))
             }
         });
-        Some(Cell {
+        Some(ComparedCell {
             status: benchmark.status,
             per_clock: point.zip(metrics.per_clock).and_then(|(point, metric)| point.value(metric)),
             per_second: point.and_then(|point| point.value(metrics.per_second)),
@@ -157,12 +157,17 @@ fn row(
             change,
         })
     };
-    Row { id: id.to_owned(), cells: (0..by_result.len()).map(cell).collect(), problem, metrics }
+    ComparedRow {
+        id: id.to_owned(),
+        cells: (0..by_result.len()).map(cell).collect(),
+        problem,
+        metrics,
+    }
 }
 
 impl Comparison {
     /// `threshold` is a fraction.
-    pub fn new(sources: &[Source], threshold: f64, has_all_problems: bool) -> Self {
+    pub fn new(sources: &[StoredResult], threshold: f64, has_all_problems: bool) -> Self {
         let mut seen = BTreeSet::new();
         let ids = sources
             .iter()
@@ -215,7 +220,11 @@ impl Comparison {
 }
 
 /// The ids that have no row because a later run of the same model was too slow to reach the baseline's size.
-fn smaller_and_slower(sources: &[Source], rows: &[Row], threshold: f64) -> Vec<String> {
+fn smaller_and_slower(
+    sources: &[StoredResult],
+    rows: &[ComparedRow],
+    threshold: f64,
+) -> Vec<String> {
     let has_fallen = |first: &&BenchmarkResult| {
         let (baseline, policy) = (
             Baseline::of_row(Some(first), first.peak.as_ref()),
@@ -238,10 +247,10 @@ fn smaller_and_slower(sources: &[Source], rows: &[Row], threshold: f64) -> Vec<S
 }
 
 /// Only those over the threshold, and over what a ratio with two decimals shows.
-fn largest_differences(rows: &[Row], threshold: f64) -> Vec<Difference> {
+fn largest_differences(rows: &[ComparedRow], threshold: f64) -> Vec<Difference> {
     let largest = |is_per_clock: bool| {
-        let in_row = |row: &Row| {
-            let ratio = |cell: &Cell| {
+        let in_row = |row: &ComparedRow| {
+            let ratio = |cell: &ComparedCell| {
                 if is_per_clock { cell.ratio_per_clock } else { cell.ratio_per_second }
             };
             let ratios = row
@@ -268,8 +277,8 @@ fn largest_differences(rows: &[Row], threshold: f64) -> Vec<Difference> {
     largest(true).chain(largest(false)).collect()
 }
 
-fn cards(sources: &[Source]) -> Vec<Card> {
-    let short = |source: &Source| -> String {
+fn cards(sources: &[StoredResult]) -> Vec<ComparedCard> {
+    let short = |source: &StoredResult| -> String {
         source
             .result
             .label
@@ -281,9 +290,9 @@ fn cards(sources: &[Source]) -> Vec<Card> {
             .trim()
             .to_owned()
     };
-    let card = |(index, source): (usize, &Source)| {
+    let card = |(index, source): (usize, &StoredResult)| {
         let is_unique = sources.iter().filter(|other| short(other) == short(source)).count() == 1;
-        Card {
+        ComparedCard {
             name: if is_unique {
                 short(source)
             } else {

@@ -5,12 +5,12 @@ use serde::Serialize;
 
 /// The two metrics in which a benchmark is compared.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Quantity {
+pub struct ComparedMetrics {
     pub per_clock: Option<Metric>,
     pub per_second: Metric,
 }
 
-impl Quantity {
+impl ComparedMetrics {
     pub fn of(benchmark: &BenchmarkResult) -> Self {
         Self {
             per_clock: benchmark.metric.with_clock(),

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone)]
-pub struct Source {
+pub struct StoredResult {
     /// The file's name as it is shown.
     pub file: String,
     pub result: ResultFile,
@@ -19,7 +19,7 @@ pub struct Source {
     detail: Detail,
 }
 
-impl Source {
+impl StoredResult {
     /// Every result in a file. One that cannot be read a second time, such as a pipe, always gets its points.
     pub fn read(path: &Path, detail: Detail) -> Result<Vec<Self>> {
         let detail = if path.is_file() { detail } else { Detail::Points };
@@ -97,8 +97,8 @@ impl Source {
 
 /// Copies of the sources that have all their points. A file of which only the peaks were read is
 /// read again, once, however many of the sources it holds.
-pub fn with_points(sources: &[&Source]) -> Result<Vec<Source>> {
-    let mut files: HashMap<&Path, Vec<Source>> = HashMap::new();
+pub fn with_points(sources: &[&StoredResult]) -> Result<Vec<StoredResult>> {
+    let mut files: HashMap<&Path, Vec<StoredResult>> = HashMap::new();
     let mut complete = Vec::new();
     for &source in sources {
         if source.detail == Detail::Points {
@@ -107,17 +107,17 @@ pub fn with_points(sources: &[&Source]) -> Result<Vec<Source>> {
         }
         let in_file = match files.entry(&source.path) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(Source::read(&source.path, Detail::Points)?),
+            Entry::Vacant(new) => new.insert(StoredResult::read(&source.path, Detail::Points)?),
         };
         let found = in_file.get(source.index_in_file).cloned();
         let found = found.with_context(|| format!("{} changed while it was read", source.file))?;
-        complete.push(Source { file: source.file.clone(), ..found });
+        complete.push(StoredResult { file: source.file.clone(), ..found });
     }
     Ok(complete)
 }
 
 /// Shows each file by its name, and by only as many of its folders as tell it from the others.
-pub fn shorten_paths(sources: &mut [Source]) {
+pub fn shorten_paths(sources: &mut [StoredResult]) {
     let ending = |path: &Path, length: usize| {
         PathBuf::from_iter(path.iter().skip(path.iter().count().saturating_sub(length)))
     };
@@ -127,7 +127,7 @@ pub fn shorten_paths(sources: &mut [Source]) {
         (1..=path.iter().count())
             .for_each(|length| *counts.entry(ending(path, length)).or_default() += 1);
     }
-    for Source { file, path, .. } in sources {
+    for StoredResult { file, path, .. } in sources {
         let mut endings = (1..=path.iter().count()).map(|length| ending(path, length));
         *file = endings.find(|own| counts[own] == 1).unwrap_or(path.clone()).display().to_string();
     }
@@ -135,9 +135,12 @@ pub fn shorten_paths(sources: &mut [Source]) {
 
 /// Gives a source its best points if one of its peaks is at another problem than the baseline's, which is
 /// `reference`, or else what most results of its name have. So no verdict depends on how the files were read.
-pub fn read_needed_points(sources: &mut [Source], reference: Option<&Source>) -> Result<()> {
+pub fn read_needed_points(
+    sources: &mut [StoredResult],
+    reference: Option<&StoredResult>,
+) -> Result<()> {
     type Peaks = Vec<((String, String), Params)>;
-    let peaks = |source: &Source| -> Peaks {
+    let peaks = |source: &StoredResult| -> Peaks {
         let name = if reference.is_some() { "" } else { &source.result.device.name };
         let rows = source
             .result
@@ -163,5 +166,5 @@ pub fn read_needed_points(sources: &mut [Source], reference: Option<&Source>) ->
     sources
         .par_iter_mut()
         .filter(|source| !peaks(source).iter().all(is_usual))
-        .try_for_each(Source::read_best_points)
+        .try_for_each(StoredResult::read_best_points)
 }

@@ -2,7 +2,7 @@
 
 use super::change::{Cause, Policy, has_running_clock};
 use super::judge::{Baseline, BaselineFigure, Noise, Standing};
-use super::quantity::Quantity;
+use super::quantity::ComparedMetrics;
 use crate::result::{BenchmarkResult, Params, Point, Status, significant};
 use serde::Serialize;
 use statrs::statistics::{Data, Median};
@@ -24,7 +24,7 @@ const LEAST_GROUP_SHARE: f64 = 0.2;
 pub struct Summary {
     pub id: String,
     pub problem: Params,
-    pub metrics: Quantity,
+    pub metrics: ComparedMetrics,
     /// How many members have a sound figure.
     pub count: usize,
     pub median_per_clock: Option<f64>,
@@ -34,11 +34,11 @@ pub struct Summary {
     /// The slowest and the fastest, as ratios to the median.
     pub range: [f64; 2],
     /// Set where the members fall into two groups by speed. The medians and the spread are then the faster group's.
-    pub groups: Option<Groups>,
+    pub groups: Option<SpeedGroups>,
 }
 
 #[derive(Clone, Copy, Serialize)]
-pub struct Groups {
+pub struct SpeedGroups {
     pub slower: usize,
     pub faster: usize,
     /// Of the slower group's median to the faster one's.
@@ -70,7 +70,7 @@ impl Summary {
 
 /// The members are in two groups if the widest gap between their scores is over `least_gap`, as a
 /// fraction, and far wider than the spread within the faster group.
-fn two_groups(mut scores: Vec<f64>, least_gap: f64) -> Option<Groups> {
+fn two_groups(mut scores: Vec<f64>, least_gap: f64) -> Option<SpeedGroups> {
     scores.sort_by(f64::total_cmp);
     let least = ((LEAST_GROUP_SHARE * scores.len() as f64).ceil() as usize).max(2);
     let gap = |cut: &usize| 1.0 - scores[cut - 1] / scores[*cut];
@@ -84,7 +84,7 @@ fn two_groups(mut scores: Vec<f64>, least_gap: f64) -> Option<Groups> {
         ))
     };
     let ((slow, _), (fast, spread)) = (describe(&scores[..cut])?, describe(&scores[cut..])?);
-    (gap(&cut) > least_gap.max(ODD_DEVIATIONS * spread)).then(|| Groups {
+    (gap(&cut) > least_gap.max(ODD_DEVIATIONS * spread)).then(|| SpeedGroups {
         slower: cut,
         faster: scores.len() - cut,
         ratio: significant(slow / fast),
@@ -97,7 +97,7 @@ fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
 }
 
 /// One benchmark's row in each member, or `None` where the member lacks it.
-pub type Column<'a> = Vec<Option<&'a BenchmarkResult>>;
+pub type MemberRows<'a> = Vec<Option<&'a BenchmarkResult>>;
 
 /// How one benchmark is spread over a fleet.
 pub struct Spread {
@@ -111,7 +111,7 @@ pub struct Spread {
 
 /// What stands out in each member of a column, if anything does.
 pub fn oddities(
-    column: &Column<'_>,
+    column: &MemberRows<'_>,
     spread: Option<&Spread>,
     policy: Policy,
 ) -> Vec<Option<Oddity>> {
@@ -143,7 +143,7 @@ pub fn oddities(
 
 /// Takes one benchmark at the problem where most members have their peak. Returns `None` if no
 /// member has a sound figure.
-pub fn spread(column: &Column<'_>, threshold: f64) -> Option<Spread> {
+pub fn spread(column: &MemberRows<'_>, threshold: f64) -> Option<Spread> {
     let sound = || column.iter().flatten().filter(|benchmark| benchmark.status == Status::Ok);
     let mut problems: BTreeMap<Params, usize> = BTreeMap::new();
     sound()
@@ -151,7 +151,7 @@ pub fn spread(column: &Column<'_>, threshold: f64) -> Option<Spread> {
         .for_each(|problem| *problems.entry(problem).or_default() += 1);
     let (problem, _) = problems.into_iter().max_by_key(|(_, count)| *count)?;
     let first = sound().next()?;
-    let metrics = Quantity::of(first);
+    let metrics = ComparedMetrics::of(first);
     let peak_of = |member: usize| -> Option<(&Point, [Option<f64>; 2])> {
         let benchmark = column[member]?;
         let peak = benchmark.point_at(&problem)?;

@@ -3,7 +3,7 @@
 //! Two classes on one unit take turns, so their mix takes the sum of their times. On two units it takes
 //! only as long as the slower class, or as the CU needs to issue both.
 
-use crate::result::{BenchmarkResult, Metric, ResultFile, Status, Unit, significant};
+use crate::result::{BenchmarkResult, ExecutionUnit, Metric, ResultFile, Status, significant};
 use std::collections::{BTreeSet, HashMap};
 
 /// Two classes share a unit if they overlap by less than this, and surely do not if by more than `APART`.
@@ -39,7 +39,10 @@ fn derive_suite(result: &mut ResultFile, suite: &str) {
     let unit = |classes: BTreeSet<usize>| {
         let rate = classes.iter().filter_map(|class| rows[*class].rate()).fold(0.0, f64::max);
         (
-            Unit { classes: classes.iter().map(|class| rows[*class].id.clone()).collect(), rate },
+            ExecutionUnit {
+                classes: classes.iter().map(|class| rows[*class].id.clone()).collect(),
+                rate,
+            },
             classes,
         )
     };

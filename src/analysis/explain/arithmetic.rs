@@ -1,15 +1,15 @@
 //! The 24-bit multiplies, and integers against floats.
 
-use super::evidence::Evidence;
-use super::words::{Race, list, number, opcodes};
+use super::evidence::AnswerBuilder;
+use super::words::{RateComparison, list, number, opcodes};
 use crate::analysis::Checker;
 use crate::result::Role;
 use crate::result::{BenchmarkResult, name_of};
 
-pub fn narrow_multiplies(evidence: &mut Evidence<'_>) {
+pub fn narrow_multiplies(evidence: &mut AnswerBuilder<'_>) {
     for pair in [[Role::Mad24, Role::IntMad], [Role::Mul24, Role::IntMul]] {
         let Some(rows @ [narrow, full]) = evidence.rows(pair) else { continue };
-        let Some(race) = Race::new(evidence.result, narrow, full) else { continue };
+        let Some(race) = RateComparison::new(evidence.result, narrow, full) else { continue };
         let latencies = narrow.derived.latency_clocks.zip(full.derived.latency_clocks);
         let latencies = latencies.map_or(String::new(), |(own, other)| {
             format!(", and its latency is {own:.1} clocks against {other:.1}")
@@ -30,7 +30,7 @@ pub fn narrow_multiplies(evidence: &mut Evidence<'_>) {
 fn by_machine_code(
     narrow: &BenchmarkResult,
     full: &BenchmarkResult,
-    race: &Race,
+    race: &RateComparison,
 ) -> Option<String> {
     let (own, other) = (opcodes(narrow), opcodes(full));
     let extra = Vec::from_iter(own.iter().filter(|opcode| !other.contains(opcode)));
@@ -59,7 +59,7 @@ fn by_machine_code(
 }
 
 fn by_table(
-    evidence: &Evidence<'_>,
+    evidence: &AnswerBuilder<'_>,
     narrow: &BenchmarkResult,
     full: &BenchmarkResult,
 ) -> Option<String> {
@@ -75,7 +75,7 @@ fn by_table(
     ))
 }
 
-pub fn integers_and_floats(evidence: &mut Evidence<'_>) {
+pub fn integers_and_floats(evidence: &mut AnswerBuilder<'_>) {
     let pairs = [
         ([Role::IntAdd, Role::FloatAdd], "An integer add", "a float add"),
         ([Role::IntMad, Role::FloatMad], "An integer multiply-add", "a float one"),
@@ -83,7 +83,7 @@ pub fn integers_and_floats(evidence: &mut Evidence<'_>) {
     ];
     for (roles, first, second) in pairs {
         let Some(rows @ [own, other]) = evidence.rows(roles) else { continue };
-        let Some(race) = Race::new(evidence.result, own, other) else { continue };
+        let Some(race) = RateComparison::new(evidence.result, own, other) else { continue };
         let code = Some(opcodes(own)).filter(|own| own.len() > 1);
         let code = code.map_or(String::new(), |own| format!(", and compiles to {}", list(own)));
         evidence.say(&rows, format!("{first} {} {second}, {}{code}.", race.verb(), race.figures));

@@ -1,16 +1,16 @@
 //! What atomics cost, and which method of binning wins at which problem.
 
-use super::evidence::Evidence;
-use super::words::{Race, list, number};
+use super::evidence::AnswerBuilder;
+use super::words::{RateComparison, list, number};
 use crate::result::Role;
 use crate::result::{BenchmarkResult, Params, SIZE, binary, name_of};
 use std::collections::BTreeMap;
 
-pub fn cost(evidence: &mut Evidence<'_>) {
+pub fn cost(evidence: &mut AnswerBuilder<'_>) {
     let result = evidence.result;
     if let Some(rows @ [local, global]) =
         evidence.rows([Role::LocalAtomicAdd, Role::GlobalAtomicAdd])
-        && let Some(race) = Race::new(result, local, global)
+        && let Some(race) = RateComparison::new(result, local, global)
     {
         evidence.say(
             &rows,
@@ -34,7 +34,7 @@ pub fn cost(evidence: &mut Evidence<'_>) {
     }
     if let Some(rows @ [float, integer]) =
         evidence.rows([Role::GlobalAtomicFloatAdd, Role::GlobalAtomicAdd])
-        && let Some(race) = Race::new(result, float, integer)
+        && let Some(race) = RateComparison::new(result, float, integer)
     {
         evidence.say(
             &rows,
@@ -49,7 +49,7 @@ fn share_when_contended(row: &BenchmarkResult) -> Option<f64> {
     Some(row.best_points().get(&problem)?.value(row.metric)? / row.rate()?)
 }
 
-pub fn binning(evidence: &mut Evidence<'_>) {
+pub fn binning(evidence: &mut AnswerBuilder<'_>) {
     let methods = evidence.all_rows(Role::BinningMethod);
     let mut races: BTreeMap<Params, Vec<(f64, &BenchmarkResult)>> = BTreeMap::new();
     for row in &methods {

@@ -1,6 +1,6 @@
 //! Where and why two cards differ.
 
-use super::evidence::{Answer, Evidence};
+use super::evidence::{Answer, AnswerBuilder};
 use super::words::{gigabytes, list, number, opcodes};
 use crate::result::Role;
 use crate::result::{BenchmarkResult, Metric, Point, ResultFile, Status};
@@ -29,7 +29,7 @@ impl Pair<'_> {
 
 /// `names` tell the results apart.
 pub fn differences(first: &ResultFile, second: &ResultFile, names: [&str; 2]) -> Answer {
-    let mut evidence = Evidence::new(
+    let mut evidence = AnswerBuilder::new(
         second,
         "differences",
         format!("How does {} differ from {}?", names[1], names[0]),
@@ -95,7 +95,7 @@ pub fn differences(first: &ResultFile, second: &ResultFile, names: [&str; 2]) ->
 }
 
 /// The speed per second is the product of three factors.
-fn arithmetic(evidence: &mut Evidence<'_>, pair: &Pair<'_>, results: [&ResultFile; 2]) {
+fn arithmetic(evidence: &mut AnswerBuilder<'_>, pair: &Pair<'_>, results: [&ResultFile; 2]) {
     let Some(speed) = pair.ratio(Metric::PerSecond) else { return };
     let factors = || {
         let [own, other] = results.map(|result| {
@@ -119,7 +119,7 @@ fn arithmetic(evidence: &mut Evidence<'_>, pair: &Pair<'_>, results: [&ResultFil
 }
 
 /// The instructions in which it departs most from `usual`, its speed in float multiply-adds.
-fn strengths(evidence: &mut Evidence<'_>, pairs: &[Pair<'_>], usual: f64) {
+fn strengths(evidence: &mut AnswerBuilder<'_>, pairs: &[Pair<'_>], usual: f64) {
     let instructions = pairs.iter().filter(|pair| {
         pair.rows[0].mix.is_none()
             && (pair.rows[0].workload.is_none() || pair.rows[0].row.is_some())

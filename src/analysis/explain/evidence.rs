@@ -26,12 +26,12 @@ pub struct Missing {
     pub status: Option<Status>,
 }
 
-pub struct Evidence<'a> {
+pub struct AnswerBuilder<'a> {
     pub result: &'a ResultFile,
     answer: Answer,
 }
 
-impl<'a> Evidence<'a> {
+impl<'a> AnswerBuilder<'a> {
     pub fn new(result: &'a ResultFile, topic: &'static str, question: String) -> Self {
         Self { result, answer: Answer { topic, question, ..Answer::default() } }
     }

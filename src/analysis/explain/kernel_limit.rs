@@ -20,7 +20,7 @@ const STARVED_OF_COMPUTE: f64 = 0.125;
 const STARVED_OF_MEMORY: f64 = 0.25;
 
 #[derive(Serialize)]
-pub struct Place {
+pub struct RooflinePlace {
     /// The row whose roofs these are.
     pub level: String,
     pub ops_per_byte: Option<f64>,
@@ -30,7 +30,7 @@ pub struct Place {
 }
 
 #[derive(Serialize)]
-pub struct Occupancy {
+pub struct KernelOccupancy {
     /// On each compute unit, by the device's limits. It is not observed.
     pub warps: f64,
     pub max_warps: u32,
@@ -38,7 +38,7 @@ pub struct Occupancy {
     pub capped_by: &'static str,
 }
 
-fn occupancy(core: &Core, compute_units: u32, tuning: &TuningRecord) -> Option<Occupancy> {
+fn occupancy(core: &Core, compute_units: u32, tuning: &TuningRecord) -> Option<KernelOccupancy> {
     let (max_warps, warp_size) = (core.max_warps.filter(|most| *most > 1)?, core.warp_size?);
     let group_size = tuning.local.as_ref()?.iter().map(|size| *size as f64).product::<f64>();
     let group_warps = (group_size / f64::from(warp_size)).ceil();
@@ -59,7 +59,7 @@ fn occupancy(core: &Core, compute_units: u32, tuning: &TuningRecord) -> Option<O
         .into_iter()
         .filter_map(|(cap, groups)| Some((cap, groups?)))
         .min_by(|a, b| a.1.total_cmp(&b.1))?;
-    Some(Occupancy { warps: significant(groups * group_warps), max_warps, capped_by })
+    Some(KernelOccupancy { warps: significant(groups * group_warps), max_warps, capped_by })
 }
 
 /// That of the last cache if the kernel's data fit in it, and otherwise that of global memory.
@@ -122,7 +122,7 @@ fn on_roofline(
     row: &BenchmarkResult,
     peak: &Point,
     (level, roof): (&BenchmarkResult, Roofline),
-    occupancy: Option<&Occupancy>,
+    occupancy: Option<&KernelOccupancy>,
 ) -> Limit {
     let compute = peak.ops_per_second.map(|rate| significant(rate / roof.ops_per_second));
     let memory = peak.bytes_per_second.map(|rate| significant(rate / roof.bytes_per_second));
@@ -176,7 +176,7 @@ fn on_roofline(
         },
         ratio: (limiter == nearest).then_some(share),
         ids: vec![level.id.clone()],
-        roofline: Some(Place {
+        roofline: Some(RooflinePlace {
             level: level.id.clone(),
             ops_per_byte,
             ridge_ops_per_byte: roof.ridge_ops_per_byte,

@@ -27,9 +27,9 @@ pub struct Limit {
     pub model_source: Option<&'static str>,
     /// For a user's kernel.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub roofline: Option<kernel_limit::Place>,
+    pub roofline: Option<kernel_limit::RooflinePlace>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub occupancy: Option<kernel_limit::Occupancy>,
+    pub occupancy: Option<kernel_limit::KernelOccupancy>,
 }
 
 impl Limit {

@@ -1,11 +1,11 @@
 //! The caches, and the roofline.
 
-use super::evidence::Evidence;
+use super::evidence::AnswerBuilder;
 use super::words::{gigabytes, list, number};
 use crate::result::Role;
 use crate::result::{CacheLevel, binary};
 
-pub fn caches(evidence: &mut Evidence<'_>) {
+pub fn caches(evidence: &mut AnswerBuilder<'_>) {
     let levels = evidence.figure(Role::MemoryLatency, |row| {
         Some(&row.derived.cache_levels).filter(|levels| !levels.is_empty())
     });
@@ -41,7 +41,7 @@ pub fn caches(evidence: &mut Evidence<'_>) {
     }
 }
 
-pub fn roofline(evidence: &mut Evidence<'_>) {
+pub fn roofline(evidence: &mut AnswerBuilder<'_>) {
     let levels = [
         (Role::GlobalRoofline, "global memory"),
         (Role::LastCacheRoofline, "the last cache"),

@@ -16,9 +16,9 @@ pub use evidence::Answer;
 pub use limit::{Limit, limits};
 
 use crate::result::ResultFile;
-use evidence::Evidence;
+use evidence::AnswerBuilder;
 
-type Question = (&'static str, &'static str, fn(&mut Evidence<'_>));
+type Question = (&'static str, &'static str, fn(&mut AnswerBuilder<'_>));
 
 const QUESTIONS: [Question; 10] = [
     ("mul24", "Are mul24 and mad24 faster than a 32-bit multiply?", arithmetic::narrow_multiplies),
@@ -40,7 +40,7 @@ const QUESTIONS: [Question; 10] = [
 /// One for each question. It has no sentences if the result lacks all of its evidence.
 pub fn answers(result: &ResultFile) -> Vec<Answer> {
     let answer = |(topic, question, work_out): &Question| {
-        let mut evidence = Evidence::new(result, topic, question.to_string());
+        let mut evidence = AnswerBuilder::new(result, topic, question.to_string());
         work_out(&mut evidence);
         evidence.into_answer()
     };

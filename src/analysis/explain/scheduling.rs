@@ -1,6 +1,6 @@
 //! Warps and chains, registers, and the units that instructions share.
 
-use super::evidence::Evidence;
+use super::evidence::AnswerBuilder;
 use super::words::{self, list, number};
 use crate::analysis::derive::SATURATION;
 use crate::result::Role;
@@ -13,7 +13,7 @@ const REGISTER_COUNTS: [(Role, u32); 4] = [
     (Role::Registers128, 128),
 ];
 
-pub fn warps_and_chains(evidence: &mut Evidence<'_>) {
+pub fn warps_and_chains(evidence: &mut AnswerBuilder<'_>) {
     let (result, is_cpu) = (evidence.result, evidence.result.device.identity().is_cpu);
     let (warps, unit) = (result.device.warp_word(), result.device.unit_name());
     let needed =
@@ -51,7 +51,7 @@ pub fn warps_and_chains(evidence: &mut Evidence<'_>) {
         );
     }
     if let Some(rows @ [uneven, even]) = evidence.rows([Role::Warps30, Role::Warps32])
-        && let Some(race) = words::Race::new(result, uneven, even)
+        && let Some(race) = words::RateComparison::new(result, uneven, even)
     {
         evidence.say(&rows, if race.is_tied || race.ratio > 1.0 { format!("30 {warps} lose nothing against 32: {}.", race.figures) } else { format!(
                 "A count that does not divide among the schedulers leaves some idle: 30 {warps} reach {:.0}% of what 32 do, {}.",
@@ -70,7 +70,7 @@ fn with_one_chain(row: &BenchmarkResult) -> Option<u32> {
     enough.filter_map(|point| point.param("warps")).min()
 }
 
-pub fn registers(evidence: &mut Evidence<'_>) {
+pub fn registers(evidence: &mut AnswerBuilder<'_>) {
     let found = REGISTER_COUNTS.map(|(role, count)| {
         let (row, most) = evidence.figure(role, |row| row.derived.most_warps)?;
         Some((row, count, most))
@@ -88,7 +88,7 @@ pub fn registers(evidence: &mut Evidence<'_>) {
             result.device.unit_name()
         ),
     );
-    if let Some(race) = words::Race::new(result, heaviest, lightest) {
+    if let Some(race) = words::RateComparison::new(result, heaviest, lightest) {
         evidence.say(
             &[],
             format!(
@@ -100,7 +100,7 @@ pub fn registers(evidence: &mut Evidence<'_>) {
     }
 }
 
-pub fn shared_units(evidence: &mut Evidence<'_>) {
+pub fn shared_units(evidence: &mut AnswerBuilder<'_>) {
     let result = evidence.result;
     let classes = Vec::from_iter(
         result

@@ -1,25 +1,25 @@
 //! Where a card differs from its vendor's table.
 
-use super::evidence::Evidence;
+use super::evidence::AnswerBuilder;
 use super::words::{list, number};
 use crate::analysis::conclusions::Conclusions;
-use crate::analysis::{Checker, Row, Verdict};
+use crate::analysis::{CheckVerdict, CheckedRow, Checker};
 use crate::result::Role;
 
-pub fn against_table(evidence: &mut Evidence<'_>) {
+pub fn against_table(evidence: &mut AnswerBuilder<'_>) {
     let result = evidence.result;
     let checked = Checker::built_in().rows(result);
     let judged = Vec::from_iter(checked.iter().filter(|row| row.ratio.is_some()));
     let rows_of =
-        |rows: &[&Row]| Vec::from_iter(rows.iter().filter_map(|row| result.find(&row.id)));
+        |rows: &[&CheckedRow]| Vec::from_iter(rows.iter().filter_map(|row| result.find(&row.id)));
     if judged.is_empty() {
         evidence.rows([Role::FloatMad, Role::IntMad]);
         return;
     }
-    let with = |verdict: Verdict| {
+    let with = |verdict: CheckVerdict| {
         Vec::from_iter(judged.iter().copied().filter(|row| row.verdict == verdict))
     };
-    let matching = with(Verdict::Matches);
+    let matching = with(CheckVerdict::Matches);
     evidence.say(
         &rows_of(&matching),
         format!(
@@ -43,7 +43,7 @@ pub fn against_table(evidence: &mut Evidence<'_>) {
         );
         return;
     }
-    let figures = |row: &&Row| {
+    let figures = |row: &&CheckedRow| {
         format!(
             "{} ({} against {})",
             row.id,
@@ -51,7 +51,7 @@ pub fn against_table(evidence: &mut Evidence<'_>) {
             number(row.expected.unwrap_or(0.0))
         )
     };
-    for alike in with(Verdict::KnownGap).chunk_by(|a, b| a.reason == b.reason) {
+    for alike in with(CheckVerdict::KnownGap).chunk_by(|a, b| a.reason == b.reason) {
         evidence.say(
             &rows_of(alike),
             format!(
@@ -61,7 +61,7 @@ pub fn against_table(evidence: &mut Evidence<'_>) {
             ),
         );
     }
-    for verdict in [Verdict::Below, Verdict::Above] {
+    for verdict in [CheckVerdict::Below, CheckVerdict::Above] {
         let off = with(verdict);
         if !off.is_empty() {
             evidence.say(

@@ -26,7 +26,7 @@ pub fn gigabytes(bytes_per_second: f64) -> String {
 }
 
 /// How fast one row of operations is beside another.
-pub struct Race {
+pub struct RateComparison {
     pub ratio: f64,
     pub is_tied: bool,
     /// One row wins per clock and the other per second, as when a neighbour slows a CPU's clock probe.
@@ -35,7 +35,7 @@ pub struct Race {
     pub figures: String,
 }
 
-impl Race {
+impl RateComparison {
     /// By the clock if both rows have that rate, and otherwise per second.
     pub fn new(
         result: &ResultFile,

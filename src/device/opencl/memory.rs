@@ -2,7 +2,7 @@
 
 use super::status::failure;
 use crate::device::error::{DeviceError, ErrorKind};
-use crate::device::interface::{Buffer, Mapping, Outcome};
+use crate::device::interface::{Buffer, DeviceResult, Mapping};
 use ocl::core::{self, CommandQueue, Context, Event, Mem, MemMap};
 use ocl::ffi;
 use std::cell::Cell;
@@ -41,7 +41,7 @@ pub fn allocate(
     bytes: usize,
     flags: core::MemFlags,
     clearing: Option<Clearing>,
-) -> Outcome<Buffer> {
+) -> DeviceResult<Buffer> {
     // SAFETY: no host memory is passed, so the buffer refers to none.
     unsafe { core::create_buffer::<_, u8>(context, flags, bytes.max(1), None) }
         .map(|handle| {
@@ -51,7 +51,7 @@ pub fn allocate(
 }
 
 /// `ocl` has only the call of OpenCL 1.2, which old drivers lack.
-pub fn image_row(context: &Context, texels: &[[u32; 4]]) -> Outcome<Buffer> {
+pub fn image_row(context: &Context, texels: &[[u32; 4]]) -> DeviceResult<Buffer> {
     let mut format = ffi::cl_image_format {
         image_channel_order: ffi::CL_RGBA,
         image_channel_data_type: ffi::CL_UNSIGNED_INT32,
@@ -96,7 +96,7 @@ pub fn map(
     buffer: &Buffer,
     words: usize,
     flags: core::MapFlags,
-) -> Outcome<Box<dyn Mapping>> {
+) -> DeviceResult<Box<dyn Mapping>> {
     let buffer = handle(buffer);
     // SAFETY: the call blocks, the driver checks the length, and `Mapped` owns the pointer.
     let map = unsafe {

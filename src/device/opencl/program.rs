@@ -2,7 +2,7 @@
 
 use super::memory::{self, NO_WAIT};
 use super::status::failure;
-use crate::device::interface::{Arg, Event, Geometry, Kernel, KernelLimits, Outcome, Program};
+use crate::device::interface::{Arg, DeviceResult, Event, Geometry, Kernel, KernelLimits, Program};
 use crate::device::source::Source;
 use ocl::core::{
     self, ArgVal, CommandQueue, DeviceId, KernelInfo, KernelInfoResult, KernelWorkGroupInfo,
@@ -55,7 +55,7 @@ impl ClProgram {
 }
 
 impl Program for ClProgram {
-    fn kernel(&self, name: &str) -> Outcome<Box<dyn Kernel>> {
+    fn kernel(&self, name: &str) -> DeviceResult<Box<dyn Kernel>> {
         use KernelWorkGroupInfoResult::{
             CompileWorkGroupSize, LocalMemSize, PreferredWorkGroupSizeMultiple, WorkGroupSize,
         };
@@ -112,7 +112,7 @@ impl ClKernel {
         global: &[usize],
         local: Option<&[usize]>,
         event: Option<&mut core::Event>,
-    ) -> Outcome {
+    ) -> DeviceResult {
         let in_three =
             |sizes: &[usize]| std::array::from_fn(|index| *sizes.get(index).unwrap_or(&1));
         // SAFETY: none for a user's kernel, which may write anywhere on a CPU device. That is why
@@ -138,7 +138,7 @@ impl Kernel for ClKernel {
         self.limits
     }
 
-    fn set(&self, index: usize, argument: Arg<'_>) -> Outcome {
+    fn set(&self, index: usize, argument: Arg<'_>) -> DeviceResult {
         let value = match &argument {
             Arg::Buffer(buffer) => ArgVal::mem(memory::handle(buffer)),
             Arg::Word(word) => ArgVal::scalar(word),
@@ -152,23 +152,27 @@ impl Kernel for ClKernel {
             .map_err(|error| failure(&format!("setting argument {}", index + 1))(error))
     }
 
-    fn enqueue(&self, geometry: Geometry) -> Outcome<Box<dyn Event>> {
+    fn enqueue(&self, geometry: Geometry) -> DeviceResult<Box<dyn Event>> {
         self.enqueue_grid(&[geometry.work_items()], Some(&[geometry.group_size]))
     }
 
-    fn enqueue_grid(&self, global: &[usize], local: Option<&[usize]>) -> Outcome<Box<dyn Event>> {
+    fn enqueue_grid(
+        &self,
+        global: &[usize],
+        local: Option<&[usize]>,
+    ) -> DeviceResult<Box<dyn Event>> {
         let mut event = core::Event::null();
         self.submit(global, local, Some(&mut event))?;
         Ok(Box::new(event))
     }
 
-    fn enqueue_untimed(&self, geometry: Geometry) -> Outcome {
+    fn enqueue_untimed(&self, geometry: Geometry) -> DeviceResult {
         self.submit(&[geometry.work_items()], Some(&[geometry.group_size]), None)
     }
 }
 
 impl Event for core::Event {
-    fn wait(&self) -> Outcome {
+    fn wait(&self) -> DeviceResult {
         core::wait_for_event(self).map_err(failure("the launch"))
     }
 

@@ -4,7 +4,7 @@ use super::discover::Found;
 use super::memory::{self, Clearing, NO_WAIT};
 use super::program::{ClProgram, build_failure, c_string};
 use super::status::failure;
-use crate::device::interface::{Access, Buffer, Device, Mapping, Outcome, Program};
+use crate::device::interface::{Access, Buffer, Device, DeviceResult, Mapping, Program};
 use crate::device::sensors::{Meters, Reading, Sensors};
 use crate::device::source::Source;
 use crate::hardware::version_in_tenths;
@@ -24,11 +24,11 @@ struct Queue {
 }
 
 impl Found {
-    pub fn open(&self) -> Outcome<Rc<dyn Device>> {
+    pub fn open(&self) -> DeviceResult<Rc<dyn Device>> {
         Ok(Rc::new(self.queue()?))
     }
 
-    pub fn open_with_sensors(&self) -> Outcome<Rc<dyn Device>> {
+    pub fn open_with_sensors(&self) -> DeviceResult<Rc<dyn Device>> {
         let (card, is_nvidia) = (self.pci_address(), self.reported.nv_compute_capability.is_some());
         // Each of the two takes the driver a while.
         let sensors = std::thread::spawn(move || Sensors::open(card?, is_nvidia));
@@ -36,7 +36,7 @@ impl Found {
         Ok(Rc::new(Queue { sensors: sensors.join().ok().flatten(), ..queue }))
     }
 
-    fn queue(&self) -> Outcome<Queue> {
+    fn queue(&self) -> DeviceResult<Queue> {
         let (device, failed) = (self.device, failure("opening the device"));
         let properties = ContextProperties::new().platform(self.platform);
         let context =
@@ -79,21 +79,21 @@ impl Device for Queue {
             .build(source)
     }
 
-    fn buffer(&self, bytes: usize) -> Outcome<Buffer> {
+    fn buffer(&self, bytes: usize) -> DeviceResult<Buffer> {
         memory::allocate(&self.context, bytes, core::MEM_READ_WRITE, Some(self.clearing.clone()))
     }
 
-    fn image_row(&self, texels: &[[u32; 4]]) -> Outcome<Buffer> {
+    fn image_row(&self, texels: &[[u32; 4]]) -> DeviceResult<Buffer> {
         memory::image_row(&self.context, texels)
     }
 
-    fn pinned(&self, words: usize) -> Outcome<Box<dyn Mapping>> {
+    fn pinned(&self, words: usize) -> DeviceResult<Box<dyn Mapping>> {
         let flags = core::MEM_READ_WRITE | core::MEM_ALLOC_HOST_PTR;
         let buffer = memory::allocate(&self.context, 4 * words, flags, None)?;
         memory::map(&self.queue, &buffer, words, core::MAP_READ | core::MAP_WRITE)
     }
 
-    fn map(&self, buffer: &Buffer, words: usize, access: Access) -> Outcome<Box<dyn Mapping>> {
+    fn map(&self, buffer: &Buffer, words: usize, access: Access) -> DeviceResult<Box<dyn Mapping>> {
         let flags = match access {
             Access::Read => core::MAP_READ,
             Access::Write if self.can_discard => core::MAP_WRITE_INVALIDATE_REGION,
@@ -102,7 +102,7 @@ impl Device for Queue {
         memory::map(&self.queue, buffer, words, flags)
     }
 
-    fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> Outcome {
+    fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> DeviceResult {
         // SAFETY: the call blocks, so `data` outlives it, and the driver checks the length.
         unsafe {
             core::enqueue_write_buffer(
@@ -118,7 +118,7 @@ impl Device for Queue {
         .map_err(failure("writing a buffer"))
     }
 
-    fn read(&self, buffer: &Buffer, offset: usize, data: &mut [u8]) -> Outcome {
+    fn read(&self, buffer: &Buffer, offset: usize, data: &mut [u8]) -> DeviceResult {
         // SAFETY: the call blocks, so `data` outlives it, and the driver checks the length.
         unsafe {
             core::enqueue_read_buffer(
@@ -134,7 +134,7 @@ impl Device for Queue {
         .map_err(failure("reading a buffer"))
     }
 
-    fn copy(&self, from: &Buffer, to: &Buffer) -> Outcome {
+    fn copy(&self, from: &Buffer, to: &Buffer) -> DeviceResult {
         let (source, target) = (memory::handle(from), memory::handle(to));
         core::enqueue_copy_buffer::<u8, _, _, _>(
             &self.queue,
@@ -150,7 +150,7 @@ impl Device for Queue {
         self.finish()
     }
 
-    fn finish(&self) -> Outcome {
+    fn finish(&self) -> DeviceResult {
         core::finish(&self.queue).map_err(failure("the launch"))
     }
 

@@ -1,6 +1,6 @@
 //! Value numbering: a graph of operations in which values that are known to be equal are one node.
 
-use crate::lang::operator::Binary::{self, *};
+use crate::lang::operator::BinaryOperator::{self, *};
 use crate::lang::scalar::Scalar;
 use std::collections::{BTreeMap, HashMap};
 
@@ -19,7 +19,7 @@ pub enum Operation<'a> {
     /// A value from before the loop's trip.
     Input,
     Constant(u64),
-    Binary(Binary),
+    Binary(BinaryOperator),
     Min,
     Max,
     Rotate,

@@ -44,7 +44,7 @@ pub enum Fold {
 }
 
 /// The operations of one step.
-pub struct Work {
+pub struct StepWork {
     pub written: f64,
     pub needed: f64,
     /// The expressions that fold, by kind and then in the order of the text, the outermost first.
@@ -53,7 +53,7 @@ pub struct Work {
 
 impl SyntaxTree {
     /// `None` if the step branches on its data, or if its own loops run too long to follow.
-    pub fn work(&self, chain: &Chain) -> Option<Work> {
+    pub fn work(&self, chain: &Chain) -> Option<StepWork> {
         let passes = chain.passes.min(TRACED_PASSES);
         let mut trace = Trace::new(self, chain);
         trace.run(passes / 2)?;
@@ -64,7 +64,7 @@ impl SyntaxTree {
         let untraced = growth as f64 * f64::from(chain.passes - passes) * 2.0 / f64::from(passes);
         let mut folds = trace.folds(&needed);
         folds.sort_by_key(|&(fold, span)| (fold, span.start, Reverse(span.end)));
-        Some(Work {
+        Some(StepWork {
             written: trace.written as f64 / f64::from(passes * chain.sets),
             needed: (needed.operations as f64 + untraced) / f64::from(chain.passes * chain.sets),
             folds,

@@ -5,7 +5,7 @@
 //! that has other users ends the group, so `x += y; y += x;` keeps every add, as it does in a compiler.
 
 use super::graph::{Graph, Id, Node, Operation, all_ones};
-use crate::lang::operator::Binary::*;
+use crate::lang::operator::BinaryOperator::*;
 use std::collections::HashMap;
 
 /// An operation can belong to more than one kind of group, so each of these is tried.

@@ -5,7 +5,7 @@ use super::regroup::{self, Fate, Needed};
 use super::{Chain, Fold};
 use crate::lang::arithmetic::{self, balanced, is_true, promoted};
 use crate::lang::builtins::Builtin;
-use crate::lang::operator::{Binary, Unary};
+use crate::lang::operator::{BinaryOperator, Unary};
 use crate::lang::scalar::Scalar;
 use crate::lang::syntax::{Expression, Span, Statement, SyntaxTree, Type};
 use crate::lang::value::Value;
@@ -195,12 +195,14 @@ impl<'a> Trace<'a> {
             Expression::Binary(operator, operands, span) => {
                 let left = self.evaluate(&operands[0])?;
                 let right = match operator {
-                    Binary::Both | Binary::Either => self.evaluate_arm(&operands[1])?,
+                    BinaryOperator::Both | BinaryOperator::Either => {
+                        self.evaluate_arm(&operands[1])?
+                    }
                     _ => self.evaluate(&operands[1])?,
                 };
                 let result = arithmetic::binary(*operator, left.value, right.value).ok()?;
                 let like = match operator {
-                    Binary::ShiftLeft | Binary::ShiftRight => promoted(left.value),
+                    BinaryOperator::ShiftLeft | BinaryOperator::ShiftRight => promoted(left.value),
                     _ => balanced(left.value, right.value).0,
                 };
                 let operands = [left, right].map(|operand| self.convert(operand, like));
@@ -263,11 +265,11 @@ impl<'a> Trace<'a> {
             Unary::Negate if ty.is_float() => (Operation::Negate, vec![operand]),
             Unary::Negate => {
                 let zero = self.constant(Value::integer(ty, 0))?;
-                (Operation::Binary(Binary::Subtract), vec![zero, operand])
+                (Operation::Binary(BinaryOperator::Subtract), vec![zero, operand])
             }
             Unary::Complement => {
                 let ones = self.constant(Value::integer(ty, -1))?;
-                (Operation::Binary(Binary::Xor), vec![operand, ones])
+                (Operation::Binary(BinaryOperator::Xor), vec![operand, ones])
             }
         };
         Some(self.operate_as(operation, ty, &operands, result, 1, span))
@@ -324,7 +326,10 @@ impl<'a> Trace<'a> {
         let operation = match name {
             "clamp" => return pair(Operation::Max, Operation::Min),
             "mad" | "fma" if splits => {
-                return pair(Operation::Binary(Binary::Multiply), Operation::Binary(Binary::Add));
+                return pair(
+                    Operation::Binary(BinaryOperator::Multiply),
+                    Operation::Binary(BinaryOperator::Add),
+                );
             }
             "min" | "fmin" => Operation::Min,
             "max" | "fmax" => Operation::Max,

@@ -1,22 +1,27 @@
 //! What the page holds of one card.
 
-use super::pack::{Shared, without_blanks};
-use super::row::{Context, Kinds, Verdicts, row};
+use super::pack::{SharedValues, without_blanks};
+use super::row::{Kinds, RowContext, Verdicts, row};
 use crate::analysis::Checker;
-use crate::analysis::compare::{Comparison, DEFAULT_THRESHOLD_PERCENT, Entrant, Source};
+use crate::analysis::compare::{Comparison, DEFAULT_THRESHOLD_PERCENT, LineupCard, StoredResult};
 use crate::analysis::explain::{self, Answer};
 use crate::result::{Origin, suite_of};
 use crate::suite::is_built_in;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
-pub fn card(cards: &[Entrant], index: usize, kinds: &mut Kinds, shared: &mut Shared) -> Value {
-    let Entrant { name, source, fleet, odd_members } = &cards[index];
+pub fn card(
+    cards: &[LineupCard],
+    index: usize,
+    kinds: &mut Kinds,
+    shared: &mut SharedValues,
+) -> Value {
+    let LineupCard { name, source, fleet, odd_members } = &cards[index];
     let (result, device) = (&source.result, &source.result.device);
     let verdicts = if index > 0 { verdicts(&cards[0].source, source) } else { Verdicts::new() };
     let mut rows = Vec::new();
     for (benchmark, checked) in result.benchmarks.iter().zip(Checker::built_in().rows(result)) {
-        let context = Context { checked: &checked, verdicts: &verdicts, fleet: fleet.as_ref() };
+        let context = RowContext { checked: &checked, verdicts: &verdicts, fleet: fleet.as_ref() };
         rows.push(row(benchmark, kinds.index(benchmark), &context, shared));
     }
     let driver = Vec::from_iter(
@@ -45,7 +50,7 @@ pub fn card(cards: &[Entrant], index: usize, kinds: &mut Kinds, shared: &mut Sha
 }
 
 /// Only another measurement of the first card's model is a change, which can be judged.
-fn verdicts(first: &Source, own: &Source) -> Verdicts {
+fn verdicts(first: &StoredResult, own: &StoredResult) -> Verdicts {
     if first.model() != own.model()
         || [first, own].iter().any(|one| one.result.origin != Origin::Run)
     {
@@ -60,7 +65,7 @@ fn verdicts(first: &Source, own: &Source) -> Verdicts {
     judged.collect()
 }
 
-fn answers(cards: &[Entrant], index: usize) -> Vec<Value> {
+fn answers(cards: &[LineupCard], index: usize) -> Vec<Value> {
     let (first, own) = (&cards[0], &cards[index]);
     let differences = (index > 0).then(|| {
         explain::differences(&first.source.result, &own.source.result, [&first.name, &own.name])
@@ -74,7 +79,7 @@ fn answers(cards: &[Entrant], index: usize) -> Vec<Value> {
 }
 
 /// Those of the user's own benchmarks, and of the built-in ones that have a place on the roofline.
-fn limits(cards: &[Entrant], own: &Source) -> Vec<Value> {
+fn limits(cards: &[LineupCard], own: &StoredResult) -> Vec<Value> {
     let alike = cards.iter().map(|card| &card.source).filter(|other| other.model() == own.model());
     let same_card = Vec::from_iter([own].into_iter().chain(alike).map(|source| &source.result));
     let limits = explain::limits(&own.result, &same_card, |row| {

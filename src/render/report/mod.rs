@@ -6,12 +6,12 @@ mod pack;
 mod row;
 mod sweep;
 
-use super::units::{Unit, unit_in_words};
-use crate::analysis::compare::{Entrant, caveats, listed};
+use super::units::{DisplayUnit, unit_in_words};
+use crate::analysis::compare::{LineupCard, caveats, listed};
 use crate::result::Metric;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use include_dir::{Dir, include_dir};
-use pack::{Shared, without_blanks};
+use pack::{SharedValues, without_blanks};
 use row::Kinds;
 use serde_json::{Value, json};
 
@@ -23,7 +23,7 @@ static PAGE_FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/render/report
 /// Plotly.js as it is published, which `build.rs` has compressed with gzip.
 const PLOTLY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/plotly.js.gz"));
 
-pub fn page(cards: &[Entrant], title: Option<&str>) -> String {
+pub fn page(cards: &[LineupCard], title: Option<&str>) -> String {
     format!(
         include_str!("page/page.html"),
         style = include_str!("page/style.css"),
@@ -46,16 +46,17 @@ fn import_map() -> Value {
 }
 
 /// `PageData` in `page/types.d.ts` describes it.
-fn data(cards: &[Entrant], title: Option<&str>) -> Value {
+fn data(cards: &[LineupCard], title: Option<&str>) -> Value {
     let unit = |metric: Metric| {
-        let scale = Unit::of(metric, "CU").scale;
+        let scale = DisplayUnit::of(metric, "CU").scale;
         (
             metric.to_string(),
             json!({ "name": unit_in_words(metric), "scale": scale, "isLessBetter": metric.is_less_better() }),
         )
     };
-    let (mut shared, mut kinds) = (Shared::default(), Kinds::default());
-    let packed = Vec::from_iter((0..cards.len()).map(|index| card::card(cards, index, &mut kinds, &mut shared)),
+    let (mut shared, mut kinds) = (SharedValues::default(), Kinds::default());
+    let packed = Vec::from_iter(
+        (0..cards.len()).map(|index| card::card(cards, index, &mut kinds, &mut shared)),
     );
     let results: usize =
         cards.iter().map(|card| card.fleet.as_ref().map_or(1, |fleet| fleet.results)).sum();

@@ -9,12 +9,12 @@ pub const DIGITS: usize = 5;
 
 /// Values that many rows have in common. Each is stored once, and the rows hold its index.
 #[derive(Default)]
-pub struct Shared {
+pub struct SharedValues {
     values: Vec<Value>,
     indices: HashMap<String, usize>,
 }
 
-impl Shared {
+impl SharedValues {
     pub fn index(&mut self, value: impl Serialize) -> usize {
         let value = json!(value);
         *self.indices.entry(value.to_string()).or_insert_with(|| {

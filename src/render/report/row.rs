@@ -1,9 +1,9 @@
 //! What the page holds of one benchmark on one card. Its figures are in the units that are shown.
 
-use super::pack::{DIGITS, Shared, rounded, without_blanks};
+use super::pack::{DIGITS, SharedValues, rounded, without_blanks};
 use super::sweep::{in_unit, problem_for_page, sweep, tuning_of, tunings};
-use crate::analysis::Row;
-use crate::analysis::compare::{Fleet, Quantity, Verdict};
+use crate::analysis::CheckedRow;
+use crate::analysis::compare::{ChangeVerdict, ComparedMetrics, Fleet};
 use crate::result::{Audit, BenchmarkResult, LaunchRecord, Metric, Params, Point, Status};
 use crate::suite::Algorithm;
 use serde_json::{Value, json};
@@ -13,11 +13,11 @@ use std::collections::{BTreeMap, HashMap};
 const NAMED_OPCODES: usize = 4;
 
 /// Against the first card, by id and problem.
-pub type Verdicts = BTreeMap<(String, Params), Verdict>;
+pub type Verdicts = BTreeMap<(String, Params), ChangeVerdict>;
 
 /// What is known of a row besides its result.
-pub struct Context<'a> {
-    pub checked: &'a Row,
+pub struct RowContext<'a> {
+    pub checked: &'a CheckedRow,
     pub verdicts: &'a Verdicts,
     pub fleet: Option<&'a Fleet>,
 }
@@ -26,12 +26,12 @@ pub struct Context<'a> {
 #[derive(Default)]
 pub struct Kinds {
     values: Vec<Value>,
-    by_id: HashMap<String, Vec<(Quantity, usize)>>,
+    by_id: HashMap<String, Vec<(ComparedMetrics, usize)>>,
 }
 
 impl Kinds {
     pub fn index(&mut self, row: &BenchmarkResult) -> usize {
-        let quantity = Quantity::of(row);
+        let quantity = ComparedMetrics::of(row);
         let known = self.by_id.entry(row.id.clone()).or_default();
         // A row with no figure may not say what it would have counted.
         let same = known.iter().find(|(other, _)| *other == quantity || row.peak.is_none());
@@ -72,8 +72,8 @@ fn job(row: &BenchmarkResult) -> Option<String> {
 pub fn row(
     row: &BenchmarkResult,
     kind: usize,
-    context: &Context<'_>,
-    shared: &mut Shared,
+    context: &RowContext<'_>,
+    shared: &mut SharedValues,
 ) -> Value {
     let (mut best, mut lacks) = (Vec::new(), Vec::new());
     let points = if row.status == Status::Failed { Default::default() } else { row.best_points() };
@@ -135,10 +135,10 @@ fn best_point(
     row: &BenchmarkResult,
     point: &Point,
     problem: usize,
-    verdict: Option<&Verdict>,
-    shared: &mut Shared,
+    verdict: Option<&ChangeVerdict>,
+    shared: &mut SharedValues,
 ) -> Value {
-    let quantity = Quantity::of(row);
+    let quantity = ComparedMetrics::of(row);
     let figure = |metric: Metric| point.value(metric).map(|value| in_unit(value, metric, DIGITS));
     let milliseconds =
         |seconds: Option<f64>| seconds.map(|seconds| in_unit(seconds, Metric::Seconds, 4));

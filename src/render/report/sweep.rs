@@ -1,8 +1,8 @@
 //! The points that the page draws besides the best at each problem: a sweep of warps, or a kernel's tunings.
 
-use super::pack::{DIGITS, Shared, rounded};
-use crate::analysis::compare::Quantity;
-use crate::render::units::Unit;
+use super::pack::{DIGITS, SharedValues, rounded};
+use crate::analysis::compare::ComparedMetrics;
+use crate::render::units::DisplayUnit;
 use crate::result::{BenchmarkResult, Metric, Params, Point, SIZE, binary};
 use serde_json::{Map, Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 const CURVE_DIGITS: usize = 4;
 
 pub fn in_unit(value: f64, metric: Metric, digits: usize) -> Value {
-    rounded(value * Unit::of(metric, "").scale, digits)
+    rounded(value * DisplayUnit::of(metric, "").scale, digits)
 }
 
 /// The page has words for the axes of built-in workloads. A user's axes are passed as text, which it
@@ -43,7 +43,7 @@ pub fn tuning_of(row: &BenchmarkResult, point: &Point) -> Map<String, Value> {
 }
 
 /// The curves at the peak's problem, along the warps or, where those do not vary, along the chains.
-pub fn sweep(row: &BenchmarkResult, shared: &mut Shared) -> Option<Value> {
+pub fn sweep(row: &BenchmarkResult, shared: &mut SharedValues) -> Option<Value> {
     if row.tuned.is_some() {
         return None;
     }
@@ -65,7 +65,7 @@ pub fn sweep(row: &BenchmarkResult, shared: &mut Shared) -> Option<Value> {
         name.retain(|name, _| others.contains(&name));
         lines.entry(name).or_default().insert(*point.params.get(axis)?, point);
     }
-    let quantity = Quantity::of(row);
+    let quantity = ComparedMetrics::of(row);
     let line = |(name, points): (Params, BTreeMap<i64, &Point>)| {
         let figures =
             |metric: Metric| {
@@ -86,7 +86,7 @@ pub fn sweep(row: &BenchmarkResult, shared: &mut Shared) -> Option<Value> {
 }
 
 /// Every tuning of a user's kernel.  The peak stands in for its own point.
-pub fn tunings(row: &BenchmarkResult, shared: &mut Shared) -> Vec<Value> {
+pub fn tunings(row: &BenchmarkResult, shared: &mut SharedValues) -> Vec<Value> {
     let milliseconds = |seconds: f64| in_unit(seconds, Metric::Seconds, DIGITS);
     let tuning = |point: &Point| {
         let point = row.peak.as_ref().filter(|peak| peak.params == point.params).unwrap_or(point);

@@ -5,10 +5,10 @@ use crate::fake::devices::gpu;
 use crate::hardware::DeviceInfo;
 use crate::result::ResultFile;
 use crate::result::{Origin, Status};
-use crate::run::tests::card::Card;
+use crate::run::tests::card::FakeCard;
 use crate::run::tests::old_cards::{built_in, fake_tahiti};
 
-fn measured(card: &Card, ids: &[&str]) -> ResultFile {
+fn measured(card: &FakeCard, ids: &[&str]) -> ResultFile {
     let device = DeviceInfo::new(&gpu("AMD Accelerated Parallel Processing", "Tahiti", 32, 256));
     let benchmarks = ids.iter().map(|id| built_in(card, id)).collect();
     let mut result = ResultFile { benchmarks, ..ResultFile::new(Origin::Run, device) };
@@ -23,13 +23,13 @@ fn answer(result: &ResultFile, topic: &str) -> Answer {
 #[test]
 fn a_gcn_card_gains_from_the_narrow_multiply_and_a_card_without_one_does_not() {
     let ids = ["int/mul24", "int/mul32"];
-    let said = |card: &Card| answer(&measured(card, &ids), "mul24").sentences.join(" ");
+    let said = |card: &FakeCard| answer(&measured(card, &ids), "mul24").sentences.join(" ");
     let gcn = said(&fake_tahiti());
     assert!(
         gcn.starts_with("mul24 is 4 times as fast as mul32: 64 against 16 a clock per CU"),
         "{gcn}"
     );
-    let even = said(&Card { units: &[], ..fake_tahiti() });
+    let even = said(&FakeCard { units: &[], ..fake_tahiti() });
     assert!(even.starts_with("mul24 is as fast as mul32: 64 against 64"), "{even}");
 }
 

@@ -3,7 +3,7 @@
 use crate::analysis::derive;
 use crate::build::{Binary, Loader};
 use crate::device::Device;
-pub use crate::fake::card::{Card, OtherWork};
+pub use crate::fake::card::{FakeCard, OtherWork};
 use crate::hardware::{DeviceInfo, Reported};
 use crate::measure::{Evidence, Job, Session, Settings, Task};
 use crate::result::{BenchmarkResult, FindingKind, Metric, Origin, ResultFile};
@@ -20,7 +20,7 @@ pub const STEP: &str = "type = 'uint'\nstep = 'x = x * x + c;'\nops = 1\n";
 
 /// A worker with no process of its own.
 pub struct InProcess<'a> {
-    card: &'a Card,
+    card: &'a FakeCard,
     pub session: Session,
 }
 
@@ -38,7 +38,7 @@ impl Measurer for InProcess<'_> {
     }
 }
 
-impl Card {
+impl FakeCard {
     /// One that has no cycle counter, and whose clock is given.
     pub fn without_counter() -> Self {
         let card = Self::default();

@@ -1,6 +1,6 @@
 //! Users' kernels and algorithms go through the same sweep as steps.
 
-use super::card::{Card, assert_finding, assert_near, assert_ok};
+use super::card::{FakeCard, assert_finding, assert_near, assert_ok};
 use crate::device::fake::FakeLaunch;
 use crate::result::FindingKind;
 use crate::result::Status;
@@ -44,20 +44,22 @@ fn float_add(launch: &FakeLaunch<'_>) -> f64 {
 
 #[test]
 fn a_whole_kernel_is_measured_and_verified() {
-    let row = Card { other_kernels: &[("own", 3, own::<0>)], ..Card::default() }.measure(WHOLE);
+    let row =
+        FakeCard { other_kernels: &[("own", 3, own::<0>)], ..FakeCard::default() }.measure(WHOLE);
     assert!(row.status == Status::Ok && row.verified, "{:?}", row.reason);
     assert_near(row.rate(), 64.0);
-    let wrong = Card { other_kernels: &[("own", 3, own::<1>)], ..Card::default() }.measure(WHOLE);
+    let wrong =
+        FakeCard { other_kernels: &[("own", 3, own::<1>)], ..FakeCard::default() }.measure(WHOLE);
     assert_finding(&wrong, FindingKind::WrongOutput);
 }
 
 #[test]
 fn a_batch_is_measured_at_each_size_once_the_memory_of_the_last_is_cleared() {
-    let card = Card {
+    let card = FakeCard {
         other_kernels: &[("fill", 8, fill), ("write_tiles", 3, write_tiles::<2000>)],
         launch_seconds: 0.0,
         clears_memory: true,
-        ..Card::default()
+        ..FakeCard::default()
     };
     let row = card.measure(WRITE);
     assert!(row.status == Status::Ok && row.verified, "{:?}", row.reason);
@@ -70,9 +72,9 @@ fn a_batch_is_measured_at_each_size_once_the_memory_of_the_last_is_cleared() {
 
 #[test]
 fn a_batch_that_would_take_too_long_is_never_launched() {
-    let card = Card {
+    let card = FakeCard {
         other_kernels: &[("fill", 8, fill), ("write_tiles", 3, write_tiles::<100>)],
-        ..Card::default()
+        ..FakeCard::default()
     };
     let row = card.measure(WRITE);
     assert!(card.longest_launch.get() < 0.05, "{:?}", card.longest_launch);
@@ -82,9 +84,9 @@ fn a_batch_that_would_take_too_long_is_never_launched() {
 
 #[test]
 fn retries_that_grow_with_the_square_never_make_a_long_launch() {
-    let card = Card {
+    let card = FakeCard {
         other_kernels: &[("fill", 8, fill), ("global_float_add", 6, float_add)],
-        ..Card::default()
+        ..FakeCard::default()
     };
     let row = card.measure(FLOAT_ADD);
     assert_ok(&row);
@@ -104,9 +106,9 @@ fn add_chain(launch: &FakeLaunch<'_>) -> f64 {
 
 #[test]
 fn an_atomics_latency_is_that_of_the_nearest_of_several_addresses() {
-    let card = Card {
+    let card = FakeCard {
         other_kernels: &[("fill", 8, fill), ("global_add_chain", 4, add_chain)],
-        ..Card::default()
+        ..FakeCard::default()
     };
     let row = card.measure("workload = 'global_atomic_chain'\nsource = '../cl/atomics.cl'");
     assert_near(row.rate(), 300.0);
@@ -116,7 +118,7 @@ fn an_atomics_latency_is_that_of_the_nearest_of_several_addresses() {
 #[test]
 fn a_copy_is_timed_by_the_host() {
     for workload in ["pageable_to_device", "pinned_to_device"] {
-        let card = Card { other_kernels: &[("fill", 8, fill)], ..Card::default() };
+        let card = FakeCard { other_kernels: &[("fill", 8, fill)], ..FakeCard::default() };
         let peak = card
             .measure(&format!("workload = '{workload}'\nproblem.size = [1048576]"))
             .peak

@@ -1,7 +1,7 @@
 //! A measurement that other work disturbs is never `ok`, and is never blamed on the compiler.
 
 use super::card::{
-    Card, OtherWork, STEP, assert_finding, assert_finding_names, assert_near, assert_ok,
+    FakeCard, OtherWork, STEP, assert_finding, assert_finding_names, assert_near, assert_ok,
 };
 use crate::device::{Reading, Throttling};
 use crate::fake::devices::zen;
@@ -11,7 +11,7 @@ use crate::result::FindingKind;
 
 const FOR_EVER: f64 = f64::INFINITY;
 
-fn at_peak(card: &Card) -> BenchmarkResult {
+fn at_peak(card: &FakeCard) -> BenchmarkResult {
     card.measure(&format!("{STEP}ilp = 8\nwarps = 16"))
 }
 
@@ -22,11 +22,11 @@ fn computing(turn: f64, from: f64, until: f64) -> Option<OtherWork> {
 
 #[test]
 fn other_work_is_named_with_a_counter_or_without_and_with_sensors_or_without() {
-    for card in [Card::default(), Card::without_counter()] {
+    for card in [FakeCard::default(), FakeCard::without_counter()] {
         for (turn, from) in [(0.3e-3, 0.0), (2.3e-3, 0.0), (0.3e-3, 0.14), (2.3e-3, 0.14)] {
-            let loaded = Card { other_work: computing(turn, from, FOR_EVER), ..card.clone() };
+            let loaded = FakeCard { other_work: computing(turn, from, FOR_EVER), ..card.clone() };
             assert_finding(&at_peak(&loaded), FindingKind::Disturbed);
-            let listed = Card {
+            let listed = FakeCard {
                 sensors: |_| Reading { computing_processes: 2, ..Reading::default() },
                 ..loaded
             };
@@ -40,9 +40,9 @@ fn a_row_is_measured_again_when_the_load_passes_whenever_it_came() {
     for start in 0..30 {
         for length in [0.05, 0.8] {
             let from = 0.01 * f64::from(start);
-            let row = at_peak(&Card {
+            let row = at_peak(&FakeCard {
                 other_work: computing(1e-3, from, from + length),
-                ..Card::default()
+                ..FakeCard::default()
             });
             assert_ok(&row);
             assert!(
@@ -56,20 +56,20 @@ fn a_row_is_measured_again_when_the_load_passes_whenever_it_came() {
 
 #[test]
 fn the_wait_for_a_lasting_load_is_bounded() {
-    let card = Card { other_work: computing(1e-3, 0.0, FOR_EVER), ..Card::default() };
+    let card = FakeCard { other_work: computing(1e-3, 0.0, FOR_EVER), ..FakeCard::default() };
     at_peak(&card);
     assert!((2.0..8.0).contains(&card.seconds_spent.get()), "{:?}", card.seconds_spent);
 }
 
 #[test]
 fn a_desktop_and_an_idle_process_are_no_fault() {
-    let desktop = Card {
+    let desktop = FakeCard {
         other_work: Some(OtherWork::Draws { frame: 0.6e-3, period: 1.0 / 60.0 }),
-        ..Card::default()
+        ..FakeCard::default()
     };
-    let idle = Card {
+    let idle = FakeCard {
         sensors: |_| Reading { computing_processes: 5, ..Reading::default() },
-        ..Card::default()
+        ..FakeCard::default()
     };
     for card in [desktop, idle] {
         let row = at_peak(&card);
@@ -80,12 +80,15 @@ fn a_desktop_and_an_idle_process_are_no_fault() {
 
 #[test]
 fn a_folded_step_is_still_the_compilers_doing_on_an_idle_card() {
-    assert_finding(&at_peak(&Card { kept_ops: |_| 8.0, ..Card::default() }), FindingKind::Folded);
+    assert_finding(
+        &at_peak(&FakeCard { kept_ops: |_| 8.0, ..FakeCard::default() }),
+        FindingKind::Folded,
+    );
 }
 
 #[test]
 fn throttling_that_lasts_is_named() {
-    let hot = |sensors| at_peak(&Card { sensors, ..Card::default() });
+    let hot = |sensors| at_peak(&FakeCard { sensors, ..FakeCard::default() });
     assert_finding_names(
         &hot(|_| Reading { throttling: Some(Throttling::Heat), ..Reading::default() }),
         FindingKind::Disturbed,
@@ -100,11 +103,11 @@ fn throttling_that_lasts_is_named() {
 #[test]
 fn a_power_cap_is_a_note_only_where_the_rate_is_per_measured_clock() {
     let sensors = |_| Reading { throttling: Some(Throttling::PowerCap), ..Reading::default() };
-    let row = at_peak(&Card { sensors, ..Card::default() });
+    let row = at_peak(&FakeCard { sensors, ..FakeCard::default() });
     assert_ok(&row);
     assert!(row.has_finding(FindingKind::PowerCap), "{:?}", row.notes);
     assert_finding_names(
-        &at_peak(&Card { sensors, ..Card::without_counter() }),
+        &at_peak(&FakeCard { sensors, ..FakeCard::without_counter() }),
         FindingKind::Disturbed,
         "power cap",
     );
@@ -112,7 +115,7 @@ fn a_power_cap_is_a_note_only_where_the_rate_is_per_measured_clock() {
 
 #[test]
 fn work_beside_ours_is_seen_by_the_sensors() {
-    let busy = |sensors| at_peak(&Card { sensors, ..Card::default() });
+    let busy = |sensors| at_peak(&FakeCard { sensors, ..FakeCard::default() });
     assert_finding_names(
         &busy(|_| Reading { busy_percent: Some(96), ..Reading::default() }),
         FindingKind::Disturbed,
@@ -121,15 +124,15 @@ fn work_beside_ours_is_seen_by_the_sensors() {
     assert_ok(&busy(|_| Reading { busy_percent: Some(8), ..Reading::default() }));
 }
 
-fn cpu() -> Card {
-    Card {
+fn cpu() -> FakeCard {
+    FakeCard {
         target: zen(),
         settings: Settings::default(),
         mhz: 3000.0,
         lanes: 2.0,
         latency: 1.0,
         launch_seconds: 20e-6,
-        ..Card::default()
+        ..FakeCard::default()
     }
 }
 
@@ -137,21 +140,25 @@ const SCALAR: &str = "ilp = 8\nwidth = 1";
 
 #[test]
 fn a_loaded_cpu_is_suspect() {
-    let measure = |card: Card| card.measure(&format!("{STEP}{SCALAR}"));
+    let measure = |card: FakeCard| card.measure(&format!("{STEP}{SCALAR}"));
     assert_near(measure(cpu()).rate(), 2.0);
     assert_finding(
-        &measure(Card { other_work: computing(3e-3, 0.0, FOR_EVER), ..cpu() }),
+        &measure(FakeCard { other_work: computing(3e-3, 0.0, FOR_EVER), ..cpu() }),
         FindingKind::Disturbed,
     );
-    assert_finding_names(&measure(Card { mhz: 975.0, ..cpu() }), FindingKind::Disturbed, "975 MHz");
-    let erratic = Card { luck: |_, launch| [1.0, 2.0, 4.0][launch % 3], ..cpu() };
+    assert_finding_names(
+        &measure(FakeCard { mhz: 975.0, ..cpu() }),
+        FindingKind::Disturbed,
+        "975 MHz",
+    );
+    let erratic = FakeCard { luck: |_, launch| [1.0, 2.0, 4.0][launch % 3], ..cpu() };
     assert_finding_names(&measure(erratic), FindingKind::Disturbed, "scatter");
 }
 
 #[test]
 fn a_cpu_that_needs_long_launches_to_reach_its_rate_gets_them() {
     // As if its vector units took 2 ms to wake after each pause.
-    let row = Card { waking_seconds: 2e-3, ..cpu() }.measure(&format!("{STEP}{SCALAR}"));
+    let row = FakeCard { waking_seconds: 2e-3, ..cpu() }.measure(&format!("{STEP}{SCALAR}"));
     assert_ok(&row);
     // That is a third of a usual sample, and a twentieth of a long one.
     assert!(row.rate().unwrap() > 1.88, "{:?}", row.rate());

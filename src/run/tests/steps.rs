@@ -1,6 +1,6 @@
 //! What a sweep finds of a step.
 
-use super::card::{Card, STEP, assert_finding, assert_finding_names, assert_near, assert_ok};
+use super::card::{FakeCard, STEP, assert_finding, assert_finding_names, assert_near, assert_ok};
 use crate::fake::devices::{gtx_770, tahiti};
 use crate::result::FindingKind;
 use crate::result::Residency;
@@ -9,10 +9,11 @@ use crate::workload::{Overrides, plan};
 
 #[test]
 fn the_sweep_finds_the_rate_the_warps_the_dip_and_the_latency() {
-    for (card, residency) in
-        [(Card::default(), Residency::Observed), (Card::without_counter(), Residency::Requested)]
-    {
-        let row = Card { loop_clocks: 20.0, ..card }.measure(STEP);
+    for (card, residency) in [
+        (FakeCard::default(), Residency::Observed),
+        (FakeCard::without_counter(), Residency::Requested),
+    ] {
+        let row = FakeCard { loop_clocks: 20.0, ..card }.measure(STEP);
         assert_ok(&row);
         assert!(row.verified);
         assert_near(row.rate(), 128.0);
@@ -29,30 +30,33 @@ fn the_sweep_finds_the_rate_the_warps_the_dip_and_the_latency() {
 
 #[test]
 fn a_folded_loop_is_suspect_even_below_the_ceiling() {
-    let row = Card { lanes: 1.0, kept_ops: |_| 8.0, ..Card::default() }.measure(STEP);
+    let row = FakeCard { lanes: 1.0, kept_ops: |_| 8.0, ..FakeCard::default() }.measure(STEP);
     assert_finding(&row, FindingKind::Folded);
 }
 
 #[test]
 fn an_overcounted_step_keeps_its_figures_and_has_one_reason_whatever_the_times() {
     let keys = "type = 'uint'\nstep = 'x = x * x + (c | d);'\nops = 3\nilp = 8\nwarps = 16";
-    let row = Card::default().measure(keys);
+    let row = FakeCard::default().measure(keys);
     assert_finding_names(&row, FindingKind::Folded, "`c | d`");
     assert!(row.verified);
     assert_near(row.rate(), 128.0);
-    assert_eq!(Card { kept_ops: |_| 8.0, ..Card::default() }.measure(keys).reason, row.reason);
+    assert_eq!(
+        FakeCard { kept_ops: |_| 8.0, ..FakeCard::default() }.measure(keys).reason,
+        row.reason
+    );
 }
 
 #[test]
 fn a_rate_beyond_the_hardware_is_suspect_and_not_clamped() {
-    let row = Card { lanes: 320.0, ..Card::default() }.measure(STEP);
+    let row = FakeCard { lanes: 320.0, ..FakeCard::default() }.measure(STEP);
     assert_finding_names(&row, FindingKind::Inconsistent, "256");
     assert_near(row.rate(), 320.0);
 }
 
 #[test]
 fn launches_stay_short_and_slow_points_keep_their_place() {
-    let slow = Card { lanes: 0.005, ..Card::default() };
+    let slow = FakeCard { lanes: 0.005, ..FakeCard::default() };
     let row = slow.measure(STEP);
     assert!(slow.longest_launch.get() < 0.05, "{}", slow.longest_launch.get());
     assert_near(row.rate(), 0.005);
@@ -78,7 +82,7 @@ fn the_plan_runs_from_one_warp_to_the_most_that_fit() {
 #[test]
 fn nothing_is_built_in_the_measuring_process_unless_binaries_do_not_load() {
     for (loads_binaries, builds) in [(true, 0), (false, 2)] {
-        let card = Card { loads_binaries, ..Card::default() };
+        let card = FakeCard { loads_binaries, ..FakeCard::default() };
         assert_near(card.measure(&format!("{STEP}ilp = 8")).rate(), 128.0);
         assert_eq!(card.builds.get(), builds);
     }

@@ -1,6 +1,6 @@
 //! Energy and soaks, on a card whose power and heat are known.
 
-use super::card::{Card, STEP};
+use super::card::{FakeCard, STEP};
 use crate::device::Meters;
 use crate::measure::{Evidence, Task};
 use crate::result::{FindingKind, MAX_INTERVALS, Params, Point, Soak};
@@ -13,10 +13,10 @@ const IDLE_WATTS: f64 = 30.0;
 const BUSY_WATTS: f64 = 230.0;
 
 /// The peak of a step on a sound card, what `card` answers to a task at that peak, and the last that it told of a soak.
-fn at_peak(card: &Card, task: fn(Params) -> Task) -> (Point, Outcome<Evidence>, Soak) {
+fn at_peak(card: &FakeCard, task: fn(Params) -> Task) -> (Point, Outcome<Evidence>, Soak) {
     let step = benchmark(&format!("{STEP}ilp = 8\nwarps = 8"));
     let (peak, course) =
-        (Card::default().measure_form(&step, 0).row.peak.unwrap(), RefCell::default());
+        (FakeCard::default().measure_form(&step, 0).row.peak.unwrap(), RefCell::default());
     let answer = card.with_form(&step, 0, |worker, plan| {
         worker.begin(plan)?;
         worker
@@ -53,7 +53,7 @@ fn gauge(now: f64, busy: f64) -> Meters {
 #[test]
 fn a_counter_or_a_gauge_gives_the_watts_and_the_joules_for_an_operation() {
     for meters in [counter, gauge] {
-        let card = Card { meters, ..Card::default() };
+        let card = FakeCard { meters, ..FakeCard::default() };
         let (mut peak, answer, _) = at_peak(&card, Task::Energy);
         assert_eq!(unpack(answer, Evidence::try_as_power_draw).unwrap().add_to(&mut peak), None);
         assert_within(peak.watts, BUSY_WATTS, 0.01);
@@ -69,14 +69,14 @@ fn a_counter_or_a_gauge_gives_the_watts_and_the_joules_for_an_operation() {
 #[test]
 fn a_stuck_counter_gives_no_figure() {
     let meters = |_, _| Meters { joules: Some(7.0), ..Meters::default() };
-    let (_, answer, _) = at_peak(&Card { meters, ..Card::default() }, Task::Energy);
+    let (_, answer, _) = at_peak(&FakeCard { meters, ..FakeCard::default() }, Task::Energy);
     assert_eq!(answer.err().unwrap().kind, FindingKind::Unsupported);
 }
 
 #[test]
 fn a_soak_sees_a_card_slow_down_and_keeps_to_its_space() {
     let heat = |now| if now > 60.0 { 1.25 } else { 1.0 };
-    let card = Card { heat, meters: counter, ..Card::default() };
+    let card = FakeCard { heat, meters: counter, ..FakeCard::default() };
     let (peak, answer, _) = at_peak(&card, |point| Task::Soak { point, seconds: 300.0 });
     let (soak, burst) =
         (unpack(answer, Evidence::try_as_soak).unwrap(), peak.ops_per_second.unwrap());
@@ -89,9 +89,11 @@ fn a_soak_sees_a_card_slow_down_and_keeps_to_its_space() {
 
 #[test]
 fn a_wrong_value_ends_a_soak_and_keeps_its_course() {
-    let (_, answer, course) = at_peak(&Card { breaks_at: 5.0, ..Card::default() }, |point| {
-        Task::Soak { point, seconds: 60.0 }
-    });
+    let (_, answer, course) =
+        at_peak(&FakeCard { breaks_at: 5.0, ..FakeCard::default() }, |point| Task::Soak {
+            point,
+            seconds: 60.0,
+        });
     assert_eq!(answer.err().unwrap().kind, FindingKind::WrongOutput);
     assert_eq!(course.intervals.len(), 4);
 }

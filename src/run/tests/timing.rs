@@ -1,19 +1,19 @@
 //! Timers, clocks and cycle counters, and the tests that the time is that of the work.
 
-use super::card::{Card, STEP, assert_finding, assert_near, assert_ok};
+use super::card::{FakeCard, STEP, assert_finding, assert_near, assert_ok};
 use crate::fake::devices::tahiti;
 use crate::measure::Settings;
 use crate::result::FindingKind;
 use crate::result::{ClockSource, Metric, Timer};
 
-fn at_peak(card: &Card) -> crate::result::BenchmarkResult {
+fn at_peak(card: &FakeCard) -> crate::result::BenchmarkResult {
     card.measure(&format!("{STEP}ilp = 8\nwarps = 16"))
 }
 
 #[test]
 fn counted_cycles_give_the_rate_and_the_clock() {
     // The driver reports 1000 MHz, and a launch costs as much as a twentieth of a sample.
-    let peak = at_peak(&Card { mhz: 1234.0, ..Card::default() }).peak.unwrap();
+    let peak = at_peak(&FakeCard { mhz: 1234.0, ..FakeCard::default() }).peak.unwrap();
     assert_near(peak.ops_per_clock_per_cu, 128.0);
     assert_near(peak.clock_mhz, 1234.0);
     assert_near(peak.ops_per_second, 128.0 * 8.0 * 1234e6);
@@ -24,7 +24,7 @@ fn counted_cycles_give_the_rate_and_the_clock() {
 fn the_cycles_outside_the_loop_move_no_point() {
     for hidden_set_up in [0.0, 0.5, 1.0] {
         // At 32 warps this is a tenth of a short launch, as in a kernel that loads many registers.
-        let card = Card { set_up_clocks: 1500.0, hidden_set_up, ..Card::default() };
+        let card = FakeCard { set_up_clocks: 1500.0, hidden_set_up, ..FakeCard::default() };
         let row = card.measure(&format!("{STEP}ilp = 8\nwarps = [8, 16, 32]"));
         assert_eq!(row.points.len(), 3);
         for point in row.points.iter() {
@@ -36,8 +36,9 @@ fn the_cycles_outside_the_loop_move_no_point() {
 
 #[test]
 fn a_counted_rate_depends_on_no_timer() {
-    let peak =
-        at_peak(&Card { event: |seconds| Some(0.96 * seconds), ..Card::default() }).peak.unwrap();
+    let peak = at_peak(&FakeCard { event: |seconds| Some(0.96 * seconds), ..FakeCard::default() })
+        .peak
+        .unwrap();
     assert_eq!(peak.launch.unwrap().timer, Timer::Event);
     assert_near(peak.ops_per_clock_per_cu, 128.0);
     assert_near(peak.clock_mhz, 1100.0 / 0.96);
@@ -45,7 +46,7 @@ fn a_counted_rate_depends_on_no_timer() {
 
 #[test]
 fn the_slowest_unit_sets_a_counted_rate() {
-    let peak = at_peak(&Card { slowest_unit: 1.25, ..Card::default() }).peak.unwrap();
+    let peak = at_peak(&FakeCard { slowest_unit: 1.25, ..FakeCard::default() }).peak.unwrap();
     assert_near(peak.ops_per_clock_per_cu, 128.0 / 1.25);
     assert_near(peak.clock_mhz, 1100.0);
 }
@@ -60,16 +61,19 @@ fn a_broken_event_timer_gives_way_to_the_wall_clock() {
         |_| None,
     ];
     for event in timers {
-        let row = at_peak(&Card { event, ..Card::without_counter() });
+        let row = at_peak(&FakeCard { event, ..FakeCard::without_counter() });
         assert_near(row.rate(), 128.0);
         assert_eq!(row.peak.unwrap().launch.unwrap().timer, Timer::Wall);
     }
-    assert_eq!(at_peak(&Card::without_counter()).peak.unwrap().launch.unwrap().timer, Timer::Event);
+    assert_eq!(
+        at_peak(&FakeCard::without_counter()).peak.unwrap().launch.unwrap().timer,
+        Timer::Event
+    );
 }
 
 #[test]
 fn without_a_clock_the_metric_is_per_second() {
-    let mut card = Card::without_counter();
+    let mut card = FakeCard::without_counter();
     (card.settings.clock_mhz, card.target.clock_mhz) = (None, None);
     let row = at_peak(&card);
     assert_eq!(row.metric, Metric::PerSecond);
@@ -77,9 +81,9 @@ fn without_a_clock_the_metric_is_per_second() {
     assert!(row.points.iter().all(|point| point.ops_per_clock_per_cu.is_none()));
 }
 
-fn with_inferred_clock() -> Card {
+fn with_inferred_clock() -> FakeCard {
     let settings = Settings { avoids_assembly: true, ..Settings::default() };
-    Card { target: tahiti(), settings, lanes: 64.0, latency: 4.0, ..Card::default() }
+    FakeCard { target: tahiti(), settings, lanes: 64.0, latency: 4.0, ..FakeCard::default() }
 }
 
 #[test]
@@ -97,7 +101,8 @@ const TWO_TUNINGS: &str = "ilp = 8\nwarps = [1, 16]";
 #[test]
 fn a_tuning_that_was_surveyed_with_no_clock_can_still_be_the_peak() {
     let probe_luck = |activity: &str, _| if activity.contains("16") { UNREADABLE } else { 1.0 };
-    let row = Card { probe_luck, ..with_inferred_clock() }.measure(&format!("{STEP}{TWO_TUNINGS}"));
+    let row =
+        FakeCard { probe_luck, ..with_inferred_clock() }.measure(&format!("{STEP}{TWO_TUNINGS}"));
     assert_ok(&row);
     assert_near(row.rate(), 64.0);
 }
@@ -109,7 +114,7 @@ fn a_peak_with_no_clock_is_suspect_and_keeps_its_rate_per_second() {
         |activity, _| if activity == "measuring the peak" { UNREADABLE } else { 1.0 },
     ];
     for probe_luck in lucks {
-        let card = Card { probe_luck, ..with_inferred_clock() };
+        let card = FakeCard { probe_luck, ..with_inferred_clock() };
         let row = card.measure(&format!("{STEP}{TWO_TUNINGS}"));
         assert_finding(&row, FindingKind::Disturbed);
         assert!(row.verified && row.rate().is_none());
@@ -120,7 +125,8 @@ fn a_peak_with_no_clock_is_suspect_and_keeps_its_rate_per_second() {
 
 #[test]
 fn a_time_that_does_not_follow_the_iterations_is_suspect() {
-    let with = |timed_iterations| at_peak(&Card { timed_iterations, ..Card::without_counter() });
+    let with =
+        |timed_iterations| at_peak(&FakeCard { timed_iterations, ..FakeCard::without_counter() });
     assert_finding(&with(|_| 1.0), FindingKind::Folded);
     assert_finding(&with(|count| count.powf(0.7)), FindingKind::Folded);
 }
@@ -135,6 +141,6 @@ fn a_lucky_launch_does_not_make_a_sound_step_suspect() {
     }
     let lucks: [fn(&str, usize) -> f64; 12] = lucky_at!(4 5 6 7 8 9 10 11 12 13 14 15);
     for luck in lucks {
-        assert_ok(&at_peak(&Card { luck, ..Card::without_counter() }));
+        assert_ok(&at_peak(&FakeCard { luck, ..FakeCard::without_counter() }));
     }
 }

@@ -5,21 +5,21 @@ use crate::fake::devices::gtx_770_reported;
 use crate::hardware::DeviceInfo;
 use crate::result::Origin;
 use crate::result::{ResultFile, Status};
-use crate::run::tests::card::Card;
+use crate::run::tests::card::FakeCard;
 use crate::suite::tests::suite;
 use std::collections::BTreeSet;
 
-type Layout = &'static [&'static [(&'static str, f64)]];
+type UnitLayout = &'static [&'static [(&'static str, f64)]];
 
 /// Measures five classes and their mixes on a fake card with these units.
-fn measure(units: Layout) -> ResultFile {
+fn measure(units: UnitLayout) -> ResultFile {
     let class = |name: &str| {
         format!("[[benchmark]]\nname = '{name}'\ntype = 'uint'\nstep = 'x = x * x + c;'\nops = 1\n")
     };
     let classes = String::from_iter(["red", "green", "blue", "cyan", "grey"].map(class));
     let suite =
         suite(&format!("name = 'mine'\nmix_pairs = true\nwarps = 32\nilp = 4\n{classes}")).unwrap();
-    let card = Card { units, lanes: 256.0, ..Card::default() };
+    let card = FakeCard { units, lanes: 256.0, ..FakeCard::default() };
     let mut result = ResultFile::new(Origin::Run, DeviceInfo::new(&gtx_770_reported()));
     for (index, benchmark) in suite.benchmarks.iter().enumerate() {
         result.benchmarks.push(card.measure_form(benchmark, 0).row);

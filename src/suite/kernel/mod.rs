@@ -10,7 +10,7 @@ mod statements;
 mod tunings;
 
 pub use npy::NpyFile;
-pub use quantity::{LineError, Quantity, Written};
+pub use quantity::{LineError, Quantity, WrittenQuantity};
 pub use resolve::{Binding, Grid, LoopShape, ResolvedLaunch};
 pub use statements::Statements;
 

@@ -1,6 +1,6 @@
 //! A NumPy file that holds a buffer's contents. Loading a suite reads only its header.
 
-use crate::lang::{Buffer, ElementType, Scalar};
+use crate::lang::{ElementType, HostBuffer, Scalar};
 use anyhow::{Context, Result, bail, ensure};
 use npyz::{DType, NpyHeader, Order};
 use serde::{Deserialize, Serialize};
@@ -72,7 +72,7 @@ impl NpyFile {
         })
     }
 
-    pub fn read(&self) -> std::io::Result<Buffer> {
+    pub fn read(&self) -> std::io::Result<HostBuffer> {
         let (ty, size) = (self.ty, self.ty.scalar.bytes());
         let mut file = File::open(&self.path)?;
         file.seek(SeekFrom::Start(self.data_offset))?;
@@ -85,6 +85,6 @@ impl NpyFile {
             let padded = |lanes: &[u8]| [lanes, &[0; 8][..size]].concat();
             bytes = bytes.chunks(ty.lanes * size).flat_map(padded).collect();
         }
-        Ok(Buffer { ty, bytes })
+        Ok(HostBuffer { ty, bytes })
     }
 }

@@ -11,14 +11,14 @@ const MAX_SIZE: i128 = 1 << 40;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a number, or an expression such as \"W * H\"")]
-pub enum Written {
+pub enum WrittenQuantity {
     Number(Number),
     Expression(String),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Quantity {
-    pub written: Written,
+    pub written: WrittenQuantity,
     pub line: usize,
 }
 
@@ -31,22 +31,24 @@ pub struct LineError {
 
 impl Quantity {
     pub fn reads(&self, axis: &str) -> bool {
-        matches!(&self.written, Written::Expression(text) if Tokens::new(text).words().any(|word| word == axis))
+        matches!(&self.written, WrittenQuantity::Expression(text) if Tokens::new(text).words().any(|word| word == axis))
     }
 
     fn error(&self, why: String) -> LineError {
         let written = match &self.written {
-            Written::Number(number) => number.as_f64().to_string(),
-            Written::Expression(text) => text.clone(),
+            WrittenQuantity::Number(number) => number.as_f64().to_string(),
+            WrittenQuantity::Expression(text) => text.clone(),
         };
         LineError { line: self.line, message: format!("`{written}` {why}") }
     }
 
     fn value(&self, axes: &Defines) -> Result<Value, LineError> {
         match &self.written {
-            Written::Number(Number::Integer(number)) => Ok(Value::literal(*number)),
-            Written::Number(Number::Float(number)) => Ok(Value::float(Scalar::Double, *number)),
-            Written::Expression(text) => {
+            WrittenQuantity::Number(Number::Integer(number)) => Ok(Value::literal(*number)),
+            WrittenQuantity::Number(Number::Float(number)) => {
+                Ok(Value::float(Scalar::Double, *number))
+            }
+            WrittenQuantity::Expression(text) => {
                 let (names, values): (Vec<&str>, Vec<i64>) =
                     axes.iter().map(|(name, value)| (name.as_str(), *value)).unzip();
                 let value =

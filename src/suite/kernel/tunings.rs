@@ -4,14 +4,14 @@ use super::quantity::LineError;
 use super::{LoopShape, UserKernel};
 use crate::lang::{Formula, Tokens};
 use crate::suite::snippet::Snippet;
-use crate::suite::sweep::{Defines, Sweep};
+use crate::suite::sweep::{Axes, Defines};
 
 const MAX_TUNINGS: usize = 10_000;
 /// Whole and partial combinations that are tried, which takes about a second.
 const MAX_TRIED: usize = 2_000_000;
 const MAX_AXES: usize = 64;
 
-struct Search<'a> {
+struct TuningSearch<'a> {
     axes: Vec<(&'a str, &'a [i64])>,
     /// Each with the number of axes that must have values before it can be tested.
     restrictions: Vec<(usize, Formula, &'a Snippet)>,
@@ -23,7 +23,7 @@ struct Search<'a> {
 
 impl UserKernel {
     /// In the order of the axes' names, and of each one's values as they are written.
-    pub fn tunings(&self, sweep: &Sweep) -> Result<Vec<Defines>, LineError> {
+    pub fn tunings(&self, sweep: &Axes) -> Result<Vec<Defines>, LineError> {
         let axes =
             Vec::from_iter(sweep.defines.iter().map(|(name, values)| (&**name, &values[..])));
         let names = Vec::from_iter(axes.iter().map(|(name, _)| *name));
@@ -34,7 +34,7 @@ impl UserKernel {
                 message: format!("a kernel has at most {MAX_AXES} axes"),
             });
         }
-        let mut search = Search {
+        let mut search = TuningSearch {
             values: vec![0; axes.len()],
             axes,
             restrictions: Vec::new(),
@@ -63,7 +63,7 @@ impl UserKernel {
     }
 
     /// Fails unless every tuning gives a launch, and the reference kernel suits them all.
-    pub fn check(&self, sweep: &Sweep) -> Result<(), LineError> {
+    pub fn check(&self, sweep: &Axes) -> Result<(), LineError> {
         let tunings = self.tunings(sweep)?;
         if !tunings.iter().any(|tuning| sweep.problem_of(tuning) == sweep.headline) {
             let line = self.restrictions.first().unwrap_or(&self.timed.name).line;
@@ -109,7 +109,7 @@ fn unusable(restriction: &Snippet, why: &str) -> LineError {
     }
 }
 
-impl Search<'_> {
+impl TuningSearch<'_> {
     /// The first `known` axes have their values. A restriction is tested as early as it can be.
     fn extend(&mut self, known: usize) -> Result<(), LineError> {
         self.tried += 1;

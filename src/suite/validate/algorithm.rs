@@ -5,7 +5,7 @@ use super::text::SuiteText;
 use crate::input::{Mistake, Spanned, suggestion};
 use crate::suite::algorithm_code::AlgorithmCode;
 use crate::suite::algorithms::Algorithm;
-use crate::suite::includes::Search;
+use crate::suite::includes::IncludeSearch;
 use crate::suite::kernel_files::KernelFiles;
 
 pub fn validate(
@@ -20,7 +20,7 @@ pub fn validate(
         text.mistake(keys.name, format!("there is no workload `{name}`{hint}"))
     })?;
     let file = match keys.source {
-        Some(path) => (files.get(path.get_ref(), Search::BesideThenBuiltIn))
+        Some(path) => (files.get(path.get_ref(), IncludeSearch::BesideThenBuiltIn))
             .map_err(|error| text.mistake(path, format!("{error:#}")))?,
         None if algorithm.has_kernel => {
             let message = format!("the workload `{name}` needs the `source` of its kernels");

@@ -4,7 +4,7 @@ use super::keys::{Given, pairs};
 use super::text::{SuiteText, Warning};
 use crate::hardware::{self, Core};
 use crate::input::{Mistake, Spanned, suggestion};
-use crate::suite::file::Table;
+use crate::suite::file::KeyTable;
 use std::collections::BTreeMap;
 
 /// Checks that each key names known hardware. A later value for a key replaces an earlier one.
@@ -26,7 +26,10 @@ pub fn validate<'t, T: Clone + 't>(
 
 /// Warns of each floor that can never make a result suspect. These are not errors, because format
 /// version 1 allows them. `follows_baseline` says whether the baseline is measured first.
-pub fn floors_with_no_effect(floor: Given<'_, Table<f64>>, follows_baseline: bool) -> Vec<Warning> {
+pub fn floors_with_no_effect(
+    floor: Given<'_, KeyTable<f64>>,
+    follows_baseline: bool,
+) -> Vec<Warning> {
     let warnings = pairs(floor).filter_map(|(key, share)| {
         let why = why_no_effect(key.get_ref(), *share, follows_baseline)?;
         Some(Warning { span: key.span(), message: format!("this floor has no effect, as {why}") })

@@ -3,12 +3,13 @@
 use super::keys::KernelKeys;
 use super::text::SuiteText;
 use crate::input::{Mistake, Spanned};
-use crate::lang::{ElementType, Parameter, Passing, Scalar, Tokens};
+use crate::lang::{ElementType, KernelParameter, Passing, Scalar, Tokens};
 use crate::suite::file::ArgumentTable;
 use crate::suite::folder::SuiteFolder;
 use crate::suite::kernel::Fill;
 use crate::suite::kernel::{
-    Argument, ArgumentKind, BufferArgument, Contents, ExpectedOutput, NpyFile, Quantity, Written,
+    Argument, ArgumentKind, BufferArgument, Contents, ExpectedOutput, NpyFile, Quantity,
+    WrittenQuantity,
 };
 use crate::suite::{Number, SEED};
 use std::collections::HashSet;
@@ -76,7 +77,7 @@ fn default_arguments(out_type: Scalar, line: usize) -> Vec<Argument> {
 }
 
 fn seed(line: usize) -> ArgumentKind {
-    let written = Written::Number(Number::Integer(SEED.into()));
+    let written = WrittenQuantity::Number(Number::Integer(SEED.into()));
     ArgumentKind::Value(Scalar::Uint.into(), vec![Quantity { written, line }])
 }
 
@@ -87,7 +88,7 @@ fn kind(
     folder: &SuiteFolder,
 ) -> Result<ArgumentKind, String> {
     let line = text.line_of(&table.name);
-    let quantity = |written: &Written| Quantity { written: written.clone(), line };
+    let quantity = |written: &WrittenQuantity| Quantity { written: written.clone(), line };
     if table.buffer.is_none() && table.has_buffer_keys() {
         return Err("`fill`, `range`, `file`, `output` and `expected` belong to a `buffer`".into());
     }
@@ -180,7 +181,7 @@ pub fn match_signature(
     tables: &Spanned<Vec<ArgumentTable>>,
     kernel: &Spanned<String>,
     arguments: &[Argument],
-    parameters: &[Parameter],
+    parameters: &[KernelParameter],
 ) -> Result<Vec<bool>, Mistake> {
     let kernel = kernel.get_ref();
     if arguments.len() != parameters.len() {

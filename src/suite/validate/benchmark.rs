@@ -12,7 +12,7 @@ use crate::suite::file::SuiteFile;
 use crate::suite::folder::SuiteFolder;
 use crate::suite::kernel_files::KernelFiles;
 use crate::suite::requirement::Requirement;
-use crate::suite::sweep::Sweep;
+use crate::suite::sweep::Axes;
 
 /// What the benchmarks of one suite share while they are validated.
 pub struct Validator<'a> {
@@ -71,7 +71,7 @@ impl<'a> Validator<'a> {
                 let step = step::validate(text, keys, form.table_name)?;
                 let sweep = sweep_for(None)?;
                 let implied = step.implied_requirements().collect();
-                (Code::Step(step), ops(text, keys.ops, &sweep)?, sweep, implied)
+                (Code::Step(step.into()), ops(text, keys.ops, &sweep)?, sweep, implied)
             }
             CodeKeys::Kernel(keys) => {
                 let sweep = sweep_for(None)?;
@@ -118,7 +118,7 @@ impl<'a> Validator<'a> {
 }
 
 /// `ops` must have a valid value for every combination of the named axes.
-fn ops(text: &SuiteText, ops: &Spanned<Count>, sweep: &Sweep) -> Result<Count, Mistake> {
+fn ops(text: &SuiteText, ops: &Spanned<Count>, sweep: &Axes) -> Result<Count, Mistake> {
     for defines in sweep.define_combinations() {
         ops.get_ref().evaluate(&defines).map_err(|why| text.mistake(ops, why))?;
     }

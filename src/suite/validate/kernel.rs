@@ -7,24 +7,24 @@ use crate::input::{Mistake, Spanned, suggestion};
 use crate::lang::Outline;
 use crate::suite::file::{ArgumentTable, Sizes};
 use crate::suite::folder::SuiteFolder;
-use crate::suite::includes::Search;
+use crate::suite::includes::IncludeSearch;
 use crate::suite::kernel::Argument;
 use crate::suite::kernel::{ExpectedOutput, KernelCall, LineError, Quantity, UserKernel};
 use crate::suite::kernel_files::KernelFiles;
-use crate::suite::sweep::Sweep;
+use crate::suite::sweep::Axes;
 use std::collections::BTreeSet;
 
 pub fn validate(
     text: &SuiteText,
     keys: &KernelKeys<'_>,
-    sweep: &Sweep,
+    sweep: &Axes,
     folder: &SuiteFolder,
     files: &mut KernelFiles<'_>,
 ) -> Result<UserKernel, Mistake> {
     let mut arguments = arguments::validate(text, keys, folder)?;
     let mut call = |source: &Spanned<String>, name: &Spanned<String>, global, local| {
         let file = files
-            .get(source.get_ref(), Search::Beside)
+            .get(source.get_ref(), IncludeSearch::Beside)
             .map_err(|error| text.mistake(source, format!("{error:#}")))?;
         let (global, local) = sizes(text, global, local)?;
         let mut call = KernelCall {
@@ -162,7 +162,7 @@ fn check_signature(
 }
 
 /// If a define has a variable's name, let the build fail. Otherwise we would tune a value that has no effect.
-fn hidden_axes(outline: &Outline<'_>, arguments: &[Argument], sweep: &Sweep) -> BTreeSet<String> {
+fn hidden_axes(outline: &Outline<'_>, arguments: &[Argument], sweep: &Axes) -> BTreeSet<String> {
     let is_hidden = |axis: &&String| {
         !outline.may_use(axis)
             || arguments.iter().any(|argument| argument.name == **axis)
@@ -194,7 +194,7 @@ fn sizes(
     Ok((Some(quantities(global)), local.map(quantities)))
 }
 
-fn notes(outline: &Outline<'_>, call: &KernelCall, sweep: &Sweep) -> Vec<String> {
+fn notes(outline: &Outline<'_>, call: &KernelCall, sweep: &Axes) -> Vec<String> {
     let (name, given) = (&call.name.text, call.global.as_ref().map_or(1, Vec::len));
     let asked = outline.dimensions(name);
     let flat = (asked > given).then(|| {
@@ -208,7 +208,7 @@ fn notes(outline: &Outline<'_>, call: &KernelCall, sweep: &Sweep) -> Vec<String>
     flat.into_iter().chain(overridden).collect()
 }
 
-fn check_statements(kernel: &UserKernel, sweep: &Sweep) -> Result<(), LineError> {
+fn check_statements(kernel: &UserKernel, sweep: &Axes) -> Result<(), LineError> {
     for (_, buffer) in kernel.buffers() {
         if let Some(ExpectedOutput::Statements(statements)) = &buffer.expected {
             let axes = sweep.numbers(&kernel.tunings(sweep)?[0]);

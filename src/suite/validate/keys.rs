@@ -12,9 +12,9 @@ use crate::suite::benchmark::PORTABLE_FORM;
 use crate::suite::count::Count;
 use crate::suite::expectation::Expectation;
 use crate::suite::file::{
-    ArgumentTable, BenchmarkTable, Key, ReferenceTable, Sizes, SuiteFile, Table, WorkTable,
+    ArgumentTable, BenchmarkTable, Key, KeyTable, ReferenceTable, Sizes, SuiteFile, WorkTable,
 };
-use crate::suite::kernel::Written;
+use crate::suite::kernel::WrittenQuantity;
 use crate::suite::number::Number;
 use crate::suite::sweep::Groups;
 use std::ops::Range;
@@ -27,7 +27,7 @@ pub fn value<T: Clone>(given: Given<'_, T>) -> Option<T> {
 }
 
 /// The keys and values of a table. A table that is not given has none.
-pub fn pairs<T>(table: Given<'_, Table<T>>) -> impl Iterator<Item = (&Spanned<String>, &T)> {
+pub fn pairs<T>(table: Given<'_, KeyTable<T>>) -> impl Iterator<Item = (&Spanned<String>, &T)> {
     table.into_iter().flat_map(Spanned::get_ref)
 }
 
@@ -38,7 +38,7 @@ pub struct BenchmarkKeys<'a> {
     pub options: Given<'a, String>,
     pub tolerance: Given<'a, f64>,
     pub drift: Given<'a, f64>,
-    pub floor: Given<'a, Table<f64>>,
+    pub floor: Given<'a, KeyTable<f64>>,
     pub derive: &'a [Derivation],
     pub roles: Given<'a, Vec<Role>>,
     pub axes: BenchmarkAxes<'a>,
@@ -50,11 +50,11 @@ pub struct BenchmarkKeys<'a> {
 pub struct BenchmarkAxes<'a> {
     pub groups: Given<'a, Groups>,
     pub warps_per_scheduler: Given<'a, Axis>,
-    pub suite_defines: &'a Table<Vec<Written>>,
-    pub defines: Given<'a, Table<Vec<Written>>>,
-    pub problem: Given<'a, Table<Vec<i64>>>,
-    pub headline: Given<'a, Table<i64>>,
-    pub quick: Given<'a, Table<Vec<i64>>>,
+    pub suite_defines: &'a KeyTable<Vec<WrittenQuantity>>,
+    pub defines: Given<'a, KeyTable<Vec<WrittenQuantity>>>,
+    pub problem: Given<'a, KeyTable<Vec<i64>>>,
+    pub headline: Given<'a, KeyTable<i64>>,
+    pub quick: Given<'a, KeyTable<Vec<i64>>>,
 }
 
 pub struct FormKeys<'a> {
@@ -63,7 +63,7 @@ pub struct FormKeys<'a> {
     pub table_name: &'a Spanned<String>,
     pub requires: &'a [Spanned<String>],
     /// The benchmark's table, and then the form's own.
-    pub instructions: [Given<'a, Table<Expectation>>; 2],
+    pub instructions: [Given<'a, KeyTable<Expectation>>; 2],
     pub may_be_emulated: bool,
     pub axes: FormAxes<'a>,
     pub code: CodeKeys<'a>,
@@ -76,9 +76,9 @@ pub struct FormAxes<'a> {
     pub width: Given<'a, Axis>,
     pub group_size: Given<'a, Axis>,
     /// The form's own, which are added to its benchmark's.
-    pub defines: Given<'a, Table<Vec<Written>>>,
+    pub defines: Given<'a, KeyTable<Vec<WrittenQuantity>>>,
     /// The form's own, if it is not the portable one.
-    pub headline: Given<'a, Table<i64>>,
+    pub headline: Given<'a, KeyTable<i64>>,
 }
 
 pub enum CodeKeys<'a> {
@@ -97,7 +97,7 @@ pub struct StepKeys<'a> {
     pub packed: Given<'a, bool>,
     pub reference: Given<'a, String>,
     pub preamble: Given<'a, String>,
-    pub ranges: Given<'a, Table<[Number; 2]>>,
+    pub ranges: Given<'a, KeyTable<[Number; 2]>>,
     pub shape: ShapeKeys<'a>,
 }
 

@@ -5,9 +5,9 @@ use super::text::SuiteText;
 use crate::input::Mistake;
 use crate::result::Derivation;
 use crate::suite::algorithms::Algorithm;
-use crate::suite::kernel::Written;
+use crate::suite::kernel::WrittenQuantity;
 use crate::suite::number::Number;
-use crate::suite::sweep::{MAX_CHAINS, Sweep, WIDTHS, is_macro};
+use crate::suite::sweep::{Axes, MAX_CHAINS, WIDTHS, is_macro};
 use std::collections::HashSet;
 
 const MAX_DEFINE_COMBINATIONS: usize = 256;
@@ -17,9 +17,9 @@ pub fn validate(
     form: &FormKeys<'_>,
     benchmark: &BenchmarkKeys<'_>,
     algorithm: Option<&Algorithm>,
-) -> Result<Sweep, Mistake> {
+) -> Result<Axes, Mistake> {
     if matches!(&form.code, CodeKeys::Kernel(kernel) if !kernel.has_loop()) {
-        let mut sweep = Sweep::default();
+        let mut sweep = Axes::default();
         return add_named_axes(text, &benchmark.axes, &form.axes, None, true, &mut sweep)
             .map(|()| sweep);
     }
@@ -40,7 +40,7 @@ pub fn validate(
     let needs_every_warp_count = |derivation: &Derivation| {
         matches!(derivation, Derivation::Schedulers | Derivation::MostWarps)
     };
-    let mut sweep = Sweep {
+    let mut sweep = Axes {
         warps: value(warps),
         ilp: value(ilp),
         width: value(width),
@@ -48,7 +48,7 @@ pub fn validate(
         groups: value(benchmark.axes.groups).unwrap_or_default(),
         is_dense: benchmark.derive.iter().any(needs_every_warp_count),
         warps_per_scheduler: value(benchmark.axes.warps_per_scheduler),
-        ..Sweep::default()
+        ..Axes::default()
     };
     add_named_axes(text, &benchmark.axes, &form.axes, algorithm, false, &mut sweep)?;
     if let Some(algorithm) = algorithm {
@@ -66,7 +66,7 @@ fn add_named_axes(
     own: &FormAxes<'_>,
     algorithm: Option<&Algorithm>,
     is_tuned: bool,
-    sweep: &mut Sweep,
+    sweep: &mut Axes,
 ) -> Result<(), Mistake> {
     let mut tuning = Vec::new();
     for (name, written) in
@@ -158,18 +158,22 @@ fn add_named_axes(
     Ok(())
 }
 
-fn whole_numbers(values: &[Written]) -> Option<Vec<i64>> {
-    let whole = |value: &Written| {
-        if let Written::Number(Number::Integer(number)) = value { Some(*number) } else { None }
+fn whole_numbers(values: &[WrittenQuantity]) -> Option<Vec<i64>> {
+    let whole = |value: &WrittenQuantity| {
+        if let WrittenQuantity::Number(Number::Integer(number)) = value {
+            Some(*number)
+        } else {
+            None
+        }
     };
     values.iter().map(whole).collect()
 }
 
-fn spelt(value: &Written) -> String {
+fn spelt(value: &WrittenQuantity) -> String {
     match value {
-        Written::Number(Number::Integer(number)) => number.to_string(),
-        Written::Number(Number::Float(number)) => format!("{number:?}"),
-        Written::Expression(text) => text.clone(),
+        WrittenQuantity::Number(Number::Integer(number)) => number.to_string(),
+        WrittenQuantity::Number(Number::Float(number)) => format!("{number:?}"),
+        WrittenQuantity::Expression(text) => text.clone(),
     }
 }
 
@@ -179,7 +183,7 @@ fn is_identifier(name: &str) -> bool {
 }
 
 /// Gives each parameter that the suite leaves out its default value.
-fn add_defaults(algorithm: &Algorithm, sweep: &mut Sweep) {
+fn add_defaults(algorithm: &Algorithm, sweep: &mut Axes) {
     for parameter in algorithm.parameters {
         if !sweep.defines.contains_key(parameter.name) {
             sweep.defines.insert(parameter.name.to_owned(), vec![parameter.default]);

@@ -1,7 +1,7 @@
 //! The text of the suite that is being validated, and ways to point at a place in it.
 
 use crate::input::{LineIndex, Mistake, Spanned, TextFile};
-use crate::suite::kernel::{Quantity, Written};
+use crate::suite::kernel::{Quantity, WrittenQuantity};
 use crate::suite::snippet::Snippet;
 use std::collections::HashSet;
 use std::ops::Range;
@@ -67,7 +67,7 @@ impl SuiteText {
         Snippet { text: text.get_ref().clone(), line }
     }
 
-    pub fn quantity(&self, written: &Spanned<Written>) -> Quantity {
+    pub fn quantity(&self, written: &Spanned<WrittenQuantity>) -> Quantity {
         Quantity { written: written.get_ref().clone(), line: self.line_of(written) }
     }
 

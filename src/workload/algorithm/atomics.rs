@@ -23,7 +23,7 @@ const CONTENTION: &str = "contention";
 const USED: &str = "USED";
 
 #[derive(Clone, Copy, PartialEq)]
-enum Operation {
+enum AtomicOperation {
     Add,
     Min,
     Max,
@@ -46,8 +46,8 @@ macro_rules! in_both_memories {
         looping(
             concat!($space, "_atomic_", $name),
             concat!($space, "_", $name),
-            Operation::$operation,
-            |workspace| Atomics::create(workspace, Operation::$operation, $words, $is_local),
+            AtomicOperation::$operation,
+            |workspace| Atomics::create(workspace, AtomicOperation::$operation, $words, $is_local),
         )
     };
 }
@@ -68,10 +68,10 @@ pub const ALL: &[Implementation] = in_both_memories! {
 const fn looping(
     name: &'static str,
     kernel: &'static str,
-    operation: Operation,
+    operation: AtomicOperation,
     create: fn(&mut Workspace) -> Created,
 ) -> Implementation {
-    let retries = matches!(operation, Operation::FloatAdd);
+    let retries = matches!(operation, AtomicOperation::FloatAdd);
     let kind = if retries { LaunchKind::RetryingLoop } else { LaunchKind::Loop };
     Implementation { kind, ..Implementation::new(name, kernel, Metric::PerClock, create) }
 }
@@ -79,12 +79,12 @@ const fn looping(
 const fn chain(name: &'static str, kernel: &'static str) -> Implementation {
     Implementation {
         kind: LaunchKind::Chain,
-        ..Implementation::new(name, kernel, Metric::LatencyClocks, Chain::create)
+        ..Implementation::new(name, kernel, Metric::LatencyClocks, AtomicChain::create)
     }
 }
 
 struct Atomics {
-    operation: Operation,
+    operation: AtomicOperation,
     /// In each counter.
     words: usize,
     is_local: bool,
@@ -98,7 +98,7 @@ struct Atomics {
 impl Atomics {
     fn create(
         workspace: &mut Workspace,
-        operation: Operation,
+        operation: AtomicOperation,
         words: usize,
         is_local: bool,
     ) -> Created {
@@ -118,7 +118,7 @@ impl Atomics {
     }
 
     fn repeats(&self) -> u64 {
-        if self.operation == Operation::FloatAdd { 1 } else { REPEATS }
+        if self.operation == AtomicOperation::FloatAdd { 1 } else { REPEATS }
     }
 
     /// The counter after `sharers` work-items made `each` operations, and the sum of what those
@@ -129,18 +129,18 @@ impl Atomics {
         let last = unit.wrapping_mul(each);
         let alone = (sharers == 1).then(|| unit.wrapping_mul(below(each)));
         match self.operation {
-            Operation::Add => {
+            AtomicOperation::Add => {
                 let amount = (2 * first_sharer as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
                 (amount.wrapping_mul(all), Some(amount.wrapping_mul(below(all))))
             }
-            Operation::Min => (!last, alone.map(|sum| sum.wrapping_add(each).wrapping_neg())),
-            Operation::Max | Operation::CompareExchange => (last, alone),
-            Operation::Exchange => {
+            AtomicOperation::Min => (!last, alone.map(|sum| sum.wrapping_add(each).wrapping_neg())),
+            AtomicOperation::Max | AtomicOperation::CompareExchange => (last, alone),
+            AtomicOperation::Exchange => {
                 let written = unit.wrapping_mul(below(each + 1)).wrapping_mul(sharers);
                 (last, Some(written.wrapping_sub(last)))
             }
             // A float stops growing by ones at 2^24.
-            Operation::FloatAdd => ((all.min(1 << 24) as f32).to_bits().into(), None),
+            AtomicOperation::FloatAdd => ((all.min(1 << 24) as f32).to_bits().into(), None),
         }
     }
 
@@ -183,7 +183,7 @@ impl Instance for Atomics {
     fn restore(&self, launcher: &Launcher) -> Outcome {
         launcher.workspace.fill(
             &self.counters,
-            Pattern::constant(if self.operation == Operation::Min { !0 } else { 0 }),
+            Pattern::constant(if self.operation == AtomicOperation::Min { !0 } else { 0 }),
         )
     }
 
@@ -218,12 +218,12 @@ impl Instance for Atomics {
     }
 }
 
-struct Chain {
+struct AtomicChain {
     returns: Buffer,
     counters: Vec<Buffer>,
 }
 
-impl Chain {
+impl AtomicChain {
     fn create(workspace: &mut Workspace) -> Created {
         let counters =
             (0..PLACEMENTS).map(|_| workspace.buffer(PLACEMENT_WORDS)).collect::<Outcome<_>>()?;
@@ -235,7 +235,7 @@ impl Chain {
     }
 }
 
-impl Instance for Chain {
+impl Instance for AtomicChain {
     fn work(&self) -> Work {
         Work { steps: Some(REPEATS as f64), ..Work::default() }
     }

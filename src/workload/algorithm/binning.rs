@@ -1,6 +1,6 @@
 //! Particles into a grid, by five methods that all give each bin's start and its members.
 
-use super::binning_reference::{Reference, coordinate};
+use super::binning_reference::{BinningReference, coordinate};
 use super::compare::{expect_permutation, wrong};
 use super::implementation::{Created, Implementation, Instance};
 use super::launcher::{Launcher, arguments};
@@ -25,7 +25,7 @@ const BINS: &str = "bins";
 const SORTED: &str = "sorted";
 
 #[derive(Clone, Copy, PartialEq)]
-enum Method {
+enum BinningAlgorithm {
     GlobalAtomics,
     Hierarchical,
     HierarchicalScan,
@@ -35,19 +35,19 @@ enum Method {
 
 pub const ALL: &[Implementation] = &[
     implementation("bin_by_global_atomics", "count_globally", |workspace| {
-        Binning::create(workspace, Method::GlobalAtomics)
+        Binning::create(workspace, BinningAlgorithm::GlobalAtomics)
     }),
     implementation("bin_hierarchically", "count_locally", |workspace| {
-        Binning::create(workspace, Method::Hierarchical)
+        Binning::create(workspace, BinningAlgorithm::Hierarchical)
     }),
     implementation("bin_by_table_scan", "count_locally", |workspace| {
-        Binning::create(workspace, Method::HierarchicalScan)
+        Binning::create(workspace, BinningAlgorithm::HierarchicalScan)
     }),
     implementation("bin_by_local_sort", "count_sorted_tiles", |workspace| {
-        Binning::create(workspace, Method::LocalSort)
+        Binning::create(workspace, BinningAlgorithm::LocalSort)
     }),
     implementation("bin_by_global_sort", "count_runs", |workspace| {
-        Binning::create(workspace, Method::GlobalSort)
+        Binning::create(workspace, BinningAlgorithm::GlobalSort)
     }),
 ];
 
@@ -60,7 +60,7 @@ const fn implementation(
 }
 
 struct Binning {
-    method: Method,
+    method: BinningAlgorithm,
     count: usize,
     bins: usize,
     /// Particles for each group that counts in local memory.
@@ -73,13 +73,13 @@ struct Binning {
     starts: Buffer,
     members: Buffer,
     scanner: Scanner,
-    reference: Rc<Reference>,
+    reference: Rc<BinningReference>,
 }
 
 impl Binning {
-    fn create(workspace: &mut Workspace, method: Method) -> Created {
+    fn create(workspace: &mut Workspace, method: BinningAlgorithm) -> Created {
         let (count, bins) = (workspace.size(), workspace.parameter(BINS));
-        let has_table = method == Method::HierarchicalScan;
+        let has_table = method == BinningAlgorithm::HierarchicalScan;
         let local_tile =
             LOCAL_TILE.max(if has_table { count.div_ceil(MAX_TABLE / bins) } else { 0 });
         let counted = 1 + bins * if has_table { count.div_ceil(local_tile) } else { 1 };
@@ -88,7 +88,8 @@ impl Binning {
         let (starts, members) = (workspace.output(bins + 1)?, workspace.output(count)?);
         workspace.claim_on_host(10 * count)?;
 
-        let reference = Reference::shared(count, bins, workspace.parameter(SORTED) == 1, workspace);
+        let reference =
+            BinningReference::shared(count, bins, workspace.parameter(SORTED) == 1, workspace);
         let order = &reference.order;
         let word = |word: usize| {
             coordinate(order.as_ref().map_or(word / 4, |order| order[word / 4] as usize), word % 4)
@@ -117,14 +118,14 @@ impl Binning {
         let tile = launcher.flat_tile();
         let groups = count.div_ceil(tile);
         match self.method {
-            Method::GlobalAtomics => launcher.launch(
+            BinningAlgorithm::GlobalAtomics => launcher.launch(
                 "count_globally",
                 groups,
                 arguments![particles, count, tile, bins, slots, counts],
             ),
-            Method::Hierarchical | Method::HierarchicalScan => {
+            BinningAlgorithm::Hierarchical | BinningAlgorithm::HierarchicalScan => {
                 let window = launcher.fitting_locally(bins.min(MAX_WINDOW), 4, 0);
-                let is_table = u32::from(self.method == Method::HierarchicalScan);
+                let is_table = u32::from(self.method == BinningAlgorithm::HierarchicalScan);
                 launcher.launch(
                     "count_locally",
                     count.div_ceil(local_tile),
@@ -141,7 +142,7 @@ impl Binning {
                     ],
                 )
             }
-            Method::LocalSort => {
+            BinningAlgorithm::LocalSort => {
                 let heads = 4 * launcher.group_size();
                 let size = sort::tile_size(launcher, 12, heads);
                 let [pairs, bases, heads] = [8 * size, 4 * size, heads].map(Arg::Local);
@@ -151,7 +152,7 @@ impl Binning {
                     arguments![particles, count, size, bins, slots, counts, pairs, bases, heads],
                 )
             }
-            Method::GlobalSort => {
+            BinningAlgorithm::GlobalSort => {
                 launcher.launch(
                     "pair_with_bins",
                     groups,
@@ -188,11 +189,12 @@ impl Instance for Binning {
         let tile = launcher.flat_tile();
         launcher.launch("clear", counted.div_ceil(tile), arguments![counts, counted, tile])?;
         self.count_bins(launcher)?;
-        let scanned = if self.method == Method::HierarchicalScan { counts } else { starts };
+        let scanned =
+            if self.method == BinningAlgorithm::HierarchicalScan { counts } else { starts };
         self.scanner.scan(launcher, counts, scanned, counted)?;
         match self.method {
-            Method::GlobalSort => Ok(()),
-            Method::HierarchicalScan => launcher.launch(
+            BinningAlgorithm::GlobalSort => Ok(()),
+            BinningAlgorithm::HierarchicalScan => launcher.launch(
                 "place_by_table",
                 count.div_ceil(local_tile),
                 arguments![slots, count, local_tile, bins, counts, starts, members],
@@ -207,7 +209,7 @@ impl Instance for Binning {
 
     /// A bin's members may come in any order.
     fn verify(&self, launcher: &Launcher) -> Outcome {
-        let Reference { bin_of, starts, members: expected, .. } = &*self.reference;
+        let BinningReference { bin_of, starts, members: expected, .. } = &*self.reference;
         let found = launcher.workspace.read(&self.starts, self.bins + 1)?;
         if let Some(bin) = found.iter().zip(starts).position(|(found, start)| found != start) {
             return Err(wrong(format!(

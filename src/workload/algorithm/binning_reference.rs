@@ -14,10 +14,10 @@ const MAX_KEPT_PARTICLES: usize = 1 << 25;
 thread_local! {
     /// By count, bins and sortedness. Every method bins the same particles, and the host takes
     /// far longer over them than a GPU does.
-    static KEPT: RefCell<HashMap<(usize, usize, bool), Rc<Reference>>> = RefCell::default();
+    static KEPT: RefCell<HashMap<(usize, usize, bool), Rc<BinningReference>>> = RefCell::default();
 }
 
-pub struct Reference {
+pub struct BinningReference {
     /// For a sorted input, which of the random particles stands at each place.
     pub order: Option<Vec<u32>>,
     pub bin_of: Vec<u32>,
@@ -32,7 +32,7 @@ pub fn coordinate(particle: usize, axis: usize) -> f32 {
     (Pattern::RANDOM.word(4 * particle + axis) >> 8) as f32 / (1 << 24) as f32
 }
 
-impl Reference {
+impl BinningReference {
     pub fn shared(count: usize, bins: usize, is_sorted: bool, workspace: &Workspace) -> Rc<Self> {
         let key = (count, bins, is_sorted);
         if let Some(kept) = KEPT.with_borrow(|kept| kept.get(&key).cloned()) {

@@ -30,7 +30,7 @@ macro_rules! of_type {
             kind: LaunchKind::Loop,
             least_instructions: |_| LOOP_INSTRUCTIONS + 1,
             ..Implementation::new($name, "multiply_add", Metric::PerClock, |workspace| {
-                Chain::create(workspace, Element::$element)
+                MatrixChain::create(workspace, Element::$element)
             })
         }
     };
@@ -134,13 +134,13 @@ impl Shape {
 }
 
 /// One set of matrices, on the device and as the host multiplies them.
-struct Operands {
+struct Matrices {
     buffer: Buffer,
     /// The first A times B, and the second A times B.
     products: [Vec<i64>; 2],
 }
 
-impl Operands {
+impl Matrices {
     fn new(
         workspace: &mut Workspace,
         element: Element,
@@ -175,19 +175,19 @@ impl Operands {
     }
 }
 
-struct Chain {
+struct MatrixChain {
     element: Element,
     shape: Shape,
     warp_size: usize,
-    short: Operands,
-    timed: Operands,
+    short: Matrices,
+    timed: Matrices,
     /// A matrix D for each `lanes` work-items.
     sums: Buffer,
     /// The iterations that each work-item counted.
     counts: Buffer,
 }
 
-impl Chain {
+impl MatrixChain {
     fn create(workspace: &mut Workspace, element: Element) -> Created {
         let shape = Shape::of(workspace, element)?;
         let sums = workspace.work_items.div_ceil(shape.lanes) * shape.m * shape.n;
@@ -195,14 +195,14 @@ impl Chain {
             element,
             shape,
             warp_size: workspace.target().warp_size as usize,
-            short: Operands::new(workspace, element, shape, false)?,
-            timed: Operands::new(workspace, element, shape, true)?,
+            short: Matrices::new(workspace, element, shape, false)?,
+            timed: Matrices::new(workspace, element, shape, true)?,
             sums: workspace.output(sums * element.sum_type().bytes() / 4)?,
             counts: workspace.output(workspace.work_items)?,
         }))
     }
 
-    fn operands(&self, launcher: &Launcher) -> &Operands {
+    fn operands(&self, launcher: &Launcher) -> &Matrices {
         if launcher.iterations <= SHORT_ITERATIONS { &self.short } else { &self.timed }
     }
 
@@ -211,7 +211,7 @@ impl Chain {
     }
 }
 
-impl Instance for Chain {
+impl Instance for MatrixChain {
     fn work(&self) -> Work {
         Work::ops(LOOP_INSTRUCTIONS as f64 * self.ops_per_item())
     }

@@ -21,12 +21,12 @@ const BARRIERS: usize = 64;
 const WAYS: &str = "ways";
 
 pub const ALL: &[Implementation] = &[
-    reading("local_read", "read_local", |workspace| Reads::from_buffer(workspace, 1)),
+    reading("local_read", "read_local", |workspace| OnChipReads::from_buffer(workspace, 1)),
     reading("bank_conflicts", "read_local", |workspace| {
-        Reads::from_buffer(workspace, workspace.parameter(WAYS))
+        OnChipReads::from_buffer(workspace, workspace.parameter(WAYS))
     }),
-    reading("constant_read", "read_constant", |workspace| Reads::from_buffer(workspace, 0)),
-    reading("image_read", "read_image", Reads::from_image),
+    reading("constant_read", "read_constant", |workspace| OnChipReads::from_buffer(workspace, 0)),
+    reading("image_read", "read_image", OnChipReads::from_image),
     Implementation {
         metric: Metric::PerClock,
         ..reading("barrier", "pass_round", |workspace| {
@@ -46,14 +46,14 @@ const fn reading(
     }
 }
 
-struct Reads {
+struct OnChipReads {
     spread: usize,
     is_image: bool,
     table: Buffer,
     sums: Buffer,
 }
 
-impl Reads {
+impl OnChipReads {
     fn from_buffer(workspace: &mut Workspace, spread: usize) -> Created {
         let table = workspace.input(TABLE_WORDS, Pattern::RANDOM)?;
         Ok(Box::new(Self {
@@ -96,7 +96,7 @@ impl Reads {
     }
 }
 
-impl Instance for Reads {
+impl Instance for OnChipReads {
     fn work(&self) -> Work {
         Work { bytes: Some(4.0 * READ_WORDS as f64), ..Work::default() }
     }

@@ -41,7 +41,7 @@ const fn implementation(
     Implementation::new(name, kernel, Metric::BytesPerSecond, create)
 }
 
-enum Answer {
+enum Reduced {
     Sum(u32),
     Moments { mean: f64, deviation: f64 },
 }
@@ -55,13 +55,13 @@ struct Reduction {
     /// What the atomics add to.
     counter: Buffer,
     result: Buffer,
-    answer: Answer,
+    answer: Reduced,
 }
 
 impl Reduction {
     fn sum(workspace: &mut Workspace, is_atomic: bool) -> Created {
         Self::create(workspace, is_atomic, Pattern::RANDOM, |pattern, count| {
-            Answer::Sum(pattern.sum(count, 1))
+            Reduced::Sum(pattern.sum(count, 1))
         })
     }
 
@@ -79,7 +79,7 @@ impl Reduction {
                 })
             });
             let [mean, square] = sums.reduce(|| [0; 2], add).map(|sum| sum as f64 / count as f64);
-            Answer::Moments {
+            Reduced::Moments {
                 mean: f64::from(LEAST_FLOAT) + mean * FLOAT_STEP,
                 deviation: (square - mean * mean).sqrt() * FLOAT_STEP,
             }
@@ -90,7 +90,7 @@ impl Reduction {
         workspace: &mut Workspace,
         is_atomic: bool,
         pattern: Pattern,
-        answer: fn(Pattern, usize) -> Answer,
+        answer: fn(Pattern, usize) -> Reduced,
     ) -> Created {
         let count = workspace.size();
         let Target { profile, compute_units, .. } = workspace.target();
@@ -129,7 +129,7 @@ impl Instance for Reduction {
         let groups = self.count.div_ceil(ROUND_WORDS * size * rounds);
         let (words, moments) = (Arg::Local(4 * size), Arg::Local(16 * size));
         match (&self.answer, self.is_atomic) {
-            (Answer::Sum(_), false) => {
+            (Reduced::Sum(_), false) => {
                 launcher.launch(
                     "sum_tiles",
                     groups,
@@ -137,12 +137,12 @@ impl Instance for Reduction {
                 )?;
                 launcher.launch("sum_last", 1, arguments![partial, groups, result, words])
             }
-            (Answer::Sum(_), true) => launcher.launch(
+            (Reduced::Sum(_), true) => launcher.launch(
                 "sum_atomic",
                 groups,
                 arguments![input, vectors, rounds, counter, words],
             ),
-            (Answer::Moments { .. }, false) => {
+            (Reduced::Moments { .. }, false) => {
                 launcher.launch(
                     "moments_of_tiles",
                     groups,
@@ -154,7 +154,7 @@ impl Instance for Reduction {
                     arguments![partial, groups, input, result, moments],
                 )
             }
-            (Answer::Moments { .. }, true) => launcher.launch(
+            (Reduced::Moments { .. }, true) => launcher.launch(
                 "moments_atomic",
                 groups,
                 arguments![input, vectors, rounds, partial, counter, result, moments],
@@ -164,11 +164,11 @@ impl Instance for Reduction {
 
     fn verify(&self, launcher: &Launcher) -> Outcome {
         match self.answer {
-            Answer::Sum(sum) => {
+            Reduced::Sum(sum) => {
                 let total = if self.is_atomic { &self.counter } else { &self.result };
                 expect_equal("the sum", launcher.workspace.read(total, 1)?[0], sum)
             }
-            Answer::Moments { mean, deviation } => {
+            Reduced::Moments { mean, deviation } => {
                 let words = launcher.workspace.read(&self.result, 3)?;
                 expect_equal("the count", words[0] as usize, self.count)?;
                 for (name, bits, expected, slack) in [

@@ -25,14 +25,16 @@ const TIMES_THE_CACHE: u64 = 64;
 const LEAST_GLOBAL_SET: u64 = 256 << 20;
 
 pub const ALL: &[Implementation] = &[
-    level("roofline_local", "from_local", |workspace| Reads::create(workspace, SMALL_SET)),
+    level("roofline_local", "from_local", |workspace| RooflineReads::create(workspace, SMALL_SET)),
     level("roofline_first_cache", "from_global", |workspace| {
-        Reads::of_level(workspace, |_| Some(SMALL_SET))
+        RooflineReads::of_level(workspace, |_| Some(SMALL_SET))
     }),
     level("roofline_last_cache", "from_global", |workspace| {
-        Reads::of_level(workspace, last_cache_set)
+        RooflineReads::of_level(workspace, last_cache_set)
     }),
-    level("roofline_global", "from_global", |workspace| Reads::of_level(workspace, global_set)),
+    level("roofline_global", "from_global", |workspace| {
+        RooflineReads::of_level(workspace, global_set)
+    }),
 ];
 
 const fn level(
@@ -61,7 +63,7 @@ fn global_set(target: &Target) -> Option<u64> {
     Some(wanted.min(target.memory.total_bytes / 2).min(target.memory.buffer_bytes))
 }
 
-struct Reads {
+struct RooflineReads {
     blocks: usize,
     /// Work-items that share a block.
     lanes: usize,
@@ -72,7 +74,7 @@ struct Reads {
     out: Buffer,
 }
 
-impl Reads {
+impl RooflineReads {
     fn of_level(workspace: &mut Workspace, usual_set: fn(&Target) -> Option<u64>) -> Created {
         let given = Some(workspace.parameter("set_kib") as u64 * 1024).filter(|bytes| *bytes > 0);
         let bytes = given.or(usual_set(workspace.target())).ok_or_else(|| {
@@ -106,7 +108,7 @@ fn share(block: usize, lane: usize, [lanes, width, ops_per_word]: [usize; 3]) ->
     (0..width).map(|word| (sum(word) * ops_per_word as f32).to_bits()).fold(0, u32::wrapping_add)
 }
 
-impl Instance for Reads {
+impl Instance for RooflineReads {
     fn samples_long_loops(&self) -> bool {
         true
     }

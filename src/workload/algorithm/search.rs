@@ -27,7 +27,7 @@ const fn implementation(name: &'static str, kernel: &'static str) -> Implementat
         let stretches = workspace.size() / STRETCH;
         // The last places read on past the size.
         let text = workspace.input(workspace.size() / 4 + 4, TEXT)?;
-        Ok(Box::new(Search { stretches, text, found: workspace.output(stretches)? }))
+        Ok(Box::new(TextSearch { stretches, text, found: workspace.output(stretches)? }))
     })
 }
 
@@ -44,13 +44,13 @@ fn needle() -> u64 {
     windows(0).nth(NEEDLE_PLACE).expect("it is within the stretch")
 }
 
-struct Search {
+struct TextSearch {
     stretches: usize,
     text: Buffer,
     found: Buffer,
 }
 
-impl Instance for Search {
+impl Instance for TextSearch {
     fn work(&self) -> Work {
         Work { bytes: Some((self.stretches * STRETCH) as f64), ..Work::default() }
     }

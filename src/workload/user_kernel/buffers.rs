@@ -18,7 +18,7 @@ const PIECE_BYTES: usize = 32 << 20;
 /// They are numbered in the order of the kernel's arguments.
 pub struct Buffers {
     context: Rc<Context>,
-    pub first_contents: Vec<lang::Buffer>,
+    pub first_contents: Vec<lang::HostBuffer>,
     pub on_device: Vec<Buffer>,
     /// Copies on the device, from which a buffer is restored faster than from the host.
     spares: Vec<OnceCell<Option<Buffer>>>,
@@ -74,7 +74,7 @@ impl Buffers {
     }
 
     pub fn lengths(&self) -> Vec<usize> {
-        self.first_contents.iter().map(lang::Buffer::elements).collect()
+        self.first_contents.iter().map(lang::HostBuffer::elements).collect()
     }
 
     pub fn total_bytes(&self) -> u64 {

@@ -14,7 +14,7 @@ use crate::result::Params;
 use crate::suite::kernel::{
     ArgumentKind, Binding, ExpectedOutput, Grid, LoopShape, ResolvedLaunch,
 };
-use crate::suite::{Count, KernelCall, Sweep, UserKernel};
+use crate::suite::{Axes, Count, KernelCall, UserKernel};
 use crate::workload::context::Context;
 use crate::workload::elements::to_bytes;
 use crate::workload::fault::{Fault, Outcome, SourceError, SourceFile};
@@ -34,7 +34,7 @@ type Constants = Vec<Vec<Value>>;
 pub struct KernelProblem {
     pub context: Rc<Context>,
     pub declared: UserKernel,
-    pub sweep: Sweep,
+    pub sweep: Axes,
     pub tolerance: Tolerance,
     /// Of a timed loop: the operations in one iteration, and the most work-items that are planned.
     pub ops: Count,
@@ -115,7 +115,7 @@ impl KernelProblem {
         buffers.check_bounds(&self.declared, &buffers.lengths())?;
         for (number, (_, buffer)) in self.declared.buffers().enumerate() {
             if buffer.is_output && buffer.expected.is_none() {
-                let contents = lang::Buffer { ty: buffer.ty, bytes: buffers.download(number)? };
+                let contents = lang::HostBuffer { ty: buffer.ty, bytes: buffers.download(number)? };
                 self.fixed
                     .insert(number, Rc::new(Wanted::exactly(contents, "the reference kernel")));
             }

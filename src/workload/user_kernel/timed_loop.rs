@@ -33,7 +33,7 @@ struct BoundBuffers {
 }
 
 /// The right values of single elements, each with the number of its buffer.
-type Samples = Vec<(usize, Wanted)>;
+type ExpectedElements = Vec<(usize, Wanted)>;
 
 impl BoundBuffers {
     /// All widths share the buffers of the widest.
@@ -113,7 +113,11 @@ impl TimedLoop {
     }
 
     /// What the host computes for these work-items' elements of each output. A loop is too long to compute all.
-    fn evaluate(&self, launch: &ResolvedLaunch, ids: &[usize]) -> Result<Samples, Unsupported> {
+    fn evaluate(
+        &self,
+        launch: &ResolvedLaunch,
+        ids: &[usize],
+    ) -> Result<ExpectedElements, Unsupported> {
         let (declared, contents, mut samples) =
             (&self.problem.declared, &self.bound.buffers.first_contents, Vec::new());
         for (number, (index, buffer)) in declared.buffers().enumerate() {
@@ -141,7 +145,7 @@ impl TimedLoop {
         geometry: Geometry,
         iterations: u32,
         ids: &[usize],
-    ) -> Outcome<Result<Samples, Unsupported>> {
+    ) -> Outcome<Result<ExpectedElements, Unsupported>> {
         let samples = match self.evaluate(&self.resolve(geometry, iterations)?, ids) {
             Ok(samples) => samples,
             Err(why) => return Ok(Err(why)),

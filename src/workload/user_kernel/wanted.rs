@@ -1,6 +1,8 @@
 //! What an output buffer must hold after one launch, and the comparison with what it does hold.
 
-use crate::lang::{self, ElementType, Machine, Place, Scalar, Unsupported, Value, scalar_bits};
+use crate::lang::{
+    self, ElementPlace, ElementType, Machine, Scalar, Unsupported, Value, scalar_bits,
+};
 use crate::suite::kernel::Statements;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -27,7 +29,7 @@ pub struct Tolerance {
 }
 
 impl Wanted {
-    pub fn exactly(contents: lang::Buffer, origin: &str) -> Self {
+    pub fn exactly(contents: lang::HostBuffer, origin: &str) -> Self {
         Self {
             ty: contents.ty,
             first_element: 0,
@@ -40,7 +42,7 @@ impl Wanted {
     /// Runs the statements for each lane of these elements of the buffer with this number.
     pub fn compute(
         statements: &Statements,
-        buffers: &[lang::Buffer],
+        buffers: &[lang::HostBuffer],
         number: usize,
         elements: Range<usize>,
     ) -> Result<Self, Unsupported> {
@@ -54,7 +56,7 @@ impl Wanted {
             for (index, (least, greatest)) in
                 least.chunks_mut(size).zip(greatest.chunks_mut(size)).enumerate()
             {
-                let place = Place {
+                let place = ElementPlace {
                     element: elements.start + task * ELEMENTS_PER_TASK + index / ty.stored_lanes(),
                     lane: index % ty.stored_lanes(),
                 };
@@ -166,12 +168,12 @@ impl Wanted {
 
 fn starting_values<'a>(
     statements: &'a Statements,
-    buffers: &'a [lang::Buffer],
-    place: Place,
+    buffers: &'a [lang::HostBuffer],
+    place: ElementPlace,
 ) -> impl Iterator<Item = Value> + 'a {
     let index_type =
         if u32::try_from(place.element).is_ok() { Scalar::Uint } else { Scalar::Ulong };
-    let own = move |buffer: &lang::Buffer| {
+    let own = move |buffer: &lang::HostBuffer| {
         let (ty, is_vector) = (buffer.ty.scalar, buffer.ty.lanes > 1);
         let bits = buffer.bits(place.element, if is_vector { place.lane } else { 0 });
         bits.map_or(Value::unknown(ty), |bits| Value::from_bits(ty, bits)).vector(is_vector)

@@ -11,7 +11,7 @@ use crate::workload::interface::Work;
 /// Pairs that a work-item of the tuned sort holds.
 const HELD: usize = 16;
 
-type Method = fn(&mut Launcher, &Buffer, usize) -> Outcome;
+type SortMethod = fn(&mut Launcher, &Buffer, usize) -> Outcome;
 
 pub fn by_steps(launcher: &mut Launcher, pairs: &Buffer, count: usize) -> Outcome {
     let padded = count.next_power_of_two();
@@ -53,12 +53,12 @@ pub fn by_tiles(launcher: &mut Launcher, pairs: &Buffer, count: usize) -> Outcom
 }
 
 pub struct BitonicSort {
-    method: Method,
+    method: SortMethod,
     pairs: Pairs,
 }
 
 impl BitonicSort {
-    pub fn create(workspace: &mut Workspace, method: Method) -> Created {
+    pub fn create(workspace: &mut Workspace, method: SortMethod) -> Created {
         Ok(Box::new(Self { method, pairs: Pairs::new(workspace)? }))
     }
 }
