@@ -9,8 +9,8 @@ use_windows_toolchain() {
     install_packages gcc-mingw-w64-x86-64
     # conda-forge comes first, since it leaves the user's own toolchain as it is.
     if [ ! -d "$root/.tools/rust" ] && ! command -v micromamba >/dev/null; then
-        rustup target add "${checked_targets[@]}" $windows_target
-        build_for_windows=(cargo build --locked --target $windows_target)
+        rustup target add "${checked_targets[@]}" "$windows_target"
+        build_for_windows=(cargo build --locked --target "$windows_target")
         return
     fi
     if [ ! -d "$root/.tools/rust" ]; then
@@ -21,5 +21,5 @@ use_windows_toolchain() {
     export PATH="$root/.tools/rust/bin:$PATH" CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=cc
     # conda-forge has no standard library for the GNU target, so that one is built from source.
     build_for_windows=(env RUSTC_BOOTSTRAP=1 CARGO_PROFILE_DEV_PANIC=abort CARGO_PROFILE_RELEASE_PANIC=abort
-        cargo build -Zbuild-std=std,panic_abort --locked --target $windows_target)
+        cargo build '-Zbuild-std=std,panic_abort' --locked --target "$windows_target")
 }
