@@ -185,8 +185,8 @@ fn a_quick_run_that_is_slower_than_a_full_one_is_told_so() {
 /// A sort whose rate is the same at each of these sizes, with its peak at the last.
 fn sorted_up_to(sizes: &[u32], rate: f64) -> Value {
     let point = |size: &u32| {
-        let mut point = sound()["benchmarks"][0]["peak"].take();
-        (point["params"], point["ops_per_clock_per_cu"]) = (json!({ "size": size }), rate.into());
+        let mut point = card(rate, 1000.0)["benchmarks"][0]["peak"].take();
+        point["params"] = json!({ "size": size });
         point
     };
     let points = Vec::from_iter(sizes.iter().map(point));
