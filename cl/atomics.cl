@@ -24,7 +24,12 @@
 #define ONCE(call, T) call; step += UNIT(T);
 #endif
 #define FOUR_TIMES(code) code code code code
-#define SIXTEEN(OPERATION, atomic, T) FOUR_TIMES(FOUR_TIMES(ONCE(OPERATION(atomic, T), T)))
+#ifdef SHORT_LOOP
+#define REPEATED(code) FOUR_TIMES(code)
+#else
+#define REPEATED(code) FOUR_TIMES(FOUR_TIMES(code))
+#endif
+#define SIXTEEN(OPERATION, atomic, T) REPEATED(ONCE(OPERATION(atomic, T), T))
 
 // `step` holds what this work-item last saw in the counter, so with no contention one try is enough.
 #define FLOAT_ADD                                                  \
@@ -70,7 +75,7 @@
     uint last = 1;                                                 \
     GB_START_COUNTING();                                           \
     for (uint done = 0; done < iterations; done++) {               \
-        FOUR_TIMES(FOUR_TIMES(last = atomic_add(counter, last);))  \
+        REPEATED(last = atomic_add(counter, last);)                \
     }                                                              \
     returns[GLOBAL_ID] = last;                                     \
     GB_STOP_COUNTING(stamps);

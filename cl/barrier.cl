@@ -14,7 +14,10 @@ kernel void pass_round(uint iterations, global ulong *stamps, global uint *out, 
     uint value = GLOBAL_ID;
     GB_START_COUNTING();
     for (uint done = 0; done < iterations; done++) {
-        EACH_OF_16(PASS, 0) EACH_OF_16(PASS, 16) EACH_OF_16(PASS, 32) EACH_OF_16(PASS, 48)
+        EACH_OF_16(PASS, 0)
+#ifndef SHORT_LOOP
+        EACH_OF_16(PASS, 16) EACH_OF_16(PASS, 32) EACH_OF_16(PASS, 48)
+#endif
     }
     out[GLOBAL_ID] = value;
     GB_STOP_COUNTING(stamps);

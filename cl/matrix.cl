@@ -11,7 +11,7 @@ typedef float Sum;
 #endif
 
 // The operands are rows of K elements: those of two matrices A, and then the columns of B.
-#define ROW_BYTES 64
+#define ROW_BYTES (K > 64 ? K : 64)
 #define FIRST_A 0
 #define SECOND_A 64
 #define COLUMNS_OF_B 128

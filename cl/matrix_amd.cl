@@ -21,7 +21,20 @@
 #define SUM_ROW(i) (LANE / 16 * 4 + (i))
 #endif
 
-#if defined(TYPE_F16)
+#if defined(TYPE_F16) && K == 32
+typedef _Float16 Operand __attribute__((ext_vector_type(8)));
+#define PRODUCT(a) MFMA(f32_16x16x32_f16, a)
+#elif defined(TYPE_BF16) && K == 32
+typedef __bf16 Operand __attribute__((ext_vector_type(8)));
+#define PRODUCT(a) MFMA(f32_16x16x32_bf16, a)
+#elif defined(TYPE_INT8) && K == 64
+#define Operand int4
+#define PRODUCT(a) MFMA(i32_16x16x64_i8, a)
+#elif defined(TYPE_FP8) && K == 128
+#define Operand int8
+// Zeros choose e4m3 for both operands, and no scaling.
+#define PRODUCT(a) __builtin_amdgcn_mfma_scale_f32_16x16x128_f8f6f4(a, b, d, 0, 0, 0, 0, 0, 0)
+#elif defined(TYPE_F16)
 #define Operand half4
 #define PRODUCT(a) MFMA(f32_16x16x16f16, a)
 #elif defined(TYPE_BF16) && K == 8

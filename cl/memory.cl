@@ -37,7 +37,7 @@ kernel void read_strided(global const uint *in, uint count, uint rounds, uint st
     if (LOCAL_ID == 0) sums[GROUP_ID] = sum;
 }
 
-#define ADD_NEXT(k) sum += *at; at += lanes;
+#define ADD_NEXT(k) sum += LOAD_FOUR_WORDS(at, GLOBAL_ID % lanes, lanes); at += lanes;
 
 // In each iteration, `lanes` neighbouring work-items read one random block of 4 KiB. With no
 // order to the blocks, no group can run in the wake of another and live on its cache lines.

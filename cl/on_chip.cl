@@ -68,6 +68,11 @@ kernel void read_image(uint iterations, global ulong *stamps, global uint *sums,
 #endif
 
 #define HOP(k) at = next[at];
+#ifdef SHORT_LOOP
+#define EACH_HOP EACH_OF_4
+#else
+#define EACH_HOP EACH_OF_16
+#endif
 
 kernel void chase_local(uint iterations, global ulong *stamps, global uint *out,
                         global const uint *cycle, uint at, uint nodes, uint node_words)
@@ -77,7 +82,7 @@ kernel void chase_local(uint iterations, global ulong *stamps, global uint *out,
     LOCAL_BARRIER();
     if (LOCAL_ID > 0) return;
     GB_START_COUNTING();
-    for (uint done = 0; done < iterations; done++) { EACH_OF_16(HOP, 0) }
+    for (uint done = 0; done < iterations; done++) { EACH_HOP(HOP, 0) }
     out[0] = at;
     GB_STOP_COUNTING(stamps);
 }

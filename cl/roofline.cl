@@ -4,28 +4,30 @@
 typedef float16 Floats;
 typedef uint16 Words;
 #define AS_WORDS as_uint16
+#define LOAD_global(at) *(at)
 #define FOUR_WORDS(words) (words.s0123 + words.s4567 + words.s89ab + words.scdef)
 #elif WORDS == 4 || !defined(WORDS)
 typedef float4 Floats;
 typedef uint4 Words;
 #define AS_WORDS as_uint4
+#define LOAD_global(at) as_float4(LOAD_FOUR_WORDS(at, GLOBAL_ID % lanes, lanes))
 #define FOUR_WORDS(words) words
 #else
 #error WORDS is 4 or 16
 #endif
 
-// A CPU's compiler leaves mad unfused.
-#ifdef __FMA__
-#define MAD fma
+// A driver that splits vectors may not read local memory in another width than it was written in.
+#if defined(LOAD_WORDS) && WORDS != 16
+#define LOAD_local(at) as_float4(LOAD_WORD_BY_WORD(local, at, GLOBAL_ID % lanes, lanes))
 #else
-#define MAD mad
+#define LOAD_local(at) *(at)
 #endif
+#define LOAD(space, at) LOAD_##space(at)
 
 #define BLOCK_VECTORS (4096 / sizeof(Floats))
 #define LOCAL_BLOCKS 2
 
-#define LOAD(k) values[k] = at[(k) * lanes];
-#define ADD(k) sums[k] = MAD(sums[k], one, values[k]);
+#define ADD(k) sums[k] = mad(sums[k], one, values[k]);
 #define ADD_ONCE EACH_OF_4(ADD, 0)
 #define ADD_TWICE ADD_ONCE ADD_ONCE
 #define ADD_4_TIMES ADD_TWICE ADD_TWICE
@@ -43,7 +45,8 @@ typedef uint4 Words;
         space const Floats *at = set + mul_hi(state, blocks) * BLOCK_VECTORS + GLOBAL_ID % lanes; \
         Floats sums[4] = { (Floats)0, (Floats)0, (Floats)0, (Floats)0 }, values[4];             \
         for (uint read = 0; read < BLOCK_VECTORS; read += 4 * lanes, at += 4 * lanes) {         \
-            EACH_OF_4(LOAD, 0)                                                                  \
+            values[0] = LOAD(space, at), values[1] = LOAD(space, at + lanes);                   \
+            values[2] = LOAD(space, at + 2 * lanes), values[3] = LOAD(space, at + 3 * lanes);   \
             if (ops == 1) { ADD_ONCE }                                                          \
             else if (ops == 2) { ADD_TWICE }                                                    \
             else if (ops == 4) { ADD_4_TIMES }                                                  \

@@ -50,3 +50,18 @@
 #define EACH_OF_4(DO, k) DO(k) DO(k + 1) DO(k + 2) DO(k + 3)
 #define EACH_OF_8(DO, k) EACH_OF_4(DO, k) EACH_OF_4(DO, k + 4)
 #define EACH_OF_16(DO, k) EACH_OF_8(DO, k) EACH_OF_8(DO, k + 8)
+
+// `lanes` neighbouring work-items read a row of four words each, of which this one's begin at `vector`. With LOAD_WORDS
+// under 4 it takes its words from several places in the row, so that each narrow load is coalesced.
+#define NARROW(space, T, vector, lane, index) ((space const T *)((vector) - (lane)) + (lane))[index]
+#define LOAD_WORD_BY_WORD(space, vector, lane, lanes)                                                  \
+    (uint4)(NARROW(space, uint, vector, lane, 0), NARROW(space, uint, vector, lane, lanes),            \
+            NARROW(space, uint, vector, lane, 2 * (lanes)), NARROW(space, uint, vector, lane, 3 * (lanes)))
+#if LOAD_WORDS == 1
+#define LOAD_FOUR_WORDS(vector, lane, lanes) LOAD_WORD_BY_WORD(global, vector, lane, lanes)
+#elif LOAD_WORDS == 2
+#define LOAD_FOUR_WORDS(vector, lane, lanes) \
+    as_uint4((ulong2)(NARROW(global, ulong, vector, lane, 0), NARROW(global, ulong, vector, lane, lanes)))
+#else
+#define LOAD_FOUR_WORDS(vector, lane, lanes) as_uint4(*(vector))
+#endif

@@ -2,6 +2,7 @@
 #SBATCH --job-name=gpubench
 #SBATCH --nodes=1
 #SBATCH --exclusive
+#SBATCH --mem=0
 #SBATCH --time=15
 #SBATCH --deadline=now+30minutes
 #SBATCH --output=gpubench-%N.log

@@ -105,6 +105,18 @@ pip_install() {
     echo "$*" >"$folder/installed"
 }
 
+# Its libraries go into .tools/intel/lib. `pip install --target` would leave them out, so its wheels are unpacked.
+install_intel_runtime() {
+    local folder="$root/.tools/intel" wheel
+    [ ! -e "$folder/lib/libintelocl.so" ] || return 0
+    echo "Unpacking Intel's OpenCL runtime from PyPI into .tools/" >&2
+    python3 -m pip download --quiet --dest "$folder/wheels" intel-opencl-rt==2026.2.1 intel-cmplr-lib-rt==2026.2.1 >&2
+    for wheel in "$folder"/wheels/*.whl; do python3 -m zipfile --extract "$wheel" "$folder/wheels"; done
+    mkdir -p "$folder/lib"
+    cp -rl "$folder"/wheels/*.data/data/lib/. "$folder/lib"
+    rm -r "$folder/wheels"
+}
+
 # Playwright drives the system's Chromium.
 install_test_tools() {
     install_build_tools

@@ -15,6 +15,7 @@ mod embedded;
 #[cfg(feature = "fake-device")]
 mod fake;
 pub mod fuzzing;
+mod globs;
 mod hardware;
 mod import;
 mod input;

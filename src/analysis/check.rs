@@ -1,7 +1,9 @@
 //! Compares each measured rate with the figures that vendors publish.
 
 use super::independent::{self, Independent};
+use crate::hardware::Identity;
 use crate::hardware::{PossibleChip, PublishedRate, Tables};
+use crate::result::Mark;
 use crate::result::{BenchmarkResult, Metric, Origin, ResultFile, Status, significant};
 use serde::Serialize;
 use std::sync::LazyLock;
@@ -33,6 +35,8 @@ pub struct CheckedRow {
     pub source: Option<String>,
     pub reason: Option<String>,
     pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mark: Option<Mark>,
     pub imported: bool,
     pub verified: bool,
     /// Every edition's figure for every chip that the device may be, the newest first.
@@ -92,22 +96,17 @@ impl Checker {
 
     pub fn rows(&self, result: &ResultFile) -> Vec<CheckedRow> {
         let identity = result.device.identity();
-        let (candidates, parts) = (identity.candidates(), f64::from(identity.units_per_core));
         let imported = result.origin != Origin::Run;
-        result
-            .benchmarks
-            .iter()
-            .map(|benchmark| self.row(benchmark, &candidates, parts, imported))
-            .collect()
+        result.benchmarks.iter().map(|benchmark| self.row(benchmark, &identity, imported)).collect()
     }
 
-    fn row(
+    pub(super) fn row(
         &self,
         benchmark: &BenchmarkResult,
-        candidates: &[PossibleChip],
-        parts: f64,
+        identity: &Identity,
         imported: bool,
     ) -> CheckedRow {
+        let (candidates, parts) = (&identity.candidates(), f64::from(identity.units_per_core));
         let per_clock = if benchmark.metric == Metric::BytesPerClock {
             benchmark.metric
         } else {
@@ -160,6 +159,7 @@ impl Checker {
             source: nearest.map(|figure| figure.source.clone()),
             reason,
             status: benchmark.status,
+            mark: benchmark.mark(),
             imported,
             verified: benchmark.verified,
             figures,

@@ -2,7 +2,7 @@
 
 use super::listing::Instruction;
 use crate::embedded;
-use crate::model::Opcodes;
+use crate::globs::GlobList;
 use crate::suite::{Expectation, Step};
 use serde::Deserialize;
 use std::path::Path;
@@ -28,17 +28,17 @@ pub struct InstructionSets {
 pub struct InstructionSet {
     pub loop_instructions: f64,
     pub scalar_setup: f64,
-    scalar_unit: Opcodes,
-    waits: Opcodes,
-    copies: Opcodes,
-    reloads: Opcodes,
+    scalar_unit: GlobList,
+    waits: GlobList,
+    copies: GlobList,
+    reloads: GlobList,
     fusing: Vec<Fusing>,
-    not_fusing: Opcodes,
-    not_fusing_with_zero: Opcodes,
-    modifying: Opcodes,
+    not_fusing: GlobList,
+    not_fusing_with_zero: GlobList,
+    modifying: GlobList,
     dual_issue_mark: String,
     packed_mark: String,
-    packed: Opcodes,
+    packed: GlobList,
     implied: Vec<Implied>,
 }
 
@@ -53,7 +53,7 @@ struct Implied {
 #[serde(deny_unknown_fields)]
 struct Fusing {
     operations: u32,
-    opcodes: Opcodes,
+    opcodes: GlobList,
 }
 
 impl InstructionSet {

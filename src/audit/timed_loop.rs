@@ -34,6 +34,9 @@ pub struct LoopAudit {
     /// Whether the loop's opcodes were read, and are not those that the suite names for this device.
     #[serde(skip)]
     pub lacks_named_instructions: bool,
+    /// Whether the loop also has more instructions than those would be.
+    #[serde(skip)]
+    pub is_longer_than_named: bool,
     /// Whether an iteration may run more instructions than the loop holds.
     #[serde(skip)]
     pub has_hidden_work: bool,
@@ -79,9 +82,15 @@ impl LoopAudit {
 impl From<LoopAudit> for Audit {
     fn from(audit: LoopAudit) -> Self {
         let LoopAudit {
-            verdict, reason, instructions, instructions_per_op, lone_warp_clocks, ..
+            verdict,
+            reason,
+            instructions,
+            instructions_per_op,
+            registers,
+            lone_warp_clocks,
+            ..
         } = audit;
-        Self { verdict, reason, instructions, instructions_per_op, lone_warp_clocks }
+        Self { verdict, reason, instructions, instructions_per_op, registers, lone_warp_clocks }
     }
 }
 
@@ -178,6 +187,11 @@ pub fn audit_kernel(
     audit.lacks_named_instructions = expected.is_some()
         && audit.verdict.is_finding()
         && matches!(compiled.code, ListingKind::Disassembled);
+    let named_per_op = |expected: &Expectation| expected.share * expected.opcodes.len() as f64;
+    audit.is_longer_than_named = audit.lacks_named_instructions
+        && expected.is_some_and(|expected| {
+            !expected.allows_more && is_short(named_per_op(expected).max(1.0), per_op)
+        });
     let scheduler_lanes = f64::from(target.warp_size * target.core.schedulers.unwrap_or(1));
     audit.lone_warp_clocks = (Pipes::of(tags).zip(listing.timed_loop()))
         .and_then(|(pipes, body)| lone_warp::clocks(body, &pipes, scheduler_lanes))

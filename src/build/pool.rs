@@ -102,6 +102,12 @@ enum BuildStage {
     Done(Built),
 }
 
+impl PoolState {
+    fn has_work(&self) -> bool {
+        self.threads > 0 && self.opening + self.building + self.queue.len() > 0
+    }
+}
+
 impl Pool {
     /// Processes start when there is work for them.
     pub fn new(settings: PoolSettings) -> Self {
@@ -158,11 +164,13 @@ impl Pool {
         self.shared.changed.wait_while(&mut self.shared.state.lock(), |state| state.opening > 0);
     }
 
+    pub fn is_idle(&self) -> bool {
+        !self.shared.state.lock().has_work()
+    }
+
     /// Waits until the pool has nothing left to do, and so leaves the host's cores alone.
     pub fn wait_until_idle(&self) {
-        self.shared.changed.wait_while(&mut self.shared.state.lock(), |state| {
-            state.threads > 0 && state.opening + state.building + state.queue.len() > 0
-        });
+        self.shared.changed.wait_while(&mut self.shared.state.lock(), |state| state.has_work());
     }
 
     /// Drops these programs' binaries, and ends their builds if those are under way.

@@ -191,6 +191,10 @@ impl Device for FakeDevice {
         self.model.meters(self.clock.get())
     }
 
+    fn read_clock_mhz(&self) -> Option<f64> {
+        self.read_meters().clock_mhz
+    }
+
     fn pause(&self, seconds: f64) {
         self.spend(seconds);
     }

@@ -34,6 +34,7 @@ pub trait Device {
     /// Empty unless the device was opened with its sensors, and has some.
     fn read_sensors(&self) -> Reading;
     fn read_meters(&self) -> Meters;
+    fn read_clock_mhz(&self) -> Option<f64>;
     /// Leaves the device idle.
     fn pause(&self, seconds: f64);
     /// The host's clock, in seconds. It is read through the device so that a fake can set it.

@@ -2,12 +2,14 @@
 #![allow(unsafe_code)]
 
 mod address;
+mod amdgpu;
 mod console;
 mod drivers;
 mod error;
 #[cfg(feature = "fake-device")]
 #[cfg_attr(not(test), allow(dead_code, reason = "only unit tests ask about addresses"))]
 pub mod fake;
+mod host_clock;
 mod interface;
 mod isolation;
 mod opencl;

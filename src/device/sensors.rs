@@ -1,14 +1,13 @@
 //! What the vendors' own sensors say of a card: NVML on NVIDIA, and amdgpu's files on AMD.
 
+use super::amdgpu::{self, Amdgpu};
+use super::host_clock;
 use nvml_wrapper::Nvml;
 use nvml_wrapper::bitmasks::device::ThrottleReasons;
 use nvml_wrapper::enum_wrappers::device::{Clock, TemperatureSensor};
+use nvml_wrapper::error::NvmlError;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-
-/// A card that is this near to its critical temperature, in thousandths of a degree, is slowing itself.
-const CRITICAL_MARGIN: u64 = 2000;
-/// The share of its power cap at which a card is held by that cap.
-const CAPPED_SHARE: f64 = 0.98;
 
 /// Where a card sits in its machine. It is how a vendor's other interfaces find the same card.
 #[derive(Clone, Copy, Debug)]
@@ -50,10 +49,21 @@ pub enum Throttling {
     PowerCap,
 }
 
+/// How the vendor's interface finds a card.
+pub enum SensorPlace {
+    NvidiaAt(PciAddress),
+    NvidiaWithUuid([u8; 16]),
+    AmdAt(PciAddress),
+    /// The device is the CPU that runs this process.
+    Host,
+}
+
 pub enum Sensors {
-    Nvidia(Box<Nvml>, PciAddress),
-    /// The card's folder in sysfs.
-    Amd(PathBuf),
+    /// With the card's number in NVML.
+    Nvidia(Box<Nvml>, u32),
+    Amd(Amdgpu),
+    /// Of the host's CPU, only the clock is read.
+    Host,
 }
 
 impl std::fmt::Display for PciAddress {
@@ -64,51 +74,82 @@ impl std::fmt::Display for PciAddress {
 }
 
 impl Sensors {
-    pub fn open(card: PciAddress, is_nvidia: bool) -> Option<Self> {
-        if is_nvidia {
-            return Nvml::init().ok().map(|nvml| Self::Nvidia(Box::new(nvml), card));
+    pub fn open(place: SensorPlace) -> Option<Self> {
+        let nvidia = |find: &dyn Fn(&Nvml) -> Result<u32, NvmlError>| {
+            let nvml = open_nvml()?;
+            let index = find(&nvml).ok()?;
+            Some(Self::Nvidia(Box::new(nvml), index))
+        };
+        match place {
+            SensorPlace::NvidiaAt(address) => {
+                nvidia(&|nvml| nvml.device_by_pci_bus_id(address.to_string())?.index())
+            }
+            SensorPlace::NvidiaWithUuid(uuid) => {
+                nvidia(&|nvml| nvml.device_by_uuid(nvidia_uuid(uuid))?.index())
+            }
+            SensorPlace::Host => Some(Self::Host),
+            SensorPlace::AmdAt(address) => {
+                Amdgpu::at(Path::new(amdgpu::PCI_DEVICES), address).map(Self::Amd)
+            }
         }
-        let folder = PathBuf::from(format!("/sys/bus/pci/devices/{card}"));
-        std::fs::read_link(folder.join("driver"))
-            .ok()?
-            .ends_with("amdgpu")
-            .then_some(Self::Amd(folder))
     }
 
     pub fn read(&self) -> Reading {
         match self {
-            Self::Nvidia(nvml, card) => nvml
-                .device_by_pci_bus_id(card.to_string())
-                .map(|card| read_nvidia(&card))
-                .unwrap_or_default(),
-            Self::Amd(folder) => read_amd(folder),
+            Self::Nvidia(nvml, index) => {
+                nvml.device_by_index(*index).map(|card| read_nvidia(&card)).unwrap_or_default()
+            }
+            Self::Amd(card) => card.read(),
+            Self::Host => Reading::default(),
+        }
+    }
+
+    pub fn read_clock_mhz(&self) -> Option<f64> {
+        match self {
+            Self::Nvidia(nvml, index) => {
+                nvml.device_by_index(*index).ok()?.clock_info(Clock::SM).ok().map(f64::from)
+            }
+            Self::Amd(card) => card.clock_mhz(),
+            Self::Host => host_clock::read_mhz(),
         }
     }
 
     pub fn read_meters(&self) -> Meters {
         match self {
-            Self::Nvidia(nvml, card) => {
-                let Ok(card) = nvml.device_by_pci_bus_id(card.to_string()) else {
-                    return Meters::default();
-                };
+            Self::Nvidia(nvml, index) => {
+                let Ok(card) = nvml.device_by_index(*index) else { return Meters::default() };
                 Meters {
                     joules: card.total_energy_consumption().ok().map(|milli| milli as f64 / 1e3),
                     watts: card.power_usage().ok().map(|milli| f64::from(milli) / 1e3),
                     temperature_c: card.temperature(TemperatureSensor::Gpu).ok().map(f64::from),
-                    clock_mhz: card.clock_info(Clock::SM).ok().map(f64::from),
+                    clock_mhz: self.read_clock_mhz(),
                 }
             }
-            Self::Amd(folder) => {
-                let scaled = |value: Option<u64>, unit: f64| value.map(|value| value as f64 / unit);
-                Meters {
-                    joules: None,
-                    watts: scaled(amd_microwatts(folder), 1e6),
-                    temperature_c: scaled(monitored(folder, "temp1_input"), 1e3),
-                    clock_mhz: scaled(monitored(folder, "freq1_input"), 1e6),
-                }
-            }
+            Self::Amd(card) => card.read_meters(),
+            Self::Host => Meters::default(),
         }
     }
+}
+
+fn open_nvml() -> Option<Nvml> {
+    let from_old_driver = || {
+        Nvml::builder()
+            .lib_path(nvml_of_old_driver(std::env::var_os("ProgramW6432")?).as_os_str())
+            .init()
+            .ok()
+    };
+    Nvml::init().ok().or_else(from_old_driver)
+}
+
+/// The Windows drivers of Kepler and Fermi keep the library off the search path.
+fn nvml_of_old_driver(program_files: OsString) -> PathBuf {
+    Path::new(&program_files).join("NVIDIA Corporation").join("NVSMI").join("nvml.dll")
+}
+
+/// Such as "GPU-01234567-89ab-cdef-0123-456789abcdef".
+fn nvidia_uuid(bytes: [u8; 16]) -> String {
+    let digits = format!("{:032x}", u128::from_be_bytes(bytes));
+    format!("GPU-{}", [0..8, 8..12, 12..16, 16..20, 20..32].map(|part| &digits[part]).join("-"))
 }
 
 fn read_nvidia(card: &nvml_wrapper::Device<'_>) -> Reading {
@@ -147,39 +188,19 @@ fn nvidia_throttling(reasons: ThrottleReasons) -> Option<Throttling> {
     kinds.into_iter().find(|(flags, _)| reasons.intersects(*flags)).map(|(_, kind)| kind)
 }
 
-fn number(path: PathBuf) -> Option<u64> {
-    std::fs::read_to_string(path).ok()?.trim().parse().ok()
-}
-
-fn monitored(folder: &Path, name: &str) -> Option<u64> {
-    let monitor = std::fs::read_dir(folder.join("hwmon")).ok()?.flatten().next()?;
-    number(monitor.path().join(name)).filter(|value| *value > 0)
-}
-
-fn amd_microwatts(folder: &Path) -> Option<u64> {
-    monitored(folder, "power1_average").or(monitored(folder, "power1_input"))
-}
-
-fn read_amd(folder: &Path) -> Reading {
-    let monitored = |name: &str| monitored(folder, name);
-    let is_hot = monitored("temp1_input")
-        .zip(monitored("temp1_crit"))
-        .is_some_and(|(now, critical)| now + CRITICAL_MARGIN >= critical);
-    let is_capped = amd_microwatts(folder)
-        .zip(monitored("power1_cap"))
-        .is_some_and(|(now, cap)| now as f64 >= CAPPED_SHARE * cap as f64);
-    Reading {
-        computing_processes: 0,
-        busy_percent: number(folder.join("gpu_busy_percent")),
-        throttling: is_hot
-            .then_some(Throttling::Heat)
-            .or(is_capped.then_some(Throttling::PowerCap)),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn nvml_is_found_by_a_drivers_uuid_and_in_an_old_drivers_folder() {
+        let uuid = 0x0123_4567_89ab_cdef_0011_2233_4455_6677_u128.to_be_bytes();
+        assert_eq!(nvidia_uuid(uuid), "GPU-01234567-89ab-cdef-0011-223344556677");
+        assert_eq!(
+            nvml_of_old_driver("programs".into()),
+            Path::new("programs/NVIDIA Corporation/NVSMI/nvml.dll")
+        );
+    }
 
     #[test]
     fn only_some_of_nvidias_reasons_are_throttling() {
@@ -195,36 +216,5 @@ mod tests {
             nvidia_throttling(ThrottleReasons::SW_POWER_CAP | ThrottleReasons::SW_THERMAL_SLOWDOWN),
             Some(Throttling::Heat)
         );
-    }
-
-    #[test]
-    fn amdgpus_files_are_read() {
-        let card = tempfile::tempdir().unwrap();
-        let sensors = Sensors::Amd(card.path().into());
-        assert_eq!(sensors.read(), Reading::default());
-        std::fs::create_dir_all(card.path().join("hwmon/hwmon3")).unwrap();
-        let set = |name: &str, value: u64| {
-            std::fs::write(card.path().join("hwmon/hwmon3").join(name), format!("{value}\n"))
-                .unwrap()
-        };
-        std::fs::write(card.path().join("gpu_busy_percent"), "87\n").unwrap();
-        for (name, value) in [
-            ("temp1_input", 70_000),
-            ("temp1_crit", 94_000),
-            ("power1_average", 120_000_000),
-            ("power1_cap", 180_000_000),
-        ] {
-            set(name, value);
-        }
-        assert_eq!(sensors.read(), Reading { busy_percent: Some(87), ..Reading::default() });
-        let meters = sensors.read_meters();
-        assert_eq!(
-            (meters.watts, meters.temperature_c, meters.joules),
-            (Some(120.0), Some(70.0), None)
-        );
-        set("power1_average", 179_000_000);
-        assert_eq!(sensors.read().throttling, Some(Throttling::PowerCap));
-        set("temp1_input", 93_000);
-        assert_eq!(sensors.read().throttling, Some(Throttling::Heat));
     }
 }

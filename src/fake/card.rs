@@ -2,14 +2,14 @@
 
 use super::devices::gtx_770;
 use crate::device::fake::{FakeDevice, FakeLaunch, KernelModel};
-use crate::device::{Meters, Reading};
+use crate::device::{Meters, Reading, Source};
 use crate::hardware::Target;
 use crate::kernel::{Layout, ROWS, Reference};
 use crate::measure::Settings;
 use crate::suite::Step;
 use crate::workload::{FormPlan, KernelPlan};
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 /// A kernel that is not a step: its name, how many arguments it takes, and what plays it.
@@ -30,6 +30,8 @@ pub enum OtherWork {
 pub struct FakeCard {
     pub target: Target,
     pub settings: Settings,
+    /// The count of compute units that its driver gives, if that is not the true one.
+    pub claimed_units: Option<u32>,
     /// The clock at which it really runs.
     pub mhz: f64,
     /// Operations per clock per CU when nothing waits.
@@ -60,6 +62,12 @@ pub struct FakeCard {
     pub probe_luck: fn(&str, usize) -> f64,
     /// A kernel that is not the probe runs at half speed for this long.
     pub waking_seconds: f64,
+    /// How long the first launch of a kernel with each size of group waits for the driver's compiler.
+    pub build_seconds: f64,
+    /// After the pause for a new kernel it runs at half its clock, until it has been busy for this long.
+    pub governor_seconds: f64,
+    /// Multiplies a step's time, by its program's text and options.
+    pub compiler_cost: fn(&Source) -> f64,
     pub other_work: Option<OtherWork>,
     /// By the time.
     pub sensors: fn(f64) -> Reading,
@@ -84,6 +92,7 @@ impl Default for FakeCard {
         Self {
             target: gtx_770(),
             settings: Settings::default(),
+            claimed_units: None,
             mhz: 1100.0,
             lanes: 128.0,
             latency: 8.0,
@@ -100,6 +109,9 @@ impl Default for FakeCard {
             luck: |_, _| 1.0,
             probe_luck: |_, _| 1.0,
             waking_seconds: 0.0,
+            build_seconds: 0.0,
+            governor_seconds: 0.0,
+            compiler_cost: |_| 1.0,
             other_work: None,
             sensors: |_| Reading::default(),
             meters: |_, _| Meters::default(),
@@ -126,8 +138,13 @@ struct StepKernel {
 
 struct Running {
     card: FakeCard,
-
     busy_seconds: Cell<f64>,
+    /// The kernels that have been launched, each with its size of group.
+    built: RefCell<HashSet<(String, usize)>>,
+    /// How long the launch in hand waits for its build.
+    build_wait: Cell<f64>,
+    /// What `busy_seconds` must reach before the clock is back up.
+    slow_until: Cell<f64>,
 }
 
 impl FakeCard {
@@ -135,8 +152,10 @@ impl FakeCard {
     pub fn open(&self) -> Rc<FakeDevice> {
         Rc::new(FakeDevice::new(Rc::new(Running {
             card: self.clone(),
-
             busy_seconds: Cell::default(),
+            built: RefCell::default(),
+            build_wait: Cell::default(),
+            slow_until: Cell::default(),
         })))
     }
 }
@@ -200,7 +219,8 @@ impl Running {
         let Target { compute_units, warp_size, core, .. } = &card.target;
         let (units, schedulers) = (*compute_units as usize, core.schedulers.unwrap_or(1) as usize);
         let warps = items.div_ceil(*warp_size as usize);
-        let busiest = warps.div_ceil(units).div_ceil(schedulers);
+        let group_warps = launch.geometry.group_size.div_ceil(*warp_size as usize);
+        let busiest = (launch.geometry.groups.div_ceil(units) * group_warps).div_ceil(schedulers);
         let ops = (card.kept_ops)(kernel.ops);
         let classes = 1.0 + launch.kernel.matches("_and_").count() as f64;
         let time_on = |unit: &&[(&str, f64)]| {
@@ -215,6 +235,7 @@ impl Running {
         let clocks = issuing.max(waiting)
             * (card.timed_iterations)(iterations.into())
             * (card.heat)(launch.now)
+            * (self.card.compiler_cost)(launch.source)
             * (card.luck)(activity, *count);
 
         let waking = clocks.min(card.waking_seconds * self.card.mhz * 1e6);
@@ -235,7 +256,8 @@ impl Running {
             };
             launch.write(2, 0, &Vec::from_iter((0..warps).map(stamp)));
         }
-        clocks * card.slowest_unit / (self.card.mhz * 1e6)
+        let slowdown = if self.busy_seconds.get() < self.slow_until.get() { 2.0 } else { 1.0 };
+        slowdown * clocks * card.slowest_unit / (self.card.mhz * 1e6)
     }
 }
 
@@ -245,6 +267,11 @@ impl KernelModel for Running {
     }
 
     fn run(&self, launch: &FakeLaunch<'_>) -> f64 {
+        let is_new =
+            self.built.borrow_mut().insert((launch.kernel.into(), launch.geometry.group_size));
+        if is_new && !launch.kernel.contains("probe") {
+            self.slow_until.set(self.busy_seconds.get() + self.card.governor_seconds);
+        }
         let seconds = self.card.launch_seconds
             + match self.card.other_kernels.iter().find(|other| other.0 == launch.kernel) {
                 Some((_, _, run)) => run(launch),
@@ -252,6 +279,7 @@ impl KernelModel for Running {
                     self.run_step(&STEPS.with_borrow(|steps| steps[launch.kernel].clone()), launch)
                 }
             };
+        self.build_wait.set(if is_new { self.card.build_seconds } else { 0.0 });
         self.busy_seconds.set(self.busy_seconds.get() + seconds);
         self.card.longest_launch.set(self.card.longest_launch.get().max(seconds));
         seconds
@@ -270,7 +298,7 @@ impl KernelModel for Running {
                 0.0,
                 seconds + frame * (((now + seconds) / period).floor() - (now / period).floor()),
             ],
-            _ => [0.0, seconds],
+            _ => [self.build_wait.get(), seconds],
         }
     }
 

@@ -5,7 +5,7 @@
 use crate::device::{Geometry, Timing};
 use crate::hardware::Target;
 use crate::workload::{
-    FormPlan, Launch, Launchable, Occupancy, Outcome, Properties, Verification, Work,
+    FormPlan, Launch, LaunchKind, Launchable, Occupancy, Outcome, Properties, Verification,
 };
 
 /// A loop really runs no more iterations than this, whatever time is given for it.
@@ -14,6 +14,7 @@ const REAL_ITERATIONS: u32 = 5;
 const REAL_LAUNCHES: usize = 2;
 const LAUNCH_SECONDS: f64 = 50e-6;
 const CALL_SECONDS: f64 = 10e-6;
+const MEMORY_LATENCY: u32 = 20;
 const BATCH_WORK_PER_SECOND: f64 = 1e11;
 /// The work-items that one compute unit runs side by side.
 const LANES: f64 = 256.0;
@@ -32,9 +33,11 @@ impl ExactTimes {
     pub fn new(plan: &FormPlan<'_>, real: Box<dyn Launchable>) -> Self {
         let Target { profile, core, clock_mhz, compute_units, .. } = plan.target;
         let latency = profile.add_latency.or(core.add_latency).unwrap_or(4);
+        let kind = plan.workload.launch_kind();
+        let latency = if kind == LaunchKind::Chain { MEMORY_LATENCY } else { latency };
         Self {
             real,
-            has_loop: plan.workload.launch_kind().has_iterations(),
+            has_loop: kind.has_iterations(),
             operation_seconds: f64::from(latency) / f64::from(clock_mhz.unwrap_or(1000)) / 1e6,
             lanes: f64::from(*compute_units) * if profile.has_warps { LANES } else { 1.0 },
             last: None,
@@ -42,8 +45,10 @@ impl ExactTimes {
     }
 
     fn seconds(&self, geometry: Geometry, iterations: u32) -> f64 {
-        let Work { ops, bytes, items, steps } = self.properties().work;
-        let work = ops.or(steps).or(items).or(bytes).unwrap_or(1.0);
+        let work = self.properties().work.amount();
+        if !self.has_loop && self.properties().work.ops.is_some() {
+            return LAUNCH_SECONDS + work * self.operation_seconds / self.lanes;
+        }
         if !self.has_loop {
             return LAUNCH_SECONDS + work / BATCH_WORK_PER_SECOND;
         }

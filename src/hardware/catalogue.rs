@@ -32,6 +32,8 @@ pub struct Chip {
     /// such as `fp64_1_8`.
     #[serde(default)]
     pub traits: Vec<String>,
+    /// Its last cache, where that is not of its core's size.
+    pub cache_kib: Option<u32>,
     /// The chip's code names, in each driver's spelling.
     pub codes: Option<NamePattern>,
     /// The products that it was sold as.

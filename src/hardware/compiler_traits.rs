@@ -1,6 +1,7 @@
-//! What only a driver's compiled code can tell about that driver.
+//! What only a driver's compiled code, or a trial of it, can tell about that driver.
 
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CompilerTraits {
@@ -10,4 +11,14 @@ pub struct CompilerTraits {
     pub emulated_fma: Vec<String>,
     /// Whether the clock probe's loop is not its chain of adds, so that its length in clocks is unknown.
     pub alters_probe: bool,
+    /// Whether a kernel is compiled again at its first launch with each size of work-group.
+    pub builds_each_group_size: bool,
+    /// For each operation that has been tried, the name of its fastest right spelling.
+    pub spellings: BTreeMap<String, String>,
+}
+
+impl CompilerTraits {
+    pub fn emulates_float_fma(&self) -> bool {
+        self.emulated_fma.iter().any(|ty| ty == "float")
+    }
 }

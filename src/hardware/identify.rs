@@ -88,6 +88,9 @@ pub fn identify(reported: &Reported) -> Identity {
     let mut core = maker.map_or_else(Core::default, |maker| shared_core(maker, &chips, reported));
     core.warp_size =
         reported.warp_or_wavefront.filter(|size| (1..=256).contains(size)).or(core.warp_size);
+    if !chips.is_empty() {
+        core.cache_kib = chips.iter().filter_map(|chip| chip.cache_kib.or(core.cache_kib)).max();
+    }
     let mut compute_units = reported.compute_units.filter(|count| *count > 0);
     let unknown_id =
         if chips.is_empty() { maker.and_then(|maker| pci_id(maker, reported)) } else { None };
@@ -100,7 +103,7 @@ pub fn identify(reported: &Reported) -> Identity {
     if let Some((count, first)) = compute_units.zip(chips.first()) {
         let name = &first.name;
         if chips.iter().all(|chip| chip.cannot_have(count, units_per_core)) {
-            notes.push(format!("the driver's count of {count} compute units is not believed, since no {name} can have it; give --compute-units"));
+            notes.push(format!("the driver's count of {count} compute units is not believed, since no {name} can have it"));
             compute_units = None;
         } else if !chips.iter().any(|chip| chip.may_have(count, units_per_core)) {
             notes.push(format!("no known {name} has {count} compute units; if the driver's count is wrong, give --compute-units"));

@@ -33,6 +33,7 @@ pub struct Core {
     pub placeholder_mhz: Option<u32>,
     pub warp_size: Option<u32>,
     pub max_warps: Option<u32>,
+    pub max_warps_on_all_units: Option<u32>,
     pub schedulers: Option<u32>,
     pub max_groups: Option<u32>,
     pub max_one_warp_groups: Option<u32>,
@@ -47,6 +48,7 @@ pub struct Core {
     pub paired_types: Vec<String>,
     pub dialect: Option<Dialect>,
     pub has_counter: bool,
+    pub has_inexact_matrix_sums: bool,
     pub add_latency: Option<u32>,
     pub one_chain_warps: Option<u32>,
 }
@@ -88,7 +90,12 @@ impl Core {
             one_chain_warps: same(&self.one_chain_warps, &other.one_chain_warps),
             register_step: same(&self.register_step, &other.register_step),
             has_counter: self.has_counter && other.has_counter,
+            has_inexact_matrix_sums: self.has_inexact_matrix_sums || other.has_inexact_matrix_sums,
             max_warps: self.max_warps.min(other.max_warps),
+            max_warps_on_all_units: same(
+                &self.max_warps_on_all_units,
+                &other.max_warps_on_all_units,
+            ),
             max_groups: self.max_groups.min(other.max_groups),
             max_one_warp_groups: self.max_one_warp_groups.min(other.max_one_warp_groups),
             registers: self.registers.min(other.registers),

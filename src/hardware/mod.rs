@@ -18,7 +18,7 @@ pub mod tests;
 pub use catalogue::{architectures, cores, tags, traits};
 pub use compiler_traits::CompilerTraits;
 pub use device_info::DeviceInfo;
-pub use identify::{PossibleChip, identify};
+pub use identify::{Identity, PossibleChip, identify};
 pub use independent::{Aspect, Measured, measured_on};
 pub use limits::{Core, Dialect};
 pub use lookup::{Board, NamedCard, find_card};

@@ -42,6 +42,7 @@ pub struct Profile {
     /// How many times as long as it should their median may take on a free device.
     pub max_stretch: f64,
 
+    /// Assumed where the driver gives no believable size.
     pub cache_line_bytes: usize,
     /// Whether groups of a single work-item suit the device.
     pub prefers_lone_items: bool,

@@ -21,10 +21,15 @@ pub struct Reported {
     pub compute_units: Option<u32>,
     pub clock_mhz: Option<u32>,
     pub max_work_group_size: Option<u64>,
+    /// The limit for a kernel that declares its size, where that is larger. AMD's drivers give it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_declared_group_size: Option<u64>,
     pub local_mem_bytes: Option<u64>,
     pub global_mem_bytes: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub global_cache_bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cache_line_bytes: Option<u32>,
     pub max_alloc_bytes: Option<u64>,
     pub shares_host_memory: Option<bool>,
     pub has_images: Option<bool>,
@@ -53,6 +58,13 @@ impl Reported {
 
     pub fn is_gpu(&self) -> bool {
         self.kind.as_deref() == Some("GPU")
+    }
+
+    /// For a CPU whose driver claims more compute units than this process has threads, the count of threads. More
+    /// work-groups than that would share cores, and the clock would read as the share that each gets.
+    pub fn fewer_threads(&self) -> Option<u32> {
+        let threads = std::thread::available_parallelism().ok()?.get() as u32;
+        (self.is_cpu() && self.compute_units? > threads).then_some(threads)
     }
 
     pub fn is_cpu(&self) -> bool {

@@ -16,11 +16,14 @@ pub struct Target {
     pub warp_size: u32,
     pub max_warps: u32,
     pub max_group_size: u32,
+    /// The limit for a kernel with `reqd_work_group_size`.
+    pub max_declared_group_size: u32,
     /// For one work-group.
     pub local_bytes: Option<u64>,
     pub memory: Memory,
     /// The largest cache in front of global memory. A GPU's driver reports only the first level.
     pub cache_bytes: Option<u64>,
+    pub cache_line_bytes: usize,
     pub has_images: bool,
 
     /// The size of a CPU's vector register.
@@ -33,8 +36,8 @@ pub struct Target {
     pub compiler: CompilerTraits,
     /// The version of OpenCL C, in tenths.
     pub language: u32,
-    /// The value of `-cl-std` under which it has sub-group functions, if that takes one.
-    pub sub_group_standard: Option<&'static str>,
+    /// The value of `-cl-std` under which it has sub-group functions and packed dot products, if that takes one.
+    pub later_standard: Option<&'static str>,
     extensions: Vec<String>,
 }
 
@@ -95,11 +98,17 @@ impl Target {
             warp_size: core.warp_size.unwrap_or(profile.warp_size).min(max_group_size),
             max_warps: core.max_warps.unwrap_or(profile.max_warps),
             max_group_size,
+            max_declared_group_size: max_group_size
+                .max(reported.max_declared_group_size.unwrap_or(0).min(1 << 16) as u32),
             local_bytes: reported.local_mem_bytes,
             cache_bytes: core
                 .cache_kib
                 .map(|kib| u64::from(kib) << 10)
                 .max(reported.global_cache_bytes),
+            cache_line_bytes: match reported.cache_line_bytes {
+                Some(bytes @ (32 | 64 | 128 | 256)) => bytes as usize,
+                _ => profile.cache_line_bytes,
+            },
             memory: Memory::new(reported, profile),
             has_images: reported.has_images == Some(true),
             vector_bytes: 4 * reported.native_float_width.unwrap_or(4).clamp(4, 16),
@@ -108,8 +117,7 @@ impl Target {
             mesa,
             compiler: CompilerTraits::default(),
             language: version.and_then(|text| version_in_tenths(text)).unwrap_or(10),
-            sub_group_standard: match reported.device_version.as_deref().and_then(version_in_tenths)
-            {
+            later_standard: match reported.device_version.as_deref().and_then(version_in_tenths) {
                 Some(30..) => Some("CL3.0"),
                 Some(20..) => Some("CL2.0"),
                 _ => None,
@@ -136,6 +144,16 @@ impl Target {
 
     pub fn has_extension(&self, name: &str) -> bool {
         self.extensions.iter().any(|own| own == name)
+    }
+
+    /// Only NVIDIA's assembly says on which unit a warp ran, and counting a whole launch's cycles needs that.
+    pub fn observes_residency(&self) -> bool {
+        self.core.has_counter && self.dialect == Some(Dialect::Ptx)
+    }
+
+    /// The most warps that every compute unit can hold at the same time.
+    pub fn max_warps_on_all_units(&self) -> u32 {
+        self.core.max_warps_on_all_units.unwrap_or(self.max_warps).min(self.max_warps)
     }
 
     /// The most operations of this size that one CU can issue in a clock.

@@ -222,7 +222,7 @@ fn a_count_that_the_chip_cannot_have_is_not_believed() {
     {
         let device = logged("clvk", name, units);
         assert!(
-            device.compute_units.is_none() && device.notes[0].contains("--compute-units"),
+            device.compute_units.is_none() && device.notes[0].contains("is not believed"),
             "{name}"
         );
     }

@@ -6,6 +6,7 @@ use super::reference::DIGEST_FACTOR;
 use crate::device::Source;
 use crate::hardware::Dialect;
 use crate::lang::{Scalar, without_comments};
+use crate::suite::Respelling;
 use crate::suite::{
     AlgorithmCode, Axes, Benchmark, CONSTANT_NAMES, Defines, Form, KernelCall, SOURCE_FILE,
     Snippet, Step, is_macro,
@@ -15,6 +16,8 @@ use crate::suite::{
 pub const SUITE_FILE: &str = "gb_suite";
 /// Roughly how many registers a generated kernel needs on GCN, besides those of its chains.
 const OWN_REGISTERS: u32 = 7;
+/// A kernel that counts its cycles needs this many more.
+const COUNTER_REGISTERS: u32 = 3;
 
 /// What the generated code takes from the device.
 #[derive(Clone, Copy, Debug)]
@@ -22,8 +25,10 @@ pub struct Frame {
     pub dialect: Option<Dialect>,
     pub reads_counter: bool,
     pub warp_size: u32,
-    /// The value of `-cl-std` under which it has sub-group functions, if that takes one.
-    pub sub_group_standard: Option<&'static str>,
+    /// Set where the compiler would otherwise choose the size of a warp for each kernel, as Intel's does.
+    pub declares_warp_size: bool,
+    /// The value of `-cl-std` under which it has sub-group functions and packed dot products, if that takes one.
+    pub later_standard: Option<&'static str>,
 }
 
 fn options(own: &str, variant: &Variant) -> String {
@@ -51,14 +56,33 @@ pub fn kernel_program(
 pub fn algorithm_program(
     code: &AlgorithmCode,
     own_options: &str,
+    respelling: &Respelling,
     variant: &Variant,
     frame: Frame,
 ) -> Source {
     let preludes =
         concat!(include_str!("../../cl/prelude.cl"), include_str!("../../cl/workload.cl"));
-    let source =
-        format!("{}{preludes}#line 1 \"{SOURCE_FILE}\"\n{}", counter_definitions(frame), code.text);
-    Source { options: options(own_options, variant), ..Source::plain(&source) }
+    let source = format!(
+        "{}{}{preludes}{}#line 1 \"{SOURCE_FILE}\"\n{}",
+        counter_definitions(frame),
+        warp_size_declaration(frame),
+        respelling.code,
+        code.text
+    );
+    Source {
+        options: options(&respelling.options_after(own_options), variant),
+        ..Source::plain(&source)
+    }
+}
+
+fn warp_size_declaration(frame: Frame) -> String {
+    if !frame.declares_warp_size {
+        return String::new();
+    }
+    format!(
+        "#define kernel __attribute__((intel_reqd_sub_group_size({}))) __kernel\n",
+        frame.warp_size
+    )
 }
 
 fn counter_definitions(frame: Frame) -> String {
@@ -83,11 +107,14 @@ pub fn step_program(
     benchmark: &Benchmark,
     form: &Form,
     step: &Step,
+    respelling: &Respelling,
     layouts: &[Layout],
     frame: Frame,
 ) -> Source {
     let first = &layouts[0];
-    let mut source = definitions(step, first.variant.width, frame);
+    let mut source = definitions(step, first.variant.width, frame)
+        + &warp_size_declaration(frame)
+        + &respelling.code;
     source.extend(step.preamble.iter().map(|preamble| format!("{}\n", preamble.text)));
     let mut parameters: Vec<&str> = first.variables.iter().map(|&(name, _)| name).collect();
     parameters.extend(step.ring.map(|_| "p"));
@@ -95,15 +122,18 @@ pub fn step_program(
     source +=
         &define(&format!("GB_STEP({})", parameters.join(", ")), &format!("{{ {}; }}", body.trim()));
     source.extend(
-        layouts.iter().map(|layout| kernel(&kernel_name(benchmark, form, layout), step, layout)),
+        layouts
+            .iter()
+            .map(|layout| kernel(&kernel_name(benchmark, form, layout), step, layout, frame)),
     );
-    let options = step_options(step, &benchmark.options, &first.variant, frame);
+    let options =
+        step_options(step, &respelling.options_after(&benchmark.options), &first.variant, frame);
     Source { text: source, options, include_folder: None }
 }
 
 fn step_options(step: &Step, own: &str, variant: &Variant, frame: Frame) -> String {
-    let is_needed = step.calls_sub_group_functions() && !own.contains("-cl-std");
-    match frame.sub_group_standard {
+    let is_needed = step.needs_later_standard() && !own.contains("-cl-std");
+    match frame.later_standard {
         Some(standard) if is_needed => options(&format!("-cl-std={standard} {own}"), variant),
         _ => options(own, variant),
     }
@@ -206,7 +236,7 @@ fn guard_constraint(dialect: Dialect, step: &Step, width: u32) -> char {
     }
 }
 
-fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
+fn kernel(name: &str, step: &Step, layout: &Layout, frame: Frame) -> String {
     let width = layout.variant.width;
     let unsigned = step.ty.unsigned();
     let bits = unsigned.vector_name(width);
@@ -235,8 +265,9 @@ fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
     lines.push(format!("gb_in += gb_id % {ROWS};"));
     // These values fill registers. The compiler must load them before the loop, since the loads are
     // volatile, and must keep them until after it, since they are combined with the loop's result.
+    let own_registers = OWN_REGISTERS + if frame.reads_counter { COUNTER_REGISTERS } else { 0 };
     let idle =
-        0..step.registers.unwrap_or(0).saturating_sub(layout.live_registers() + OWN_REGISTERS);
+        0..step.registers.unwrap_or(0).saturating_sub(layout.live_registers() + own_registers);
     lines.extend(
         idle.clone().map(|index| {
             format!("const uint gb_idle{index} = *(volatile global const uint *)gb_in;")
@@ -263,7 +294,8 @@ fn kernel(name: &str, step: &Step, layout: &Layout) -> String {
         lines.push(format!("{} {digest} = 0;", if as_sum { register(*ty) } else { bits.clone() }));
         for slot in (0..layout.values()).filter(|slot| layout.slot_type(*slot) == *ty) {
             lines.push(if as_sum {
-                format!("{digest} += gb_{slot};")
+                // The factor is 1. It keeps the order of the sum, even under options that allow regrouping.
+                format!("{digest} = ({digest} + gb_{slot}) * ({})gb_stride;", ty.name())
             } else {
                 format!("{digest} = {digest} * ({bits})({DIGEST_FACTOR}) + as_{bits}(gb_{slot});")
             });

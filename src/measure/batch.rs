@@ -56,6 +56,7 @@ pub fn sample(
     effort: Effort,
     fastest_seconds: Option<f64>,
 ) -> Outcome<Measurement> {
+    instruments.wake_device()?;
     instruments.check_for_waits(effort)?;
     let context = instruments.context.clone();
     let target = &context.target;
@@ -87,6 +88,7 @@ pub fn sample(
         walls.push(run.timing.wall);
         runs.push(run);
     }
+    instruments.mark_busy();
     instruments.check_for_waits(effort)?;
     // What only the host times has nothing to do with the device's clock.
     let clock_mhz = match runs[0].kernels {
@@ -116,6 +118,7 @@ pub fn sample(
         work: properties.work,
         compute_units: target.compute_units,
         clock_source: instruments.clock.source(),
+        has_own_cycles: false,
         launch,
         tuning: properties.tuning.clone(),
         batch: Some(BatchTimes {

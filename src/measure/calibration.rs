@@ -22,7 +22,7 @@ pub struct Calibration {
 }
 
 impl Calibration {
-    fn fixed_seconds(&self, timer: Timer) -> f64 {
+    pub fn fixed_seconds(&self, timer: Timer) -> f64 {
         median(self.baseline.iter().map(|launch| timer.seconds(&launch.timing)))
     }
 

@@ -2,31 +2,42 @@
 
 use super::calibration::{Calibration, calibrate};
 use super::limit::Stopwatch;
+use crate::device::Device;
 use crate::device::Geometry;
 use crate::hardware::is_believable_clock;
 use crate::result::ClockSource;
+use crate::workload::Context;
 use crate::workload::{Fault, Launchable};
 use serde::{Deserialize, Serialize};
+use std::rc::Rc;
 
 const TRIAL_SECONDS: f64 = 2e-3;
 /// A reading under this share of the usual one is throttling, or a disturbed probe.
 const LOW_SHARE: f64 = 0.8;
-/// A probe that counts its cycles takes this share of a sample's time, but no less than the least.
-const COUNTED_SHARE: f64 = 0.25;
-const LEAST_COUNTED_SECONDS: f64 = 0.5e-3;
+/// On a GPU with sound events, the probe takes this share of a sample's time, but no less than the least.
+const PRECISE_SHARE: f64 = 0.25;
+const LEAST_PRECISE_SECONDS: f64 = 0.5e-3;
 const IMPLAUSIBLE_SHARE: f64 = 0.6;
 /// A driver may report a laptop's boost clock, which is twice what all its cores sustain.
 const IMPLAUSIBLE_NOMINAL_SHARE: f64 = 0.4;
 const TRIES: usize = 3;
+/// A GPU's clock moves slowly, so a reading serves for this long. A CPU's is read beside every sample.
+const GPU_READING_LIFE_SECONDS: f64 = 10e-3;
+const AT_USUAL_SHARE: f64 = 0.97;
+const RAISING_LAUNCH_SECONDS: f64 = 10e-3;
+const MAX_RAISING_SECONDS: f64 = 1.5;
 
 pub enum Clock {
     Unknown,
     Fixed(f64, ClockSource),
-    Probed(ClockProbe),
+    Probed(Box<ClockProbe>),
+    /// The card's own sensors give it.
+    Sensors(Rc<dyn Device>),
 }
 
 /// A dependent chain whose length in cycles is counted or known.
 pub struct ClockProbe {
+    context: Rc<Context>,
     chain: Box<dyn Launchable>,
     geometry: Geometry,
     calibration: Calibration,
@@ -35,11 +46,16 @@ pub struct ClockProbe {
     source: ClockSource,
     /// Every reading so far, ascending.
     readings: Vec<f64>,
+    /// When the last reading was made by the host's clock, and what it was.
+    last: Option<(f64, f64)>,
+    /// Infinite until the clock has once failed to rise.
+    highest_reachable_mhz: f64,
 }
 
 impl Clock {
     /// `None` when the probe gives no believable clock.
     pub fn probed(
+        context: Rc<Context>,
         mut chain: Box<dyn Launchable>,
         geometry: Geometry,
         cycles_per_iteration: Option<f64>,
@@ -47,35 +63,50 @@ impl Clock {
         stopwatch: Stopwatch,
     ) -> Option<Self> {
         let calibration = calibrate(&mut *chain, geometry, stopwatch, TRIAL_SECONDS).ok()?;
-        let mut clock = Self::Probed(ClockProbe {
+        let mut clock = Self::Probed(Box::new(ClockProbe {
+            context,
             chain,
             geometry,
             calibration,
             cycles_per_iteration,
             source,
             readings: Vec::new(),
-        });
+            last: None,
+            highest_reachable_mhz: f64::INFINITY,
+        }));
         (0..3).any(|_| matches!(clock.read(TRIAL_SECONDS), Ok(Some(_)))).then_some(clock)
     }
 
     pub fn source(&self) -> Option<ClockSource> {
         match self {
             Self::Unknown => None,
-            Self::Fixed(_, source) | Self::Probed(ClockProbe { source, .. }) => Some(*source),
+            Self::Fixed(_, source) => Some(*source),
+            Self::Probed(probe) => Some(probe.source),
+            Self::Sensors(_) => Some(ClockSource::Inferred),
         }
     }
 
-    /// In MHz, beside a sample of this length. A probe with no counter lasts as long as the sample,
+    /// In MHz, beside a sample of this length. A probe that the host times lasts as long as the sample,
     /// so that what is left of the cost of a launch weighs the same in both.
     pub fn read(&mut self, seconds: f64) -> Result<Option<f64>, Fault> {
         let probe = match self {
             Self::Unknown => return Ok(None),
             Self::Fixed(mhz, _) => return Ok(Some(*mhz)),
+            Self::Sensors(device) => {
+                return Ok(device.read_clock_mhz().filter(|mhz| is_believable_clock(*mhz)));
+            }
             Self::Probed(probe) => probe,
         };
-        let is_counted = probe.cycles_per_iteration.is_none() && probe.calibration.uses_events();
+        let Context { device, target, .. } = &*probe.context.clone();
+        if let Some((when, mhz)) = probe.last
+            && target.profile.has_warps
+            && device.host_seconds() - when < GPU_READING_LIFE_SECONDS
+        {
+            return Ok(Some(mhz));
+        }
+        let is_precise = target.profile.has_warps && probe.calibration.uses_events();
         let seconds =
-            if is_counted { (COUNTED_SHARE * seconds).max(LEAST_COUNTED_SECONDS) } else { seconds };
+            if is_precise { (PRECISE_SHARE * seconds).max(LEAST_PRECISE_SECONDS) } else { seconds };
         let mut best = None;
         for _ in 0..TRIES {
             best = probe.read(seconds)?.into_iter().chain(best).reduce(f64::max);
@@ -83,32 +114,66 @@ impl Clock {
                 break;
             }
         }
+        probe.last = best.map(|mhz| (device.host_seconds(), mhz));
         Ok(best)
+    }
+
+    /// Keeps a GPU busy until its clock is back at the usual rate, if it `was_idle` or last read low. A card that
+    /// is seldom busy lowers its clock step by step. Gives false for a clock that is not probed, and cannot show that.
+    pub fn raise(&mut self, was_idle: bool) -> Result<bool, Fault> {
+        let Self::Probed(probe) = self else { return Ok(false) };
+        let goal = probe.usual_mhz().map(|usual| usual.min(probe.highest_reachable_mhz));
+        let is_low = |mhz: f64| is_under(mhz, AT_USUAL_SHARE, goal);
+        if !was_idle && !probe.last.is_some_and(|(_, mhz)| is_low(mhz)) {
+            return Ok(true);
+        }
+        let device = probe.context.device.clone();
+        let (start, mut seconds) = (device.host_seconds(), LEAST_PRECISE_SECONDS);
+        while let Some(mhz) = probe.measure(seconds)? {
+            let now = device.host_seconds();
+            probe.last = Some((now, mhz));
+            if !is_low(mhz) {
+                break;
+            }
+            if now - start > MAX_RAISING_SECONDS {
+                // It is held down by heat or by other work, which the checks of the row will find.
+                probe.highest_reachable_mhz = mhz;
+                break;
+            }
+            seconds = RAISING_LAUNCH_SECONDS;
+        }
+        Ok(true)
     }
 
     /// `nominal_mhz` is the driver's figure, where an idle device keeps to it.
     pub fn usual(&self, nominal_mhz: Option<f64>) -> UsualClock {
         match self {
             Self::Probed(probe) => UsualClock { mhz: probe.usual_mhz(), nominal_mhz },
-            Self::Unknown | Self::Fixed(..) => UsualClock::default(),
+            Self::Unknown | Self::Fixed(..) | Self::Sensors(_) => UsualClock::default(),
         }
     }
 }
 
 impl ClockProbe {
     fn read(&mut self, seconds: f64) -> Result<Option<f64>, Fault> {
+        let mhz = self.measure(seconds)?;
+        if let Some(mhz) = mhz {
+            self.readings.insert(self.readings.partition_point(|other| *other < mhz), mhz);
+            if mhz * AT_USUAL_SHARE > self.highest_reachable_mhz {
+                self.highest_reachable_mhz = mhz;
+            }
+        }
+        Ok(mhz)
+    }
+
+    fn measure(&mut self, seconds: f64) -> Result<Option<f64>, Fault> {
         let iterations = self.calibration.iterations_for(seconds);
         let launch = self.chain.launch(self.geometry, iterations)?;
         self.chain.check_last_launch(self.geometry, iterations)?;
         let known = self.cycles_per_iteration.map(|cycles| cycles * f64::from(iterations - 1));
         let cycles = known.or(self.calibration.net_cycles(&launch));
         let seconds = self.calibration.net_seconds(&launch);
-        let mhz =
-            cycles.map(|cycles| cycles / seconds / 1e6).filter(|mhz| is_believable_clock(*mhz));
-        if let Some(mhz) = mhz {
-            self.readings.insert(self.readings.partition_point(|other| *other < mhz), mhz);
-        }
-        Ok(mhz)
+        Ok(cycles.map(|cycles| cycles / seconds / 1e6).filter(|mhz| is_believable_clock(*mhz)))
     }
 
     /// The clock that a tenth of the readings reach, so that a stray high one does not count.

@@ -45,5 +45,6 @@ pub fn survey_compiler(
             .filter(|size| has_two_sizes && [32, 64].contains(size)),
         emulated_fma: doubtful.iter().copied().filter(is_emulated).map(Into::into).collect(),
         alters_probe: audit.flatten().is_some_and(|audit| audit.verdict.is_finding()),
+        ..CompilerTraits::default()
     }
 }

@@ -11,6 +11,8 @@ const LONG_CYCLES: f64 = 2.5e6;
 /// A launch in which the counter wraps gives no count, so it is tried again.
 const MAX_TRIES: usize = 16;
 const COUNTS: usize = 3;
+/// A card may run this far under or over the clock that its driver reports.
+const BELIEVABLE_SHARES: std::ops::Range<f64> = 0.6..1.6;
 /// A long launch that counts less than this share of its expected cycles has wrapped. Other work can only raise a
 /// count, and wrapping loses over half of it.
 const LEAST_SHARE: f64 = 0.75;
@@ -26,17 +28,18 @@ pub enum Counter {
     Unusable,
 }
 
-/// `chain` is the probe, and `geometry` has one group.
+/// `chain` is the probe, and `geometry` has one group. A counter that need not count clocks is held to `expected_mhz`.
 pub fn examine(
     chain: &mut dyn Launchable,
     geometry: Geometry,
     stopwatch: Stopwatch,
+    expected_mhz: Option<f64>,
 ) -> Outcome<Counter> {
     if !chain.properties().counts_cycles {
         return Ok(Counter::Unusable);
     }
     let adds = chain.properties().work.ops.unwrap_or(1.0);
-    let (Some((fixed, _)), Some((short, seconds))) = (
+    let (Some((fixed, fixed_seconds)), Some((short, seconds))) = (
         least(chain, geometry, 1, stopwatch)?,
         least(chain, geometry, SHORT_ITERATIONS, stopwatch)?,
     ) else {
@@ -51,7 +54,12 @@ pub fn examine(
     let iterations = ((LONG_CYCLES / cycles_per_iteration).min(affordable) as u32)
         .clamp(SHORT_ITERATIONS, stopwatch.max_iterations);
     let expected = cycles_per_iteration * f64::from(iterations);
-    Ok(match chain.launch(geometry, iterations)?.cycles {
+    let launch = chain.launch(geometry, iterations)?;
+    let mhz = expected / (stopwatch.seconds(&launch.timing) - fixed_seconds) / 1e6;
+    if expected_mhz.is_some_and(|expected| !BELIEVABLE_SHARES.contains(&(mhz / expected))) {
+        return Ok(Counter::Unusable);
+    }
+    Ok(match launch.cycles {
         Some(cycles) if cycles >= LEAST_SHARE * expected => Counter::Whole,
         _ => Counter::Narrow { cycles_per_iteration },
     })

@@ -76,6 +76,14 @@ impl LoadMonitor {
         }
     }
 
+    /// Where waits cannot be seen, the look after each form serves as the look before the next. This is the first.
+    pub fn look_before_first_form(&mut self) -> Outcome {
+        if self.always_probes && self.profile.looks_for_other_work {
+            self.saw_waits = self.other_work(0)?.is_some();
+        }
+        Ok(())
+    }
+
     /// Called before and after the samples of each point that may be the peak.
     pub fn check_for_waits(&mut self) -> Outcome {
         self.saw_waits |= self.profile.looks_for_other_work
@@ -96,9 +104,13 @@ impl LoadMonitor {
         let is_wary =
             self.last_load.is_some_and(|seen| self.device.host_seconds() - seen < WARY_SECONDS);
         // Where work runs side by side and takes no turns, only the sensors can show it.
+        // ROCm counts an idle process as busy, so the figure means nothing while our compilers live.
         let asks_if_busy = reading.busy_percent.is_some()
+            && own_processes == 1
             && (has_doubts || saw_waits || is_wary || self.last_load.is_none());
-        self.last_load.get_or_insert(f64::NEG_INFINITY);
+        if own_processes == 1 {
+            self.last_load.get_or_insert(f64::NEG_INFINITY);
+        }
 
         let mut load = None;
         if self.always_probes || has_doubts || saw_waits || is_wary || others > 0 {
@@ -109,7 +121,11 @@ impl LoadMonitor {
             load = self.busy();
         }
         match load {
-            Some(_) => self.last_load = Some(self.device.host_seconds()),
+            Some(_) => {
+                self.last_load = Some(self.device.host_seconds());
+                // If it is gone at the next look, it may still have met what was measured meanwhile.
+                self.saw_waits = self.always_probes;
+            }
             None if saw_waits => {
                 self.probe.launches_wait()?;
                 self.probe.accept_last_wait();

@@ -36,7 +36,8 @@ pub fn has_sensor(device: &dyn Device) -> bool {
     meters.joules.or(meters.watts).is_some()
 }
 
-pub fn idle(device: &dyn Device) -> Outcome<Energy> {
+/// `includes_host` says that the card is part of the host's processor, and shares its sensor.
+pub fn idle(device: &dyn Device, includes_host: bool) -> Outcome<Energy> {
     let found = average(device, &mut || {
         device.pause(IDLE_POLL_SECONDS);
         Ok(())
@@ -46,10 +47,11 @@ pub fn idle(device: &dyn Device) -> Outcome<Energy> {
     } else {
         "the mean of the card's power readings"
     };
+    let scope = if includes_host { "; it includes the CPU, which is on the same chip" } else { "" };
     Ok(Energy {
         idle_watts: significant(found.watts),
         method: format!(
-            "{reading}, over {WINDOW_SECONDS} s of repeated launches after {SETTLING_SECONDS} s to settle"
+            "{reading}, over {WINDOW_SECONDS} s of repeated launches after {SETTLING_SECONDS} s to settle{scope}"
         ),
     })
 }

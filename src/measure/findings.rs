@@ -89,6 +89,15 @@ pub fn step_folded(step_ratio: f64, time_ratio: f64) -> Fault {
     )
 }
 
+pub fn algorithm_folded(work_ratio: f64, time_ratio: f64) -> Fault {
+    Fault::new(
+        Folded,
+        format!(
+            "the compiler merged the kernel's operations: a loop with {work_ratio:.0} times as many takes {time_ratio:.1} times as long"
+        ),
+    )
+}
+
 pub fn loop_lacks_work(audit_reason: &str) -> Finding {
     Finding::new(
         Folded,
@@ -145,7 +154,7 @@ pub fn over_ceiling(rate: f64, ceiling: f64, clock: ClockSource) -> Finding {
 pub fn unknown_compute_units() -> Finding {
     Finding::new(
         Inconsistent,
-        "the count of compute units is not known, so its launches may not fill the device; give --compute-units",
+        "the driver gives no count of compute units and none could be measured, so its launches may not fill the device; give --compute-units",
     )
 }
 
@@ -230,7 +239,7 @@ impl std::fmt::Display for Disturbance {
                 return formatter.write_str("the card is throttled by its hardware brake; check its power supply and its cooling");
             }
             Self::Throttled(Throttling::PowerCap) => {
-                return formatter.write_str("the card is throttled by its power cap, and this figure is not per measured clock");
+                return formatter.write_str("the card is throttled by its power cap, and this kernel does not count its own clocks");
             }
             Self::SlowClock { mhz } => format!(
                 "the clock read only {mhz:.0} MHz, so the device is throttled or has other work"
@@ -245,4 +254,41 @@ impl std::fmt::Display for Disturbance {
         };
         write!(formatter, "{cause}; run again when it is idle")
     }
+}
+
+/// The loop has more instructions than the operation needs.
+pub fn longer_code(audit_reason: &str, advice: Option<&str>) -> Finding {
+    Finding { kind: DriverLimited, ..other_instruction(audit_reason, advice) }
+}
+
+pub fn emulated_fma(advice: Option<&str>) -> Finding {
+    let advice = advice.map_or(String::new(), |text| format!("; {text}"));
+    Finding::new(
+        DriverLimited,
+        format!("this is the rate of a routine with which the driver emulates fma{advice}"),
+    )
+}
+
+/// `plain_share` is the plain spelling's rate over the chosen one's, if the plain one was right.
+pub fn respelled(chosen: &str, plain: &str, plain_share: Option<f64>) -> Finding {
+    let cost = plain_share.map_or("gave no sound figure".into(), |share| {
+        format!("reaches {:.0}% of its rate", 100.0 * share)
+    });
+    Finding::new(Respelled, format!("it uses {chosen}, since under this driver {plain} {cost}"))
+}
+
+pub fn wrong_once_in_trial(operation: &str, reason: &str) -> Finding {
+    let message = format!(
+        "a trial of the spellings of {operation} was wrong once, and right when it was repeated: {reason}"
+    );
+    Finding { form: Some(format!("trial of {operation}")), ..Finding::new(WrongOutput, message) }
+}
+
+pub fn latency_of_a_register(clocks: f64) -> Finding {
+    Finding::new(
+        Folded,
+        format!(
+            "a step takes {clocks:.1} clocks, which is less than any trip to memory, so the compiler has kept the value in a register"
+        ),
+    )
 }

@@ -11,8 +11,8 @@ use crate::device::Geometry;
 use crate::hardware::Target;
 use crate::result::{FindingKind, Metric, Params, SIZE};
 use crate::workload::{
-    Context, Fault, FormPlan, KernelPlan, LaunchKind, Launchable, Occupancy, Outcome, Overrides,
-    Problem, Properties, Verification,
+    Context, Fault, FormPlan, KernelPlan, LaunchKind, Launchable, Occupancy, Outcome, Problem,
+    Properties, Verification,
 };
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -58,9 +58,13 @@ struct BoundKernel {
 }
 
 impl OpenForm {
-    pub fn new(job: Arc<Job>, instruments: &Instruments, overrides: &Overrides) -> Self {
-        let owned = OwnedPlan::new((job, instruments.context.target.clone()), |(job, target)| {
-            FormPlan::new(&job.benchmark, &job.benchmark.forms[job.form], target, overrides)
+    pub fn new(job: Arc<Job>, instruments: &Instruments) -> Self {
+        let (target, is_quick) = (
+            instruments.context.target.clone().with_compiler(job.compiler.clone()),
+            job.overrides.quick,
+        );
+        let owned = OwnedPlan::new((job, target), |(job, target)| {
+            FormPlan::new(&job.benchmark, &job.benchmark.forms[job.form], target, &job.overrides)
         });
         let plan = owned.borrow_dependent();
         let mut points = HashMap::new();
@@ -71,18 +75,11 @@ impl OpenForm {
         let pilot =
             match (kind, plan.form.algorithm().and_then(|algorithm| algorithm.parameter(SIZE))) {
                 (LaunchKind::Batch { power }, Some(size)) => {
-                    Some(Pilot::new(size, power, instruments.stopwatch, overrides.quick))
+                    Some(Pilot::new(size, power, instruments.stopwatch, is_quick))
                 }
                 _ => None,
             };
-        Self {
-            plan: owned,
-            kind,
-            is_quick: overrides.quick,
-            points,
-            pilot,
-            problem: OpenProblem::default(),
-        }
+        Self { plan: owned, kind, is_quick, points, pilot, problem: OpenProblem::default() }
     }
 
     pub fn plan(&self) -> &FormPlan<'_> {
@@ -244,8 +241,11 @@ impl OpenForm {
             bound.is_verified =
                 Some(matches!(launchable.verify(geometry)?, Verification::Verified));
         }
-        let warmed =
-            if instruments.has_idled() { warm_up(launchable, geometry, stopwatch) } else { Ok(()) };
+        let warmed = if instruments.wake_device()? {
+            warm_up(launchable, geometry, stopwatch)
+        } else {
+            Ok(())
+        };
         let measurement =
             match warmed.and_then(|()| looped::sample(instruments, launchable, geometry, effort)) {
                 Err(fault) if fault.kind != FindingKind::Folded => return Err(fault),
@@ -319,9 +319,9 @@ impl OpenForm {
         let seconds = peak.figure(Metric::Seconds).unwrap_or(0.0);
         remarks
             .extend(launchable.remarks(seconds, &|timing| instruments.stopwatch.seconds(timing)));
-        let Properties { operand_bytes, instruction, .. } = *launchable.properties();
-        let ceiling =
-            context.target.ceiling(operand_bytes).map(|issued| issued * instruction.ops_per_item);
+        let Properties { operand_bytes, instruction, ceiling, .. } = *launchable.properties();
+        let issued = context.target.ceiling(operand_bytes);
+        let ceiling = ceiling.or(issued.map(|issued| issued * instruction.ops_per_item));
         Ok(PeakCheck { verification, remarks, ceiling })
     }
 

@@ -56,8 +56,11 @@ impl Instruments {
         self.last_busy = self.context.device.host_seconds();
     }
 
-    /// Whether the device may have slowed down since it was last busy.
-    pub fn has_idled(&self) -> bool {
-        self.context.device.host_seconds() - self.last_busy > IDLE_SECONDS
+    /// Brings a GPU's clock back up after a pause. Gives whether the kernel itself must still warm the device up.
+    pub fn wake_device(&mut self) -> Outcome<bool> {
+        let was_idle = self.context.device.host_seconds() - self.last_busy > IDLE_SECONDS;
+        let is_raised =
+            !self.context.target.profile.shares_host_cores && self.clock.raise(was_idle)?;
+        Ok(was_idle && !is_raised)
     }
 }

@@ -4,7 +4,7 @@ use super::calibration::{Calibration, calibrate};
 use super::findings;
 use super::instruments::{Effort, Instruments, LONG_LAUNCH_SECONDS};
 use super::measurement::Measurement;
-use super::overlap::hidden_cycles;
+use super::overlap::{Cost, hidden_set_up};
 use super::stopping::StoppingRule;
 use crate::device::Geometry;
 use crate::hardware::{Profile, Target};
@@ -19,13 +19,14 @@ struct Series {
     iterations: u32,
     timer: Timer,
     samples: Vec<Sample>,
+    has_own_cycles: bool,
     /// Of the last launch.
     residents: Option<Residents>,
 }
 
-/// The length of a launch, and when there are enough. Cycle counts are exact, so they need less.
-fn budget(profile: &Profile, effort: Effort, counts_cycles: bool) -> (f64, StoppingRule) {
-    let (launch_seconds, min_samples, max_samples) = match (effort, counts_cycles) {
+/// The length of a launch, and when there are enough. Cycle counts and a GPU's events are precise, so they need less.
+fn budget(profile: &Profile, effort: Effort, is_precise: bool) -> (f64, StoppingRule) {
+    let (launch_seconds, min_samples, max_samples) = match (effort, is_precise) {
         (Effort::Survey, true) => (0.4e-3, 3, 3),
         (Effort::Survey, false) => {
             (profile.survey_seconds, profile.survey_samples, profile.survey_samples)
@@ -50,7 +51,10 @@ pub fn sample(
     effort: Effort,
 ) -> Outcome<Measurement> {
     let context = instruments.context.clone();
-    let (wanted, rule) = budget(context.target.profile, effort, kernel.properties().counts_cycles);
+    let profile = context.target.profile;
+    let is_precise = kernel.properties().counts_cycles
+        || (profile.has_warps && instruments.stopwatch.timer == Timer::Event);
+    let (wanted, rule) = budget(profile, effort, is_precise);
     for _ in 0..CALIBRATIONS {
         let calibration = calibrate(kernel, geometry, instruments.stopwatch, wanted)?;
         let goal = calibration.goal(wanted);
@@ -84,11 +88,13 @@ fn series(
         iterations,
         timer: instruments.stopwatch.timer,
         samples: Vec::new(),
+        has_own_cycles: false,
         residents: None,
     };
     let clock = &mut instruments.clock;
     let counts_itself =
         calibration.counts_cycles() && clock.source() == Some(ClockSource::Measured);
+    series.has_own_cycles = counts_itself;
     let mut read_clock = || if counts_itself { Ok(None) } else { clock.read(goal) };
     let (mut before, mut spent, mut rates) = (read_clock()?, 0.0, Vec::new());
     for _ in 0..rule.max_samples + 2 {
@@ -115,12 +121,18 @@ fn series(
     instruments.mark_busy();
     series.residents = kernel.residents(geometry)?;
     kernel.check_last_launch(geometry, iterations)?;
-    if counts_itself && !series.samples.is_empty() {
-        let hertz = |sample: &Sample| sample.clock_mhz.unwrap_or(f64::INFINITY) * 1e6;
-        let net = median(series.samples.iter().map(|sample| sample.seconds * hertz(sample)));
-        let hidden = hidden_cycles(kernel, geometry, calibration, iterations, net)?;
+    // A CPU's thread runs one work-group after another, so nothing overlaps there.
+    let can_overlap = instruments.context.target.profile.has_warps
+        && (counts_itself || series.timer == Timer::Event);
+    if can_overlap && !series.samples.is_empty() {
+        let cost = if counts_itself { Cost::Cycles } else { Cost::Seconds };
+        let per_second = |sample: &Sample| {
+            if counts_itself { sample.clock_mhz.unwrap_or(f64::INFINITY) * 1e6 } else { 1.0 }
+        };
+        let net = median(series.samples.iter().map(|sample| sample.seconds * per_second(sample)));
+        let hidden = hidden_set_up(kernel, geometry, calibration, iterations, cost, net)?;
         for sample in &mut series.samples {
-            sample.seconds += hidden / hertz(sample);
+            sample.seconds += hidden / per_second(sample);
         }
     }
     Ok(series)
@@ -158,6 +170,7 @@ impl Series {
             work,
             compute_units: target.compute_units,
             clock_source,
+            has_own_cycles: self.has_own_cycles,
             launch: Some(launch),
             batch: None,
             tuning: None,

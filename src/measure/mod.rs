@@ -3,6 +3,7 @@
 mod batch;
 mod calibration;
 mod clock;
+mod clock_source;
 mod compiler_survey;
 mod counter;
 mod disturbance;
@@ -25,12 +26,13 @@ mod soundness;
 mod stopping;
 mod task;
 mod timer;
+mod units;
 
 pub use compiler_survey::survey_compiler;
 pub use disturbance::Disturbance;
 pub use instruments::Effort;
 pub use measurement::Measurement;
-pub use probe::probe_source;
+pub use probe::{DeviceTraits, probe_sources};
 pub use session::{Session, saved_name_start};
 pub use settings::{DEFAULT_MAX_LAUNCH_MS, Settings};
 pub use task::{Evidence, Job, LoadCheck, Task};

@@ -3,18 +3,22 @@
 
 use super::calibration::{EARLY_END_ITERATIONS, RampUp, calibrate, warm_up};
 use super::clock::Clock;
+use super::clock_source::find_clock;
 use super::counter::{self, Counter};
 use super::disturbance::LoadMonitor;
 use super::instruments::Instruments;
 use super::limit::Stopwatch;
 use super::load::LoadProbe;
 use super::settings::Settings;
+use super::units;
 use crate::build::Loader;
 use crate::device::{Device, Geometry, Source};
 use crate::hardware::Target;
 use crate::result::{ClockSource, Params, Timer};
 use crate::suite::{self, Benchmark};
+use crate::workload::KernelPlan;
 use crate::workload::{Context, FormPlan, Launchable, Outcome, Overrides, plan};
+use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -27,9 +31,21 @@ const MAX_LOOP_TRIAL_SECONDS: f64 = 45e-3;
 /// Within the 65,535 at which one driver ends every loop.
 const CAPPED_ITERATIONS: u32 = 65_000;
 
-struct Probe {
-    chain: Box<dyn Launchable>,
-    geometry: Geometry,
+/// What the probes have found that the driver does not say.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct DeviceTraits {
+    /// The count by which rates are divided.
+    pub compute_units: u32,
+    /// What the steps in a launch's time showed, if they were looked for and clear.
+    pub counted_units: Option<u32>,
+    pub builds_each_group_size: bool,
+    pub has_clock_from_sensors: bool,
+}
+
+pub(super) struct Probe {
+    pub context: Rc<Context>,
+    pub chain: Box<dyn Launchable>,
+    pub geometry: Geometry,
 }
 
 /// The probe reads the counter wherever there is one, since it needs no CU's number.
@@ -40,11 +56,24 @@ pub(super) fn probe_plan<'a>(benchmark: &'a Benchmark, target: &'a Target) -> Fo
     plan
 }
 
-/// The first program that a measuring process will ask for.
-pub fn probe_source(target: &Target) -> Arc<Source> {
-    let benchmark = suite::probe(target.profile.probe);
-    let plan = probe_plan(&benchmark, target);
-    plan.source(&plan.kernels[0])
+/// With no assembly the probe's loop is long, and so would never reach the iterations at which a short one is cut off.
+fn short_probe(target: &Target) -> Option<&'static str> {
+    (target.dialect.is_none() && target.profile.looks_for_other_work).then_some("add_float")
+}
+
+/// The first programs that a measuring process will ask for.
+pub fn probe_sources(target: &Target) -> Vec<Arc<Source>> {
+    let names = [
+        Some(target.profile.probe),
+        short_probe(target),
+        units::can_count(target).then_some(units::PROBE),
+    ];
+    let source = |name: &str| {
+        let benchmark = suite::probe(name);
+        let plan = probe_plan(&benchmark, target);
+        plan.source(&plan.kernels[0])
+    };
+    names.into_iter().flatten().map(source).collect()
 }
 
 /// `target` has the driver's own count of compute units, so that the probe does not crowd a CPU.
@@ -53,11 +82,11 @@ pub fn set_up_instruments(
     loader: Loader,
     target: Target,
     settings: &Settings,
-) -> Outcome<Instruments> {
+) -> Outcome<(Instruments, DeviceTraits)> {
     let (loader, mut stopwatch) = (Rc::new(loader), Stopwatch::new(settings.max_launch_ms));
-    let load = |target: &Target| {
-        Probe::load(&Context::new(device.clone(), target.clone(), loader.clone()), stopwatch)
-    };
+    let context_for =
+        |target: &Target| Context::new(device.clone(), target.clone(), loader.clone());
+    let load = |target: &Target| Probe::load(&context_for(target), target.profile.probe, stopwatch);
     let mut target = target.with_compiler(settings.compiler.clone());
     let keep_to_opencl_c = |target: &mut Target| {
         (target.dialect, target.uses_kernel_clock) = (None, false);
@@ -79,48 +108,91 @@ pub fn set_up_instruments(
     if loader.take_own_builds() > 0 {
         loader.leave_pool();
     }
-    if probe.ends_loops_early(stopwatch)? {
+    let ends_loops_early = match short_probe(&target) {
+        Some(name) => {
+            Probe::load(&context_for(&target), name, stopwatch)?.ends_loops_early(stopwatch)
+        }
+        None => probe.ends_loops_early(stopwatch),
+    };
+    if ends_loops_early? {
         stopwatch.max_iterations = CAPPED_ITERATIONS;
     }
     stopwatch.timer = probe.choose_timer(stopwatch).unwrap_or(Timer::Wall);
     let one_group = Geometry { groups: 1, ..probe.geometry };
-    let counter = counter::examine(&mut *probe.chain, one_group, stopwatch)?;
-    let Probe { chain, geometry } =
-        Probe::load(&Context::new(device.clone(), target.clone(), loader.clone()), stopwatch)?;
-    let load_monitor = LoadMonitor::new(
+    // The specification ties the rate of `cl_khr_kernel_clock` to nothing.
+    let expected_mhz = if target.uses_kernel_clock {
+        device.read_clock_mhz().or(target.clock_mhz.map(f64::from))
+    } else {
+        None
+    };
+    let counter = counter::examine(&mut *probe.chain, one_group, stopwatch, expected_mhz)?;
+    let mut traits = DeviceTraits {
+        compute_units: settings.compute_units.unwrap_or(target.compute_units),
+        ..DeviceTraits::default()
+    };
+    if !settings.knows_traits && units::can_count(&target) {
+        // A driver that cannot run this probe may still run the benchmarks.
+        let _ = units::examine(
+            &context_for(&target),
+            stopwatch,
+            settings.compute_units.is_none(),
+            &mut traits,
+        );
+    }
+    let Probe { chain, geometry, .. } =
+        Probe::load(&context_for(&target), target.profile.probe, stopwatch)?;
+    let mut load_monitor = LoadMonitor::new(
         device.clone(),
         target.profile,
         LoadProbe::new(chain, geometry, stopwatch, counter == Counter::Whole),
         stopwatch.timer == Timer::Event,
     );
+    load_monitor.look_before_first_form()?;
     let clock = (settings.clock_mhz.map(|mhz| Clock::Fixed(mhz, ClockSource::Override)))
-        .or_else(|| probe.into_clock(&target, counter, stopwatch))
+        .or_else(|| find_clock(probe, counter, stopwatch))
         .or(target.clock_mhz.map(|mhz| Clock::Fixed(mhz.into(), ClockSource::Reported)))
         .unwrap_or(Clock::Unknown);
-    target.compute_units = settings.compute_units.unwrap_or(target.compute_units);
-    Ok(Instruments {
-        context: Context::new(device.clone(), target, loader),
+    traits.has_clock_from_sensors = clock.source() == Some(ClockSource::Inferred)
+        && (target.core.add_latency.is_none() || target.compiler.alters_probe);
+    target.compute_units = traits.compute_units;
+    target.compiler.builds_each_group_size |= traits.builds_each_group_size;
+    let instruments = Instruments {
+        context: context_for(&target),
         stopwatch,
         clock,
         load_monitor,
         last_busy: device.host_seconds(),
-    })
+    };
+    Ok((instruments, traits))
 }
 
 impl Probe {
-    fn load(context: &Rc<Context>, stopwatch: Stopwatch) -> Outcome<Self> {
-        let target = &context.target;
-        let benchmark = suite::probe(target.profile.probe);
-        let plan = probe_plan(&benchmark, target);
-        let (kernel, problem) =
-            (&plan.kernels[0], plan.workload.load(context, &Params::new(), 1, plan.frame)?);
-        let mut chain = plan.bind(context, &problem, kernel)?;
-        let mut geometry = chain.begin_point(kernel.occupancies[0], target)?;
+    pub fn load(context: &Rc<Context>, name: &str, stopwatch: Stopwatch) -> Outcome<Self> {
+        let (mut chain, mut geometry) = Self::bind(context, name, |kernel| Some(kernel.clone()))?;
         if RampUp::default().reach(&mut *chain, geometry, stopwatch).is_err() {
             geometry.groups = 1;
             chain.launch(geometry, 1)?;
         }
-        Ok(Self { chain, geometry })
+        Ok(Self { context: context.clone(), chain, geometry })
+    }
+
+    /// The same chain in a shorter loop.
+    pub fn shortened(&self) -> Outcome<Box<dyn Launchable>> {
+        Ok(Self::bind(&self.context, self.context.target.profile.probe, KernelPlan::shortened)?.0)
+    }
+
+    fn bind(
+        context: &Rc<Context>,
+        name: &str,
+        pick: fn(&KernelPlan) -> Option<KernelPlan>,
+    ) -> Outcome<(Box<dyn Launchable>, Geometry)> {
+        let benchmark = suite::probe(name);
+        let plan = probe_plan(&benchmark, &context.target);
+        let kernel = pick(&plan.kernels[0]).expect("the probe's loop is unrolled");
+        let problem = plan.workload.load(context, &Params::new(), 1, plan.frame)?;
+        let mut chain = plan.bind(context, &problem, &kernel)?;
+        let geometry = chain.begin_point(kernel.occupancies[0], &context.target)?;
+        Ok((chain, geometry))
     }
 
     /// Mesa's llvmpipe ends every loop early, and says nothing.
@@ -157,29 +229,5 @@ impl Probe {
                 verdict => return Ok(verdict.unwrap_or(Timer::Wall)),
             }
         }
-    }
-
-    fn into_clock(self, target: &Target, counter: Counter, stopwatch: Stopwatch) -> Option<Clock> {
-        let Self { chain, mut geometry } = self;
-        let adds = chain.properties().work.ops?;
-        let (cycles_per_iteration, source) = match (counter, target.profile.add_latency) {
-            (Counter::Whole, _) => (None, ClockSource::Measured),
-            (Counter::Narrow { cycles_per_iteration }, _) => {
-                // That count is of a lone group.
-                geometry.groups = 1;
-                (Some(cycles_per_iteration), ClockSource::Measured)
-            }
-            (Counter::Unusable, Some(latency)) => {
-                (Some(adds * f64::from(latency)), ClockSource::Measured)
-            }
-            (Counter::Unusable, None) => {
-                if target.compiler.alters_probe {
-                    return None;
-                }
-                let latency = target.core.add_latency?;
-                (Some(adds * f64::from(latency)), ClockSource::Inferred)
-            }
-        };
-        Clock::probed(chain, geometry, cycles_per_iteration, source, stopwatch)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::form::OpenForm;
 use super::instruments::Instruments;
-use super::probe::set_up_instruments;
+use super::probe::{DeviceTraits, set_up_instruments};
 use super::repeater::Repeater;
 use super::settings::Settings;
 use super::soak::Soaker;
@@ -24,6 +24,7 @@ const PLACEMENTS: u32 = 8;
 
 pub struct Session {
     instruments: Instruments,
+    pub traits: DeviceTraits,
     settings: Settings,
     form: Option<OpenForm>,
     /// By the host's clock, when the form began or other load was last looked for.
@@ -49,10 +50,11 @@ impl Session {
         target: Target,
         settings: Settings,
     ) -> Result<Self, String> {
-        let instruments = set_up_instruments(&device, loader, target, &settings)
+        let (instruments, traits) = set_up_instruments(&device, loader, target, &settings)
             .map_err(|fault| format!("it cannot run a simple kernel: {}", fault.message))?;
         Ok(Self {
             instruments,
+            traits,
             form: None,
             last_look: 0.0,
             _spacers: spacers(&*device, settings.earlier_runs),
@@ -86,7 +88,9 @@ impl Session {
         Ok(match (task, &mut self.form) {
             (Task::Begin(job), _) => self.begin(job),
             (Task::HasPowerSensor, _) => Evidence::Flag(energy::has_sensor(device)),
-            (Task::IdlePower, _) => Evidence::IdlePower(energy::idle(device)?),
+            (Task::IdlePower, _) => {
+                Evidence::IdlePower(energy::idle(device, context.target.memory.is_shared)?)
+            }
             (Task::LookForLoad { pause_seconds, has_doubts, own_processes }, _) => {
                 device.pause(pause_seconds);
                 let load = instruments.load_monitor.find(has_doubts, own_processes)?;
@@ -168,8 +172,9 @@ impl Session {
         let context = self.instruments.context.clone();
         if let Some(last) = self.form.take() {
             // A form that is swept again keeps its programs.
-            if (&last.plan().benchmark.id, last.plan().form_index())
-                != (&job.benchmark.id, job.form)
+            let plan = last.plan();
+            if (&plan.benchmark.id, plan.form_index(), &plan.target.compiler)
+                != (&job.benchmark.id, job.form, &job.compiler)
             {
                 last.close(&context.loader);
             }
@@ -179,8 +184,7 @@ impl Session {
             self.instruments.last_busy = f64::NEG_INFINITY;
         }
         self.last_look = context.device.host_seconds();
-        let form =
-            self.form.insert(OpenForm::new(job, &self.instruments, &self.settings.overrides));
+        let form = self.form.insert(OpenForm::new(job, &self.instruments));
         Evidence::Metric(self.instruments.measurable(form.plan().workload.metric()))
     }
 }

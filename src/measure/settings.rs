@@ -21,6 +21,8 @@ pub struct Settings {
     /// Set after a driver has crashed on the first inline assembly, or on reading its counter.
     pub avoids_assembly: bool,
     pub compiler: CompilerTraits,
+    /// Set once a worker has counted the compute units, and has tried several sizes of work-group.
+    pub knows_traits: bool,
 }
 
 impl Default for Settings {
@@ -33,6 +35,7 @@ impl Default for Settings {
             save_kernels: None,
             earlier_runs: 0,
             avoids_assembly: false,
+            knows_traits: false,
             compiler: CompilerTraits::default(),
         }
     }

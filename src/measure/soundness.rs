@@ -88,7 +88,7 @@ fn time_follows_unrolling(
     long: &mut IterationTimer,
     shortened: &mut dyn Launchable,
 ) -> Outcome {
-    let ops = |kernel: &dyn Launchable| kernel.properties().work.ops.unwrap_or(1.0);
+    let ops = |kernel: &dyn Launchable| kernel.properties().work.amount();
     let expected = ops(full) / ops(shortened);
     let mut short = IterationTimer::new(long.geometry, long.iterations, long.stopwatch);
     let mut ratio = 1.0;
@@ -98,7 +98,11 @@ fn time_follows_unrolling(
             return Ok(());
         }
     }
-    Err(findings::step_folded(expected, ratio))
+    Err(if full.properties().is_algorithm {
+        findings::algorithm_folded(expected, ratio)
+    } else {
+        findings::step_folded(expected, ratio)
+    })
 }
 
 /// Whether one of a few launches of `seconds` runs clearly faster than the peak's samples did.

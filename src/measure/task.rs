@@ -8,8 +8,10 @@ use super::energy::PowerDraw;
 use super::instruments::Effort;
 use super::measurement::Measurement;
 use crate::build::Binary;
+use crate::hardware::CompilerTraits;
 use crate::result::{Energy, Metric, Params, Soak};
 use crate::suite::Benchmark;
+use crate::workload::Overrides;
 use crate::workload::{FormPlan, InstructionSize, Outcome, Verification};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -59,11 +61,19 @@ pub struct Job {
     pub benchmark: Benchmark,
     /// An index into the benchmark's forms.
     pub form: usize,
+    pub overrides: Overrides,
+    /// The parent goes on learning about the compiler after the worker has opened the device.
+    pub compiler: CompilerTraits,
 }
 
 impl Job {
     pub fn of(plan: &FormPlan<'_>) -> Arc<Self> {
-        Arc::new(Self { benchmark: plan.benchmark.clone(), form: plan.form_index() })
+        Arc::new(Self {
+            benchmark: plan.benchmark.clone(),
+            form: plan.form_index(),
+            overrides: plan.overrides.clone(),
+            compiler: plan.target.compiler.clone(),
+        })
     }
 }
 

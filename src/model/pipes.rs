@@ -1,7 +1,7 @@
 //! The models of `tables/audit/pipes.toml`, which say what each instruction costs.
 
-use super::opcodes::Opcodes;
 use crate::embedded;
+use crate::globs::GlobList;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -43,9 +43,9 @@ pub struct Pipe {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Class {
-    opcodes: Opcodes,
+    opcodes: GlobList,
     #[serde(default)]
-    unless: Opcodes,
+    unless: GlobList,
     #[serde(default)]
     on: Vec<String>,
     takes: BTreeMap<String, f64>,

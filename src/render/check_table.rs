@@ -75,7 +75,7 @@ fn vendors_table(
             or_blank(row.expected.map(table_figure)),
             or_blank(row.ratio.map(|ratio| format!("{ratio:.3}"))),
             or_blank(row.edition.as_ref()),
-            format!("{}{mark}", row.verdict),
+            format!("{}{mark}{}", row.verdict, or_blank(row.mark.map(|mark| format!(", {mark}")))),
         ]);
     }
     let notes = [

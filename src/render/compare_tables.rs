@@ -120,6 +120,16 @@ fn shown(row: &ComparedRow, index: usize, is_per_clock: bool) -> String {
     }
 }
 
+/// Such as "driver-limited on GTX 770".
+fn marks_of(comparison: &Comparison, row: &ComparedRow) -> String {
+    let marks = row
+        .cells
+        .iter()
+        .zip(&comparison.results)
+        .filter_map(|(cell, card)| Some(format!("{} on {}", cell.as_ref()?.mark?, card.name)));
+    Vec::from_iter(marks).join("; ")
+}
+
 fn card_tables(comparison: &Comparison, format: Format) -> Vec<Table> {
     let halves = [true, false].map(|is_per_clock| card_table(comparison, is_per_clock, format));
     let mut tables: Vec<Table> =
@@ -148,6 +158,7 @@ fn card_table(comparison: &Comparison, is_per_clock: bool, format: Format) -> Ta
     let mut table = Table::new(columns);
     let how = if is_per_clock { "Per clock per compute unit" } else { "Per second" };
     table.headings.push(format!("{how}. × is the speed over that of {}.", cards[0].name));
+    let mut marks = Vec::new();
     for row in &comparison.rows {
         let sides = || row.cells.iter().map(|cell| side(row, cell.as_ref(), is_per_clock));
         let (Some(metric), ..) = side(row, None, is_per_clock) else { continue };
@@ -166,7 +177,9 @@ fn card_table(comparison: &Comparison, is_per_clock: bool, format: Format) -> Ta
             }
         }
         table.rows.push(cells);
+        marks.push(marks_of(comparison, row));
     }
+    table.add_marks(marks);
     let largest =
         comparison.largest_differences.iter().filter(|one| one.is_per_clock == is_per_clock);
     let called: Vec<String> = largest
@@ -199,6 +212,7 @@ fn change_table(comparison: &Comparison, threshold_percent: f64) -> Table {
         .collect();
     let (mut counts, mut reasons): (BTreeMap<ChangeVerdict, usize>, BTreeMap<&str, Vec<&str>>) =
         Default::default();
+    let mut marks = Vec::new();
     for row in &comparison.rows {
         let Some((cell, change)) =
             row.cells[1].as_ref().and_then(|cell| Some((cell, cell.change.as_ref()?)))
@@ -227,7 +241,9 @@ fn change_table(comparison: &Comparison, threshold_percent: f64) -> Table {
         ));
         cells.extend(ratios.map(or_blank));
         table.rows.push(cells);
+        marks.push(marks_of(comparison, row));
     }
+    table.add_marks(marks);
     let summary: Vec<String> =
         counts.into_iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
     if !summary.is_empty() {

@@ -51,20 +51,28 @@ fn paragraph(answer: &Answer) -> Table {
 }
 
 fn lack(answer: &Answer) -> Option<String> {
-    let command = answer.command.as_ref()?;
-    let states = answer.missing.chunk_by(|a, b| a.status == b.status).map(|alike| {
-        let ids = listed(
-            &Vec::from_iter(alike.iter().map(|missing| missing.id.as_str())),
-            MAX_NAMED / 2,
-            "rows",
-        );
-        match alike[0].status {
-            None => ids,
-            Some(Status::Ok) => format!("a full sweep of {ids}"),
-            Some(status) => format!("{ids} ({status} here)"),
-        }
-    });
-    Some(format!("It lacks {}: `{command}`", Vec::from_iter(states).join(", ")))
+    if answer.missing.is_empty() {
+        return None;
+    }
+    let states =
+        answer.missing.chunk_by(|a, b| (a.status, &a.why) == (b.status, &b.why)).map(|alike| {
+            let ids = listed(
+                &Vec::from_iter(alike.iter().map(|missing| missing.id.as_str())),
+                MAX_NAMED / 2,
+                "rows",
+            );
+            match (&alike[0].why, alike[0].status) {
+                (Some(why), _) => format!("{ids} ({why} here)"),
+                (_, None) => ids,
+                (_, Some(Status::Ok)) => format!("a full sweep of {ids}"),
+                (_, Some(status)) => format!("{ids} ({status} here)"),
+            }
+        });
+    let states = Vec::from_iter(states).join(", ");
+    Some(match &answer.command {
+        Some(command) => format!("It lacks {states}: `{command}`"),
+        None => format!("It cannot tell from {states}."),
+    })
 }
 
 fn answers_table(answers: &[Answer]) -> Table {

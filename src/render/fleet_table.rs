@@ -58,6 +58,7 @@ fn fleet_table(fleet: &Fleet, has_namesake: bool, is_csv: bool) -> Table {
         cells.extend([row.spread, row.range[0], row.range[1]].map(|number| number.to_string()));
         table.rows.push(cells);
     }
+    table.add_marks(fleet.rows.iter().map(|row| or_blank(row.mark)).collect());
     table.footnotes.extend(groups_line(fleet).into_iter().chain(fleet.odd.iter().map(odd_line)));
     if fleet.odd.is_empty() {
         table.footnotes.push(match fleet.results {

@@ -8,7 +8,7 @@ use crate::analysis::{CheckedResult, CheckedRow};
 use crate::result::{BenchmarkResult, ResultFile, Status};
 use anyhow::Result;
 use quick_xml::Writer;
-use quick_xml::events::{BytesDecl, Event};
+use quick_xml::events::{BytesDecl, BytesText, Event};
 use std::collections::{BTreeMap, HashSet};
 
 pub struct TestSuite {
@@ -18,6 +18,8 @@ pub struct TestSuite {
 
 enum CaseOutcome {
     Passed,
+    /// It passes, with words that the server shows beside it.
+    Marked(String),
     Failed(String),
     Skipped(String),
 }
@@ -27,7 +29,9 @@ impl TestSuite {
         let case = |row: &BenchmarkResult| {
             let why = format!("{}: {}", row.status, or_blank(row.reason.as_ref()));
             let outcome = match row.status {
-                Status::Ok => CaseOutcome::Passed,
+                Status::Ok => row.mark().map_or(CaseOutcome::Passed, |mark| {
+                    CaseOutcome::Marked(format!("{mark}: {}", row.notes.join("; ")))
+                }),
                 Status::Skipped => CaseOutcome::Skipped(why),
                 Status::Suspect | Status::Failed => CaseOutcome::Failed(why),
             };
@@ -47,8 +51,14 @@ impl TestSuite {
                 .measured
                 .zip(row.expected)
                 .map(|(own, table)| format!("{} against {}", figure(own), table_figure(table)));
-            let why =
-                [Some(row.verdict.to_string()), rates, row.reason.clone()].into_iter().flatten();
+            let why = [
+                Some(row.verdict.to_string()),
+                rates,
+                row.mark.map(|mark| mark.to_string()),
+                row.reason.clone(),
+            ]
+            .into_iter()
+            .flatten();
             let why = Vec::from_iter(why).join(": ");
             let outcome = match row.verdict {
                 _ if row.is_finding() => CaseOutcome::Failed(why),
@@ -123,6 +133,15 @@ impl TestSuite {
                 let (tag, why) = match outcome {
                     CaseOutcome::Passed => {
                         case.write_empty()?;
+                        continue;
+                    }
+                    CaseOutcome::Marked(words) => {
+                        case.write_inner_content(|writer| {
+                            writer
+                                .create_element("system-out")
+                                .write_text_content(BytesText::new(&xml_text(words)))
+                                .map(drop)
+                        })?;
                         continue;
                     }
                     CaseOutcome::Failed(why) => ("failure", why),

@@ -4,6 +4,7 @@ use super::numbers::figure;
 use super::table::or_blank;
 use crate::analysis::CheckedRow;
 use crate::hardware::DeviceInfo;
+use crate::result::Mark;
 use crate::result::is_short;
 use crate::result::{
     Audit, BenchmarkResult, CacheLevel, Derived, InstructionCache, Residency, Status, Verdict,
@@ -28,7 +29,8 @@ pub fn is_noisy(benchmark: &BenchmarkResult) -> bool {
 
 pub fn status_cell(benchmark: &BenchmarkResult) -> String {
     let is_unverified = benchmark.status == Status::Ok && !benchmark.verified;
-    format!("{}{}", benchmark.status, if is_unverified { ", unverified" } else { "" })
+    let mark = or_blank(benchmark.mark().map(|mark| format!(", {mark}")));
+    format!("{}{}{mark}", benchmark.status, if is_unverified { ", unverified" } else { "" })
 }
 
 /// Benchmarks with the same remark share a line.
@@ -81,7 +83,7 @@ fn findings(benchmark: &BenchmarkResult, warp_word: &str) -> Vec<String> {
         .map(|(share, id)| format!("its peak is {:.0}% of {id}", 100.0 * share));
     let noisy = is_noisy(benchmark)
         .then(|| format!("noisy, by over {:.0}%; an idle machine may do better", 100.0 * NOISY));
-    let audit = if benchmark.status == Status::Ok {
+    let audit = if benchmark.status == Status::Ok && benchmark.mark() != Some(Mark::DriverLimited) {
         benchmark.audit.as_ref().and_then(audit_remark)
     } else {
         None

@@ -10,7 +10,9 @@ use super::units::DisplayUnit;
 use crate::analysis::CheckedRow;
 use crate::analysis::compare::listed;
 use crate::result::{BenchmarkResult, Metric, ResultFile, Role, Status};
+use crate::result::{FindingKind, Mark};
 use crate::suite::is_built_in;
+use std::collections::BTreeSet;
 
 /// While there are fewer rows than this, suites with no headline add their first.
 const MAX_ROWS: usize = 18;
@@ -98,6 +100,22 @@ fn not_ok(rows: &[&BenchmarkResult]) -> Vec<String> {
             or_blank(first.reason.as_ref())
         ));
     }
+    for mark in [Mark::DriverLimited, Mark::BelowExpected] {
+        let ids = Vec::from_iter(
+            rows.iter().filter(|row| row.mark() == Some(mark)).map(|row| row.id.as_str()),
+        );
+        if !ids.is_empty() {
+            lines.push(format!("{}: {mark}.", listed(&ids, MAX_NAMED, "benchmarks")));
+        }
+    }
+    // Each of these is told to many rows.
+    let respelled = rows
+        .iter()
+        .flat_map(|row| &row.findings)
+        .filter(|finding| finding.kind == FindingKind::Respelled);
+    lines.extend(BTreeSet::from_iter(
+        respelled.map(|finding| format!("Where a row rests on it, {}.", finding.message)),
+    ));
     let skipped = Vec::from_iter(with(Status::Skipped));
     let by_suite = skipped.chunk_by(|a, b| a.suite() == b.suite()).map(|own| match own {
         [only] => only.id.clone(),

@@ -1,5 +1,6 @@
 //! Rows of text, in each tabular format. Names come from drivers and files, so all are escaped.
 
+use crate::result::Mark;
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, presets};
 use console::Style;
 use regex::Regex;
@@ -79,7 +80,11 @@ pub fn or_blank(value: Option<impl ToString>) -> String {
 
 fn colour(verdict: &str) -> Style {
     let style = Style::new().force_styling(true);
+    let is_marked = [Mark::DriverLimited, Mark::BelowExpected]
+        .iter()
+        .any(|mark| verdict.ends_with(&mark.to_string()));
     match verdict.split(',').next().unwrap_or("") {
+        "ok" if is_marked => style.yellow(),
         "ok" | "best" | "tied" | "faster" | "matches" | "as-expected" => style.green(),
         "failed" | "slower" | "below" | "above" | "folded" | "fused" | "another-instruction" => {
             style.red().bold()
@@ -98,6 +103,16 @@ impl Table {
             columns: columns.into_iter().collect(),
             rows: Vec::new(),
             footnotes: Vec::new(),
+        }
+    }
+
+    /// Adds a last column that names the marks of each row's figures, if any has one.
+    pub fn add_marks(&mut self, marks: Vec<String>) {
+        if marks.iter().any(|mark| !mark.is_empty()) {
+            self.columns.push(Column::text("mark"));
+            for (row, mark) in self.rows.iter_mut().zip(marks) {
+                row.push(mark);
+            }
         }
     }
 

@@ -14,6 +14,9 @@ pub struct Audit {
     #[serde(default)]
     pub instructions: BTreeMap<String, u32>,
     pub instructions_per_op: Option<f64>,
+    /// What the compiler gave each work-item.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub registers: Option<u32>,
     /// What an iteration takes a lone warp, by a model of the device. It is no measurement.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lone_warp_clocks: Option<f64>,

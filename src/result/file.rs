@@ -1,5 +1,6 @@
 //! A whole result: one device, and the benchmarks that were measured on it.
 
+use super::SpellingChoice;
 use super::benchmark::{BenchmarkResult, Status};
 use super::role::Role;
 use super::sustained::Energy;
@@ -31,6 +32,8 @@ pub struct ResultFile {
     pub planned: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub energy: Option<Energy>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub spellings: Vec<SpellingChoice>,
     pub device: DeviceInfo,
     pub benchmarks: Vec<BenchmarkResult>,
 }
@@ -50,6 +53,7 @@ impl ResultFile {
             notes: Vec::new(),
             planned: Vec::new(),
             energy: None,
+            spellings: Vec::new(),
             device,
             benchmarks: Vec::new(),
         }

@@ -45,6 +45,12 @@ pub enum FindingKind {
     /// The figure contradicts another row, or the device's limits.
     Inconsistent,
 
+    /// The figure is true of this driver's code, and the card can do more.
+    DriverLimited,
+    /// The figure is well under a table's or a stored one, for a cause that is not known.
+    BelowExpected,
+    /// The row uses another spelling of an operation than the plain one, which is slower under this driver.
+    Respelled,
     /// Nothing checked the output.
     Unverified,
     /// The clock read far under its usual value.
@@ -75,6 +81,15 @@ pub struct Finding {
     pub form: Option<String>,
 }
 
+/// Why the figure of an `ok` row says nothing about the hardware. It is shown wherever the figure is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Mark {
+    DriverLimited,
+    BelowExpected,
+}
+
 impl FindingKind {
     pub fn status(self) -> Status {
         use FindingKind::*;
@@ -83,8 +98,8 @@ impl FindingKind {
             | BuildFailed => Status::Failed,
             Unsupported | TooLong | DoesNotCompile => Status::Skipped,
             BadValues | Folded | WrongInstruction | Disturbed | Inconsistent => Status::Suspect,
-            Unverified | LowClock | PowerCap | SmallerSize | FailedTunings | Retried | LeftOut
-            | Emulated | Note => Status::Ok,
+            DriverLimited | BelowExpected | Respelled | Unverified | LowClock | PowerCap
+            | SmallerSize | FailedTunings | Retried | LeftOut | Emulated | Note => Status::Ok,
         }
     }
 }
@@ -123,6 +138,21 @@ impl BenchmarkResult {
     /// Whether the form that gave the row's figure has a finding of this kind.
     pub fn has_finding(&self, kind: FindingKind) -> bool {
         self.findings.iter().any(|finding| finding.kind == kind && finding.form.is_none())
+    }
+
+    pub fn mark(&self) -> Option<Mark> {
+        if self.status != Status::Ok {
+            None
+        } else if self.has_finding(FindingKind::DriverLimited) {
+            Some(Mark::DriverLimited)
+        } else {
+            self.has_finding(FindingKind::BelowExpected).then_some(Mark::BelowExpected)
+        }
+    }
+
+    /// Whether the row is `ok`, and its figure may be taken for the hardware's.
+    pub fn speaks_for_hardware(&self) -> bool {
+        self.status == Status::Ok && self.mark().is_none()
     }
 
     /// The finding that gives the row its status. A row that is `ok` has none.

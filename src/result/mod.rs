@@ -15,6 +15,7 @@ mod read;
 mod replace;
 mod role;
 mod sink;
+mod spelling;
 
 mod sustained;
 mod tuning;
@@ -24,7 +25,7 @@ pub use benchmark::{BenchmarkResult, OtherForm, Repeat, Status, name_of, suite_o
 pub use derived::{CacheLevel, Derived, ExecutionUnit, InstructionCache, Roofline};
 pub use destination::Destination;
 pub use file::{FORMAT, Origin, ResultFile};
-pub use finding::{Finding, FindingKind};
+pub use finding::{Finding, FindingKind, Mark};
 pub use json::to_text;
 pub use metric::Metric;
 pub use point::{ClockSource, LaunchRecord, Params, Point, Residency, Sample, Timer, significant};
@@ -35,5 +36,6 @@ pub use read::{Detail, read};
 pub use replace::write_whole;
 pub use role::{Derivation, Role};
 pub use sink::Sink;
+pub use spelling::{SpellingChoice, SpellingTrial};
 pub use sustained::{Energy, Interval, MAX_INTERVALS, Soak};
 pub use tuning::{TunedAxes, TuningRecord};

@@ -1,6 +1,7 @@
 //! Keeps the pool a window of programs ahead of the measuring.
 
 use super::request::RunRequest;
+use super::spellings;
 use crate::audit::Disassembler;
 use crate::build::{Binary, Built, Pool, PoolSettings};
 use crate::device::Source;
@@ -25,6 +26,8 @@ pub struct Builds<'a> {
     kept: HashSet<String>,
     /// The programs that will be needed if all goes well, in the order of their use, each with its benchmark's index.
     queue: VecDeque<(usize, Arc<Source>)>,
+    /// Until the run's trials have ended, the programs of a benchmark that rests on them are not known.
+    pub awaits_trials: bool,
     /// This many benchmarks have had their programs put in the queue.
     listed: usize,
     /// Of the queue, the worker has reached this many programs, and the pool has been given this many.
@@ -51,6 +54,7 @@ impl<'a> Builds<'a> {
             request,
             kept,
             queue: VecDeque::new(),
+            awaits_trials: true,
             listed: 0,
             used: 0,
             submitted: 0,
@@ -69,11 +73,21 @@ impl<'a> Builds<'a> {
             self.pool
                 .submit(self.queue.range(self.submitted..end).map(|(_, source)| source.clone()));
             self.submitted = end;
-            if end == self.used + window || self.listed == self.request.benchmarks.len() {
+            let next = self.request.benchmarks.get(self.listed);
+            if end == self.used + window
+                || next.is_none_or(|next| self.awaits_trials && spellings::rests_on_trials(next))
+            {
                 return;
             }
             self.list_next_benchmark(target);
         }
+    }
+
+    /// Whether the pool has built all that the run is known to need.
+    pub fn is_finished(&self) -> bool {
+        self.listed == self.request.benchmarks.len()
+            && self.submitted == self.queue.len()
+            && self.pool.is_idle()
     }
 
     fn list_next_benchmark(&mut self, target: &Target) {

@@ -32,7 +32,9 @@ pub fn choose(
         }
         let is_usable =
             row.decisive_finding().is_none_or(|finding| finding.kind == FindingKind::Disturbed);
-        has_specific |= is_usable && plan.form.replaces_portable();
+        // Plain code may beat several instructions of assembly.
+        let is_one_instruction = !row.has_finding(FindingKind::Emulated) && row.mark().is_none();
+        has_specific |= is_usable && is_one_instruction && plan.form.replaces_portable();
         tried.push(row);
     }
     if tried.is_empty() {
@@ -46,7 +48,8 @@ pub fn choose(
     let speed = |row: &BenchmarkResult| {
         row.peak.as_ref().and_then(|peak| peak.score(row.metric)).unwrap_or(0.0)
     };
-    tried.sort_by(|a, b| a.status.cmp(&b.status).then(speed(b).total_cmp(&speed(a))));
+    let rank = |row: &BenchmarkResult| (row.status, row.mark().is_some());
+    tried.sort_by(|a, b| rank(a).cmp(&rank(b)).then(speed(b).total_cmp(&speed(a))));
     let mut best = tried.remove(0);
     for other in tried {
         if best.peak.is_some() {

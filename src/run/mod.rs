@@ -2,6 +2,7 @@
 
 mod audits;
 mod builds;
+mod description;
 mod finalists;
 mod floor;
 mod forms;
@@ -14,11 +15,13 @@ mod retry;
 mod row;
 mod runner;
 mod saver;
+mod spellings;
 mod supervisor;
 mod sweep;
 #[cfg(test)]
 mod tests;
 
+pub use description::describe_device;
 pub use request::{Observer, RunRequest, Stage};
-pub use runner::{Finished, describe_device, run};
+pub use runner::{Finished, run};
 pub use saver::{SAVED, Saved};

@@ -13,6 +13,9 @@ const MAX_FINALISTS: usize = 8;
 /// A loop's peak is sampled to this precision at best, and many of its points lie that close together.
 const LOOP_TIE: f64 = 0.001;
 
+/// In clocks. The fastest first-level caches take four.
+const LEAST_MEMORY_LATENCY: f64 = 2.0;
+
 /// A rate that the device cannot issue. An audit may still show that its operations share instructions.
 pub struct OverCeiling {
     /// How many times too high it is.
@@ -121,6 +124,12 @@ impl Sweep<'_, '_> {
             self.measurer.perform(Task::CheckTiming(params, launch.iterations))?;
         }
         self.swept.latency_clocks = self.latency(first_trial)?;
+        if self.kind == LaunchKind::Chain
+            && let Some(clocks) = measurement.figure(Metric::LatencyClocks)
+            && clocks < LEAST_MEMORY_LATENCY
+        {
+            self.swept.findings.push(findings::latency_of_a_register(clocks));
+        }
         self.swept.over_ceiling = OverCeiling::of(&measurement, check.ceiling);
         Ok(())
     }
@@ -128,6 +137,12 @@ impl Sweep<'_, '_> {
     /// From the point with one warp and one chain, if the kernel's operations wait for each other.
     fn latency(&mut self, first_trial: usize) -> Outcome<Option<f64>> {
         let (target, metric) = (self.request.plan.target, self.swept.metric);
+        // Work-groups that share a thread each get only a share of its clocks.
+        let threads =
+            std::thread::available_parallelism().map_or(u32::MAX, |count| count.get() as u32);
+        if target.profile.shares_host_cores && target.compute_units > threads {
+            return Ok(None);
+        }
         let lone_chain = self.swept.trials[first_trial..].iter().find_map(|trial| {
             let (instruction, point) = (trial.chained_instruction?, trial.to_point(metric));
             is_one_chain(&point, instruction, target).then_some((trial.kernel, point, instruction))

@@ -15,7 +15,6 @@ pub fn check_device(stored: &ResultFile, device: &DeviceInfo, request: &RunReque
     let facts = |device: &DeviceInfo| {
         [
             ("device", Some(device.name.clone())),
-            ("count of compute units", device.compute_units.map(|count| count.to_string())),
             ("PCI address", device.pci_bus_id.clone()),
             ("platform", device.platform.clone()),
             ("driver", device.driver.clone()),
@@ -39,6 +38,16 @@ pub fn check_device(stored: &ResultFile, device: &DeviceInfo, request: &RunReque
         }
     }
     Ok(())
+}
+
+/// `device` has the count that this run has settled on.
+pub fn check_compute_units(stored: &ResultFile, device: &DeviceInfo) -> Result<()> {
+    match stored.device.compute_units.zip(device.compute_units) {
+        Some((then, now)) if then != now => bail!(
+            "it is of another count of compute units: `{then}`, and this is `{now}`; {ADVICE}"
+        ),
+        _ => Ok(()),
+    }
 }
 
 /// Each chosen row's kernel must be the one that this run would measure at its peak.

@@ -4,7 +4,7 @@ use super::measurer::{Measurer, unpack};
 use super::sweep::{SweepRequest, Swept, sweep};
 use crate::device::Throttling;
 use crate::measure::{Disturbance, Evidence, LoadCheck, Task, findings};
-use crate::result::{ClockSource, FindingKind, Metric, Point, Status};
+use crate::result::{FindingKind, Metric, Point, Status};
 use crate::workload::Outcome;
 use std::collections::BTreeMap;
 
@@ -29,6 +29,11 @@ impl Default for RetryBudget {
 }
 
 impl RetryBudget {
+    /// The spellings of an operation differ by far more than other load blurs them, so a trial waits for none.
+    pub fn for_a_trial() -> Self {
+        Self { seconds: 0.0 }
+    }
+
     /// Gives the last sweep. If a disturbance outlasted the budget, that is among its findings.
     pub fn sweep_undisturbed<'a>(
         &mut self,
@@ -54,8 +59,9 @@ impl RetryBudget {
             if sweeps > 1 {
                 self.seconds -= check.seconds;
             }
+            let has_own_cycles = swept.peak_has_own_cycles();
             let is_harmless =
-                |disturbance: &Disturbance| is_harmless(*disturbance, peak.as_ref(), metric);
+                |disturbance: &Disturbance| is_harmless(*disturbance, has_own_cycles, metric);
             let (harmless, of_device) = match check.load.disturbance {
                 Some(found) if is_harmless(&found) => (Some(findings::power_cap()), None),
                 other => (None, other),
@@ -120,10 +126,11 @@ fn look_for_load(
     unpack(measurer.perform(task), Evidence::try_as_load_check)
 }
 
-/// A power cap lowers the clock, and leaves the work in each clock as it is.
-fn is_harmless(disturbance: Disturbance, peak: Option<&Point>, metric: Metric) -> bool {
+/// A power cap lowers the clock, and leaves the work in each clock as it is. But a light probe beside the kernel
+/// may run at a higher clock than the kernel did, so only the kernel's own cycles will do.
+fn is_harmless(disturbance: Disturbance, has_own_cycles: bool, metric: Metric) -> bool {
     disturbance == Disturbance::Throttled(Throttling::PowerCap)
-        && peak.is_some_and(|peak| peak.clock_source == Some(ClockSource::Measured))
+        && has_own_cycles
         && metric.with_clock() == Some(metric)
 }
 

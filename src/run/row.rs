@@ -93,6 +93,9 @@ pub fn form_result(plan: &FormPlan<'_>, swept: Swept<'_>, audit: Option<LoopAudi
     if let Some(audit) = &audit {
         row.add_findings(audit_finding(plan, audit));
     }
+    if emulates_fma(plan) && row.peak.is_some() {
+        row.add_findings([findings::emulated_fma(plan.target.advice("fma"))]);
+    }
     if plan.form.may_be_emulated && row.peak.is_some() {
         row.add_findings(emulation(audit.as_ref()));
     }
@@ -101,6 +104,10 @@ pub fn form_result(plan: &FormPlan<'_>, swept: Swept<'_>, audit: Option<LoopAudi
         row.audit = audit.map(Into::into);
     }
     FormResult { row, source_error }
+}
+
+fn emulates_fma(plan: &FormPlan<'_>) -> bool {
+    plan.form.step().is_some_and(|step| step.calls_emulated_fma(&plan.target.compiler))
 }
 
 /// The ceiling is one of instructions, so fused operations may pass it.
@@ -117,10 +124,12 @@ fn audit_finding(plan: &FormPlan<'_>, audit: &LoopAudit) -> Option<Finding> {
         && !(is_other_instruction && benchmark.is_of_built_in_suite())
     {
         Some(findings::loop_lacks_work(reason))
+    } else if emulates_fma(plan) {
+        None
+    } else if is_other_instruction && audit.is_longer_than_named {
+        Some(findings::longer_code(reason, plan.advice()))
     } else if is_other_instruction {
         Some(findings::other_instruction(reason, plan.advice()))
-    } else if plan.form.step().is_some_and(|step| step.calls_emulated_fma(&plan.target.compiler)) {
-        plan.target.advice("fma").map(|advice| Finding::new(FindingKind::Emulated, advice))
     } else {
         None
     }

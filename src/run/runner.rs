@@ -3,17 +3,20 @@
 mod sustain;
 
 use super::audits::Audits;
+use super::description::{add_traits, describe_device};
 use super::measurer::{Measurer, unpack};
 use super::repeats::{Repeats, best_tunings};
 use super::request::{Observer, RunRequest, Stage};
 use super::retry::RetryBudget;
 use super::row::{FormResult, form_result};
 use super::saver::{SAVED, Saver};
+use super::spellings;
 use super::supervisor::Supervisor;
 use super::sweep::SweepRequest;
 use super::{floor, forms, resume};
+use crate::analysis::cross_check;
 use crate::analysis::derive;
-use crate::hardware::{DeviceInfo, Reported};
+use crate::hardware::DeviceInfo;
 use crate::input::refuse_if_input;
 use crate::measure::{Evidence, Task, findings, saved_name_start};
 use crate::result::{
@@ -48,18 +51,6 @@ struct Runner<'a> {
     has_mistake: bool,
     /// For each benchmark, the first of its runs that is still to be made.
     first_runs: Vec<u32>,
-}
-
-pub fn describe_device(reported: &Reported, request: &RunRequest) -> DeviceInfo {
-    let mut device = DeviceInfo::new(reported).with_compute_units(request.settings.compute_units);
-    let threads = std::thread::available_parallelism().map_or(u32::MAX, |count| count.get() as u32);
-    if let Some(units) = reported.compute_units
-        && reported.is_cpu()
-        && units > threads
-    {
-        device.notes.push(format!("the driver's {units} units share {threads} threads, so the clock is only the share that each gets"));
-    }
-    device
 }
 
 fn new_result(request: &RunRequest, device: DeviceInfo) -> ResultFile {
@@ -110,13 +101,13 @@ pub fn run(
         .save_kernels
         .iter()
         .try_for_each(|folder| prepare_for_kernels(folder, request))?;
-    let described =
+    let mut described =
         DeviceInfo { index: Some(device.number), ..describe_device(&device.reported, request) };
     stored
         .iter()
         .try_for_each(|stored| resume::check_device(stored, &described, request))
         .context(REFUSAL)?;
-    let mut result = stored.unwrap_or_else(|| new_result(request, described));
+    let mut result = stored.unwrap_or_else(|| new_result(request, described.clone()));
     result.label = request.label.clone().or(result.label);
     let first_runs = Vec::from_iter(
         request.benchmarks.iter().map(|one| first_run_to_make(one, request, &result)),
@@ -139,9 +130,17 @@ pub fn run(
         sustain::require_power_sensor(&mut supervisor, device.number)?;
     }
     let sink = sink.map_or_else(|| destination.open(&result), Ok)?;
-    if !result.benchmarks.is_empty() {
-        resume::check_kernels(&result, request, &supervisor.prepare()?).context(REFUSAL)?;
+    let mut target = supervisor.prepare()?;
+    add_traits(&mut described, supervisor.traits);
+    if result.benchmarks.is_empty() {
+        result.device = described;
+    } else {
+        resume::check_compute_units(&result, &described).context(REFUSAL)?;
     }
+    supervisor.announce("trying spellings");
+    spellings::run_trials(&mut supervisor, &request.benchmarks, &mut target, &mut result.spellings);
+    supervisor.adopt_trials(target.compiler);
+    resume::check_kernels(&result, request, &supervisor.target).context(REFUSAL)?;
     result.device.warp_size = supervisor.target.compiler.warp_size.or(result.device.warp_size);
     let saver = Saver::start(sink, &result, supervisor.target.profile.shares_host_cores);
     let retry_budget = RetryBudget::default();
@@ -213,22 +212,36 @@ impl Runner<'_> {
                 row.add_findings([findings::unknown_compute_units()]);
             }
             row.add_findings(floor::check(benchmark, &row, &self.result));
-            self.supervisor.observer.end(row.status);
+            if let Some((_, form)) = request.form_of(&row)
+                && row.peak.is_some()
+            {
+                row.add_findings(spellings::findings_for(form, &self.result.spellings));
+            }
+            self.result.benchmarks.push(row);
+            self.cross_check(self.result.benchmarks.len() - 1);
+            self.supervisor.observer.end(self.row_of(benchmark).1.status);
             if let Some(mistake) = mistake {
                 self.has_mistake = true;
                 self.supervisor.observer.mistake(&mistake);
             }
-            self.result.benchmarks.push(row);
             self.save()?;
         }
         Ok(())
     }
 
+    /// A peak that was sought only among the user's own warps or chains need not be the card's.
+    fn cross_check(&mut self, place: usize) {
+        let overrides = &self.request.settings.overrides;
+        if overrides.warps.is_none() && overrides.ilp.is_none() {
+            cross_check(&mut self.result, place);
+        }
+    }
+
     /// Sweeps a form and audits its peak. The error is for a device that can no longer be opened.
     fn measure_form(&mut self, plan: &FormPlan<'_>, only: Option<&[Params]>) -> Result<FormResult> {
-        let (supervisor, settings) = (&mut self.supervisor, &self.request.settings);
+        let supervisor = &mut self.supervisor;
         let mut swept =
-            self.retry_budget.sweep_undisturbed(SweepRequest { plan, settings, only }, supervisor);
+            self.retry_budget.sweep_undisturbed(SweepRequest { plan, only }, supervisor);
         if let Some(fault) = &swept.fault
             && fault.kind == FindingKind::NoDevice
         {
@@ -277,6 +290,7 @@ impl Runner<'_> {
                 let again = self.measure_form(&plan, Some(&points))?.row;
                 self.supervisor.observer.end(again.status);
                 repeats[index].add(&mut self.result.benchmarks[place], again);
+                self.cross_check(place);
                 self.save()?;
             }
         }

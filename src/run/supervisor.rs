@@ -3,11 +3,15 @@
 use super::builds::Builds;
 use super::measurer::{Measurer, unpack};
 use super::request::{Observer, RunRequest};
+use super::spellings;
 use crate::audit::Disassembler;
 use crate::build::PoolSettings;
 use crate::device::without_paths;
+use crate::hardware::CompilerTraits;
+use crate::hardware::Dialect;
 use crate::hardware::Target;
-use crate::measure::{Evidence, Job, Settings, Task, findings, probe_source, survey_compiler};
+use crate::measure::DeviceTraits;
+use crate::measure::{Evidence, Job, Settings, Task, findings, probe_sources, survey_compiler};
 use crate::process::ChildFailure;
 use crate::result::{BenchmarkResult, Finding, FindingKind, Metric, Soak, Timer};
 use crate::worker::{Callbacks, Listed, OpenFailure, Worker};
@@ -28,6 +32,8 @@ pub struct Supervisor<'a> {
     pub settings: Settings,
     /// With the dialect that the driver turned out to take.
     pub target: Target,
+    /// What the first worker has found out about the device.
+    pub traits: DeviceTraits,
     uses_pool: bool,
     /// Whether a worker has compiled a program itself, which leaves it open to the compiler's crashes.
     pub has_compiled_in_worker: bool,
@@ -58,11 +64,15 @@ impl<'a> Supervisor<'a> {
         let kept = kept.iter().map(|row| row.id.clone()).collect();
         let mut builds = Builds::new(pool, disassembler, request, kept);
         let compiler = survey_compiler(&device.reported, |source| builds.pool.get(source).ok());
-        let target = Target::new(&device.reported, request.settings.compute_units)
-            .with_compiler(compiler.clone());
+        let target = Target::new(
+            &device.reported,
+            request.settings.compute_units.or(device.reported.fewer_threads()),
+        )
+        .with_compiler(compiler.clone());
         // The pool and the worker then open the device side by side.
-        builds.pool.submit([probe_source(&target)]);
+        builds.pool.submit(probe_sources(&target));
         if !target.profile.shares_host_cores {
+            builds.pool.submit(spellings::first_sources(request, &target));
             builds.look_ahead(&target);
         }
         Self {
@@ -72,6 +82,7 @@ impl<'a> Supervisor<'a> {
             builds,
             settings: Settings { compiler, ..request.settings.clone() },
             target,
+            traits: DeviceTraits::default(),
             uses_pool: true,
             has_compiled_in_worker: false,
             worker: None,
@@ -88,7 +99,18 @@ impl<'a> Supervisor<'a> {
         if self.uses_pool {
             self.builds.look_ahead(&self.target);
         }
+        // AMD's drivers show idle processes as load. Elsewhere the compilers stay, since ending them disturbs the card.
+        if self.target.core.dialect == Some(Dialect::Amdgcn) && self.builds.is_finished() {
+            self.builds.pool.retire();
+        }
         Ok(self.target.clone())
+    }
+
+    /// Lets the pool go on to the programs that rest on the trials. A crash in a trial concerns no row.
+    pub fn adopt_trials(&mut self, compiler: CompilerTraits) {
+        self.target.compiler = compiler;
+        self.builds.awaits_trials = false;
+        self.findings.clear();
     }
 
     /// Each run has a process of its own. It loads the binaries of the first.
@@ -225,6 +247,14 @@ impl<'a> Supervisor<'a> {
             self.builds.start_again();
             self.target.dialect = worker.opened.dialect;
             self.settings.avoids_assembly = true;
+        }
+        if !self.settings.knows_traits {
+            self.traits = worker.opened.traits;
+            self.target.compute_units = self.traits.compute_units;
+            self.target.compiler.builds_each_group_size = self.traits.builds_each_group_size;
+            self.settings.compute_units = Some(self.traits.compute_units);
+            self.settings.compiler = self.target.compiler.clone();
+            self.settings.knows_traits = true;
         }
         if !worker.opened.uses_pool {
             self.leave_pool();

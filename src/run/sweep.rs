@@ -2,7 +2,7 @@
 
 use super::measurer::{Measurer, unpack};
 use super::peak::OverCeiling;
-use crate::measure::{Effort, Evidence, Measurement, Settings, Task, findings};
+use crate::measure::{Effort, Evidence, Measurement, Task, findings};
 use crate::result::{
     Finding, FindingKind, Metric, Params, Point, SIZE, Status, binary, describe_problem,
 };
@@ -19,7 +19,7 @@ const MAX_SCALAR_RATE: f64 = 4.0;
 #[derive(Clone, Copy)]
 pub struct SweepRequest<'a> {
     pub plan: &'a FormPlan<'a>,
-    pub settings: &'a Settings,
+
     /// In a later run, the only points to measure.
     pub only: Option<&'a [Params]>,
 }
@@ -79,6 +79,12 @@ impl Trial<'_> {
 }
 
 impl Swept<'_> {
+    pub fn peak_has_own_cycles(&self) -> bool {
+        self.peak.is_some_and(|peak| {
+            self.trials[peak].outcome.as_ref().is_ok_and(|samples| samples.has_own_cycles)
+        })
+    }
+
     pub fn peak_point(&self) -> Option<Point> {
         self.peak.map(|peak| self.trials[peak].to_point(self.metric))
     }
@@ -175,13 +181,13 @@ impl<'a> Sweep<'a, '_> {
     }
 
     pub fn final_effort(&self) -> Effort {
-        let is_brief = self.request.settings.overrides.quick || self.request.only.is_some();
+        let is_brief = self.request.plan.overrides.quick || self.request.only.is_some();
         if is_brief { Effort::BriefFinal } else { Effort::Final }
     }
 
     /// `--quick` takes a batch's first tuning that runs.
     fn stops_at_first(&self) -> bool {
-        self.request.settings.overrides.quick
+        self.request.plan.overrides.quick
             && matches!(self.kind, LaunchKind::Batch { .. } | LaunchKind::Copy)
     }
 

@@ -69,6 +69,8 @@ pub struct Form {
     pub instructions: BTreeMap<String, Expectation>,
     /// Whether its one operation may take several instructions, so that its row must say so.
     pub may_be_emulated: bool,
+    /// The operations in its code that are to be written in the fastest way that a run finds.
+    pub spellings: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -30,6 +30,7 @@ pub struct SuiteFile {
     pub options: Option<String>,
     pub mix_pairs: Key<bool>,
     pub warps: Key<Axis>,
+    pub warps_up_to: Key<u32>,
     pub ilp: Key<Axis>,
     pub width: Key<Axis>,
     pub group_size: Key<Axis>,
@@ -53,10 +54,12 @@ pub struct BenchmarkTable {
     pub group_size: Key<Axis>,
     pub defines: Key<KeyTable<Vec<WrittenQuantity>>>,
     pub instructions: Key<KeyTable<Expectation>>,
+    pub spellings: Key<Vec<Spanned<String>>>,
 
     // For a benchmark only.
     pub groups: Key<Groups>,
     pub warps_per_scheduler: Key<Axis>,
+    pub warps_up_to: Key<u32>,
     pub derive: Key<Vec<Derivation>>,
     pub roles: Key<Vec<Role>>,
     pub floor: Key<KeyTable<f64>>,

@@ -96,6 +96,7 @@ fn mix_forms(first: &Form, second: &Form) -> Form {
         })),
         instructions: in_both.collect(),
         may_be_emulated: false,
+        spellings: [&first.spellings[..], &second.spellings].concat(),
     }
 }
 

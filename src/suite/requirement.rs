@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Requirement(Vec<Feature>);
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, PartialEq)]
 enum Feature {
     Extension(String),
     /// At least this version of OpenCL C, in tenths: 12 means 1.2.
@@ -58,17 +58,59 @@ impl Requirement {
         self.0.iter().all(|feature| matches!(feature, Feature::Driver(_)))
     }
 
+    /// Whether another driver for the same device might meet it.
+    pub fn depends_on_driver(&self, target: &Target) -> bool {
+        self.0.iter().any(|feature| match feature {
+            Feature::Extension(_) | Feature::Language(_) | Feature::Images => true,
+            Feature::Dialect(dialect) => target.core.dialect == Some(*dialect),
+            _ => self.excluded_driver().is_some(),
+        })
+    }
+
+    fn excluded_driver(&self) -> Option<Mesa> {
+        self.0.iter().find_map(|feature| match feature {
+            Feature::Not(excluded) => match **excluded {
+                Feature::Driver(driver) => Some(driver),
+                _ => None,
+            },
+            _ => None,
+        })
+    }
+
     /// The reason to skip a form on a device that does not meet it, with what would help.
     pub fn explain_lack(&self, target: &Target) -> String {
-        if let [Feature::Not(excluded)] = &self.0[..] {
-            return format!("there is no such instruction on {excluded}");
+        if let Some(driver) = self.excluded_driver() {
+            return format!("{driver} does not compile it to the right instructions for this chip");
         }
-        let advice = self.0.iter().find_map(|feature| match feature {
-            Feature::Extension(name) => target.advice(name),
-            _ => None,
-        });
-        let advice = advice.map_or(String::new(), |text| format!("; {text}"));
-        format!("it needs {self}, which this device or its driver lacks{advice}")
+        if let Some(dialect) = target.core.dialect
+            && self.0.contains(&Feature::Dialect(dialect))
+        {
+            return format!(
+                "it takes {} assembly to reach this instruction, and this driver accepts none",
+                dialect.name()
+            );
+        }
+        let is_about_chip = |feature: &Feature| {
+            matches!(feature, Feature::Architecture(_) | Feature::Trait(_) | Feature::Capability(_))
+        };
+        let is_excluded = |feature: &Feature| matches!(feature, Feature::Not(_));
+        match &self.0[..] {
+            [Feature::Gpu] => "it measures the warps of a GPU, and this device has none".into(),
+            features if features.iter().any(is_excluded) => {
+                "it is not written for this device".into()
+            }
+            features if features.iter().all(is_about_chip) => {
+                format!("it is written only for {self}")
+            }
+            features => {
+                let advice = features.iter().find_map(|feature| match feature {
+                    Feature::Extension(name) => target.advice(name),
+                    _ => None,
+                });
+                let advice = advice.map_or(String::new(), |text| format!("; {text}"));
+                format!("it needs {self}, which this device or its driver lacks{advice}")
+            }
+        }
     }
 
     pub fn is_met_by(&self, target: &Target) -> bool {
@@ -141,7 +183,7 @@ impl std::fmt::Display for Feature {
             Self::Language(tenths) => format!("OpenCL C {}.{}", tenths / 10, tenths % 10),
             Self::Dialect(dialect) => format!("{} assembly", dialect.name()),
             Self::Capability(tenths) => {
-                format!("compute capability {}.{}", tenths / 10, tenths % 10)
+                format!("compute capability {}.{} or later", tenths / 10, tenths % 10)
             }
             Self::Not(excluded) => format!("other hardware than {excluded}"),
         })

@@ -173,6 +173,12 @@ impl Step {
         self.calls().keys().any(|name| name.contains("sub_group"))
     }
 
+    /// Whether it calls a function that compilers declare only from OpenCL C 2.0 on.
+    pub fn needs_later_standard(&self) -> bool {
+        self.calls_sub_group_functions()
+            || self.calls().keys().any(|name| name.contains("4x8packed"))
+    }
+
     pub fn calls_emulated_fma(&self, compiler: &CompilerTraits) -> bool {
         self.calls().contains_key("fma")
             && compiler.emulated_fma.iter().any(|ty| ty == self.ty.name())

@@ -24,6 +24,8 @@ pub struct Axes {
     /// Whether to measure every number of warps that can be resident, and not only the usual few.
     pub is_dense: bool,
     pub warps_per_scheduler: Option<Axis>,
+    /// One count of warps: this many, or the most that fit.
+    pub warps_up_to: Option<u32>,
     /// The named axes, from both `defines` and `problem`.
     pub defines: BTreeMap<String, Vec<i64>>,
     /// The values of each axis that has texts. Its numbers under `defines` are indices into these.

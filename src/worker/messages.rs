@@ -3,6 +3,7 @@
 use crate::build::Built;
 use crate::device::Source;
 use crate::hardware::{Dialect, Reported};
+use crate::measure::DeviceTraits;
 use crate::measure::{Evidence, Settings, Task};
 use crate::result::{Soak, Timer};
 use crate::workload::Outcome;
@@ -45,6 +46,7 @@ pub enum Reply {
 pub struct Opened {
     pub dialect: Option<Dialect>,
     pub timer: Timer,
+    pub traits: DeviceTraits,
     /// False where the driver cannot load its own binaries.
     pub uses_pool: bool,
 }

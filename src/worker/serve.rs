@@ -23,6 +23,7 @@ pub fn serve() -> ! {
                 let describe = |open: &Session| Opened {
                     dialect: open.dialect(),
                     timer: open.timer(),
+                    traits: open.traits,
                     uses_pool: open.uses_pool(),
                 };
                 Reply::Opened(session.as_ref().map(describe).map_err(Clone::clone))
@@ -63,7 +64,12 @@ fn open(index: usize, settings: Settings, pool: Option<Link>) -> Result<Session,
     let device = found.open_with_sensors().map_err(|error| error.to_string())?;
     let fetch = |parent: Link| Rc::new(move |source: &Arc<Source>| fetch(&parent, source)) as _;
     let loader = Loader::new(device.clone(), pool.map(fetch));
-    Session::open(device, loader, Target::new(&found.reported, None), settings)
+    Session::open(
+        device,
+        loader,
+        Target::new(&found.reported, found.reported.fewer_threads()),
+        settings,
+    )
 }
 
 fn fetch(parent: &Link, source: &Arc<Source>) -> Built {

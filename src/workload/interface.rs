@@ -147,6 +147,10 @@ pub struct Properties {
     /// Of a whole batch, or for a loop of one work-item in one iteration, over all its lanes.
     pub work: Work,
     pub operand_bytes: usize,
+    /// The most operations per clock per CU, where that is under what the device can issue.
+    pub ceiling: Option<f64>,
+    /// Whether it is a built-in algorithm's, whose code its user cannot be asked to change.
+    pub is_algorithm: bool,
     pub needs: GroupNeeds,
     /// Whether it reads the device's cycle counter.
     pub counts_cycles: bool,
@@ -187,6 +191,17 @@ pub struct Work {
 impl Work {
     pub fn ops(count: f64) -> Self {
         Self { ops: Some(count), ..Self::default() }
+    }
+
+    pub fn times(self, factor: f64) -> Self {
+        let [ops, bytes, items, steps] = [self.ops, self.bytes, self.items, self.steps]
+            .map(|count| count.map(|count| count * factor));
+        Self { ops, bytes, items, steps }
+    }
+
+    /// Its size in the first unit that applies.
+    pub fn amount(self) -> f64 {
+        self.ops.or(self.steps).or(self.items).or(self.bytes).unwrap_or(1.0)
     }
 
     /// The whole of a loop, if this is the work of one work-item in one iteration.

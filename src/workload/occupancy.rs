@@ -5,6 +5,9 @@ use crate::device::Geometry;
 use crate::hardware::Target;
 use crate::suite::Groups;
 
+/// A group of this many warps fills the schedulers of most cards evenly.
+const SHARED_GROUP_WARPS: u32 = 4;
+
 /// What one kernel allows, beside the device's own limits.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct GroupNeeds {
@@ -51,8 +54,18 @@ impl Occupancy {
     }
 }
 
+/// A kernel that declares its size may pass the device's usual limit. Its own limit shows whether it has done so.
+fn max_group_size(target: &Target, needs: GroupNeeds) -> u32 {
+    let of_device = if needs.group_size.is_some() {
+        target.max_declared_group_size
+    } else {
+        target.max_group_size
+    };
+    needs.max_group_size.unwrap_or(u32::MAX).min(of_device)
+}
+
 fn one_group(target: &Target, needs: GroupNeeds) -> Result<Geometry, String> {
-    let max_group_size = needs.max_group_size.unwrap_or(u32::MAX).min(target.max_group_size);
+    let max_group_size = max_group_size(target, needs);
     if let Some(size) = needs.group_size.filter(|size| *size > max_group_size) {
         return Err(format!("a group of {size} is larger than the limit of {max_group_size}"));
     }
@@ -65,10 +78,10 @@ fn one_group(target: &Target, needs: GroupNeeds) -> Result<Geometry, String> {
     Ok(Geometry { groups: 1, group_size: needs.group_size.unwrap_or(1) as usize })
 }
 
-/// The fewest equal groups that hold `warps` on each CU, or why there are none.
+/// Equal groups that hold `warps` on each CU, usually the fewest, or why there are none.
 pub fn fit(target: &Target, warps: u32, needs: GroupNeeds) -> Result<Geometry, String> {
     let (core, units) = (&target.core, target.compute_units as usize);
-    let max_group_size = needs.max_group_size.unwrap_or(u32::MAX).min(target.max_group_size);
+    let max_group_size = max_group_size(target, needs);
     let group = one_group(target, needs)?;
     if !target.profile.has_warps {
         // A thread runs one group at a time, so more of them only queue.
@@ -104,7 +117,13 @@ pub fn fit(target: &Target, warps: u32, needs: GroupNeeds) -> Result<Geometry, S
                 .local_bytes
                 .is_none_or(|bytes| u64::from(*groups) * needs.local_bytes <= bytes.into())
     };
-    let groups = (1..=warps).filter(|groups| warps.is_multiple_of(*groups)).find(is_allowed);
+    let mut allowed = (1..=warps).filter(|groups| warps.is_multiple_of(*groups)).filter(is_allowed);
+    let groups = if target.compiler.builds_each_group_size {
+        // Each new size costs a build, so nearly all counts of warps share two sizes.
+        allowed.max_by_key(|groups| (warps / groups == SHARED_GROUP_WARPS, *groups))
+    } else {
+        allowed.next()
+    };
     let groups = groups
         .ok_or_else(|| format!("{warps} warps do not split into groups that one CU can hold"))?;
     Ok(Geometry {

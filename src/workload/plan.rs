@@ -9,10 +9,11 @@ use super::step::StepWorkload;
 use super::tuning::{KernelPlan, Overrides, Priority};
 use super::user_kernel::KernelWorkload;
 use crate::result::FindingKind;
+use crate::suite::Respelling;
 
 use crate::build::BuildError;
 use crate::device::{Program, Source};
-use crate::hardware::{Dialect, Target};
+use crate::hardware::Target;
 use crate::kernel::Frame;
 use crate::result::{Metric, Params};
 use crate::suite::{Benchmark, Code, Form, PORTABLE_FORM};
@@ -24,6 +25,7 @@ pub struct FormPlan<'a> {
     pub benchmark: &'a Benchmark,
     pub form: &'a Form,
     pub target: &'a Target,
+    pub overrides: Overrides,
     pub workload: Box<dyn Workload + 'a>,
     pub frame: Frame,
     /// Empty when the form cannot run on the device.
@@ -32,17 +34,23 @@ pub struct FormPlan<'a> {
     pub obstacle: Option<String>,
 }
 
-fn workload<'a>(benchmark: &'a Benchmark, form: &'a Form) -> Box<dyn Workload + 'a> {
+fn workload<'a>(
+    benchmark: &'a Benchmark,
+    form: &'a Form,
+    respelling: Respelling,
+) -> Box<dyn Workload + 'a> {
     match &form.code {
-        Code::Step(step) => Box::new(StepWorkload { benchmark, form, step }),
+        Code::Step(step) => Box::new(StepWorkload { benchmark, form, step, respelling }),
         Code::Kernel(kernel) => Box::new(KernelWorkload { benchmark, form, kernel }),
-        Code::Algorithm(code) => Box::new(AlgorithmWorkload::new(benchmark, form, code)),
+        Code::Algorithm(code) => {
+            Box::new(AlgorithmWorkload::new(benchmark, form, code, respelling))
+        }
     }
 }
 
 /// What a benchmark's points are ranked by, on a device whose clock is known.
 pub fn metric_of(benchmark: &Benchmark) -> Metric {
-    workload(benchmark, &benchmark.forms[0]).metric()
+    workload(benchmark, &benchmark.forms[0], Respelling::default()).metric()
 }
 
 /// The forms in the order in which they are tried: first those written for this hardware, then
@@ -61,7 +69,7 @@ pub fn plan<'a>(
         (plan.obstacle.is_some(), plan.obstacle.is_none() && !plan.form.is_specific())
     });
     // A mix stands for its two classes, and each is measured in the first form that can run.
-    if benchmark.mix.is_some() {
+    if benchmark.mix.is_some() && plans[0].obstacle.is_none() {
         plans.truncate(1);
     }
     plans
@@ -74,7 +82,7 @@ impl<'a> FormPlan<'a> {
         target: &'a Target,
         overrides: &Overrides,
     ) -> Self {
-        let workload = workload(benchmark, form);
+        let workload = workload(benchmark, form, form.respelling(target));
         let planned =
             if let Some(missing) = form.requires.iter().find(|needed| !needed.is_met_by(target)) {
                 Err(missing.explain_lack(target))
@@ -83,19 +91,21 @@ impl<'a> FormPlan<'a> {
             } else {
                 workload.kernels(target, overrides)
             };
-        // Only NVIDIA says which CU a warp ran on, and counting a whole launch's cycles needs that.
-        let reads_counter = target.core.has_counter && target.dialect == Some(Dialect::Ptx);
         let frame = Frame {
             dialect: target.dialect,
-            reads_counter,
+            reads_counter: target.observes_residency(),
             warp_size: target.warp_size,
-            sub_group_standard: target.sub_group_standard,
+            declares_warp_size: target.profile.has_warps
+                && target.core.family.as_deref() == Some("intel")
+                && target.has_extension("cl_intel_required_subgroup_size"),
+            later_standard: target.later_standard,
         };
         let obstacle = planned.as_ref().err().cloned();
         Self {
             benchmark,
             form,
             target,
+            overrides: overrides.clone(),
             workload,
             frame,
             kernels: planned.unwrap_or_default(),
@@ -103,29 +113,37 @@ impl<'a> FormPlan<'a> {
         }
     }
 
-    /// Why none of the plans that `plan` gives can run.
+    /// Why none of the plans that `plan` gives can run. A form that only the driver holds back tells the most.
     pub fn explain_obstacles(plans: &[Self]) -> Option<String> {
-        let first = plans.first()?;
-        if first.form.name == PORTABLE_FORM || first.benchmark.mix.is_some() || plans.len() == 1 {
-            return first.obstacle.clone();
-        }
-        let lack = |plan: &Self| {
-            let missing = plan.form.requires.iter().find(|needed| !needed.is_met_by(plan.target));
-            missing.map(ToString::to_string)
+        let lacks_only_driver = |plan: &&Self| {
+            let mut unmet =
+                plan.form.requires.iter().filter(|needed| !needed.is_met_by(plan.target));
+            unmet.all(|needed| needed.depends_on_driver(plan.target))
         };
-        let mut lacks = Vec::from_iter(plans.iter().filter_map(lack));
-        let mut seen = HashSet::new();
-        lacks.retain(|lack| seen.insert(lack.clone()));
-        let needs = lacks.join(", or ");
-        let own = format!("this device or its driver has no such instruction; it needs {needs}");
-        if lacks.is_empty() { first.obstacle.clone() } else { Some(own) }
+        let first = plans.first()?;
+        match plans.iter().find(lacks_only_driver) {
+            Some(plan) => plan.obstacle.clone(),
+            None if first.benchmark.mix.is_some() => {
+                Some("one of its two instructions cannot be measured on this device".into())
+            }
+            None if first.form.name == PORTABLE_FORM && plans.len() == 1 => first.obstacle.clone(),
+            None if first.form.name == PORTABLE_FORM
+                && !first.target.profile.has_warps
+                && !first.form.is_specific() =>
+            {
+                first.obstacle.clone()
+            }
+            None => Some("gpubench knows no such instruction on this device".into()),
+        }
     }
 
     /// Of the plans that `plan` gives, those that run if all goes well. When none can run, the one that says why.
     pub fn tried_first(plans: &[Self]) -> impl Iterator<Item = &Self> {
         let is_peer = |plan: &&Self| {
             plan.obstacle.is_none()
-                && (plan.form.is_specific() || !plans[0].form.replaces_portable())
+                && (plan.form.is_specific()
+                    || plans[0].form.may_be_emulated
+                    || !plans[0].form.replaces_portable())
         };
         plans.iter().take(1).chain(plans.iter().skip(1).filter(is_peer))
     }
@@ -182,10 +200,17 @@ impl<'a> FormPlan<'a> {
             (problem == self.form.sweep.headline, problem)
         });
         let mut seen = HashSet::new();
-        kernels
-            .into_iter()
-            .map(|kernel| self.source(kernel))
-            .filter(move |source| seen.insert(source.clone()))
+        // Only a kernel that may give the peak has its twin timed.
+        let with_twin = move |kernel: &KernelPlan| {
+            let twin =
+                if self.problem_of(kernel) == self.form.sweep.headline && kernel.layout.is_none() {
+                    kernel.shortened()
+                } else {
+                    None
+                };
+            std::iter::once(self.source(kernel)).chain(twin.map(|twin| self.source(&twin)))
+        };
+        kernels.into_iter().flat_map(with_twin).filter(move |source| seen.insert(source.clone()))
     }
 
     pub fn problem_of(&self, kernel: &KernelPlan) -> Params {

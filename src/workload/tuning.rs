@@ -16,6 +16,9 @@ use std::sync::Arc;
 const USUAL_WARPS: [u32; 24] =
     [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 16, 17, 20, 24, 28, 30, 32, 40, 48, 56, 64];
 
+/// Where this macro is defined, an algorithm's timed loop holds a quarter of its work.
+pub const SHORT_LOOP: &str = "SHORT_LOOP";
+
 /// What the command line changes in a plan.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Overrides {
@@ -32,6 +35,8 @@ pub struct KernelPlan {
     pub layout: Option<Layout>,
     /// Only an algorithm has it: how often its kernel holds each instruction that its suite names.
     pub least_instructions: Option<usize>,
+    /// Whether it is an algorithm's kernel whose loop the macro `SHORT_LOOP` shortens.
+    pub has_short_loop: bool,
     pub occupancies: Vec<Occupancy>,
     pub priority: Priority,
     /// The params that all its points share.
@@ -59,6 +64,7 @@ impl KernelPlan {
             variant,
             layout: None,
             least_instructions: None,
+            has_short_loop: false,
             occupancies,
             priority,
             own_params: defines,
@@ -93,8 +99,13 @@ impl KernelPlan {
         }
     }
 
-    /// The same kernel with fewer steps in its loop, which its program also holds.
+    /// The same kernel with less work in its loop. A step's twin is in the same program.
     pub fn shortened(&self) -> Option<Self> {
+        if self.has_short_loop {
+            let mut twin = Self { has_short_loop: false, source: OnceCell::new(), ..self.clone() };
+            twin.variant.defines.insert(SHORT_LOOP.into(), 1);
+            return Some(twin);
+        }
         Some(Self { layout: Some(self.layout.as_ref()?.shortened()?), ..self.clone() })
     }
 
@@ -131,18 +142,29 @@ pub fn sweep_warps(
     let given = values(&overrides.warps).or(scaled).or(values(&sweep.warps));
     let at_size = |group_size: Option<u32>| {
         let needs = GroupNeeds { group_size, groups: sweep.groups, ..needs };
-        let counts = given
-            .clone()
-            .unwrap_or_else(|| usual_warps(target, needs, sweep.is_dense, overrides.quick));
+        let counts = match (&given, sweep.warps_up_to) {
+            (Some(counts), _) => counts.clone(),
+            (None, Some(limit)) => vec![most_that_fit(target, needs, limit)],
+            (None, None) => usual_warps(target, needs, sweep.is_dense, overrides.quick),
+        };
         counts.into_iter().map(move |warps| Occupancy { warps: Some(warps), needs })
     };
     sizes.into_iter().flat_map(at_size).collect()
 }
 
+/// If nothing fits, one point stays to carry the reason.
+fn most_that_fit(target: &Target, needs: GroupNeeds, limit: u32) -> u32 {
+    (1..=limit.min(target.max_warps))
+        .rev()
+        .find(|warps| fit(target, *warps, needs).is_ok())
+        .unwrap_or(1)
+}
+
 fn usual_warps(target: &Target, needs: GroupNeeds, is_dense: bool, is_quick: bool) -> Vec<u32> {
     let fits = |warps: &u32| fit(target, *warps, needs).is_ok();
-    // If nothing fits, one point stays to carry the reason.
-    let most = (1..=target.max_warps).rev().find(fits).unwrap_or(1);
+    let limit =
+        if is_quick && !is_dense { target.max_warps_on_all_units() } else { target.max_warps };
+    let most = most_that_fit(target, needs, limit);
     let fewer: BTreeSet<u32> = match (is_dense, is_quick) {
         (true, _) => (1..most).collect(),
         (false, true) => [most / 8 * 4].into(),

@@ -13,7 +13,7 @@ fn every_int_and_float_row_is_verified() {
             continue;
         }
         if row["id"] == "int/add_carry" || row["id"] == "int/compare_alone" {
-            assert_status(row, "skipped", "assembly");
+            assert_status(row, "skipped", "no such instruction");
             continue;
         }
         assert_ok(row);

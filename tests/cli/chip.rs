@@ -8,13 +8,13 @@ fn a_cpu_verifies_the_portable_rows_and_skips_the_others_with_a_reason() {
     let (skipped, measured): (Vec<_>, Vec<_>) =
         rows.iter().partition(|row| row["status"] == "skipped");
     for row in skipped {
-        assert_status(row, "skipped", "it needs");
+        assert_eq!(row["findings"][0]["kind"], "unsupported");
     }
     measured.iter().copied().for_each(assert_verified);
     let ids = Vec::from_iter(measured.iter().map(|row| row["id"].as_str().unwrap())).join(" ");
     assert_eq!(
         ids,
-        "bits/funnel_shift bits/extract bits/logic3 packed/add8 packed/add16 packed/mul8 packed/mul16"
+        "bits/funnel_shift bits/extract bits/insert bits/logic3 packed/add8 packed/add16 packed/mul8 packed/mul16"
     );
 }
 

@@ -38,11 +38,11 @@ fn each_device_gets_its_own_answers() {
     scratch.run("import a.log -o tahiti.json").expect(0);
     let [hopper, cpu, tahiti] =
         ["$V1/h100.json", "$V1/zen3.json", "tahiti.json"].map(|file| explained(&scratch, file));
-    assert!(
-        items(&hopper["answers"])
-            .iter()
-            .all(|answer| answer["command"].is_null() && !items(&answer["ids"]).is_empty())
-    );
+    // The file does not say how many registers its kernels really had.
+    for answer in items(&hopper["answers"]) {
+        assert!(answer["command"].is_null());
+        assert_eq!(items(&answer["ids"]).is_empty(), answer["topic"] == "registers");
+    }
     assert_says(&hopper, "mul24", "mad24 is as fast as mad32");
     assert_says(&hopper, "mul24", "Both compile to IMAD");
     assert_says(&hopper, "warps", "each SM has 4 schedulers");

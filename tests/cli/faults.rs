@@ -178,3 +178,11 @@ fn with_no_opencl_library_only_measuring_is_refused() {
         scratch.run(command).expect(0);
     }
 }
+
+#[test]
+fn a_process_that_only_compiles_opens_no_queue() {
+    let scratch = Scratch::new().layer("LOG_QUEUES", "queues");
+    scratch.run("run int --filter int/add --quick -o -").result();
+    let log = std::fs::read_to_string(scratch.path("queues")).unwrap();
+    assert!(log.lines().count() == 1 && !log.contains("compile"), "{log}");
+}

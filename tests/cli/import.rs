@@ -209,8 +209,9 @@ fn a_figure_over_the_ceiling_is_suspect_until_the_clock_is_given() {
 }
 
 #[test]
-fn a_run_with_a_count_that_is_not_believed_is_suspect() {
-    let scratch = Scratch::new().gtx_770().layer("UINT_1002", "1");
+fn a_run_with_a_count_that_is_neither_believed_nor_measured_is_suspect() {
+    // So many groups at once show no step.
+    let scratch = Scratch::new().gtx_770().layer("UINT_1002", "1536").layer("ULONG_1004", "32");
     let run = |options: &str| {
         scratch.run(&format!("run launch --filter */queued --quick -o -{options}")).result()
     };

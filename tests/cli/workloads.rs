@@ -15,7 +15,7 @@ fn every_row_is_verified_on_the_cpu() {
     assert_eq!(rows.len(), 22 + 5 + 6 + 3);
     for row in &rows {
         if row["id"] == LOOKS_BACK {
-            assert_status(row, "skipped", "ptx assembly");
+            assert_status(row, "skipped", "no such instruction");
             continue;
         }
         assert_ok(row);
@@ -150,7 +150,7 @@ fn tesla(minor: &str, extensions: &str) -> Scratch {
 fn assert_runs_all_but(scratch: &Scratch, chosen: &str, is_lacking: impl Fn(&str) -> bool) {
     for row in quick_rows(scratch, &format!("{chosen} --problem size=9000 --warps 2")) {
         match is_lacking(row["id"].as_str().unwrap()) {
-            _ if row["id"] == LOOKS_BACK => assert_status(&row, "skipped", "it needs"),
+            _ if row["id"] == LOOKS_BACK => assert_status(&row, "skipped", "no such instruction"),
             true => assert_status(&row, "skipped", "_atomics, which this device"),
             false => assert_verified(&row),
         }

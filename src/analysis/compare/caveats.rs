@@ -1,6 +1,7 @@
 //! Finds the reasons why the figures of several results are less comparable than they look.
 
 use super::source::StoredResult;
+use crate::result::Mark;
 use crate::result::{BenchmarkResult, ClockSource, Origin};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -59,6 +60,21 @@ pub fn caveats(results: &[(&str, &StoredResult)]) -> Vec<String> {
         lines.push(format!(
             "A clock read low in {which}, so a rate per clock there may be too high"
         ));
+    }
+    for (mark, meaning) in [
+        (Mark::DriverLimited, "the card can do more than its driver's code does"),
+        (Mark::BelowExpected, "it is low for a cause that is not known"),
+    ] {
+        let rows = sources()
+            .flat_map(|source| &source.result.benchmarks)
+            .filter(|row| row.mark() == Some(mark));
+        let ids = Vec::from_iter(BTreeSet::from_iter(rows.map(|row| row.id.as_str())));
+        if !ids.is_empty() {
+            lines.push(format!(
+                "A figure is {mark} in {}: {meaning}",
+                listed(&ids, MAX_NAMED, "benchmarks")
+            ));
+        }
     }
     let versions: BTreeSet<&str> =
         sources().filter_map(|source| source.result.tool_version.as_deref()).collect();

@@ -6,6 +6,7 @@ use super::judge::{Baseline, Standing};
 use super::quantity::ComparedMetrics;
 use super::source::StoredResult;
 use crate::hardware::DeviceInfo;
+use crate::result::Mark;
 use crate::result::{BenchmarkResult, Origin, Params, Point, Status, significant};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -46,6 +47,8 @@ pub struct ComparedRow {
 #[derive(Serialize)]
 pub struct ComparedCell {
     pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mark: Option<Mark>,
     pub per_clock: Option<f64>,
     pub per_second: Option<f64>,
     /// Both ratios are of speeds, so above 1 is faster than the baseline, even for a latency.
@@ -150,6 +153,7 @@ fn row(
         });
         Some(ComparedCell {
             status: benchmark.status,
+            mark: benchmark.mark(),
             per_clock: point.zip(metrics.per_clock).and_then(|(point, metric)| point.value(metric)),
             per_second: point.and_then(|point| point.value(metrics.per_second)),
             ratio_per_clock: ratio(0),

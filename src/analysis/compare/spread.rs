@@ -3,6 +3,7 @@
 use super::change::{Cause, Policy, has_running_clock};
 use super::judge::{Baseline, BaselineFigure, Noise, Standing};
 use super::quantity::ComparedMetrics;
+use crate::result::Mark;
 use crate::result::{BenchmarkResult, Params, Point, Status, significant};
 use serde::Serialize;
 use statrs::statistics::{Data, Median};
@@ -27,6 +28,9 @@ pub struct Summary {
     pub metrics: ComparedMetrics,
     /// How many members have a sound figure.
     pub count: usize,
+    /// Set if that of any member is marked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mark: Option<Mark>,
     pub median_per_clock: Option<f64>,
     pub median_per_second: f64,
     /// The median absolute deviation, scaled to a standard deviation, as a fraction of the median.
@@ -191,6 +195,7 @@ pub fn spread(column: &MemberRows<'_>, threshold: f64) -> Option<Spread> {
         problem: problem.clone(),
         metrics,
         count,
+        mark: sound().find_map(|row| row.mark()),
         median_per_clock: medians[0].map(figure),
         median_per_second: figure(medians[1]?),
         spread: significant(spread),

@@ -8,6 +8,7 @@ mod warps;
 pub use units::{APART, SHARED};
 pub use warps::SATURATION;
 
+use crate::hardware::Core;
 use crate::result::{BenchmarkResult, Derivation, ResultFile, Status, significant};
 use crate::suite::BUILT_IN_LABELS;
 
@@ -23,7 +24,7 @@ pub fn label(result: &mut ResultFile) {
 
 /// A row whose points were not read keeps the figures that were stored with it.
 pub fn derive(result: &mut ResultFile) {
-    let instruction_bytes = result.device.identity().core.instruction_bytes;
+    let core = result.device.identity().core;
     for index in 0..result.benchmarks.len() {
         let share = result.ratio_to_baseline(&result.benchmarks[index]);
         let row = &mut result.benchmarks[index];
@@ -42,23 +43,31 @@ pub fn derive(result: &mut ResultFile) {
         }
         if row.status == Status::Ok {
             for derivation in row.derive.clone() {
-                derive_one(row, derivation, instruction_bytes);
+                derive_one(row, derivation, &core);
             }
         }
     }
     units::derive_units(result);
 }
 
-fn derive_one(row: &mut BenchmarkResult, derivation: Derivation, instruction_bytes: Option<f64>) {
+fn derive_one(row: &mut BenchmarkResult, derivation: Derivation, core: &Core) {
     match derivation {
         Derivation::Schedulers => row.derived.schedulers = warps::schedulers(&warps::by_warps(row)),
-        Derivation::MostWarps => row.derived.most_warps = warps::by_warps(row).into_keys().max(),
+        Derivation::MostWarps => {
+            // The sweep was planned by the registers that the suite asked for, and the compiler may have taken more.
+            let fitting =
+                row.audit.as_ref().and_then(|audit| core.warps_for_registers(audit.registers?));
+            row.derived.most_warps = warps::by_warps(row)
+                .into_keys()
+                .filter(|warps| fitting.is_none_or(|most| *warps <= most))
+                .max();
+        }
         Derivation::CacheLevels => row.derived.cache_levels = curves::cache_levels(row),
         Derivation::NearPeakSize => row.derived.near_peak_size = curves::near_peak_size(row),
         Derivation::Slowdown => row.derived.slowdown = curves::slowdown(row),
         Derivation::Ridge => row.derived.roofline = curves::roofline(row),
         Derivation::InstructionCaches => {
-            row.derived.instruction_caches = curves::instruction_caches(row, instruction_bytes)
+            row.derived.instruction_caches = curves::instruction_caches(row, core.instruction_bytes)
         }
     }
 }

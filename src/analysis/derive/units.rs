@@ -3,7 +3,7 @@
 //! Two classes on one unit take turns, so their mix takes the sum of their times. On two units it takes
 //! only as long as the slower class, or as the CU needs to issue both.
 
-use crate::result::{BenchmarkResult, ExecutionUnit, Metric, ResultFile, Status, significant};
+use crate::result::{BenchmarkResult, ExecutionUnit, Metric, ResultFile, significant};
 use std::collections::{BTreeSet, HashMap};
 
 /// Two classes share a unit if they overlap by less than this, and surely do not if by more than `APART`.
@@ -25,10 +25,11 @@ pub fn derive_units(result: &mut ResultFile) {
 fn derive_suite(result: &mut ResultFile, suite: &str) {
     let (rows, issue_rate) =
         (&result.benchmarks, result.device.identity().core.issue_lanes.map(f64::from));
-    let index = |id: &String| rows.iter().position(|row| row.id == *id && row.status == Status::Ok);
+    let index =
+        |id: &String| rows.iter().position(|row| row.id == *id && row.speaks_for_hardware());
     let (mut graph, mut overlaps) = (Overlaps::default(), HashMap::new());
     for (place, mix) in
-        rows.iter().enumerate().filter(|(_, row)| row.suite() == suite && row.status == Status::Ok)
+        rows.iter().enumerate().filter(|(_, row)| row.suite() == suite && row.speaks_for_hardware())
     {
         if let Some([Some(a), Some(b)]) = mix.mix.as_ref().map(|ids| ids.each_ref().map(index)) {
             let found = overlap([&rows[a], &rows[b], mix], issue_rate);

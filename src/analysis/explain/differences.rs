@@ -38,7 +38,7 @@ pub fn differences(first: &ResultFile, second: &ResultFile, names: [&str; 2]) ->
         let own: &BenchmarkResult = own;
         let other = first
             .find(&own.id)
-            .filter(|other| (own.status, other.status) == (Status::Ok, Status::Ok))?;
+            .filter(|other| own.speaks_for_hardware() && other.speaks_for_hardware())?;
         let peaks = [own.peak.as_ref()?, other.peak.as_ref()?];
         let problems = [own.problem_of(peaks[0]), other.problem_of(peaks[1])];
         // An imported figure states no problem.

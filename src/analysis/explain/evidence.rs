@@ -24,6 +24,9 @@ pub struct Missing {
     pub id: String,
     /// Null if the result lacks the row. An `ok` row is missing if its run was too short for the figure.
     pub status: Option<Status>,
+    /// Why an `ok` row cannot serve, where measuring it again would not help.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
 }
 
 pub struct AnswerBuilder<'a> {
@@ -88,8 +91,15 @@ impl<'a> AnswerBuilder<'a> {
     }
 
     pub fn lacks_id(&mut self, id: &str) {
+        self.cannot_use(
+            id,
+            self.result.find(id).and_then(BenchmarkResult::mark).map(|mark| mark.to_string()),
+        );
+    }
+
+    pub fn cannot_use(&mut self, id: &str, why: Option<String>) {
         if self.answer.missing.iter().all(|missing| missing.id != id) {
-            self.answer.missing.push(Missing { id: id.into(), status: self.status_of(id) });
+            self.answer.missing.push(Missing { id: id.into(), status: self.status_of(id), why });
         }
     }
 
@@ -113,7 +123,13 @@ impl<'a> AnswerBuilder<'a> {
     }
 
     pub fn into_answer(self) -> Answer {
-        let ids = Vec::from_iter(self.answer.missing.iter().map(|missing| missing.id.as_str()));
+        let ids = Vec::from_iter(
+            self.answer
+                .missing
+                .iter()
+                .filter(|missing| missing.why.is_none())
+                .map(|missing| missing.id.as_str()),
+        );
         Answer { command: (!ids.is_empty()).then(|| command_for(&ids)), ..self.answer }
     }
 }
@@ -133,7 +149,7 @@ fn command_for(ids: &[&str]) -> String {
 }
 
 fn is_sound(row: &BenchmarkResult) -> bool {
-    row.status == Status::Ok && row.rate().is_some_and(|rate| rate > 0.0)
+    row.speaks_for_hardware() && row.rate().is_some_and(|rate| rate > 0.0)
 }
 
 pub fn built_in_ids(role: Role) -> impl Iterator<Item = &'static str> {

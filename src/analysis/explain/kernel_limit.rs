@@ -5,9 +5,7 @@ use super::words::{self, gigabytes, number};
 use crate::hardware::Core;
 use crate::model::limiter::UNKNOWN;
 use crate::result::Role;
-use crate::result::{
-    BenchmarkResult, Point, ResultFile, Roofline, Status, TuningRecord, significant,
-};
+use crate::result::{BenchmarkResult, Point, ResultFile, Roofline, TuningRecord, significant};
 use serde::Serialize;
 
 /// These are fractions of the roof that limits the kernel. A kernel far above that roof cannot be limited by it. Under `NEAR_ROOF` a lack
@@ -72,7 +70,7 @@ fn roofline<'a>(
         same_card
             .iter()
             .flat_map(move |result| result.with_role(role))
-            .filter(|row| row.status == Status::Ok)
+            .filter(|row| row.speaks_for_hardware())
     };
     let measured = sound(Role::MemoryLatency)
         .find_map(|row| row.derived.cache_levels.iter().filter_map(|level| level.size_bytes).max());

@@ -55,6 +55,9 @@ pub fn limits(
     let identity = result.device.identity();
     let pipes = Pipes::of(&identity.certain_tags());
     let limit = |row: &BenchmarkResult| match row.status {
+        Status::Ok if row.workload.is_some() && row.mark().is_some() => {
+            Limit::unknown(row, "the figure is not that of the hardware".into())
+        }
         Status::Ok if row.tuned.is_some() || row.workload.is_some() => {
             kernel_limit::of_kernel(result, same_card, &identity.core, row)
         }

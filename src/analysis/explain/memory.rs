@@ -6,6 +6,19 @@ use crate::result::Role;
 use crate::result::{CacheLevel, binary};
 
 pub fn caches(evidence: &mut AnswerBuilder<'_>) {
+    // A driver that adds to each load's latency moves no step of the curve.
+    let marked = evidence.result.with_role(Role::MemoryLatency).find(|row| row.mark().is_some());
+    if let Some(row) = marked {
+        let sizes = row
+            .derived
+            .cache_levels
+            .iter()
+            .filter_map(|level| Some(format!("{}B", binary(level.size_bytes?))));
+        let sizes = Vec::from_iter(sizes);
+        if !sizes.is_empty() {
+            evidence.say(&[row], format!("The caches hold {}.", list(sizes)));
+        }
+    }
     let levels = evidence.figure(Role::MemoryLatency, |row| {
         Some(&row.derived.cache_levels).filter(|levels| !levels.is_empty())
     });

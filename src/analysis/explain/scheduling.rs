@@ -4,14 +4,10 @@ use super::evidence::AnswerBuilder;
 use super::words::{self, list, number};
 use crate::analysis::derive::SATURATION;
 use crate::result::Role;
-use crate::result::{BenchmarkResult, Status, name_of};
+use crate::result::{BenchmarkResult, name_of};
 
-const REGISTER_COUNTS: [(Role, u32); 4] = [
-    (Role::Registers32, 32),
-    (Role::Registers64, 64),
-    (Role::Registers84, 84),
-    (Role::Registers128, 128),
-];
+const REGISTER_ROLES: [Role; 4] =
+    [Role::Registers32, Role::Registers64, Role::Registers84, Role::Registers128];
 
 pub fn warps_and_chains(evidence: &mut AnswerBuilder<'_>) {
     let (result, is_cpu) = (evidence.result, evidence.result.device.identity().is_cpu);
@@ -71,9 +67,14 @@ fn with_one_chain(row: &BenchmarkResult) -> Option<u32> {
 }
 
 pub fn registers(evidence: &mut AnswerBuilder<'_>) {
-    let found = REGISTER_COUNTS.map(|(role, count)| {
+    let found = REGISTER_ROLES.map(|role| {
         let (row, most) = evidence.figure(role, |row| row.derived.most_warps)?;
-        Some((row, count, most))
+        // The suite only asks for about so many. The compiler decides.
+        let count = row.audit.as_ref().and_then(|audit| audit.registers);
+        if count.is_none() {
+            evidence.cannot_use(&row.id, Some("with no count of registers".into()));
+        }
+        Some((row, count?, most))
     });
     let found = Vec::from_iter(found.into_iter().flatten());
     let [(lightest, ..), .., (heaviest, count, _)] = found[..] else { return };
@@ -83,7 +84,7 @@ pub fn registers(evidence: &mut AnswerBuilder<'_>) {
     evidence.say(
         &rows,
         format!(
-            "With about {counts} registers for each work-item, {fitting} {} fit on each {}.",
+            "With {counts} registers for each work-item, {fitting} {} fit on each {}.",
             result.device.warp_word(),
             result.device.unit_name()
         ),
@@ -106,7 +107,7 @@ pub fn shared_units(evidence: &mut AnswerBuilder<'_>) {
         result
             .benchmarks
             .iter()
-            .filter(|row| row.status == Status::Ok && !row.derived.units.is_empty()),
+            .filter(|row| row.speaks_for_hardware() && !row.derived.units.is_empty()),
     );
     let units = classes.iter().flat_map(|row| {
         row.derived.units.iter().filter(|unit| unit.classes.first() == Some(&row.id))
@@ -116,6 +117,7 @@ pub fn shared_units(evidence: &mut AnswerBuilder<'_>) {
         evidence.lacks_suite_of(Role::InstructionClass);
         return;
     };
+    evidence.all_rows(Role::InstructionClass);
     let rate = |rate: f64| {
         if first.metric.with_clock() == Some(first.metric) {
             format!("{} a clock", number(rate))

@@ -9,6 +9,11 @@ use crate::result::Role;
 pub fn against_table(evidence: &mut AnswerBuilder<'_>) {
     let result = evidence.result;
     let checked = Checker::built_in().rows(result);
+    let (marked, checked): (Vec<_>, Vec<_>) =
+        checked.into_iter().partition(|row| row.mark.is_some());
+    for row in marked.iter().filter(|row| row.ratio.is_some()) {
+        evidence.lacks_id(&row.id);
+    }
     let judged = Vec::from_iter(checked.iter().filter(|row| row.ratio.is_some()));
     let rows_of =
         |rows: &[&CheckedRow]| Vec::from_iter(rows.iter().filter_map(|row| result.find(&row.id)));

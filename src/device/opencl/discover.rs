@@ -1,10 +1,12 @@
 //! Lists the devices of every platform, with what their drivers say of them.
 
 use super::status::failure;
-use crate::device::sensors::PciAddress;
+use crate::device::amdgpu;
+use crate::device::sensors::{PciAddress, SensorPlace};
 use crate::hardware::Reported;
 use ocl::core::{self, DeviceId, PlatformId, PlatformInfo, Status};
 use ocl::ffi;
+use std::path::Path;
 
 const NV_CAPABILITY_MAJOR: u32 = 0x4000;
 const NV_CAPABILITY_MINOR: u32 = 0x4001;
@@ -14,6 +16,9 @@ const NV_PCI_SLOT: u32 = 0x4009;
 const NV_PCI_DOMAIN: u32 = 0x400a;
 const KHR_PCI_BUS_INFO: u32 = 0x410f;
 const INTEL_DEVICE_ID: u32 = 0x4251;
+const KHR_DEVICE_UUID: u32 = 0x106a;
+const NVIDIA_VENDOR_ID: u32 = 0x10de;
+const AMD_MAX_GROUP_SIZE: u32 = 0x4031;
 const AMD_TOPOLOGY: u32 = 0x4037;
 const AMD_BOARD_NAME: u32 = 0x4038;
 const AMD_WAVEFRONT_WIDTH: u32 = 0x4043;
@@ -28,11 +33,30 @@ pub struct Found {
 }
 
 impl Found {
-    pub fn pci_address(&self) -> Option<PciAddress> {
-        let ask = |extension: &str, query: u32| {
-            self.reported.extensions.as_ref()?.iter().find(|own| *own == extension)?;
-            core::get_device_info_raw(self.device, query).ok()
+    fn ask(&self, extension: &str, query: u32) -> Option<Vec<u8>> {
+        self.reported.extensions.as_ref()?.iter().find(|own| *own == extension)?;
+        core::get_device_info_raw(self.device, query).ok()
+    }
+
+    /// Any driver for an NVIDIA card will do, if it gives the card's address or its UUID.
+    pub fn place_for_sensors(&self) -> Option<SensorPlace> {
+        if self.reported.is_cpu() {
+            return Some(SensorPlace::Host);
+        }
+        let Reported { vendor_id, nv_compute_capability, .. } = &self.reported;
+        if *vendor_id != Some(NVIDIA_VENDOR_ID) && nv_compute_capability.is_none() {
+            return self.pci_address().map(SensorPlace::AmdAt);
+        }
+        let by_uuid = || {
+            Some(SensorPlace::NvidiaWithUuid(
+                self.ask("cl_khr_device_uuid", KHR_DEVICE_UUID)?.try_into().ok()?,
+            ))
         };
+        self.pci_address().map(SensorPlace::NvidiaAt).or_else(by_uuid)
+    }
+
+    fn pci_address(&self) -> Option<PciAddress> {
+        let ask = |extension: &str, query: u32| self.ask(extension, query);
         let khronos = || {
             let bytes = ask("cl_khr_pci_bus_info", KHR_PCI_BUS_INFO)?;
             let [domain, bus, device, function] = bytemuck::try_pod_read_unaligned(&bytes).ok()?;
@@ -51,12 +75,15 @@ impl Found {
             })
         };
         let amd = || match ask("cl_amd_device_attribute_query", AMD_TOPOLOGY)?[..] {
-            [.., bus, device, function] => Some(PciAddress {
-                domain: 0,
-                bus: bus.into(),
-                device: device.into(),
-                function: function.into(),
-            }),
+            [.., bus, device, function] => amdgpu::in_its_domain(
+                Path::new(amdgpu::PCI_DEVICES),
+                PciAddress {
+                    domain: 0,
+                    bus: bus.into(),
+                    device: device.into(),
+                    function: function.into(),
+                },
+            ),
             _ => None,
         };
         khronos().or_else(nvidia).or_else(amd)
@@ -149,6 +176,9 @@ fn describe(platform: PlatformId, device: DeviceId) -> Reported {
         compute_units: number(ffi::CL_DEVICE_MAX_COMPUTE_UNITS),
         clock_mhz: number(ffi::CL_DEVICE_MAX_CLOCK_FREQUENCY),
         max_work_group_size: large(ffi::CL_DEVICE_MAX_WORK_GROUP_SIZE),
+        max_declared_group_size: amd.and_then(|()| large(AMD_MAX_GROUP_SIZE)),
+        cache_line_bytes: number(ffi::CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE)
+            .filter(|bytes| *bytes > 0),
         local_mem_bytes: large(ffi::CL_DEVICE_LOCAL_MEM_SIZE),
         global_mem_bytes: large(ffi::CL_DEVICE_GLOBAL_MEM_SIZE),
         global_cache_bytes: large(ffi::CL_DEVICE_GLOBAL_MEM_CACHE_SIZE),

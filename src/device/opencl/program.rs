@@ -1,11 +1,12 @@
 //! OpenCL's programs, their kernels, and the events of their launches.
 
 use super::memory::{self, NO_WAIT};
+use super::queue::LazyQueue;
 use super::status::failure;
 use crate::device::interface::{Arg, DeviceResult, Event, Geometry, Kernel, KernelLimits, Program};
 use crate::device::source::Source;
 use ocl::core::{
-    self, ArgVal, CommandQueue, DeviceId, KernelInfo, KernelInfoResult, KernelWorkGroupInfo,
+    self, ArgVal, DeviceId, KernelInfo, KernelInfoResult, KernelWorkGroupInfo,
     KernelWorkGroupInfoResult, ProfilingInfo, ProgramBuildInfo, ProgramBuildInfoResult,
     ProgramBuildStatus, ProgramInfo, ProgramInfoResult,
 };
@@ -14,12 +15,12 @@ use std::rc::Rc;
 
 pub struct ClProgram {
     pub device: DeviceId,
-    pub queue: CommandQueue,
+    pub queue: Rc<LazyQueue>,
     pub handle: core::Program,
 }
 
 struct ClKernel {
-    queue: CommandQueue,
+    queue: Rc<LazyQueue>,
     handle: core::Kernel,
     limits: KernelLimits,
 }
@@ -119,7 +120,7 @@ impl ClKernel {
         // this runs in a child process.
         unsafe {
             core::enqueue_kernel(
-                &self.queue,
+                self.queue.get()?,
                 &self.handle,
                 global.len() as u32,
                 None,

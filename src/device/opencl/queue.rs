@@ -9,18 +9,41 @@ use crate::device::sensors::{Meters, Reading, Sensors};
 use crate::device::source::Source;
 use crate::hardware::version_in_tenths;
 use ocl::core::{self, ContextProperties, DeviceId, Event};
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 struct Queue {
     device: DeviceId,
     context: core::Context,
-    queue: core::CommandQueue,
+    queue: Rc<LazyQueue>,
     /// Whether a buffer can be mapped without its contents, as it can from OpenCL 1.2 on.
     can_discard: bool,
     opened: Instant,
     clearing: Clearing,
     sensors: Option<Sensors>,
+}
+
+/// A command queue that is made at its first use. A process that only compiles then never has one. Under ROCm each
+/// queue takes one of the card's few hardware slots, and idle ones beyond those are given turns on it.
+pub struct LazyQueue {
+    context: core::Context,
+    device: DeviceId,
+    made: OnceCell<core::CommandQueue>,
+}
+
+impl LazyQueue {
+    pub fn get(&self) -> DeviceResult<&core::CommandQueue> {
+        if let Some(queue) = self.made.get() {
+            return Ok(queue);
+        }
+        let create =
+            |properties| core::create_command_queue(&self.context, self.device, properties);
+        let queue = create(Some(core::QUEUE_PROFILING_ENABLE))
+            .or_else(|_| create(None))
+            .map_err(failure("opening the device"))?;
+        Ok(self.made.get_or_init(|| queue))
+    }
 }
 
 impl Found {
@@ -29,10 +52,11 @@ impl Found {
     }
 
     pub fn open_with_sensors(&self) -> DeviceResult<Rc<dyn Device>> {
-        let (card, is_nvidia) = (self.pci_address(), self.reported.nv_compute_capability.is_some());
+        let place = self.place_for_sensors();
         // Each of the two takes the driver a while.
-        let sensors = std::thread::spawn(move || Sensors::open(card?, is_nvidia));
+        let sensors = std::thread::spawn(move || Sensors::open(place?));
         let queue = self.queue()?;
+        queue.queue.get()?;
         Ok(Rc::new(Queue { sensors: sensors.join().ok().flatten(), ..queue }))
     }
 
@@ -41,10 +65,7 @@ impl Found {
         let properties = ContextProperties::new().platform(self.platform);
         let context =
             core::create_context(Some(&properties), &[device], None, None).map_err(&failed)?;
-        let queue =
-            core::create_command_queue(&context, device, Some(core::QUEUE_PROFILING_ENABLE))
-                .or_else(|_| core::create_command_queue(&context, device, None))
-                .map_err(&failed)?;
+        let queue = Rc::new(LazyQueue { context: context.clone(), device, made: OnceCell::new() });
         let version = self.reported.device_version.as_deref().and_then(version_in_tenths);
         Ok(Queue {
             device,
@@ -90,7 +111,7 @@ impl Device for Queue {
     fn pinned(&self, words: usize) -> DeviceResult<Box<dyn Mapping>> {
         let flags = core::MEM_READ_WRITE | core::MEM_ALLOC_HOST_PTR;
         let buffer = memory::allocate(&self.context, 4 * words, flags, None)?;
-        memory::map(&self.queue, &buffer, words, core::MAP_READ | core::MAP_WRITE)
+        memory::map(self.queue.get()?, &buffer, words, core::MAP_READ | core::MAP_WRITE)
     }
 
     fn map(&self, buffer: &Buffer, words: usize, access: Access) -> DeviceResult<Box<dyn Mapping>> {
@@ -99,14 +120,14 @@ impl Device for Queue {
             Access::Write if self.can_discard => core::MAP_WRITE_INVALIDATE_REGION,
             Access::Write => core::MAP_WRITE,
         };
-        memory::map(&self.queue, buffer, words, flags)
+        memory::map(self.queue.get()?, buffer, words, flags)
     }
 
     fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> DeviceResult {
         // SAFETY: the call blocks, so `data` outlives it, and the driver checks the length.
         unsafe {
             core::enqueue_write_buffer(
-                &self.queue,
+                self.queue.get()?,
                 memory::handle(buffer),
                 true,
                 offset,
@@ -122,7 +143,7 @@ impl Device for Queue {
         // SAFETY: the call blocks, so `data` outlives it, and the driver checks the length.
         unsafe {
             core::enqueue_read_buffer(
-                &self.queue,
+                self.queue.get()?,
                 memory::handle(buffer),
                 true,
                 offset,
@@ -137,7 +158,7 @@ impl Device for Queue {
     fn copy(&self, from: &Buffer, to: &Buffer) -> DeviceResult {
         let (source, target) = (memory::handle(from), memory::handle(to));
         core::enqueue_copy_buffer::<u8, _, _, _>(
-            &self.queue,
+            self.queue.get()?,
             source,
             target,
             0,
@@ -151,7 +172,7 @@ impl Device for Queue {
     }
 
     fn finish(&self) -> DeviceResult {
-        core::finish(&self.queue).map_err(failure("the launch"))
+        core::finish(self.queue.get()?).map_err(failure("the launch"))
     }
 
     fn wait_for_clearing(&self) {
@@ -160,6 +181,10 @@ impl Device for Queue {
 
     fn read_meters(&self) -> Meters {
         self.sensors.as_ref().map(Sensors::read_meters).unwrap_or_default()
+    }
+
+    fn read_clock_mhz(&self) -> Option<f64> {
+        self.sensors.as_ref()?.read_clock_mhz()
     }
 
     fn read_sensors(&self) -> Reading {

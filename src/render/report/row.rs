@@ -108,6 +108,7 @@ pub fn row(
         "status": (!is_ok).then_some(row.status),
         "reason": shared.optional(row.reason.as_ref()),
         "isUnverified": !row.verified,
+        "mark": row.mark(),
         "metric": shared.index(row.metric),
         "form": shared.optional(row.form.as_ref()),
         "hash": shared.optional(row.kernel_hash.as_ref()),

@@ -49,7 +49,7 @@ impl FakeCard {
 
     pub fn measure_form(&self, benchmark: &Benchmark, form: usize) -> FormResult {
         self.with_form(benchmark, form, |worker, plan| {
-            let request = SweepRequest { plan, settings: &self.settings, only: None };
+            let request = SweepRequest { plan, only: None };
             let swept = RetryBudget::default().sweep_undisturbed(request, worker);
             let FormResult { row, source_error } = form_result(plan, swept, None);
             let device = DeviceInfo::new(&Reported::default());
@@ -72,10 +72,12 @@ impl FakeCard {
         let pool =
             Rc::new(|_: &_| Ok(Arc::new(Binary { from_driver: vec![1], ..Binary::default() })));
         let loader = Loader::new(device.clone(), Some(pool));
+        let mut claimed = self.target.clone();
+        claimed.compute_units = self.claimed_units.unwrap_or(claimed.compute_units);
         let session =
-            Session::open(device.clone(), loader, self.target.clone(), self.settings.clone())
-                .unwrap();
+            Session::open(device.clone(), loader, claimed, self.settings.clone()).unwrap();
         let mut target = self.target.clone().with_compiler(self.settings.compiler.clone());
+        target.compute_units = session.traits.compute_units;
         target.dialect = session.dialect();
         let plan =
             FormPlan::new(benchmark, &benchmark.forms[form], &target, &self.settings.overrides);

@@ -48,7 +48,7 @@ fn a_row_is_measured_again_when_the_load_passes_whenever_it_came() {
             assert!(
                 (row.rate().unwrap() / 128.0 - 1.0).abs() < 0.01,
                 "{:?} from {from} for {length}",
-                row.rate()
+                row.peak
             );
         }
     }

@@ -2,8 +2,10 @@
 
 mod answers;
 pub mod card;
+mod drivers;
 mod kinds;
 mod load;
+mod mismatches;
 pub mod old_cards;
 mod steps;
 mod sustained;

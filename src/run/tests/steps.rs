@@ -81,7 +81,7 @@ fn the_plan_runs_from_one_warp_to_the_most_that_fit() {
 
 #[test]
 fn nothing_is_built_in_the_measuring_process_unless_binaries_do_not_load() {
-    for (loads_binaries, builds) in [(true, 0), (false, 2)] {
+    for (loads_binaries, builds) in [(true, 0), (false, 3)] {
         let card = FakeCard { loads_binaries, ..FakeCard::default() };
         assert_near(card.measure(&format!("{STEP}ilp = 8")).rate(), 128.0);
         assert_eq!(card.builds.get(), builds);

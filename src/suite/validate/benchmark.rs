@@ -3,6 +3,7 @@
 use super::keys::{BenchmarkKeys, CodeKeys, FormKeys, pairs, value};
 use super::text::SuiteText;
 use super::{algorithm, architectures, kernel, step, sweep};
+use crate::suite::spelled_operations;
 
 use crate::input::{Mistake, Spanned};
 use crate::lang::Scalar;
@@ -110,6 +111,7 @@ impl<'a> Validator<'a> {
             requires: requires.collect::<Result<_, _>>()?,
             instructions: architectures::validate(text, instructions)?,
             may_be_emulated: form.may_be_emulated,
+            spellings: spellings(text, form.spellings, &code)?,
             ops,
             sweep,
             code,
@@ -123,4 +125,34 @@ fn ops(text: &SuiteText, ops: &Spanned<Count>, sweep: &Axes) -> Result<Count, Mi
         ops.get_ref().evaluate(&defines).map_err(|why| text.mistake(ops, why))?;
     }
     Ok(ops.get_ref().clone())
+}
+
+/// A form keeps only the operations that its code uses, since one in assembly has no use for another spelling.
+fn spellings(
+    text: &SuiteText,
+    names: &[Spanned<String>],
+    code: &Code,
+) -> Result<Vec<String>, Mistake> {
+    let mut used = Vec::new();
+    for name in names {
+        let Some(operation) =
+            spelled_operations().iter().find(|known| known.name == *name.get_ref())
+        else {
+            let known =
+                Vec::from_iter(spelled_operations().iter().map(|known| known.name.as_str()));
+            return Err(text.mistake(
+                name,
+                format!("the operations with several spellings are {}", known.join(", ")),
+            ));
+        };
+        let is_used = match code {
+            Code::Step(step) => step.calls().contains_key(&operation.word),
+            Code::Algorithm(algorithm) => algorithm.text.contains(&operation.word),
+            Code::Kernel(_) => false,
+        };
+        if is_used {
+            used.push(operation.name.clone());
+        }
+    }
+    Ok(used)
 }

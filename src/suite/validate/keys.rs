@@ -50,6 +50,7 @@ pub struct BenchmarkKeys<'a> {
 pub struct BenchmarkAxes<'a> {
     pub groups: Given<'a, Groups>,
     pub warps_per_scheduler: Given<'a, Axis>,
+    pub warps_up_to: Given<'a, u32>,
     pub suite_defines: &'a KeyTable<Vec<WrittenQuantity>>,
     pub defines: Given<'a, KeyTable<Vec<WrittenQuantity>>>,
     pub problem: Given<'a, KeyTable<Vec<i64>>>,
@@ -65,6 +66,7 @@ pub struct FormKeys<'a> {
     /// The benchmark's table, and then the form's own.
     pub instructions: [Given<'a, KeyTable<Expectation>>; 2],
     pub may_be_emulated: bool,
+    pub spellings: &'a [Spanned<String>],
     pub axes: FormAxes<'a>,
     pub code: CodeKeys<'a>,
 }
@@ -178,6 +180,7 @@ impl<'a> BenchmarkKeys<'a> {
             axes: BenchmarkAxes {
                 groups: table.groups.as_ref(),
                 warps_per_scheduler: table.warps_per_scheduler.as_ref(),
+                warps_up_to: table.warps_up_to.as_ref().or(suite.warps_up_to.as_ref()),
                 suite_defines: &suite.defines,
                 defines: table.defines.as_ref(),
                 problem: table.problem.as_ref(),
@@ -227,6 +230,9 @@ impl<'a> FormTables<'_, 'a> {
             requires: &form.requires,
             instructions: [benchmark.instructions.as_ref(), form.instructions.as_ref()],
             may_be_emulated: value(form.may_be_emulated.as_ref()).unwrap_or(false),
+            spellings: self
+                .inherited(|table| &table.spellings)
+                .map_or(&[], |names| names.get_ref()),
             axes: FormAxes {
                 warps: self.inherited(|table| &table.warps).or(suite.warps.as_ref()),
                 ilp: self.inherited(|table| &table.ilp).or(suite.ilp.as_ref()),
@@ -273,6 +279,9 @@ impl<'a> FormTables<'_, 'a> {
     fn kernel(&self, source: &'a Spanned<String>) -> Result<KernelKeys<'a>, Mistake> {
         let (text, form) = (self.text, self.form);
         refuse(text, step_key(form), "belongs to a `step`, not to a kernel from a `source`")?;
+        if let Some(spellings) = self.inherited(|table| &table.spellings) {
+            return Err(text.mistake(spellings, "`spellings` belongs to a `step` or a `workload`; your kernel is built as it is written"));
+        }
         // With `global`, the forms are rival sources for one launch, and share its description.
         let global = self.inherited(|table| &table.global);
         let shared = if global.is_some() { self.benchmark } else { form };
@@ -367,6 +376,7 @@ fn benchmark_key(table: &BenchmarkTable) -> Option<FoundKey> {
         workload,
         groups,
         warps_per_scheduler,
+        warps_up_to,
         derive,
         roles,
         floor
@@ -401,7 +411,7 @@ fn launch_key(table: &BenchmarkTable) -> Option<FoundKey> {
 
 /// A key that chooses the warps, which a `global` size decides for itself.
 fn warps_key(table: &BenchmarkTable) -> Option<FoundKey> {
-    first_of!(table, warps, group_size, groups, warps_per_scheduler)
+    first_of!(table, warps, group_size, groups, warps_per_scheduler, warps_up_to)
 }
 
 fn loop_key(table: &BenchmarkTable) -> Option<FoundKey> {

@@ -37,6 +37,9 @@ pub fn validate(
         let is_valid = sizes.get_ref().values().iter().all(|size| size.is_power_of_two());
         text.require(is_valid, sizes, "a workload's group size is a power of two")?;
     }
+    if let Some(most) = benchmark.axes.warps_up_to {
+        text.require((1..=4096).contains(most.get_ref()), most, "this is a number from 1 to 4096")?;
+    }
     let needs_every_warp_count = |derivation: &Derivation| {
         matches!(derivation, Derivation::Schedulers | Derivation::MostWarps)
     };
@@ -48,6 +51,7 @@ pub fn validate(
         groups: value(benchmark.axes.groups).unwrap_or_default(),
         is_dense: benchmark.derive.iter().any(needs_every_warp_count),
         warps_per_scheduler: value(benchmark.axes.warps_per_scheduler),
+        warps_up_to: value(benchmark.axes.warps_up_to),
         ..Axes::default()
     };
     add_named_axes(text, &benchmark.axes, &form.axes, algorithm, false, &mut sweep)?;

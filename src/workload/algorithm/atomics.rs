@@ -6,6 +6,7 @@ use super::launcher::{Launcher, arguments};
 use super::pattern::Pattern;
 use super::workspace::Workspace;
 use crate::device::{Arg, Buffer};
+use crate::hardware::Target;
 use crate::result::Metric;
 use crate::workload::fault::Outcome;
 use crate::workload::interface::{LaunchKind, Work};
@@ -73,12 +74,17 @@ const fn looping(
 ) -> Implementation {
     let retries = matches!(operation, AtomicOperation::FloatAdd);
     let kind = if retries { LaunchKind::RetryingLoop } else { LaunchKind::Loop };
-    Implementation { kind, ..Implementation::new(name, kernel, Metric::PerClock, create) }
+    Implementation {
+        kind,
+        has_short_loop: !retries,
+        ..Implementation::new(name, kernel, Metric::PerClock, create)
+    }
 }
 
 const fn chain(name: &'static str, kernel: &'static str) -> Implementation {
     Implementation {
         kind: LaunchKind::Chain,
+        has_short_loop: true,
         ..Implementation::new(name, kernel, Metric::LatencyClocks, AtomicChain::create)
     }
 }
@@ -178,6 +184,11 @@ impl Instance for Atomics {
     fn work(&self) -> Work {
         let count = Some(self.repeats() as f64);
         Work { ops: count, items: count, ..Work::default() }
+    }
+
+    /// No CPU core finishes more than one atomic in a clock. A faster loop keeps its counter in a register.
+    fn ceiling(&self, target: &Target) -> Option<f64> {
+        target.profile.shares_host_cores.then_some(1.0)
     }
 
     fn restore(&self, launcher: &Launcher) -> Outcome {

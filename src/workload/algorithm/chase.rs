@@ -25,16 +25,18 @@ pub const ALL: &[Implementation] = &[
         metric: Metric::LatencyClocks,
         kind: LaunchKind::Chain,
         takes_lone_items: true,
+        has_short_loop: false,
         placements: 1,
         least_instructions: |_| 1,
         create: |workspace| {
             // A node to each cache line, and an odd count of them, as in local memory.
-            let node_bytes = workspace.target().profile.cache_line_bytes;
+            let node_bytes = workspace.target().cache_line_bytes;
             Chase::create(workspace, workspace.size() / node_bytes - 1, node_bytes / 4)
         },
     },
     Implementation {
         kind: LaunchKind::Chain,
+        has_short_loop: true,
         ..Implementation::new("local_chase", "chase_local", Metric::LatencyClocks, |workspace| {
             Chase::create(workspace, LOCAL_NODES, 1)
         })

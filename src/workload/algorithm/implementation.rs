@@ -2,6 +2,7 @@
 
 use super::launcher::Launcher;
 use super::workspace::Workspace;
+use crate::hardware::Target;
 use crate::result::{Metric, Params};
 use crate::workload::fault::Outcome;
 use crate::workload::interface::{InstructionSize, LaunchKind, Work};
@@ -19,6 +20,8 @@ pub struct Implementation {
     pub kind: LaunchKind,
     /// Whether its kernels work in groups of one work-item, which a CPU prefers.
     pub takes_lone_items: bool,
+    /// Whether its kernel may offer a shorter loop, for the test of folding.
+    pub has_short_loop: bool,
     /// How many addresses a GPU tries it at, as the tuning `placement`. Most have only one.
     pub placements: usize,
     /// How often its kernel must hold each instruction that the suite names, at a tuning.
@@ -41,6 +44,7 @@ impl Implementation {
             metric,
             kind: LaunchKind::Batch { power: 1 },
             takes_lone_items: true,
+            has_short_loop: false,
             placements: 1,
             least_instructions: |_| 1,
             create,
@@ -52,6 +56,11 @@ impl Implementation {
 pub trait Instance {
     /// Of one run, or for a loop of one iteration of one work-item.
     fn work(&self) -> Work;
+
+    /// The most operations per clock per CU, where that is under what the device can issue.
+    fn ceiling(&self, _: &Target) -> Option<f64> {
+        None
+    }
 
     /// Undoes the last run. It is not timed.
     fn restore(&self, _: &Launcher) -> Outcome {

@@ -12,6 +12,7 @@ use crate::workload::interface::{
 };
 use crate::workload::occupancy::{GroupNeeds, Occupancy};
 use crate::workload::tuning::KernelPlan;
+use crate::workload::tuning::SHORT_LOOP;
 use std::rc::Rc;
 
 pub struct AlgorithmProblem {
@@ -38,9 +39,12 @@ impl Problem for AlgorithmProblem {
         let mut launcher =
             Launcher::new(self.workspace.clone(), program, kernel, plan.variant.defines.clone());
         let instruction = self.instance.chained_instruction();
+        let share = if plan.variant.defines.contains_key(SHORT_LOOP) { 0.25 } else { 1.0 };
         let mut properties = Properties {
-            work: self.instance.work(),
+            work: self.instance.work().times(share),
             operand_bytes: 4,
+            ceiling: self.instance.ceiling(self.workspace.target()),
+            is_algorithm: true,
             shows_latency: instruction.is_some(),
             instruction: instruction.unwrap_or_default(),
             verifies_each_point: self.instance.samples_long_loops(),

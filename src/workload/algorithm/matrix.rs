@@ -9,6 +9,7 @@ use super::implementation::{Created, Implementation, Instance};
 use super::launcher::{Launcher, arguments};
 use super::workspace::Workspace;
 use crate::device::Buffer;
+use crate::hardware::Target;
 use crate::kernel::random;
 use crate::lang::Scalar;
 use crate::result::Metric;
@@ -17,12 +18,16 @@ use crate::workload::interface::{InstructionSize, LaunchKind, Work};
 use rayon::prelude::*;
 
 // As in `cl/matrix.cl`. The operands are rows of the first A, of the second, and B's columns.
-const ROW_BYTES: usize = 64;
+const LEAST_ROW_BYTES: usize = 64;
+const MOST_ROW_BYTES: usize = 128;
 const MAX_M: usize = 64;
 const MAX_N: usize = 256;
 const LOOP_INSTRUCTIONS: usize = 64;
 /// Launches of up to this many iterations have unrelated matrices.
 const SHORT_ITERATIONS: u32 = 2;
+
+/// With operands up to this, even inexact sums stay far within a half of the whole number in a short launch.
+const SMALL_LIMIT: i64 = 3;
 
 macro_rules! of_type {
     ($name:literal, $element:ident) => {
@@ -72,6 +77,21 @@ impl Element {
             Self::F64 => Scalar::Double,
             _ => Scalar::Float,
         }
+    }
+
+    /// RDNA 3 rounds within a float instruction, although the sum would fit.
+    fn has_inexact_sums(self, target: &Target) -> bool {
+        target.core.has_inexact_matrix_sums && self.sum_type() == Scalar::Float
+    }
+
+    /// How far a sum may lie from the host's after this many iterations of instructions that add `k` products each.
+    fn allowed_error(self, target: &Target, k: usize, iterations: u32) -> f64 {
+        if iterations <= SHORT_ITERATIONS || !self.has_inexact_sums(target) {
+            return 0.5;
+        }
+        let largest_sum = k as f64 * (self.limits()[1] as f64).powi(2);
+        let instructions = f64::from(iterations) * LOOP_INSTRUCTIONS as f64 + 1.0;
+        0.5 + instructions * largest_sum * f64::from(f32::EPSILON)
     }
 
     /// The largest magnitude in a short launch and in a timed one. Hopper sums fp8 in only 14 bits.
@@ -129,7 +149,19 @@ impl Shape {
             )
         };
         let (m, n) = (given("M", MAX_M)?, given("N", MAX_N)?);
-        Ok(Self { m, n, k: given("K", ROW_BYTES / element.bytes())?, lanes: given("LANES", 256)? })
+        Ok(Self {
+            m,
+            n,
+            k: given(
+                "K",
+                if element.bytes() == 1 {
+                    MOST_ROW_BYTES
+                } else {
+                    LEAST_ROW_BYTES / element.bytes()
+                },
+            )?,
+            lanes: given("LANES", 256)?,
+        })
     }
 }
 
@@ -147,16 +179,20 @@ impl Matrices {
         shape: Shape,
         is_timed: bool,
     ) -> Outcome<Self> {
-        let limit = element.limits()[usize::from(is_timed)];
+        let mut limit = element.limits()[usize::from(is_timed)];
+        if !is_timed && element.has_inexact_sums(workspace.target()) {
+            limit = limit.min(SMALL_LIMIT);
+        }
+        let row_bytes = shape.k.max(LEAST_ROW_BYTES);
         let drawn = |row: usize, k: usize| {
-            (random((row * ROW_BYTES + k) as u64) % (2 * limit as u64 + 1)) as i64 - limit
+            (random((row * row_bytes + k) as u64) % (2 * limit as u64 + 1)) as i64 - limit
         };
         let number = |row: usize, k: usize| {
             if is_timed && row / MAX_M == 1 { -drawn(row - MAX_M, k) } else { drawn(row, k) }
         };
-        let mut words = vec![0; (2 * MAX_M + MAX_N) * ROW_BYTES / 4];
+        let mut words = vec![0; (2 * MAX_M + MAX_N) * row_bytes / 4];
         for (row, bytes) in
-            bytemuck::cast_slice_mut::<u32, u8>(&mut words).chunks_mut(ROW_BYTES).enumerate()
+            bytemuck::cast_slice_mut::<u32, u8>(&mut words).chunks_mut(row_bytes).enumerate()
         {
             for (k, own) in bytes.chunks_mut(element.bytes()).enumerate() {
                 own.copy_from_slice(&element.encode(number(row, k)).to_le_bytes()[..own.len()]);
@@ -244,11 +280,13 @@ impl Instance for MatrixChain {
         let pairs = i64::from(iterations) * LOOP_INSTRUCTIONS as i64 / 2;
         let expected = |at: usize| (pairs * (first[at] + second[at]) + first[at]) as f64;
         let (element, sum_words) = (self.element, self.element.sum_type().bytes() / 4);
+        let allowed = element.allowed_error(launcher.workspace.target(), self.shape.k, iterations);
+        let is_right = |at: usize, found: f64| (found - expected(at)).abs() < allowed;
         launcher.workspace.check(&self.sums, items / lanes * m * n * sum_words, |words| {
             let mistake = words.par_chunks(m * n * sum_words).find_map_first(|matrix| {
                 let mut sums =
                     matrix.chunks(sum_words).map(|words| element.decode_sum(words)).enumerate();
-                sums.find(|(at, found)| found.round() != expected(*at))
+                sums.find(|(at, found)| !is_right(*at, *found))
             });
             mistake.map_or(Ok(()), |(at, found)| {
                 let place = format!("row {}, column {}", at / n, at % n);
@@ -264,6 +302,19 @@ impl Instance for MatrixChain {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_rdna_3_may_be_inexact_and_only_in_a_long_launch_of_floats() {
+        let error = |name: &str, element: Element, iterations: u32| {
+            let reported =
+                crate::fake::devices::gpu("AMD Accelerated Parallel Processing", name, 48, 256);
+            element.allowed_error(&Target::new(&reported, None), 16, iterations)
+        };
+        assert!(error("gfx1100", Element::F16, 10_000) > 0.5);
+        assert_eq!(error("gfx1100", Element::F16, 2), 0.5);
+        assert_eq!(error("gfx1100", Element::Int8, 10_000), 0.5);
+        assert_eq!(error("gfx1201", Element::F16, 10_000), 0.5);
+    }
 
     #[test]
     fn whole_numbers_have_their_published_encodings() {

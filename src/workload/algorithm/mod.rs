@@ -27,11 +27,13 @@ mod workspace;
 use super::context::Context;
 use super::fault::{Outcome, SourceError};
 use super::interface::{LaunchKind, Problem, Workload};
+use super::tuning::SHORT_LOOP;
 use super::tuning::{KernelPlan, Overrides};
 use crate::device::Source;
 use crate::hardware::Target;
 use crate::kernel::{self, Frame};
 use crate::result::{Metric, Params};
+use crate::suite::Respelling;
 use crate::suite::{AlgorithmCode, Benchmark, Form};
 use implementation::Implementation;
 use launchable::AlgorithmProblem;
@@ -56,15 +58,22 @@ pub struct AlgorithmWorkload<'a> {
     form: &'a Form,
     code: &'a AlgorithmCode,
     implementation: &'static Implementation,
+    respelling: Respelling,
 }
 
 impl<'a> AlgorithmWorkload<'a> {
-    pub fn new(benchmark: &'a Benchmark, form: &'a Form, code: &'a AlgorithmCode) -> Self {
+    pub fn new(
+        benchmark: &'a Benchmark,
+        form: &'a Form,
+        code: &'a AlgorithmCode,
+        respelling: Respelling,
+    ) -> Self {
         let implementation = implementations().find(|one| one.name == code.algorithm().name);
         Self {
             benchmark,
             form,
             code,
+            respelling,
             implementation: implementation.expect("a test pairs each name with its code"),
         }
     }
@@ -82,6 +91,9 @@ impl Workload for AlgorithmWorkload<'_> {
     fn kernels(&self, target: &Target, overrides: &Overrides) -> Result<Vec<KernelPlan>, String> {
         let mut kernels = tunings::kernels(self.form, self.implementation, target, overrides);
         for kernel in &mut kernels {
+            kernel.variant.defines.extend(self.respelling.defines.clone());
+            kernel.has_short_loop =
+                self.implementation.has_short_loop && self.code.text.contains(SHORT_LOOP);
             kernel.least_instructions =
                 Some((self.implementation.least_instructions)(&kernel.variant.defines));
         }
@@ -89,7 +101,13 @@ impl Workload for AlgorithmWorkload<'_> {
     }
 
     fn source(&self, kernel: &KernelPlan, _: &[KernelPlan], _: &Target, frame: Frame) -> Source {
-        kernel::algorithm_program(self.code, &self.benchmark.options, &kernel.variant, frame)
+        kernel::algorithm_program(
+            self.code,
+            &self.benchmark.options,
+            &self.respelling,
+            &kernel.variant,
+            frame,
+        )
     }
 
     fn support_source(&self) -> Option<Source> {

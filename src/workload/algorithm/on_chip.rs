@@ -29,6 +29,7 @@ pub const ALL: &[Implementation] = &[
     reading("image_read", "read_image", OnChipReads::from_image),
     Implementation {
         metric: Metric::PerClock,
+        has_short_loop: true,
         ..reading("barrier", "pass_round", |workspace| {
             Ok(Box::new(Barriers { out: workspace.output(workspace.work_items)? }))
         })

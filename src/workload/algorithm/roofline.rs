@@ -4,7 +4,7 @@ use super::compare::expect_equal;
 use super::implementation::{Created, Implementation, Instance};
 use super::launcher::{Launcher, arguments};
 use super::pattern::Pattern;
-use super::streams::{BLOCK_WORDS, blocks_read, checked_ids, lanes_per_block};
+use super::streams::{BLOCK_WORDS, BlockLayout, blocks_read, checked_ids, lanes_per_block};
 use super::workspace::Workspace;
 use crate::device::Buffer;
 use crate::hardware::Target;
@@ -100,12 +100,14 @@ impl RooflineReads {
 }
 
 /// What a block adds to a work-item's total: the bits of one sum for each word of its vectors.
-fn share(block: usize, lane: usize, [lanes, width, ops_per_word]: [usize; 3]) -> u32 {
+fn share(block: usize, lane: usize, layout: BlockLayout, ops_per_word: usize) -> u32 {
     let sum = |word: usize| {
-        let own = (lane * width + word..BLOCK_WORDS).step_by(lanes * width);
+        let own = layout.places(lane, word);
         own.map(|at| f32::from_bits(VALUES.word(block * BLOCK_WORDS + at))).sum::<f32>()
     };
-    (0..width).map(|word| (sum(word) * ops_per_word as f32).to_bits()).fold(0, u32::wrapping_add)
+    (0..layout.vector_words)
+        .map(|word| (sum(word) * ops_per_word as f32).to_bits())
+        .fold(0, u32::wrapping_add)
 }
 
 impl Instance for RooflineReads {
@@ -131,12 +133,16 @@ impl Instance for RooflineReads {
         let totals = launcher.workspace.read(&self.out, launcher.geometry.work_items())?;
         let (Self { blocks, lanes, width, ops_per_word, .. }, iterations) =
             (self, launcher.iterations);
+        let mut layout = BlockLayout::new(*lanes, *width, launcher);
+        if launcher.main_kernel == "from_local" && layout.load_words < layout.vector_words {
+            layout.load_words = 1;
+        }
         checked_ids(totals.len(), iterations).into_par_iter().try_for_each(|id| {
             let mut shares = HashMap::new();
             let of_block = |block: usize| {
                 *shares
                     .entry(block)
-                    .or_insert_with(|| share(block, id % lanes, [*lanes, *width, *ops_per_word]))
+                    .or_insert_with(|| share(block, id % lanes, layout, *ops_per_word))
             };
             let expected = blocks_read(id / lanes, *blocks, iterations)
                 .map(of_block)

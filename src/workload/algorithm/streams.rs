@@ -155,6 +155,33 @@ pub fn lanes_per_block(target: &Target) -> usize {
     1 << target.warp_size.min(32).ilog2()
 }
 
+/// Which words of a block each work-item reads, as in `cl/workload.cl`.
+#[derive(Clone, Copy)]
+pub struct BlockLayout {
+    /// Work-items that share a block.
+    pub lanes: usize,
+    /// Words in each of a work-item's vectors, and in each of its loads.
+    pub vector_words: usize,
+    pub load_words: usize,
+}
+
+impl BlockLayout {
+    pub fn new(lanes: usize, vector_words: usize, launcher: &Launcher) -> Self {
+        let load_words = match launcher.tuning.get("LOAD_WORDS") {
+            Some(words @ (1 | 2)) if vector_words == 4 => *words as usize,
+            _ => vector_words,
+        };
+        Self { lanes, vector_words, load_words }
+    }
+
+    /// The places in a block of this word of each of a lane's vectors.
+    pub fn places(self, lane: usize, word: usize) -> impl Iterator<Item = usize> {
+        let Self { lanes, vector_words, load_words } = self;
+        let first = (word / load_words * lanes + lane) * load_words + word % load_words;
+        (first..BLOCK_WORDS).step_by(lanes * vector_words)
+    }
+}
+
 /// The blocks of a working set that the work-items of one team read, as in `cl/memory.cl`.
 pub fn blocks_read(team: usize, blocks: usize, iterations: u32) -> impl Iterator<Item = usize> {
     let mut state = (team as u32).wrapping_mul(0x9e37_79b1);
@@ -191,13 +218,11 @@ impl WorkingSet {
         }))
     }
 
-    fn expected(blocks: usize, lanes: usize, id: usize, iterations: u32) -> u32 {
+    fn expected(blocks: usize, layout: BlockLayout, id: usize, iterations: u32) -> u32 {
+        let lanes = layout.lanes;
         let share_of = |block: usize| {
-            let vectors = (id % lanes..BLOCK_WORDS / 4).step_by(lanes);
-            let first_words = vectors.map(|vector| block * BLOCK_WORDS + 4 * vector);
-            first_words.fold(0, |sum: u32, first| {
-                sum.wrapping_add(Pattern::RANDOM.sum_of(first..first + 4))
-            })
+            let places = (0..4).flat_map(|word| layout.places(id % lanes, word));
+            Pattern::RANDOM.sum_of(places.map(|place| block * BLOCK_WORDS + place))
         };
         // A long loop comes back to its blocks, and a short one is not worth a table.
         let mut shares = (iterations > 2).then(HashMap::new);
@@ -226,11 +251,12 @@ impl Instance for WorkingSet {
     fn verify(&self, launcher: &Launcher) -> Outcome {
         let sums = launcher.workspace.read(&self.sums, launcher.geometry.work_items())?;
         let (Self { blocks, lanes, .. }, iterations) = (self, launcher.iterations);
+        let layout = BlockLayout::new(*lanes, 4, launcher);
         checked_ids(sums.len(), iterations).into_par_iter().try_for_each(|id| {
             expect_equal(
                 "a work-item's sum",
                 sums[id],
-                Self::expected(*blocks, *lanes, id, iterations),
+                Self::expected(*blocks, layout, id, iterations),
             )
         })
     }

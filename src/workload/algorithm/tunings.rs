@@ -77,16 +77,28 @@ fn occupancies(
             let needs =
                 GroupNeeds { max_group_size: Some(USUAL_GROUP_SIZE), ..GroupNeeds::default() };
             let mut all = sweep_warps(form, target, overrides, needs);
-            if overrides.warps.is_none() && form.sweep.warps.is_none() {
-                // Retries may rule out the most warps, so there the fewer stay even under --quick.
-                let keeps_fewest =
-                    !overrides.quick || implementation.kind == LaunchKind::RetryingLoop;
-                let dropped = usize::from(keeps_fewest)..all.len() - 1;
-                if (overrides.quick || !is_headline) && !dropped.is_empty() {
-                    all.drain(dropped);
-                }
+            let is_given = overrides.warps.is_some() || form.sweep.warps.is_some();
+            if !is_given && (overrides.quick || !is_headline) {
+                keep_few(&mut all, implementation, target, overrides.quick);
             }
             all
         }
     }
+}
+
+/// Keeps the most warps that all units can hold, and usually the fewest of `all` too.
+fn keep_few(
+    all: &mut Vec<Occupancy>,
+    implementation: &Implementation,
+    target: &Target,
+    is_quick: bool,
+) {
+    let most =
+        all.iter().rposition(|one| one.warps <= Some(target.max_warps_on_all_units())).unwrap_or(0);
+    // Retries may rule out the most warps. So may registers, unseen, unless the kernel shows which warps are resident.
+    let keeps_fewest = !is_quick
+        || implementation.kind == LaunchKind::RetryingLoop
+        || !target.observes_residency();
+    all.truncate(most + 1);
+    all.drain(usize::from(keeps_fewest).min(most)..most);
 }

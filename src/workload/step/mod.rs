@@ -16,6 +16,7 @@ use crate::device::Source;
 use crate::hardware::Target;
 use crate::kernel::{self, Frame, Layout, SUITE_FILE, Variant};
 use crate::result::Params;
+use crate::suite::Respelling;
 use crate::suite::{Benchmark, Form, Step};
 use launch::StepProblem;
 use std::rc::Rc;
@@ -27,6 +28,7 @@ pub struct StepWorkload<'a> {
     pub benchmark: &'a Benchmark,
     pub form: &'a Form,
     pub step: &'a Step,
+    pub respelling: Respelling,
 }
 
 impl Workload for StepWorkload<'_> {
@@ -73,7 +75,12 @@ impl Workload for StepWorkload<'_> {
     fn overcount(&self, kernels: &[KernelPlan]) -> Option<String> {
         kernels.iter().map(launch::layout_of).find_map(|layout| {
             let ops = self.form.ops.evaluate(&layout.variant.defines).ok()?;
-            kernel::overcount(self.step, layout, ops, &self.benchmark.options)
+            kernel::overcount(
+                self.step,
+                layout,
+                ops,
+                &self.respelling.options_after(&self.benchmark.options),
+            )
         })
     }
 
@@ -92,7 +99,14 @@ impl Workload for StepWorkload<'_> {
         let layouts: Vec<Layout> = (all.iter().filter(shares_program).map(launch::layout_of))
             .flat_map(|layout| layout.shortened().into_iter().chain([layout.clone()]))
             .collect();
-        kernel::step_program(self.benchmark, self.form, self.step, &layouts, frame)
+        kernel::step_program(
+            self.benchmark,
+            self.form,
+            self.step,
+            &self.respelling,
+            &layouts,
+            frame,
+        )
     }
 
     fn kernel_name(&self, kernel: &KernelPlan) -> String {

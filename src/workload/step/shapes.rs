@@ -7,6 +7,8 @@ use crate::suite::{Defines, Form, Step};
 use crate::workload::tuning::{Overrides, values};
 
 const USUAL_CHAINS: [u32; 4] = [1, 2, 4, 8];
+/// With over 32 warps, two chains hide any latency, and more cost some steps a tenth of their rate in moves.
+const QUICK_CHAINS_WITH_MANY_WARPS: u32 = 2;
 const QUICK_CHAINS: u32 = 4;
 /// A step with a large `state` gets only as many chains as keep this many values in all.
 const MAX_USUAL_VALUES: u32 = 48;
@@ -45,7 +47,11 @@ pub fn loop_ops(form: &Form, step: &Step, target: &Target, overrides: &Overrides
     }
     // A form for certain hardware may need its length to reach the peak there.
     let most = if overrides.quick && !form.is_specific() { MAX_QUICK_LOOP_OPS } else { u32::MAX };
-    target.profile.short_loop_ops.unwrap_or(step.loop_length.unwrap_or(USUAL_LOOP_OPS).min(most))
+    // Without guards, or on bytes, a short loop's time is too much its own for the test of folding.
+    let is_slow_to_loop = target.dialect.is_none() || step.ty.bytes() == 1;
+    let short =
+        target.profile.short_loop_ops.map(|ops| if is_slow_to_loop { 4 * ops } else { ops });
+    short.unwrap_or(step.loop_length.unwrap_or(USUAL_LOOP_OPS).min(most))
 }
 
 /// The pairs to compile, in the order in which they are measured.
@@ -63,9 +69,11 @@ pub fn widths_and_chains(
 
     let filling = registers.map(|registers| chains_to_fill(registers.vectors));
     let most = 1 << chains_to_fill(MAX_USUAL_VALUES).ilog2();
+    let has_many_warps = target.core.max_warps.is_some() && target.max_warps_on_all_units() > 32;
+    let quick_chains = if has_many_warps { QUICK_CHAINS_WITH_MANY_WARPS } else { QUICK_CHAINS };
     let chains = given_chains.clone().unwrap_or_else(|| {
         if overrides.quick {
-            vec![filling.unwrap_or(QUICK_CHAINS.min(most))]
+            vec![filling.unwrap_or(quick_chains.min(most))]
         } else {
             USUAL_CHAINS.into_iter().filter(|count| *count <= most).chain(filling).collect()
         }

@@ -104,17 +104,26 @@ static cl_program load_binary(cl_context context, cl_uint count, const cl_device
     return NULL;
 }
 
+static void log_call(const char *path, size_t number) {
+    if (!path) return;
+    int log = open(path, O_CREAT | O_WRONLY | O_APPEND, 0600);
+    dprintf(log, "%s %zu\n", role(), number);
+    close(log);
+}
+
+static cl_command_queue create_queue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
+                                     cl_int *status) {
+    log_call(getenv("LAYER_LOG_QUEUES"), properties);
+    return next->clCreateCommandQueue(context, device, properties, status);
+}
+
 // gpubench passes a program as one string that ends in a NUL.
 static cl_program create_program(cl_context context, cl_uint count, const char **texts, const size_t *lengths,
                                  cl_int *status) {
     const char *fatal = getenv("LAYER_ABORT_ON"), *find = getenv("LAYER_FIND"), *rest = texts[0];
     if (fatal && strstr(rest, fatal)) abort();
     if (getenv("LAYER_HANG_ON") && strstr(rest, getenv("LAYER_HANG_ON"))) hang();
-    if (getenv("LAYER_LOG_BUILDS")) {
-        int log = open(getenv("LAYER_LOG_BUILDS"), O_CREAT | O_WRONLY | O_APPEND, 0600);
-        dprintf(log, "%s %zu\n", role(), strlen(rest));
-        close(log);
-    }
+    log_call(getenv("LAYER_LOG_BUILDS"), strlen(rest));
     if (!find) return next->clCreateProgramWithSource(context, count, texts, lengths, status);
     char *rewritten;
     size_t length;
@@ -190,6 +199,7 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entr
     ours.clCreateProgramWithSource = create_program;
     ours.clCreateContext = create_context;
     ours.clCreateProgramWithBinary = load_binary;
+    ours.clCreateCommandQueue = create_queue;
     ours.clCreateBuffer = create_buffer;
     ours.clEnqueueNDRangeKernel = launch;
     ours.clEnqueueReadBuffer = read_buffer;

@@ -29,8 +29,9 @@ function comparisonChart(compared, charted, number) {
   const unit = unitOf(first, rate);
   /** @param {Card} card @returns {Bar[]} */
   const barsOf = (card) => compared.flatMap(({ kind, problem }, at) => {
-    const value = soundPointAt(card.rows.get(kind), problem)?.[rate];
-    return value > 0 ? [[at, value, kind.id, !card.isImported && problemText(problem), `${figure(value)} ${unit.name}`]] : [];
+    const row = card.rows.get(kind);
+    const value = soundPointAt(row, problem)?.[rate];
+    return value > 0 ? [[at, value, kind.id, !card.isImported && problemText(problem), `${figure(value)} ${unit.name}`, row.mark]] : [];
   });
   const bars = charted.map((card) => barTrace(card.name, colourOf(card), barsOf(card))).filter((trace) => trace.x.length);
   const values = valuesAlong("x", bars);
@@ -39,13 +40,16 @@ function comparisonChart(compared, charted, number) {
   const dots = bars.map(({ name, marker, x, y, hovertext }, index) =>
     ({ name, x, hovertext, mode: "markers", y: y.map((at) => at + 0.5 * ((index + 0.5) / bars.length - 0.5)), marker: { ...marker, size: 11, opacity: 0.9 } }));
   const problems = distinct(compared.map(({ problem }) => problemText(problem)));
+  /** @param {Kind} kind */
+  const marksOf = (kind) => distinct(rowsOf(kind, charted).map((row) => row.mark).filter(Boolean));
+  const marks = distinct(compared.flatMap(({ kind }) => marksOf(kind)));
   return {
     id: `comparison-${number}`, heading: suiteOf(first.id), traces: isWide ? dots : bars,
-    caption: joined([problems.length === 1 && problems[0], unitCaption(unit), isWide && "logarithmic"], "; "),
+    caption: joined([problems.length === 1 && problems[0], unitCaption(unit), isWide && "logarithmic", marks.length > 0 && `* ${marks.join(" or ")}`], "; "),
     layout: {
       height: 60 + compared.length * (isWide ? 23 : 9 + 13 * bars.length), bargap: 0.2,
       xaxis: isWide ? logAxis(unit.name, values) : barAxis(unit.name, bars),
-      yaxis: { ...labelAxis(compared.map(({ kind, problem }) => sizedName(nameOf(kind.id), problem))), showgrid: isWide },
+      yaxis: { ...labelAxis(compared.map(({ kind, problem }) => sizedName(nameOf(kind.id), problem) + (marksOf(kind).length ? " *" : ""))), showgrid: isWide },
     },
   };
 }

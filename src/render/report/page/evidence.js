@@ -37,7 +37,7 @@ function evidenceOf(row, problem, rate, colour) {
   const figures = (of) => joined(distinct([rate, ...RATES]).map((key) => withUnit(of, key)), "; ");
   const interval = point?.interval && `95% interval ${point.interval.map(figure).join(" to ")} ${data.units[shared(row.metric)].name}`;
   const facts = {
-    Status: row.status === "ok" && point ? "ok" : whyNoFigure(row, problem),
+    Status: row.status === "ok" && point ? joined(["ok", row.mark]) : whyNoFigure(row, problem),
     Output: peak && (card.isImported ? `imported from ${card.origin}, and not verified` : row.isUnverified ? "not verified" : "verified against the host"),
     Figure: point && figures(point),
     Problem: point && problemText(point.problem),
@@ -71,8 +71,8 @@ function figureCell(row, { kind, problem, rate }, baseline) {
   const other = baseline !== row.card && soundPointAt(baseline.rows.get(kind), problem)?.[rate];
   // A verdict is given only against the first result, and only for another of its model.
   const ratio = other && joined([times(speedRatio(unitOf(kind, rate), point[rate], other)), baseline.index === 0 && point.verdict]);
-  const remark = joined([row.spread && `±${percent(row.spread.spread)}`, ratio], " ");
-  return { value: point[rate], className: "number", shown: [figure(point[rate]), remark && element("span", { className: "ratio" }, remark)] };
+  const remark = joined([row.spread && `±${percent(row.spread.spread)}`, ratio, row.mark], " ");
+  return { value: point[rate], className: row.mark ? "number suspect" : "number", shown: [figure(point[rate]), remark && element("span", { className: "ratio" }, remark)] };
 }
 
 /**

@@ -36,10 +36,12 @@ function drawControls() {
 function summary() {
   const sound = cards.flatMap((card) => [...card.rows.values()].filter(isSound));
   const [imported, verified] = [sound.filter((row) => row.card.isImported).length, sound.filter((row) => !row.isUnverified).length];
+  const marked = sound.filter((row) => row.mark).length;
   return joined([
     `${counted(sound.length, "figure")} of ${counted(cards.length, "card")}.`,
     verified && `${verified === sound.length ? "All" : verified} had their output verified against the host.`,
     imported && `${imported === sound.length ? "All" : imported} were imported from another tool's logs, and are not verified.`,
+    marked && `${marked} of them say nothing of the hardware, and are marked as driver-limited or below-expected.`,
   ], " ");
 }
 

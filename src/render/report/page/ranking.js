@@ -40,7 +40,7 @@ function rankingChart(title, entries, rate, unit) {
     barTrace(isImported ? "imported, not verified" : "measured", isImported ? GREY : COLOURS[0], own.map((entry) => [ranked.indexOf(entry), entry.point[rate]])));
   return {
     heading: title, caption: unitCaption(unit), traces,
-    layout: { height: 60 + 20 * ranked.length, barmode: "overlay", xaxis: barAxis(unit.name, traces), yaxis: labelAxis(ranked.map(({ row }) => row.card.name)) },
+    layout: { height: 60 + 20 * ranked.length, barmode: "overlay", xaxis: barAxis(unit.name, traces), yaxis: labelAxis(ranked.map(({ row }) => (row.mark ? `${row.card.name} (${row.mark})` : row.card.name))) },
   };
 }
 
@@ -73,9 +73,9 @@ function rankingTable(kind, problem, entries) {
   const longest = Object.fromEntries(rates.map((one) => [one, most(entries.map(({ point }) => point[one] ?? 0))]));
   /** @param {Ranked} entry */
   const cells = (entry) => {
-    const { row: { card, spread }, point } = entry;
+    const { row: { card, spread, mark }, point } = entry;
     const figures = rates.flatMap((one) => (isKnown(point[one]) ? [places[one](entry), barCell(point[one], longest[one], card)] : [null, null]));
-    const remarks = [card.isImported && problemText(problem) && "at its own tool's problem size", spread && `its fleet: ${spreadText(spread)}`];
+    const remarks = [mark, card.isImported && problemText(problem) && "at its own tool's problem size", spread && `its fleet: ${spreadText(spread)}`];
     return [card.name, ...figures, card.architecture, card.computeUnits && counted(card.computeUnits, card.unit),
       point.mhz && `${point.mhz} MHz, ${point.clockSource}`, joined(remarks, "; ")];
   };

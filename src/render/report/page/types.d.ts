@@ -76,6 +76,8 @@ interface PackedRow {
   status?: string;
   reason?: Shared;
   isUnverified?: boolean;
+  /** Set where the figure is not that of the hardware: "driver-limited" or "below-expected". */
+  mark?: string;
   metric: Shared;
   form?: Shared;
   hash?: Shared;

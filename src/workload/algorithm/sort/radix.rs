@@ -7,7 +7,7 @@ use crate::workload::algorithm::launcher::{Launcher, arguments};
 use crate::workload::algorithm::scan::Scanner;
 use crate::workload::algorithm::scan::look_back::{LookBack, tile_size};
 use crate::workload::algorithm::workspace::Workspace;
-use crate::workload::fault::Outcome;
+use crate::workload::fault::{Fault, Outcome};
 use crate::workload::interface::Work;
 
 pub struct RadixSort {
@@ -41,9 +41,13 @@ impl Instance for RadixSort {
 
     fn run(&self, launcher: &mut Launcher) -> Outcome {
         let (buffers, count) = ([&self.pairs.sorted, &self.spare], self.pairs.count);
-        match launcher.tuning.get("ONE_SWEEP") {
-            None | Some(0) => self.three_kernels.sort(launcher, buffers, count),
-            Some(_) => self.one_sweep.sort(launcher, buffers, count),
+        let is_set = |name: &str| launcher.tuning.get(name).is_some_and(|value| *value != 0);
+        if is_set("ONE_SWEEP") {
+            self.one_sweep.sort(launcher, buffers, count)
+        } else if is_set("BYTE_DIGITS") {
+            self.three_kernels.sort_by_bytes(launcher, buffers, count)
+        } else {
+            self.three_kernels.sort(launcher, buffers, count)
         }
     }
 
@@ -53,7 +57,7 @@ impl Instance for RadixSort {
     }
 }
 
-/// The launches of `cl/radix.cl`: for each digit a count, a scan and a scatter.
+/// The launches of `cl/radix.cl` and `cl/radix_bytes.cl`: for each digit a count, a scan and a scatter.
 struct ThreeKernels {
     /// For each digit in turn, a word for each tile.
     starts: Buffer,
@@ -70,9 +74,42 @@ impl ThreeKernels {
     const MOST_RUNS: usize = 128;
     const USUAL_RUN_LENGTH: usize = 16;
 
+    // As in `cl/radix_bytes.cl`.
+    const BYTE_DIGITS: usize = 256;
+    const PAIRS_PER_ITEM: usize = 15;
+    const LEAST_GROUP: usize = 64;
+
     fn new(workspace: &mut Workspace, count: usize) -> Outcome<Self> {
-        let words = Self::DIGITS * count.div_ceil(Self::LEAST_TILE);
+        let by_bytes = Self::BYTE_DIGITS * count.div_ceil(Self::PAIRS_PER_ITEM * Self::LEAST_GROUP);
+        let words = by_bytes.max(Self::DIGITS * count.div_ceil(Self::LEAST_TILE));
         Ok(Self { starts: workspace.output(words)?, scanner: Scanner::new(workspace, words)? })
+    }
+
+    fn sort_by_bytes(
+        &self,
+        launcher: &mut Launcher,
+        buffers: [&Buffer; 2],
+        count: usize,
+    ) -> Outcome {
+        if launcher.group_size() < Self::LEAST_GROUP {
+            return Err(Fault::unsupported(format!(
+                "it needs groups of {} or more",
+                Self::LEAST_GROUP
+            )));
+        }
+        let (tile, starts) = (Self::PAIRS_PER_ITEM * launcher.group_size(), &self.starts);
+        let tiles = count.div_ceil(tile);
+        for pass in 0..4 {
+            let (from, to) = (buffers[pass % 2], buffers[1 - pass % 2]);
+            launcher.launch("count_digits", tiles, arguments![from, count, pass, starts])?;
+            self.scanner.scan(launcher, starts, starts, Self::BYTE_DIGITS * tiles)?;
+            launcher.launch(
+                launcher.main_kernel,
+                tiles,
+                arguments![from, count, pass, starts, Arg::Local(8 * tile), to],
+            )?;
+        }
+        Ok(())
     }
 
     fn sort(&self, launcher: &mut Launcher, buffers: [&Buffer; 2], count: usize) -> Outcome {

@@ -1,23 +1,23 @@
-//! A set of opcodes, written in the tables as globs.
+//! A set of names, such as names or ids, that a table writes as globs.
 
 use globset::{Glob, GlobSet};
 use serde::Deserialize;
 
 #[derive(Default, Deserialize)]
 #[serde(try_from = "Vec<String>")]
-pub struct Opcodes(GlobSet);
+pub struct GlobList(GlobSet);
 
-impl Opcodes {
+impl GlobList {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn contains(&self, opcode: &str) -> bool {
-        self.0.is_match(opcode)
+    pub fn contains(&self, name: &str) -> bool {
+        self.0.is_match(name)
     }
 }
 
-impl TryFrom<Vec<String>> for Opcodes {
+impl TryFrom<Vec<String>> for GlobList {
     type Error = globset::Error;
 
     fn try_from(patterns: Vec<String>) -> Result<Self, Self::Error> {

@@ -1,5 +1,9 @@
-// The tiled product of matmul.cl, for NVIDIA cards with 255 registers for each work-item.
+// The tiled product of matmul.cl with two slices in local memory, so that one is filled while the other is used.
+// A work-item holds BLOCK x BLOCK sums, or twice as many if BLOCKS_PER_ITEM is 2, which takes 255 registers.
 
+#ifndef BLOCKS_PER_ITEM
+#define BLOCKS_PER_ITEM 1
+#endif
 #define TILE (16 * BLOCK)
 #define ITEMS (256 / BLOCKS_PER_ITEM)
 #define ROWS BLOCK
@@ -7,7 +11,7 @@
 // Work-items down and across the tile, which is also how many vectors apart one's quads lie.
 #define DOWN (TILE / ROWS)
 #define ACROSS (TILE / COLUMNS)
-#define DEPTH 8
+#define DEPTH (1024 / TILE)
 // The vectors of A, and of B, that a work-item fetches for a slice.
 #define FETCHED (TILE * DEPTH / 4 / ITEMS)
 #define A_ROWS_APART (ITEMS / (DEPTH / 4))
@@ -76,7 +80,7 @@ kernel void multiply_tiles(global const float4 *restrict a, global const float4 
             // Down one column and up the next, so that each multiply-add shares an operand with the last.
             UNROLLED(j, COLUMNS) UNROLLED(step, ROWS) {
                 const int i = j % 2 ? ROWS - 1 - step : step;
-                sums[i][j] = fma(of_a[k % 2][i], of_b[k % 2][j], sums[i][j]);
+                sums[i][j] = mad(of_a[k % 2][i], of_b[k % 2][j], sums[i][j]);
             }
         }
     }
