@@ -34,6 +34,8 @@ pub struct FakeCard {
     pub claimed_units: Option<u32>,
     /// The clock at which it really runs.
     pub mhz: f64,
+    /// The share of that clock which its power cap leaves to a kernel that is not the probe.
+    pub capped_share: f64,
     /// Operations per clock per CU when nothing waits.
     pub lanes: f64,
     pub latency: f64,
@@ -94,6 +96,7 @@ impl Default for FakeCard {
             settings: Settings::default(),
             claimed_units: None,
             mhz: 1100.0,
+            capped_share: 1.0,
             lanes: 128.0,
             latency: 8.0,
             loop_clocks: 0.0,
@@ -257,7 +260,7 @@ impl Running {
             launch.write(2, 0, &Vec::from_iter((0..warps).map(stamp)));
         }
         let slowdown = if self.busy_seconds.get() < self.slow_until.get() { 2.0 } else { 1.0 };
-        slowdown * clocks * card.slowest_unit / (self.card.mhz * 1e6)
+        slowdown * clocks * card.slowest_unit / (card.capped_share * self.card.mhz * 1e6)
     }
 }
 

@@ -112,6 +112,10 @@ pub fn step_program(
     frame: Frame,
 ) -> Source {
     let first = &layouts[0];
+    let options =
+        step_options(step, &respelling.options_after(&benchmark.options), &first.variant, frame);
+    let may_regroup =
+        ["unsafe-math", "fast-relaxed-math"].iter().any(|flag| options.contains(flag));
     let mut source = definitions(step, first.variant.width, frame)
         + &warp_size_declaration(frame)
         + &respelling.code;
@@ -121,13 +125,9 @@ pub fn step_program(
     let body = without_comments(&step.text.text).replace("\\\n", " ").replace('\n', " ");
     source +=
         &define(&format!("GB_STEP({})", parameters.join(", ")), &format!("{{ {}; }}", body.trim()));
-    source.extend(
-        layouts
-            .iter()
-            .map(|layout| kernel(&kernel_name(benchmark, form, layout), step, layout, frame)),
-    );
-    let options =
-        step_options(step, &respelling.options_after(&benchmark.options), &first.variant, frame);
+    source.extend(layouts.iter().map(|layout| {
+        kernel(&kernel_name(benchmark, form, layout), step, layout, frame, may_regroup)
+    }));
     Source { text: source, options, include_folder: None }
 }
 
@@ -236,7 +236,8 @@ fn guard_constraint(dialect: Dialect, step: &Step, width: u32) -> char {
     }
 }
 
-fn kernel(name: &str, step: &Step, layout: &Layout, frame: Frame) -> String {
+/// `may_regroup` says that the compiler is allowed to change the order of a sum of floats.
+fn kernel(name: &str, step: &Step, layout: &Layout, frame: Frame, may_regroup: bool) -> String {
     let width = layout.variant.width;
     let unsigned = step.ty.unsigned();
     let bits = unsigned.vector_name(width);
@@ -293,9 +294,11 @@ fn kernel(name: &str, step: &Step, layout: &Layout, frame: Frame) -> String {
         let (digest, bits) = (format!("gb_digest{index}"), own_bits(*ty));
         lines.push(format!("{} {digest} = 0;", if as_sum { register(*ty) } else { bits.clone() }));
         for slot in (0..layout.values()).filter(|slot| layout.slot_type(*slot) == *ty) {
-            lines.push(if as_sum {
-                // The factor is 1. It keeps the order of the sum, even under options that allow regrouping.
+            lines.push(if as_sum && may_regroup {
+                // The factor is 1, and keeps the order of the sum.
                 format!("{digest} = ({digest} + gb_{slot}) * ({})gb_stride;", ty.name())
+            } else if as_sum {
+                format!("{digest} += gb_{slot};")
             } else {
                 format!("{digest} = {digest} * ({bits})({DIGEST_FACTOR}) + as_{bits}(gb_{slot});")
             });

@@ -93,6 +93,8 @@ pub fn sample(
     // What only the host times has nothing to do with the device's clock.
     let clock_mhz = match runs[0].kernels {
         0 => None,
+        // Other work cannot lower a counted clock, and the later reading shows what a power cap has made of it.
+        _ if target.observes_residency() => instruments.clock.read(CLOCK_PROBE_SECONDS)?.or(before),
         _ => {
             before.into_iter().chain(instruments.clock.read(CLOCK_PROBE_SECONDS)?).reduce(f64::max)
         }
@@ -118,7 +120,6 @@ pub fn sample(
         work: properties.work,
         compute_units: target.compute_units,
         clock_source: instruments.clock.source(),
-        has_own_cycles: false,
         launch,
         tuning: properties.tuning.clone(),
         batch: Some(BatchTimes {

@@ -196,6 +196,11 @@ impl UsualClock {
             || is_under(mhz, IMPLAUSIBLE_NOMINAL_SHARE, self.nominal_mhz)
     }
 
+    /// Whether a reading is under the usual clock by more than its own noise.
+    pub fn is_lowered(self, mhz: f64) -> bool {
+        is_under(mhz, AT_USUAL_SHARE, self.mhz)
+    }
+
     pub fn is_low(self, mhz: f64) -> bool {
         is_under(mhz, LOW_SHARE, self.mhz) || is_under(mhz, LOW_SHARE, self.nominal_mhz)
     }

@@ -19,7 +19,6 @@ struct Series {
     iterations: u32,
     timer: Timer,
     samples: Vec<Sample>,
-    has_own_cycles: bool,
     /// Of the last launch.
     residents: Option<Residents>,
 }
@@ -88,13 +87,11 @@ fn series(
         iterations,
         timer: instruments.stopwatch.timer,
         samples: Vec::new(),
-        has_own_cycles: false,
         residents: None,
     };
     let clock = &mut instruments.clock;
     let counts_itself =
         calibration.counts_cycles() && clock.source() == Some(ClockSource::Measured);
-    series.has_own_cycles = counts_itself;
     let mut read_clock = || if counts_itself { Ok(None) } else { clock.read(goal) };
     let (mut before, mut spent, mut rates) = (read_clock()?, 0.0, Vec::new());
     for _ in 0..rule.max_samples + 2 {
@@ -170,7 +167,6 @@ impl Series {
             work,
             compute_units: target.compute_units,
             clock_source,
-            has_own_cycles: self.has_own_cycles,
             launch: Some(launch),
             batch: None,
             tuning: None,

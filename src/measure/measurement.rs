@@ -15,8 +15,6 @@ pub struct Measurement {
     pub work: Work,
     pub compute_units: u32,
     pub clock_source: Option<ClockSource>,
-    /// Whether the kernel counted its own cycles. Otherwise the clock was read beside it, under a lighter load.
-    pub has_own_cycles: bool,
     /// A copy launches nothing.
     pub launch: Option<LaunchRecord>,
     pub batch: Option<BatchTimes>,

@@ -93,7 +93,6 @@ impl<'a> Repeater<'a> {
             work: self.work_of(self.iterations - 1),
             compute_units: 1,
             clock_source: None,
-            has_own_cycles: false,
             launch: None,
             batch: None,
             tuning: None,

@@ -59,11 +59,19 @@ impl RetryBudget {
             if sweeps > 1 {
                 self.seconds -= check.seconds;
             }
-            let has_own_cycles = swept.peak_has_own_cycles();
+            let knows_own_clock = request.plan.target.observes_residency();
             let is_harmless =
-                |disturbance: &Disturbance| is_harmless(*disturbance, has_own_cycles, metric);
+                |disturbance: &Disturbance| is_harmless(*disturbance, knows_own_clock, metric);
             let (harmless, of_device) = match check.load.disturbance {
-                Some(found) if is_harmless(&found) => (Some(findings::power_cap()), None),
+                // The sensors still show the cap for a while after the kernel that reached it.
+                Some(found) if is_harmless(&found) => {
+                    let mhz = peak.as_ref().and_then(|peak| peak.clock_mhz);
+                    (
+                        mhz.is_some_and(|mhz| check.usual_clock.is_lowered(mhz))
+                            .then(findings::power_cap),
+                        None,
+                    )
+                }
                 other => (None, other),
             };
             let disturbance = of_device.or_else(|| shown_by_peak(peak.as_ref()?, metric, &check));
@@ -127,10 +135,11 @@ fn look_for_load(
 }
 
 /// A power cap lowers the clock, and leaves the work in each clock as it is. But a light probe beside the kernel
-/// may run at a higher clock than the kernel did, so only the kernel's own cycles will do.
-fn is_harmless(disturbance: Disturbance, has_own_cycles: bool, metric: Metric) -> bool {
+/// may run at a higher clock than the kernel did, on a card that changes its clock within a
+/// millisecond, as AMD's do. NVIDIA's count each loop's own cycles, and keep a lowered clock for tenths of a second.
+fn is_harmless(disturbance: Disturbance, knows_own_clock: bool, metric: Metric) -> bool {
     disturbance == Disturbance::Throttled(Throttling::PowerCap)
-        && has_own_cycles
+        && knows_own_clock
         && metric.with_clock() == Some(metric)
 }
 

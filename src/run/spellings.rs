@@ -120,8 +120,16 @@ pub fn run_trials(
     let forms = usable_forms(benchmarks, target);
     if needs_fma_probes(&forms, target) {
         let [add, fma] = FMA_PROBES.map(|name| usable_score(&measure(measurer, name, target)));
-        if add.zip(fma).is_some_and(|(add, fma)| add > EMULATED_SLOWDOWN * fma) {
+        let is_emulated =
+            |fma: Option<f64>| add.zip(fma).is_some_and(|(add, fma)| add > EMULATED_SLOWDOWN * fma);
+        if is_emulated(fma) {
             target.compiler.emulated_fma.push("float".into());
+            // Some cards are that slow at halves by design, so they are tried only after floats.
+            if target.has_extension("cl_khr_fp16")
+                && is_emulated(usable_score(&measure(measurer, "fma_half", target)))
+            {
+                target.compiler.emulated_fma.push("half".into());
+            }
         }
     }
     for operation in operations_to_try(&forms, target) {

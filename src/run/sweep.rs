@@ -79,12 +79,6 @@ impl Trial<'_> {
 }
 
 impl Swept<'_> {
-    pub fn peak_has_own_cycles(&self) -> bool {
-        self.peak.is_some_and(|peak| {
-            self.trials[peak].outcome.as_ref().is_ok_and(|samples| samples.has_own_cycles)
-        })
-    }
-
     pub fn peak_point(&self) -> Option<Point> {
         self.peak.map(|peak| self.trials[peak].to_point(self.metric))
     }

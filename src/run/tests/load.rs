@@ -103,9 +103,12 @@ fn throttling_that_lasts_is_named() {
 #[test]
 fn a_power_cap_is_a_note_only_where_the_rate_is_per_measured_clock() {
     let sensors = |_| Reading { throttling: Some(Throttling::PowerCap), ..Reading::default() };
-    let row = at_peak(&FakeCard { sensors, ..FakeCard::default() });
-    assert_ok(&row);
-    assert!(row.has_finding(FindingKind::PowerCap), "{:?}", row.notes);
+    // With its clock back up, a card still shows the cap that an earlier kernel reached.
+    for (capped_share, is_noted) in [(0.9, true), (1.0, false)] {
+        let row = at_peak(&FakeCard { sensors, capped_share, ..FakeCard::default() });
+        assert_ok(&row);
+        assert_eq!(row.has_finding(FindingKind::PowerCap), is_noted, "{:?}", row.notes);
+    }
     assert_finding_names(
         &at_peak(&FakeCard { sensors, ..FakeCard::without_counter() }),
         FindingKind::Disturbed,
