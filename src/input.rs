@@ -14,6 +14,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
+/// A line that a mistake quotes is cut off here.
+const MAX_SHOWN_COLUMNS: usize = 500;
 
 /// Every file of the user's that this command has opened.
 static OPENED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -97,7 +99,13 @@ impl TextFile {
             .with_labels(vec![Label::primary((), span)]);
         let file = SimpleFile::new(&self.name, &self.text);
         Mistake(match term::emit_into_string(&term::Config::default(), &file, &diagnostic) {
-            Ok(text) => text.trim_start_matches("error: ").trim_end().to_owned(),
+            Ok(text) => {
+                let lines = text.trim_start_matches("error: ").trim_end().lines();
+                Vec::from_iter(
+                    lines.map(|line| console::truncate_str(line, MAX_SHOWN_COLUMNS, "...")),
+                )
+                .join("\n")
+            }
             Err(_) => format!("{}: {}", self.name, message.as_ref()),
         })
     }

@@ -130,6 +130,7 @@ pub fn main() -> ExitCode {
         say!("{}", error_text(&error));
         Ending::BadInput
     });
+    crate::result::release_claims();
     if is_double_click {
         double_click::wait_for_key();
     }

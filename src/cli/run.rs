@@ -7,7 +7,7 @@ use crate::analysis::Checker;
 use crate::analysis::compare::StoredResult;
 use crate::measure::{DEFAULT_MAX_LAUNCH_MS, Settings};
 use crate::render::{self, Format, junit};
-use crate::result::{Destination, ResultFile};
+use crate::result::{Destination, ResultFile, claim};
 use crate::run::{self, Finished, RunRequest};
 use crate::suite::{Axis, MAX_CHAINS, starter_suite};
 use crate::worker::list_devices;
@@ -195,6 +195,7 @@ pub fn run(arguments: &RunArguments, is_verbose: bool) -> Result<Ending> {
 
 /// `None` if there is no such file, as after a run that ended before its first benchmark did.
 fn read_stored(path: &Path) -> Result<Option<ResultFile>> {
+    claim(path)?;
     if !path.exists() {
         say!("note: there is no {} yet, so all is measured", path.display());
         return Ok(None);

@@ -16,6 +16,10 @@ pub trait Device {
     fn load(&self, source: &Source, binary: &[u8]) -> Result<Rc<dyn Program>, String>;
 
     fn buffer(&self, bytes: usize) -> DeviceResult<Buffer>;
+    /// The part of a buffer from `offset` on, where the driver can make one. It must not outlive `whole`.
+    fn end_of(&self, _whole: &Buffer, _offset: usize) -> Option<Buffer> {
+        None
+    }
     /// A read-only image of one row.
     fn image_row(&self, texels: &[[u32; 4]]) -> DeviceResult<Buffer>;
     /// Host memory from the driver, which every vendor pins.

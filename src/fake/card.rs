@@ -77,6 +77,9 @@ pub struct FakeCard {
     pub meters: fn(f64, f64) -> Meters,
     /// Multiplies a launch's time, by when it is made.
     pub heat: fn(f64) -> f64,
+    /// Multiplies the time that operations take to be issued, and not their latency, by when a launch is made.
+    /// It begins with the sweep.
+    pub neighbour: fn(f64) -> f64,
     /// From this time on, one work-item of each step gives a wrong value.
     pub breaks_at: f64,
     pub seconds_spent: Rc<Cell<f64>>,
@@ -119,6 +122,7 @@ impl Default for FakeCard {
             sensors: |_| Reading::default(),
             meters: |_, _| Meters::default(),
             heat: |_| 1.0,
+            neighbour: |_| 1.0,
             breaks_at: f64::INFINITY,
             seconds_spent: Rc::default(),
             loads_binaries: true,
@@ -235,7 +239,9 @@ impl Running {
         let waiting = ops * card.latency / f64::from(kernel.layout.variant.ilp) + card.loop_clocks;
         let (activity, count) = &mut *self.card.activity.borrow_mut();
         *count += 1;
-        let clocks = issuing.max(waiting)
+        let clocks = (issuing
+            * if activity.is_empty() { 1.0 } else { (self.card.neighbour)(launch.now) })
+        .max(waiting)
             * (card.timed_iterations)(iterations.into())
             * (card.heat)(launch.now)
             * (self.card.compiler_cost)(launch.source)

@@ -12,8 +12,8 @@ pub use crate::suite::SOURCE_FILE;
 pub use fill::filled;
 pub use inputs::{Inputs, ROWS, random};
 pub use layout::{Layout, Variant};
-pub use overcount::{overcount, step_work};
-pub use reference::{Output, Reference};
+pub use overcount::{allows_regrouping, overcount, step_work};
+pub use reference::{Output, Reference, computes_something_else};
 pub use source::{
     Frame, SUITE_FILE, algorithm_program, diagnostic_program, kernel_name, kernel_program,
     step_program,

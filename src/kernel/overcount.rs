@@ -10,13 +10,28 @@ const REASSOCIATING_OPTIONS: [&str; 2] = ["-cl-fast-relaxed-math", "-cl-unsafe-m
 const MAX_NAMED: usize = 2;
 const MAX_QUOTED: usize = 60;
 
+pub fn allows_regrouping(options: &str) -> bool {
+    options.split_whitespace().any(|option| REASSOCIATING_OPTIONS.contains(&option))
+}
+
+/// The text whose operations are the step's. Where that cannot be read, a step in plain C does no more than its reference.
+fn counted_text(step: &Step, layout: &Layout) -> Option<(String, SyntaxTree)> {
+    let parsed = |text: String| {
+        let tree = SyntaxTree::parse(&text, step.ty, &slot_names(step, layout), &[]).ok()?;
+        Some((text, tree))
+    };
+    let is_special =
+        |word: &str| word.starts_with("__") || matches!(word, "asm" | "volatile" | "guard");
+    let mut texts = step.preamble.iter().chain([&step.text]);
+    let is_plain = texts.all(|code| !Tokens::new(&code.text).words().any(is_special));
+    step.expanded()
+        .and_then(parsed)
+        .or_else(|| parsed(step.reference.clone().filter(|_| is_plain)?))
+}
+
 /// The operations of one step in this loop. `None` if they cannot be told from its text.
 pub fn step_work(step: &Step, layout: &Layout, options: &str) -> Option<StepWork> {
-    // Such a step is assembly, or the like, and its instructions are not those of its reference.
-    if step.reference.is_some() || redefines_a_word(step) {
-        return None;
-    }
-    let tree = SyntaxTree::parse(&step.text.text, step.ty, &slot_names(step, layout), &[]).ok()?;
+    let (_, tree) = counted_text(step, layout)?;
     if tree.crosses_lanes {
         return None;
     }
@@ -32,17 +47,8 @@ pub fn step_work(step: &Step, layout: &Layout, options: &str) -> Option<StepWork
         result: layout.last,
         sets: layout.sets / variant.ilp,
         passes: layout.unroll,
-        reassociates_floats: (options.split_whitespace())
-            .any(|option| REASSOCIATING_OPTIONS.contains(&option)),
+        reassociates_floats: allows_regrouping(options),
     })
-}
-
-/// Whether the preamble makes a macro of a word in the step, which may then mean anything.
-fn redefines_a_word(step: &Step) -> bool {
-    let Some(preamble) = &step.preamble else { return false };
-    let used: std::collections::HashSet<&str> = Tokens::new(&step.text.text).words().collect();
-    let words: Vec<&str> = Tokens::new(&preamble.text).words().collect();
-    words.windows(2).any(|pair| pair[0] == "define" && used.contains(pair[1]))
 }
 
 /// The reason to doubt a rate that counts `ops` operations for each step of this loop.
@@ -57,7 +63,7 @@ pub fn overcount(step: &Step, layout: &Layout, ops: f64, options: &str) -> Optio
     let defines = layout.variant.defines.iter().map(|(name, value)| format!("{name} = {value}"));
     let at = Some(defines.collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty());
     let start = format!("`ops` is {ops}{}", at.map_or(String::new(), |list| format!(" at {list}")));
-    let causes = causes(&step.text.text, &folds);
+    let causes = causes(&counted_text(step, layout)?.0, &folds);
     if needed >= written || causes.is_empty() {
         let unit = if shown == 1.0 { "operation" } else { "operations" };
         return Some(format!(

@@ -1,7 +1,7 @@
 //! What a step's kernel must write, computed on the host. It mirrors `source.rs`.
 
 use super::inputs::{FLOAT_PRESETS, Inputs, ROWS};
-use super::layout::Layout;
+use super::layout::{Layout, Variant};
 use crate::lang::{
     BinaryOperator, Machine, Scalar, SyntaxTree, Unsupported, Value, binary, run_warp,
 };
@@ -12,6 +12,9 @@ use std::ops::Range;
 const LOOKAHEAD_STEPS: u32 = 2048;
 /// The same for a step that crosses lanes, each of which costs a hundred times as much to evaluate.
 const LOOKAHEAD_STEPS_OF_A_WARP: u32 = 128;
+const REGROUPING_ULPS: f64 = 4.0;
+/// Two spellings of one formula may differ by this share.
+const ROUNDING: f64 = 1e-3;
 /// Integers are combined into a digest as `digest * DIGEST_FACTOR + value`.
 pub const DIGEST_FACTOR: i128 = 33;
 
@@ -19,6 +22,8 @@ pub struct Reference {
     tree: SyntaxTree,
     step: Step,
     layout: Layout,
+    /// Whether the compiler may regroup floats, so that each result may be off by the rounding of larger terms.
+    pub may_regroup: bool,
 }
 
 /// One lane of a work-item's output.
@@ -48,11 +53,33 @@ pub(super) fn slot_names<'a>(step: &Step, layout: &'a Layout) -> Vec<&'a str> {
     names
 }
 
+/// Whether one pass of each step, on the same inputs, certainly gives different results.
+pub fn computes_something_else(own: &Step, other: &Step) -> bool {
+    let variant = Variant { defines: Default::default(), width: 1, ilp: 1 };
+    let once = |step: &Step| Layout { sets: 1, unroll: 1, ..Layout::new(step, 1.0, &variant, 1) };
+    let inputs = Inputs::new(own, &once(own), 0);
+    let digests = |step: &Step| {
+        let reference = Reference::new(step, &once(step)).ok().filter(|it| !it.crosses_lanes())?;
+        let outputs = reference.run(&inputs, 0..ROWS, 0, 1).ok()?;
+        // Two errors in the top bit cancel in a digest, so the step's own result is compared too.
+        let has_same_result = own.last_assigned() == other.last_assigned();
+        let values = |output: Output| {
+            output.digests.into_iter().chain(has_same_result.then_some(output.first_step))
+        };
+        Some(Vec::from_iter(outputs.into_iter().flat_map(values)))
+    };
+    own.variables() != other.variables()
+        || digests(own).zip(digests(other)).is_some_and(|(own, other)| {
+            own.into_iter().zip(other).any(|(own, other)| own.differs_from(other, ROUNDING))
+        })
+}
+
 impl Reference {
     pub fn new(step: &Step, layout: &Layout) -> Result<Self, Unsupported> {
-        let text = step.reference.as_ref().unwrap_or(&step.text.text);
-        let tree = SyntaxTree::parse(text, step.ty, &slot_names(step, layout), &[])?;
-        Ok(Self { tree, step: step.clone(), layout: layout.clone() })
+        let text = (step.reference.clone().or_else(|| step.expanded()))
+            .ok_or("only a compiler can expand the macros of its preamble")?;
+        let tree = SyntaxTree::parse(&text, step.ty, &slot_names(step, layout), &[])?;
+        Ok(Self { tree, step: step.clone(), layout: layout.clone(), may_regroup: false })
     }
 
     /// Whether each operation waits for the one before it.
@@ -117,7 +144,19 @@ impl Reference {
             }
             for (machine, chains) in machines.iter().zip(&mut chains) {
                 let results = &machine.variables[..count];
-                chains.values[own.clone()].copy_from_slice(results);
+                if self.may_regroup {
+                    let terms = machine.variables[..count + 1 + CONSTANT_NAMES.len()].iter();
+                    let terms =
+                        terms.chain(&chains.values[own.clone()]).filter(|term| term.ty.is_float());
+                    let largest = terms
+                        .filter_map(|term| term.central_number())
+                        .fold(0.0, |most, term| term.abs().max(most));
+                    for (value, result) in chains.values[own.clone()].iter_mut().zip(results) {
+                        *value = result.off_by_ulps_of(largest, REGROUPING_ULPS);
+                    }
+                } else {
+                    chains.values[own.clone()].copy_from_slice(results);
+                }
                 chains.hazard = chains.hazard.or(results.iter().find_map(|value| value.hazard()));
                 if index % layout.steps() == 0 {
                     chains.first_step = chains.values[layout.last];

@@ -114,8 +114,7 @@ pub fn step_program(
     let first = &layouts[0];
     let options =
         step_options(step, &respelling.options_after(&benchmark.options), &first.variant, frame);
-    let may_regroup =
-        ["unsafe-math", "fast-relaxed-math"].iter().any(|flag| options.contains(flag));
+    let may_regroup = super::allows_regrouping(&options);
     let mut source = definitions(step, first.variant.width, frame)
         + &warp_size_declaration(frame)
         + &respelling.code;

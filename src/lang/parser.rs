@@ -64,6 +64,9 @@ fn read_tokens(text: &str) -> Parsed<Vec<ParserToken<'_>>> {
             TokenKind::Name => return Ok(ParserToken::Name(word)),
             TokenKind::Symbol => return Ok(ParserToken::Symbol(word)),
             TokenKind::Float => literal::float(word),
+            TokenKind::Integer if word.to_lowercase().contains("ll") => {
+                return Err(format!("the suffix LL makes `{word}` a constant of 128 bits in OpenCL C; write L for 64"));
+            }
             TokenKind::Integer => literal::integer(word),
             _ if word == "." => return Ok(ParserToken::Symbol(word)),
             _ if word.starts_with("/*") => return Err("a comment in it is never closed".into()),

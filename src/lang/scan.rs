@@ -72,6 +72,37 @@ impl<'a> Tokens<'a> {
             + self.calls().filter(|name| !is_free(name)).count()
     }
 
+    /// The first `return`, `goto` to a label that the text lacks, or `break` or `continue` that is in none of the text's own loops.
+    pub fn jump_out(&self) -> Option<&'a str> {
+        // Each loop or switch that is open, with the depth of brackets at which its statement ends.
+        let (mut open, mut depth) = (Vec::<(&str, usize)>::new(), 0usize);
+        let is_name =
+            |token: &&Token<'_>| matches!(token.kind, TokenKind::Name | TokenKind::Symbol);
+        let words = Vec::from_iter(self.0.iter().filter(is_name).map(|token| token.text));
+        for (index, word) in words.iter().copied().enumerate() {
+            match word {
+                "for" | "while" | "do" | "switch" => open.push((word, depth)),
+                "(" | "{" => depth += 1,
+                ")" | "}" => depth = depth.saturating_sub(1),
+                "return" => return Some(word),
+                "goto"
+                    if !words
+                        .windows(2)
+                        .any(|pair| Some(&pair[0]) == words.get(index + 1) && pair[1] == ":") =>
+                {
+                    return Some(word);
+                }
+                "break" if open.is_empty() => return Some(word),
+                "continue" if open.iter().all(|(kind, _)| *kind == "switch") => return Some(word),
+                _ => {}
+            }
+            if matches!(word, ";" | "}") && words.get(index + 1) != Some(&"else") {
+                open.retain(|(_, start)| *start < depth);
+            }
+        }
+        None
+    }
+
     fn names_before(&self, is_wanted: fn(&str) -> bool) -> impl Iterator<Item = &'a str> {
         (self.0.windows(2))
             .filter(|pair| (pair[0].kind, pair[1].kind) == (TokenKind::Name, TokenKind::Symbol))
@@ -114,6 +145,21 @@ mod tests {
         assert_eq!(words, ["y", "s0", "F", "x", "asm", "add", "p", "r", "x", "w", "x"]);
         assert_eq!(tokens.calls().collect::<Vec<_>>(), ["F", "asm"]);
         assert_eq!(tokens.assigned_names().collect::<Vec<_>>(), ["s0", "w"]);
+    }
+
+    #[test]
+    fn only_a_jump_out_of_the_text_is_found() {
+        for (text, expected) in [
+            ("if (x) break;", Some("break")),
+            ("for (int i = 0; i < 2; i++) x++; continue;", Some("continue")),
+            ("switch (x) { case 1: continue; }", Some("continue")),
+            ("while (x) { return; }", Some("return")),
+            ("goto out;", Some("goto")),
+            ("for (;;) if (x) y++; else break;", None),
+            ("do { if (x) { continue; } break; } while (y); switch (x) { case 1: break; }", None),
+        ] {
+            assert_eq!(Tokens::new(text).jump_out(), expected, "{text}");
+        }
     }
 
     #[test]

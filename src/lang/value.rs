@@ -157,6 +157,13 @@ impl Value {
         }
     }
 
+    /// A float that may be off by this many last places of `magnitude`.
+    pub fn off_by_ulps_of(self, magnitude: f64, ulps: f64) -> Self {
+        let Content::Float(range) = self.content else { return self };
+        let widened = range.widened(0.0, ulps * self.ty.epsilon() * magnitude);
+        Self { content: Content::Float(widened), ..self }
+    }
+
     /// Whether anything at all is certain.
     pub fn is_bounded(self) -> bool {
         match self.content {

@@ -99,7 +99,11 @@ pub fn sample(
             before.into_iter().chain(instruments.clock.read(CLOCK_PROBE_SECONDS)?).reduce(f64::max)
         }
     };
-    batch.check_last_launch(geometry, 1)?;
+    if effort == Effort::Survey {
+        batch.check_last_launch(geometry, 1)?;
+    } else {
+        batch.check_long_launch(geometry, 1)?;
+    }
 
     let timer = instruments.stopwatch.timer.for_all(runs.iter().map(|run| &run.timing));
     let properties = batch.properties();

@@ -5,7 +5,7 @@ use super::limit::Stopwatch;
 use crate::device::Device;
 use crate::device::Geometry;
 use crate::hardware::is_believable_clock;
-use crate::result::ClockSource;
+use crate::result::{ClockSource, FindingKind};
 use crate::workload::Context;
 use crate::workload::{Fault, Launchable};
 use serde::{Deserialize, Serialize};
@@ -61,6 +61,7 @@ impl Clock {
         cycles_per_iteration: Option<f64>,
         source: ClockSource,
         stopwatch: Stopwatch,
+        early_fault: &mut Option<Fault>,
     ) -> Option<Self> {
         let calibration = calibrate(&mut *chain, geometry, stopwatch, TRIAL_SECONDS).ok()?;
         let mut clock = Self::Probed(Box::new(ClockProbe {
@@ -74,7 +75,14 @@ impl Clock {
             last: None,
             highest_reachable_mhz: f64::INFINITY,
         }));
-        (0..3).any(|_| matches!(clock.read(TRIAL_SECONDS), Ok(Some(_)))).then_some(clock)
+        for _ in 0..TRIES {
+            match clock.read(TRIAL_SECONDS) {
+                Ok(Some(_)) => return Some(clock),
+                Err(fault) if fault.kind == FindingKind::WrongOutput => *early_fault = Some(fault),
+                _ => {}
+            }
+        }
+        None
     }
 
     pub fn source(&self) -> Option<ClockSource> {

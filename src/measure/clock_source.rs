@@ -8,7 +8,7 @@ use super::probe::Probe;
 use crate::device::Geometry;
 use crate::hardware::is_believable_clock;
 use crate::result::ClockSource;
-use crate::workload::{Launchable, Outcome};
+use crate::workload::{Fault, Launchable, Outcome};
 
 const TRIAL_SECONDS: f64 = 4e-3;
 const TRIALS: usize = 3;
@@ -18,7 +18,12 @@ const MOST_VECTOR_ADD_CLOCKS: f64 = 2.0;
 const WHOLE_LATENCY_TOLERANCE: f64 = 0.02;
 
 /// `None` leaves only the driver's own figure.
-pub fn find_clock(mut probe: Probe, counter: Counter, stopwatch: Stopwatch) -> Option<Clock> {
+pub fn find_clock(
+    mut probe: Probe,
+    counter: Counter,
+    stopwatch: Stopwatch,
+    early_fault: &mut Option<Fault>,
+) -> Option<Clock> {
     let context = probe.context.clone();
     let (target, adds) = (&context.target, probe.chain.properties().work.ops?);
     let (cycles_per_iteration, source) = match (counter, target.profile.add_latency) {
@@ -40,7 +45,15 @@ pub fn find_clock(mut probe: Probe, counter: Counter, stopwatch: Stopwatch) -> O
             }
         },
     };
-    Clock::probed(context, probe.chain, probe.geometry, cycles_per_iteration, source, stopwatch)
+    Clock::probed(
+        context,
+        probe.chain,
+        probe.geometry,
+        cycles_per_iteration,
+        source,
+        stopwatch,
+        early_fault,
+    )
 }
 
 /// A CPU's compiler that takes no assembly may run the probe in vector lanes, where an add takes two clocks on

@@ -1,6 +1,7 @@
 //! Tells a measurement that other work or throttling has spoilt from one of a bad kernel.
 
 use super::load::LoadProbe;
+use super::neighbour::NeighbourProbe;
 use crate::device::{Device, Reading, Throttling};
 use crate::hardware::Profile;
 use crate::workload::Outcome;
@@ -27,6 +28,10 @@ pub enum Disturbance {
     Busy {
         percent: u64,
     },
+    /// Independent operations took this many times as long as at their best.
+    SharedCore {
+        slowdown: f64,
+    },
     Throttled(Throttling),
     SlowClock {
         mhz: f64,
@@ -44,6 +49,9 @@ pub struct LoadMonitor {
     device: Rc<dyn Device>,
     profile: &'static Profile,
     probe: LoadProbe,
+    /// Set on a CPU, with what it has shown beside the samples since the last `find`.
+    pub neighbour: Option<NeighbourProbe>,
+    slowdowns: Vec<Option<f64>>,
     /// Set where waits cannot be seen, and the probe so runs after every form.
     always_probes: bool,
     /// Whether launches have had to wait since the last `find`.
@@ -72,6 +80,8 @@ impl LoadMonitor {
             probe,
             always_probes: profile.shares_host_cores || !has_events,
             saw_waits: false,
+            neighbour: None,
+            slowdowns: Vec::new(),
             last_load: None,
         }
     }
@@ -86,6 +96,9 @@ impl LoadMonitor {
 
     /// Called before and after the samples of each point that may be the peak.
     pub fn check_for_waits(&mut self) -> Outcome {
+        if let Some(neighbour) = &mut self.neighbour {
+            self.slowdowns.push(neighbour.slowdown()?);
+        }
         self.saw_waits |= self.profile.looks_for_other_work
             && !self.always_probes
             && self.probe.launches_wait()?;
@@ -117,6 +130,8 @@ impl LoadMonitor {
             let rounds = if is_wary && !self.profile.shares_host_cores { WARY_ROUNDS } else { 1 };
             load = (0..rounds).find_map(|_| self.other_work(others).transpose()).transpose()?;
         }
+        let shared_core = self.shared_core()?;
+        load = load.or(shared_core);
         if load.is_none() && asks_if_busy {
             load = self.busy();
         }
@@ -136,6 +151,17 @@ impl LoadMonitor {
             had_passing_load: saw_waits && load.is_none(),
             disturbance: load.or(reading.throttling.map(Disturbance::Throttled)),
         })
+    }
+
+    /// The peak is the best of several series, so it is spoilt only if a neighbour was seen beside them all.
+    fn shared_core(&mut self) -> Outcome<Option<Disturbance>> {
+        let Some(neighbour) = &mut self.neighbour else { return Ok(None) };
+        if self.slowdowns.is_empty() {
+            self.slowdowns.push(neighbour.slowdown()?);
+        }
+        let all: Option<Vec<f64>> = self.slowdowns.drain(..).collect();
+        let least = all.and_then(|all| all.into_iter().reduce(f64::min));
+        Ok(least.map(|slowdown| Disturbance::SharedCore { slowdown }))
     }
 
     fn other_work(&mut self, processes: usize) -> Outcome<Option<Disturbance>> {

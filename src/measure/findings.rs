@@ -184,6 +184,33 @@ pub fn smaller_size(wanted: i64, refusal: &Fault) -> Finding {
     )
 }
 
+pub fn sometimes_wrong(tuning: &str, fault: &Fault) -> Finding {
+    let at = if tuning.is_empty() { String::new() } else { format!("at {tuning}, ") };
+    let message = format!(
+        "{at}it was right in some launches and not in others, so the kernel has a race or the device is faulty: {}",
+        fault.message
+    );
+    Finding::new(WrongOutput, message)
+}
+
+pub fn tunings_differ(count: usize, first: &str) -> Finding {
+    let message = format!(
+        "its tunings give different outputs, and nothing says which is right, so none is the best; give `expected` or a \
+         `reference_kernel` of its own. Of those that ran, {count} {} unlike the first: {first}",
+        if count == 1 { "is" } else { "are" }
+    );
+    Finding::new(Differs, message)
+}
+
+pub fn soak_too_fast(ratio: f64) -> Finding {
+    Finding::new(
+        Inconsistent,
+        format!(
+            "a part of its soak ran {ratio:.1} times as fast as its peak, so one of the two is not sound"
+        ),
+    )
+}
+
 pub fn failed_tunings(failed: usize, all: usize) -> Finding {
     Finding::new(FailedTunings, format!("{failed} of its {all} tunings failed"))
 }
@@ -241,6 +268,10 @@ impl std::fmt::Display for Disturbance {
             Self::Throttled(Throttling::PowerCap) => {
                 return formatter.write_str("the card is throttled by its power cap, and this kernel does not count its own clocks");
             }
+            Self::SharedCore { slowdown } => format!(
+                "other work shares the CPU's cores: independent operations took {} as long as at their best",
+                if slowdown < 1.5 { "up to 1.5 times" } else { "over 1.5 times" }
+            ),
             Self::SlowClock { mhz } => format!(
                 "the clock read only {mhz:.0} MHz, so the device is throttled or has other work"
             ),

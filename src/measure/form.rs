@@ -4,7 +4,7 @@ use super::calibration::{RampUp, warm_up};
 use super::instruments::{Effort, Instruments, LONG_LAUNCH_SECONDS};
 use super::measurement::Measurement;
 use super::pilot::Pilot;
-use super::task::{Job, PeakCheck, Samples};
+use super::task::{AmongTunings, Job, PeakCheck, Samples};
 use super::{batch, findings, looped, soundness};
 use crate::build::Loader;
 use crate::device::Geometry;
@@ -46,6 +46,7 @@ struct OpenProblem {
     data: Option<Outcome<Rc<dyn Problem>>>,
     /// By their indices in the plan.
     kernels: HashMap<usize, BoundKernel>,
+    has_launched: bool,
 }
 
 struct BoundKernel {
@@ -204,7 +205,7 @@ impl OpenForm {
         instruments: &mut Instruments,
         point: &Params,
         effort: Effort,
-        fastest_seconds: Option<f64>,
+        tuning: Option<AmongTunings>,
     ) -> Outcome<Samples> {
         let (context, stopwatch, kind) =
             (instruments.context.clone(), instruments.stopwatch, self.kind);
@@ -212,6 +213,15 @@ impl OpenForm {
         // No data is made for a kernel that does not compile.
         self.plan().program(&context, &self.plan().kernels[index])?;
         self.run_pilots(instruments, index, occupancy)?;
+        let fastest_seconds = tuning.as_ref().map(|tuning| tuning.fastest_seconds);
+        // A new worker has not seen the first tuning's output.
+        if let Some(first) = tuning.and_then(|tuning| tuning.first_tuning)
+            && !self.problem.has_launched
+        {
+            let (launchable, geometry) = self.ready(&context, &first)?;
+            launchable.launch(geometry, 1)?;
+        }
+        self.problem.has_launched = true;
         let bound = self.bound_kernel(&context, index)?;
         let launchable = &mut *bound.launchable;
         let geometry = launchable.begin_point(occupancy, &context.target)?;

@@ -4,7 +4,7 @@ use super::clock::{Clock, UsualClock};
 use super::disturbance::LoadMonitor;
 use super::limit::Stopwatch;
 use crate::result::Metric;
-use crate::workload::{Context, Outcome};
+use crate::workload::{Context, Fault, Outcome};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 
@@ -20,6 +20,8 @@ pub struct Instruments {
     pub load_monitor: LoadMonitor,
     /// By the host's clock, when the last series of samples ended.
     pub last_busy: f64,
+    /// A wrong answer that a probe gave while the device was being opened. The first point is failed for it.
+    pub early_fault: Option<Fault>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,6 +60,9 @@ impl Instruments {
 
     /// Brings a GPU's clock back up after a pause. Gives whether the kernel itself must still warm the device up.
     pub fn wake_device(&mut self) -> Outcome<bool> {
+        if let Some(fault) = self.early_fault.take() {
+            return Err(fault.during("in a probe of the device"));
+        }
         let was_idle = self.context.device.host_seconds() - self.last_busy > IDLE_SECONDS;
         let is_raised =
             !self.context.target.profile.shares_host_cores && self.clock.raise(was_idle)?;

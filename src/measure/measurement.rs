@@ -34,6 +34,22 @@ fn middle(values: Vec<f64>) -> Option<f64> {
 }
 
 impl Measurement {
+    /// The reverse of `to_point`, for a tuning of a user's kernel.
+    pub fn of_tuning(point: &Point, compute_units: u32) -> Option<Self> {
+        let seconds = point.seconds.filter(|_| !point.samples.is_empty())?;
+        let amount = |rate: Option<f64>| rate.map(|rate| rate * seconds);
+        let (ops, bytes) = (amount(point.ops_per_second), amount(point.bytes_per_second));
+        Some(Self {
+            samples: point.samples.clone(),
+            work: Work { ops, bytes, ..Work::default() },
+            compute_units,
+            clock_source: point.clock_source,
+            launch: point.launch.clone(),
+            batch: Some(BatchTimes { wall_seconds: point.wall_seconds?, host_seconds: None }),
+            tuning: point.tuning.clone(),
+        })
+    }
+
     /// Each sample's figure, where it has one.
     fn figures(&self, metric: Metric) -> Vec<f64> {
         let Work { ops, bytes, items, steps } = self.work;

@@ -9,6 +9,7 @@ use super::disturbance::LoadMonitor;
 use super::instruments::Instruments;
 use super::limit::Stopwatch;
 use super::load::LoadProbe;
+use super::neighbour::{NeighbourProbe, WIDE_PROBE};
 use super::settings::Settings;
 use super::units;
 use crate::build::Loader;
@@ -17,7 +18,7 @@ use crate::hardware::Target;
 use crate::result::{ClockSource, Params, Timer};
 use crate::suite::{self, Benchmark};
 use crate::workload::KernelPlan;
-use crate::workload::{Context, FormPlan, Launchable, Outcome, Overrides, plan};
+use crate::workload::{Context, Fault, FormPlan, Launchable, Outcome, Overrides, plan};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -66,6 +67,7 @@ pub fn probe_sources(target: &Target) -> Vec<Arc<Source>> {
     let names = [
         Some(target.profile.probe),
         short_probe(target),
+        target.profile.shares_host_cores.then_some(WIDE_PROBE),
         units::can_count(target).then_some(units::PROBE),
     ];
     let source = |name: &str| {
@@ -108,11 +110,11 @@ pub fn set_up_instruments(
     if loader.take_own_builds() > 0 {
         loader.leave_pool();
     }
+    let mut early_fault = None;
     let ends_loops_early = match short_probe(&target) {
-        Some(name) => {
-            Probe::load(&context_for(&target), name, stopwatch)?.ends_loops_early(stopwatch)
-        }
-        None => probe.ends_loops_early(stopwatch),
+        Some(name) => Probe::load(&context_for(&target), name, stopwatch)?
+            .ends_loops_early(stopwatch, &mut early_fault),
+        None => probe.ends_loops_early(stopwatch, &mut early_fault),
     };
     if ends_loops_early? {
         stopwatch.max_iterations = CAPPED_ITERATIONS;
@@ -147,9 +149,14 @@ pub fn set_up_instruments(
         LoadProbe::new(chain, geometry, stopwatch, counter == Counter::Whole),
         stopwatch.timer == Timer::Event,
     );
+    if target.profile.shares_host_cores {
+        let [wide, chain] = [WIDE_PROBE, target.profile.probe]
+            .map(|name| Probe::load(&context_for(&target), name, stopwatch));
+        load_monitor.neighbour = Some(NeighbourProbe::new(wide?, chain?, stopwatch)?);
+    }
     load_monitor.look_before_first_form()?;
     let clock = (settings.clock_mhz.map(|mhz| Clock::Fixed(mhz, ClockSource::Override)))
-        .or_else(|| find_clock(probe, counter, stopwatch))
+        .or_else(|| find_clock(probe, counter, stopwatch, &mut early_fault))
         .or(target.clock_mhz.map(|mhz| Clock::Fixed(mhz.into(), ClockSource::Reported)))
         .unwrap_or(Clock::Unknown);
     traits.has_clock_from_sensors = clock.source() == Some(ClockSource::Inferred)
@@ -162,6 +169,7 @@ pub fn set_up_instruments(
         clock,
         load_monitor,
         last_busy: device.host_seconds(),
+        early_fault,
     };
     Ok((instruments, traits))
 }
@@ -196,7 +204,11 @@ impl Probe {
     }
 
     /// Mesa's llvmpipe ends every loop early, and says nothing.
-    fn ends_loops_early(&mut self, stopwatch: Stopwatch) -> Outcome<bool> {
+    fn ends_loops_early(
+        &mut self,
+        stopwatch: Stopwatch,
+        early_fault: &mut Option<Fault>,
+    ) -> Outcome<bool> {
         let one_group = Geometry { groups: 1, ..self.geometry };
         let mut seconds_for = |iterations: u32| {
             self.chain.launch(one_group, iterations).map(|launch| stopwatch.seconds(&launch.timing))
@@ -212,7 +224,13 @@ impl Probe {
             }
         }
         seconds_for(EARLY_END_ITERATIONS)?;
-        Ok(self.chain.check_last_launch(one_group, EARLY_END_ITERATIONS).is_err())
+        let Err(fault) = self.chain.check_last_launch(one_group, EARLY_END_ITERATIONS) else {
+            return Ok(false);
+        };
+        self.chain.launch(one_group, EARLY_END_ITERATIONS)?;
+        let does_it_again = self.chain.check_last_launch(one_group, EARLY_END_ITERATIONS).is_err();
+        *early_fault = (!does_it_again).then_some(fault);
+        Ok(does_it_again)
     }
 
     fn choose_timer(&mut self, stopwatch: Stopwatch) -> Outcome<Timer> {

@@ -54,17 +54,13 @@ impl<'a> Repeater<'a> {
         })
     }
 
-    /// Whether `check` makes a launch of its own, as long as the others.
+    /// Whether `check` makes a launch of its own. A user's tuning has its buffers restored for every launch, and needs none.
     pub fn checks_by_launching(&self) -> bool {
-        self.calibration.is_some()
+        self.launchable.properties().tuning.is_none()
     }
 
     pub fn check(&mut self) -> Outcome {
-        if self.checks_by_launching() {
-            self.launchable.check_long_launch(self.geometry, self.iterations).map(drop)
-        } else {
-            self.launchable.check_last_launch(self.geometry, 1)
-        }
+        self.launchable.check_long_launch(self.geometry, self.iterations).map(drop)
     }
 
     /// The host can follow a loop only for a few iterations, so this has launches of its own.

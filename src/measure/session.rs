@@ -108,8 +108,8 @@ impl Session {
                 form.data(&context)?;
                 Evidence::Done
             }
-            (Task::Sample { point, effort, fastest_seconds }, Some(form)) => {
-                Evidence::Samples(form.sample(instruments, &point, effort, fastest_seconds)?.into())
+            (Task::Sample { point, effort, tuning }, Some(form)) => {
+                Evidence::Samples(form.sample(instruments, &point, effort, tuning)?.into())
             }
             (Task::SampleShortened(point), Some(form)) => {
                 Evidence::Samples(form.sample_shortened(instruments, &point)?.into())

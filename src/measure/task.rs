@@ -23,11 +23,10 @@ pub enum Task {
     Begin(Arc<Job>),
     /// Makes the data of this point's problem.
     Load(Params),
-    /// Among a user's tunings, `fastest_seconds` is the best time so far.
     Sample {
         point: Params,
         effort: Effort,
-        fastest_seconds: Option<f64>,
+        tuning: Option<AmongTunings>,
     },
     /// Samples the same step in a shorter loop.
     SampleShortened(Params),
@@ -53,6 +52,15 @@ pub enum Task {
         point: Params,
         seconds: f64,
     },
+}
+
+/// What a user's tuning is set against.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct AmongTunings {
+    /// The best time so far.
+    pub fastest_seconds: f64,
+    /// The first that ran. Where nothing says what is right, the others' outputs are compared with its own.
+    pub first_tuning: Option<Params>,
 }
 
 /// One form of a benchmark.

@@ -71,7 +71,21 @@ pub struct Table {
 
 /// Replaces control characters with spaces, so that a name cannot send commands to a terminal.
 pub fn printable(text: &str) -> String {
-    text.chars().map(|letter| if letter.is_control() { ' ' } else { letter }).collect()
+    escape_direction_marks(&text.replace(char::is_control, " "), "\\")
+}
+
+/// Spells out the marks that change the direction of text, so that a name cannot turn round the figures beside it.
+pub fn escape_direction_marks(text: &str, backslash: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for letter in text.chars() {
+        match u32::from(letter) {
+            code @ (0x61c | 0x200e | 0x200f | 0x202a..=0x202e | 0x2066..=0x2069) => {
+                shown += &format!("{backslash}u{{{code:x}}}")
+            }
+            _ => shown.push(letter),
+        }
+    }
+    shown
 }
 
 pub fn or_blank(value: Option<impl ToString>) -> String {

@@ -113,22 +113,33 @@ fn tuning_table(
         format!(" at {}", describe_problem(problem, false))
     };
     table.headings.push(format!("The tunings of {}{at}, fastest first:", benchmark.id));
-    let best = Some(points[0]).filter(|best| best.seconds.is_some());
+    let is_alike = |point: &Point| {
+        let mut live = axes.defines.iter().filter(|name| !axes.idle.contains(name));
+        live.all(|name| point.params.get(name) == points[0].params.get(name))
+    };
+    let is_one_program = !axes.idle.is_empty() && points.iter().all(|point| is_alike(point));
+    let best = Some(points[0]).filter(|best| {
+        best.seconds.is_some() && benchmark.shown_peak().is_some() && !is_one_program
+    });
     let (mut reasons, mut numbers, mut ties) = (Vec::new(), BTreeMap::new(), 0);
     for point in points {
         let overlaps = point
             .interval_95
             .zip(points[0].interval_95)
             .is_some_and(|(own, best)| own[0] <= best[1]);
-        let verdict = match &point.reason {
+        let differs = point.tuning.as_ref().and_then(|tuning| tuning.differs.as_ref());
+        let verdict = match point.reason.as_ref().or(differs) {
             Some(reason) => {
                 let number = *numbers.entry(reason).or_insert_with(|| {
                     reasons.push(format!("({}) {reason}.", reasons.len() + 1));
                     reasons.len()
                 });
-                format!("{}, see ({number})", point.status.unwrap_or(Status::Skipped))
+                let status = point.status.unwrap_or(Status::Skipped).to_string();
+                format!("{}, see ({number})", if differs.is_some() { "differs" } else { &status })
             }
             None if best == Some(point) => "best".into(),
+            None if !axes.idle.is_empty() && is_alike(point) => "the same program".into(),
+            None if best.is_none() => String::new(),
             None if overlaps => "tied".into(),
             None => or_blank(
                 point
@@ -167,7 +178,8 @@ fn winner(benchmark: &BenchmarkResult, axes: &TunedAxes, best: &Point) -> [Strin
         let flag = if axes.arguments.contains(name) { "" } else { "-D" };
         format!(" {flag}{name}={}", shlex::try_quote(&value).unwrap_or_default())
     };
-    let options: String = axes.defines.iter().map(option).collect();
+    let options: String =
+        axes.defines.iter().filter(|name| !axes.idle.contains(name)).map(option).collect();
     let grid = best.tuning.as_ref().map(|tuning| {
         format!(
             "Sizes: global {}, local {}",

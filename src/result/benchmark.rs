@@ -84,6 +84,12 @@ pub struct BenchmarkResult {
     pub low_clock: bool,
     pub form: Option<String>,
     pub kernel_hash: Option<String>,
+    /// A hash of the benchmark's keys, its files, and the flags that chose its points.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
+    /// The compiler's options, as its suite gives them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub options: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub audit: Option<Audit>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

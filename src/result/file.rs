@@ -4,6 +4,7 @@ use super::SpellingChoice;
 use super::benchmark::{BenchmarkResult, Status};
 use super::role::Role;
 use super::sustained::Energy;
+use super::tuning::UnfinishedTunings;
 use crate::hardware::DeviceInfo;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -30,6 +31,8 @@ pub struct ResultFile {
     /// Until the run is complete, the ids of all that it was asked to measure.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub planned: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unfinished: Option<UnfinishedTunings>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub energy: Option<Energy>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -52,6 +55,7 @@ impl ResultFile {
             quick: false,
             notes: Vec::new(),
             planned: Vec::new(),
+            unfinished: None,
             energy: None,
             spellings: Vec::new(),
             device,

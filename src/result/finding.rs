@@ -44,6 +44,8 @@ pub enum FindingKind {
     Disturbed,
     /// The figure contradicts another row, or the device's limits.
     Inconsistent,
+    /// Tunings gave different outputs, and nothing says which is right.
+    Differs,
 
     /// The figure is true of this driver's code, and the card can do more.
     DriverLimited,
@@ -97,7 +99,9 @@ impl FindingKind {
             NoDevice | Mistake | WrongOutput | OutOfBounds | Crashed | TimedOut | DriverError
             | BuildFailed => Status::Failed,
             Unsupported | TooLong | DoesNotCompile => Status::Skipped,
-            BadValues | Folded | WrongInstruction | Disturbed | Inconsistent => Status::Suspect,
+            BadValues | Folded | WrongInstruction | Disturbed | Inconsistent | Differs => {
+                Status::Suspect
+            }
             DriverLimited | BelowExpected | Respelled | Unverified | LowClock | PowerCap
             | SmallerSize | FailedTunings | Retried | LeftOut | Emulated | Note => Status::Ok,
         }

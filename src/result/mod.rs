@@ -2,6 +2,7 @@
 
 mod audit;
 mod benchmark;
+mod claim;
 mod derived;
 mod destination;
 mod file;
@@ -22,6 +23,7 @@ mod tuning;
 
 pub use audit::{Audit, COUNT_TOLERANCE, UNNAMED, Verdict, is_short};
 pub use benchmark::{BenchmarkResult, OtherForm, Repeat, Status, name_of, suite_of};
+pub use claim::{claim, release_claims};
 pub use derived::{CacheLevel, Derived, ExecutionUnit, InstructionCache, Roofline};
 pub use destination::Destination;
 pub use file::{FORMAT, Origin, ResultFile};
@@ -38,4 +40,4 @@ pub use role::{Derivation, Role};
 pub use sink::Sink;
 pub use spelling::{SpellingChoice, SpellingTrial};
 pub use sustained::{Energy, Interval, MAX_INTERVALS, Soak};
-pub use tuning::{TunedAxes, TuningRecord};
+pub use tuning::{TunedAxes, TuningRecord, UnfinishedTunings};

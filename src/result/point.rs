@@ -88,6 +88,25 @@ impl Point {
         Some((high - low) / 2.0 / self.value(metric)?)
     }
 
+    /// Nothing takes no time or has no speed, so a zero in a file stands for a figure that is not known.
+    pub(super) fn drop_zeros(&mut self) {
+        for figure in [
+            &mut self.ops_per_clock_per_cu,
+            &mut self.ops_per_second,
+            &mut self.bytes_per_clock_per_cu,
+            &mut self.bytes_per_second,
+            &mut self.items_per_second,
+            &mut self.latency_clocks,
+            &mut self.latency_seconds,
+            &mut self.seconds,
+            &mut self.wall_seconds,
+            &mut self.host_seconds,
+            &mut self.clock_mhz,
+        ] {
+            figure.take_if(|figure| *figure == 0.0);
+        }
+    }
+
     pub fn param(&self, name: &str) -> Option<u32> {
         self.params.get(name).and_then(|value| u32::try_from(*value).ok())
     }

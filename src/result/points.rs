@@ -15,9 +15,10 @@ pub struct Points {
 
 impl Points {
     pub(super) fn parse(&self) -> serde_json::Result<Self> {
-        let parse =
-            |text: &RawValue| serde_json::from_str::<Vec<Point>>(text.get()).map(Self::from);
-        self.text.as_deref().map_or_else(|| Ok(self.clone()), parse)
+        let Some(text) = &self.text else { return Ok(self.clone()) };
+        let mut points: Vec<Point> = serde_json::from_str(text.get())?;
+        points.iter_mut().for_each(Point::drop_zeros);
+        Ok(points.into())
     }
 }
 

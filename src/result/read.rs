@@ -30,6 +30,9 @@ pub fn parse(name: &str, text: &str, detail: Detail) -> Result<Vec<ResultFile>> 
         other => return Err(diagnose(name, text, other.err())),
     };
     for row in results.iter_mut().flat_map(|result| &mut result.benchmarks) {
+        row.peak.iter_mut().for_each(super::Point::drop_zeros);
+        row.derived.latency_clocks.take_if(|clocks| *clocks == 0.0);
+        row.other_forms.iter_mut().for_each(|form| _ = form.peak.take_if(|rate| *rate == 0.0));
         row.points = match detail {
             Detail::Points => row
                 .points

@@ -1,7 +1,9 @@
 //! Replaces a file in one step, so that the file on disk is always whole.
 
+use super::claim::{HELPER_PREFIX, lock};
 use anyhow::{Context, Result, bail};
-use std::io::Write;
+use std::fs::File;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
@@ -24,10 +26,13 @@ pub fn resolved(path: &Path) -> PathBuf {
     }
 }
 
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 /// Writes the text to a temporary file beside `path`, ready to be renamed to it.
 pub fn staged(path: &Path, text: &str) -> Result<NamedTempFile> {
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = folder_of(path);
     if !folder.is_dir() {
         bail!("there is no folder {}", folder.display());
     }
@@ -35,9 +40,10 @@ pub fn staged(path: &Path, text: &str) -> Result<NamedTempFile> {
         bail!("it is read-only");
     }
     // `File::create_new` gives the usual permissions, where `tempfile` would make the file private.
-    let mut file = tempfile::Builder::new()
-        .prefix(".gpubench-")
-        .make_in(folder, |path| std::fs::File::create_new(path))?;
+    let mut file = tempfile::Builder::new().prefix(HELPER_PREFIX).make_in(folder, |path| {
+        // If another run takes the new file for a leftover, this error has another name tried.
+        lock(File::create_new(path)?, path).map_err(|_| ErrorKind::AlreadyExists.into())
+    })?;
     file.write_all(text.as_bytes())?;
     file.as_file().sync_data()?;
     Ok(file)

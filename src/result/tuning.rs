@@ -1,6 +1,7 @@
 //! What a result says of a user's kernel's tunings.
 
-use super::point::Params;
+use super::finding::Finding;
+use super::point::{Params, Point};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -13,6 +14,9 @@ pub struct TunedAxes {
     /// Those of them that have an argument's name, and so are no macros.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub arguments: Vec<String>,
+    /// Those of them that change neither the program nor its launch, so that no value of theirs is better than another.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub idle: Vec<String>,
     /// The values of each define that has texts. Its param in a point is an index into these.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub texts: BTreeMap<String, Vec<String>>,
@@ -39,4 +43,17 @@ pub struct TuningRecord {
     pub local_bytes: Option<u64>,
     /// The size of all its buffers.
     pub data_bytes: Option<u64>,
+    /// Where nothing says what is right: how its output differs from that of the first tuning.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub differs: Option<String>,
+}
+
+/// The tunings that were measured of a kernel whose row was not finished.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct UnfinishedTunings {
+    pub id: String,
+    pub form: String,
+    pub fingerprint: String,
+    pub findings: Vec<Finding>,
+    pub points: Vec<Point>,
 }

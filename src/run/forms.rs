@@ -3,9 +3,10 @@
 use super::row::{FormResult, blank_row};
 use crate::hardware::Target;
 use crate::input::Mistake;
+use crate::kernel::computes_something_else;
 use crate::measure::findings;
 use crate::result::{BenchmarkResult, Finding, FindingKind, OtherForm};
-use crate::suite::Benchmark;
+use crate::suite::{Benchmark, Form};
 use crate::workload::{FormPlan, Overrides, plan};
 use anyhow::Result;
 
@@ -51,6 +52,9 @@ pub fn choose(
     let rank = |row: &BenchmarkResult| (row.status, row.mark().is_some());
     tried.sort_by(|a, b| rank(a).cmp(&rank(b)).then(speed(b).total_cmp(&speed(a))));
     let mut best = tried.remove(0);
+    if !benchmark.is_of_built_in_suite() && best.peak.is_some() {
+        best.add_findings(compared_forms(benchmark, &best, &tried));
+    }
     for other in tried {
         if best.peak.is_some() {
             best.add_findings(findings::form_set_aside(&other, &best));
@@ -64,6 +68,33 @@ pub fn choose(
         });
     }
     Ok((best, mistake))
+}
+
+/// Tells a user which of their forms gave the figure, and which compute something else than their own step.
+fn compared_forms(
+    benchmark: &Benchmark,
+    best: &BenchmarkResult,
+    others: &[BenchmarkResult],
+) -> Vec<Finding> {
+    let share = |other: &BenchmarkResult| {
+        let share =
+            other.sound_peak()?.score(other.metric)? / best.peak.as_ref()?.score(best.metric)?;
+        Some(format!("`{}` has {:.0}% of its speed", other.form.as_ref()?, 100.0 * share))
+    };
+    let shares = Vec::from_iter(others.iter().filter_map(share));
+    let name = best.form.as_deref().unwrap_or_default();
+    let ranking = (!shares.is_empty())
+        .then(|| format!("this is the form `{name}`; {}", shares.join(", and ")));
+    let own = &benchmark.forms[0];
+    let has_run =
+        |form: &&Form| others.iter().chain([best]).any(|row| row.form.as_ref() == Some(&form.name));
+    let unlike = benchmark.forms[1..].iter().filter(has_run).filter(|form| {
+        own.step().zip(form.step()).is_some_and(|(own, other)| computes_something_else(own, other))
+    });
+    let unlike = unlike.map(|form| {
+        format!("the form `{}` computes something else than the form `{}`", form.name, own.name)
+    });
+    ranking.into_iter().chain(unlike).map(|note| Finding::new(FindingKind::Note, note)).collect()
 }
 
 #[cfg(test)]

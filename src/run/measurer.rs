@@ -1,7 +1,7 @@
 //! What the sweep needs of a worker. A run has a supervised process behind it, and a test has a fake card.
 
 use crate::measure::{Evidence, Task};
-use crate::result::Metric;
+use crate::result::{Finding, Metric, Point};
 use crate::workload::{FormPlan, Outcome};
 
 pub trait Measurer {
@@ -10,8 +10,8 @@ pub trait Measurer {
     fn perform(&mut self, task: Task) -> Outcome<Evidence>;
     /// Says what the next tasks are for, to the user and in the message of a crash.
     fn announce(&mut self, activity: &str);
-    /// Says how many of a user's tunings have been tried.
-    fn count_tunings(&mut self, _done: usize, _all: usize) {}
+    /// Tells of one of a user's `all` tunings, and of what the sweep has found so far.
+    fn record_tuning(&mut self, _point: Point, _findings: &[Finding], _all: usize) {}
     /// How many processes of this run have the device open. The sensors list them with any others.
     fn own_processes(&self) -> usize {
         1

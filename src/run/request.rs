@@ -33,6 +33,10 @@ impl RunRequest {
         ))
     }
 
+    pub fn fingerprint(&self, benchmark: &Benchmark) -> String {
+        benchmark.fingerprint(&self.settings.overrides)
+    }
+
     /// Whether a benchmark's programs are needed again after its first run.
     pub fn returns_to(&self, benchmark: &Benchmark) -> bool {
         self.runs_of(benchmark) > 1 || self.measures_energy || self.soak.is_some()

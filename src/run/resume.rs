@@ -40,6 +40,25 @@ pub fn check_device(stored: &ResultFile, device: &DeviceInfo, request: &RunReque
     Ok(())
 }
 
+/// Refuses a result in which a chosen benchmark has changed since it gave its figure. One that gave none is dropped,
+/// and so measured again.
+pub fn check_benchmarks(stored: &mut ResultFile, request: &RunRequest) -> Result<()> {
+    for benchmark in &request.benchmarks {
+        let Some(row) = stored.find(&benchmark.id) else { continue };
+        if row.fingerprint == Some(request.fingerprint(benchmark)) {
+            continue;
+        }
+        if row.shown_peak().is_some() {
+            bail!(
+                "its {} was measured with another kernel, other keys or other flags than this run's; {ADVICE}",
+                row.id
+            );
+        }
+        stored.benchmarks.retain(|row| row.id != benchmark.id);
+    }
+    Ok(())
+}
+
 /// `device` has the count that this run has settled on.
 pub fn check_compute_units(stored: &ResultFile, device: &DeviceInfo) -> Result<()> {
     match stored.device.compute_units.zip(device.compute_units) {
@@ -50,7 +69,7 @@ pub fn check_compute_units(stored: &ResultFile, device: &DeviceInfo) -> Result<(
     }
 }
 
-/// Each chosen row's kernel must be the one that this run would measure at its peak.
+/// The same benchmark may get another kernel from another build of gpubench.
 pub fn check_kernels(stored: &ResultFile, request: &RunRequest, target: &Target) -> Result<()> {
     let present_hash = |row: &BenchmarkResult| {
         let (benchmark, form) = request.form_of(row)?;

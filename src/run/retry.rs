@@ -1,12 +1,13 @@
 //! Sweeps a form again while something disturbs it, for a bounded time.
 
+use super::known::Known;
 use super::measurer::{Measurer, unpack};
 use super::sweep::{SweepRequest, Swept, sweep};
 use crate::device::Throttling;
 use crate::measure::{Disturbance, Evidence, LoadCheck, Task, findings};
-use crate::result::{FindingKind, Metric, Point, Status};
+use crate::result::UnfinishedTunings;
+use crate::result::{FindingKind, Metric, Point};
 use crate::workload::Outcome;
-use std::collections::BTreeMap;
 
 /// All forms share this much time for waiting and for measuring again, so a load that lasts costs a
 /// run little. Each undisturbed form gives some back.
@@ -38,11 +39,13 @@ impl RetryBudget {
     pub fn sweep_undisturbed<'a>(
         &mut self,
         request: SweepRequest<'a>,
+        resumed: Option<UnfinishedTunings>,
         measurer: &mut dyn Measurer,
     ) -> Swept<'a> {
-        let (mut known_failures, mut sweeps) = (BTreeMap::new(), 0);
+        let (mut known, mut sweeps) =
+            (resumed.map_or_else(Known::default, |so_far| Known::of(so_far, request.plan)), 0);
         loop {
-            let mut swept = sweep(request, measurer, &known_failures);
+            let mut swept = sweep(request, measurer, known);
             sweeps += 1;
             // A sweep finds folding only by its times. No load can explain any other fault.
             if swept.fault.as_ref().is_some_and(|fault| fault.kind != FindingKind::Folded) {
@@ -82,11 +85,7 @@ impl RetryBudget {
                     None => check.load.had_passing_load || (sweeps == 1 && has_odd_times),
                 };
             if tries_again {
-                let faults = swept
-                    .trials
-                    .into_iter()
-                    .filter_map(|trial| Some((trial.params, trial.outcome.err()?)));
-                known_failures.extend(faults.filter(|(_, fault)| fault.status() == Status::Failed));
+                known = Known::failures_of(swept);
                 continue;
             }
             swept.findings.extend(harmless);

@@ -27,6 +27,7 @@ pub fn blank_row(benchmark: &Benchmark) -> BenchmarkResult {
         derive: benchmark.derive.clone(),
         drift: benchmark.drift,
         tuned: tuned_axes(first),
+        options: Some(benchmark.options.clone()).filter(|options| !options.is_empty()),
         metric: metric_of(benchmark),
         workload: first.algorithm().map(|algorithm| algorithm.name.to_owned()),
         mix: benchmark.mix.clone(),
@@ -44,6 +45,7 @@ fn tuned_axes(form: &Form) -> Option<TunedAxes> {
     Some(TunedAxes {
         defines: defines().collect(),
         arguments: defines().filter(is_argument).collect(),
+        idle: kernel.idle_axes.clone(),
         texts: sweep.texts.clone(),
     })
 }
@@ -86,6 +88,11 @@ pub fn form_result(plan: &FormPlan<'_>, swept: Swept<'_>, audit: Option<LoopAudi
             .into_iter()
             .map(|note| Finding::new(FindingKind::Note, note)),
     );
+    let differences = row.points.iter().filter_map(|point| point.tuning.as_ref()?.differs.as_ref());
+    if let [first, more @ ..] = &Vec::from_iter(differences.cloned())[..] {
+        row.add_findings([findings::tunings_differ(1 + more.len(), first)]);
+        (row.peak, row.kernel_hash) = (None, None);
+    }
     let failed = row.points.iter().filter(|point| point.status == Some(Status::Failed)).count();
     if failed > 0 && row.points.len() > 1 {
         row.add_findings([findings::failed_tunings(failed, row.points.len())]);

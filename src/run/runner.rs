@@ -5,11 +5,12 @@ mod sustain;
 use super::audits::Audits;
 use super::description::{add_traits, describe_device};
 use super::measurer::{Measurer, unpack};
+use super::recording::Recording;
 use super::repeats::{Repeats, best_tunings};
 use super::request::{Observer, RunRequest, Stage};
 use super::retry::RetryBudget;
 use super::row::{FormResult, form_result};
-use super::saver::{SAVED, Saver};
+use super::saver::{SAVED, Saver, UNSAVED};
 use super::spellings;
 use super::supervisor::Supervisor;
 use super::sweep::SweepRequest;
@@ -21,6 +22,7 @@ use crate::input::refuse_if_input;
 use crate::measure::{Evidence, Task, findings, saved_name_start};
 use crate::result::{
     BenchmarkResult, Destination, Finding, FindingKind, Origin, Params, ResultFile,
+    UnfinishedTunings, claim,
 };
 use crate::suite::Benchmark;
 use crate::worker::Listed;
@@ -108,6 +110,7 @@ pub fn run(
         .try_for_each(|stored| resume::check_device(stored, &described, request))
         .context(REFUSAL)?;
     let mut result = stored.unwrap_or_else(|| new_result(request, described.clone()));
+    resume::check_benchmarks(&mut result, request).context(REFUSAL)?;
     result.label = request.label.clone().or(result.label);
     let first_runs = Vec::from_iter(
         request.benchmarks.iter().map(|one| first_run_to_make(one, request, &result)),
@@ -120,16 +123,17 @@ pub fn run(
     result.benchmarks.iter_mut().for_each(BenchmarkResult::migrate_notes);
     let audits = Audits::new(&device.reported);
     // The destination is tried before the device is opened, unless --energy could still refuse the run.
-    let mut sink = None;
-    if !request.measures_energy {
-        sink = Some(destination.open(&result)?);
-    }
+    let open = || {
+        let sink = destination.open(&result)?;
+        sink.lasting_path().map_or(Ok(()), claim).map(|()| sink)
+    };
+    let sink = if request.measures_energy { None } else { Some(open()?) };
     let mut supervisor =
         Supervisor::new(request, device, &result.benchmarks, audits.disassembler.clone(), observer);
     if request.measures_energy {
         sustain::require_power_sensor(&mut supervisor, device.number)?;
     }
-    let sink = sink.map_or_else(|| destination.open(&result), Ok)?;
+    let sink = sink.map_or_else(open, Ok)?;
     let mut target = supervisor.prepare()?;
     add_traits(&mut described, supervisor.traits);
     if result.benchmarks.is_empty() {
@@ -208,6 +212,8 @@ impl Runner<'_> {
                     self.measure_form(plan, None)
                 })?;
             self.supervisor.builds.release(index);
+            row.fingerprint = Some(request.fingerprint(benchmark));
+            self.result.unfinished.take_if(|unfinished| unfinished.id == benchmark.id);
             if self.result.device.compute_units.is_none() && row.peak.is_some() {
                 row.add_findings([findings::unknown_compute_units()]);
             }
@@ -237,11 +243,39 @@ impl Runner<'_> {
         }
     }
 
+    /// What an interrupted run had measured of this very kernel, which is usually nothing.
+    fn tunings_so_far(&self, plan: &FormPlan<'_>) -> UnfinishedTunings {
+        let none = UnfinishedTunings {
+            id: plan.benchmark.id.clone(),
+            form: plan.form.name.clone(),
+            fingerprint: self.request.fingerprint(plan.benchmark),
+            findings: Vec::new(),
+            points: Vec::new(),
+        };
+        let is_same = |stored: &UnfinishedTunings| {
+            (&stored.fingerprint, &stored.form) == (&none.fingerprint, &none.form)
+        };
+        self.result.unfinished.clone().filter(is_same).unwrap_or(none)
+    }
+
     /// Sweeps a form and audits its peak. The error is for a device that can no longer be opened.
     fn measure_form(&mut self, plan: &FormPlan<'_>, only: Option<&[Params]>) -> Result<FormResult> {
+        let resumed = (only.is_none() && plan.form.tuned_kernel().is_some())
+            .then(|| self.tunings_so_far(plan));
+        *UNSAVED.lock() = resumed
+            .clone()
+            .map(|so_far| ResultFile { unfinished: Some(so_far), ..self.result.clone() });
         let supervisor = &mut self.supervisor;
-        let mut swept =
-            self.retry_budget.sweep_undisturbed(SweepRequest { plan, only }, supervisor);
+        let points = resumed.as_ref().map_or(&[][..], |so_far| &so_far.points);
+        let mut recording = Recording::new(supervisor, &self.saver, points);
+        let mut swept = self.retry_budget.sweep_undisturbed(
+            SweepRequest { plan, only },
+            resumed,
+            &mut recording,
+        );
+        if let Some(latest) = UNSAVED.lock().take() {
+            self.result.unfinished = latest.unfinished;
+        }
         if let Some(fault) = &swept.fault
             && fault.kind == FindingKind::NoDevice
         {

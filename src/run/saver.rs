@@ -3,7 +3,7 @@
 use crate::analysis::derive;
 use crate::result::{ResultFile, Sink};
 use anyhow::Result;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
@@ -11,12 +11,30 @@ use std::thread::JoinHandle;
 /// It is locked during a save, so a process that locks it and then ends leaves no half-written file.
 pub static SAVED: Mutex<Option<Saved>> = Mutex::new(None);
 
+/// While a kernel is being tuned, the result with its latest tunings.
+pub static UNSAVED: Mutex<Option<ResultFile>> = Mutex::new(None);
+
+/// Saves the latest tunings, and gives what is on disk. No other save begins while the caller holds that.
+pub fn save_before_exit() -> MutexGuard<'static, Option<Saved>> {
+    let mut saved = SAVED.lock();
+    if let Some((on_disk, latest)) = saved.as_ref().zip(UNSAVED.lock().as_mut()) {
+        let sink = Sink::File(on_disk.path.clone());
+        derive(latest);
+        if sink.save(latest).is_ok() {
+            *saved = Saved::of(latest, &sink);
+        }
+    }
+    saved
+}
+
 /// What the run in hand has on disk.
 pub struct Saved {
     pub path: PathBuf,
     pub device: Option<usize>,
     pub rows: usize,
     pub planned: usize,
+    /// Of the benchmark that comes next.
+    pub tunings: usize,
 }
 
 impl Saved {
@@ -27,6 +45,7 @@ impl Saved {
             device: result.device.index,
             rows,
             planned: result.planned.len(),
+            tunings: result.unfinished.as_ref().map_or(0, |unfinished| unfinished.points.len()),
         })
     }
 }

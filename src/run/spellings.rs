@@ -96,8 +96,11 @@ pub fn first_sources(request: &RunRequest, target: &Target) -> Vec<Arc<Source>> 
 
 fn measure(measurer: &mut dyn Measurer, name: &str, target: &Target) -> BenchmarkResult {
     with_plan(name, target, |plan| {
-        let swept = RetryBudget::for_a_trial()
-            .sweep_undisturbed(SweepRequest { plan, only: None }, measurer);
+        let swept = RetryBudget::for_a_trial().sweep_undisturbed(
+            SweepRequest { plan, only: None },
+            None,
+            measurer,
+        );
         form_result(plan, swept, None).row
     })
 }

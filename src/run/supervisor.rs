@@ -174,8 +174,13 @@ impl<'a> Supervisor<'a> {
             if notices_pool { builds.wait_until_idle() } else { builds.pool.wait_until_open() }
         };
         wait_for_pool(builds);
-        let is_sustained = matches!(task, Task::Soak { .. } | Task::Energy(_) | Task::IdlePower);
-        let timeout = if is_sustained { request.timeout + LEAST_TIMEOUT } else { request.timeout };
+        // The time of these is not that of the user's kernel.
+        let takes_own_time = matches!(
+            task,
+            Task::Soak { .. } | Task::Energy(_) | Task::IdlePower | Task::LookForLoad { .. }
+        );
+        let timeout =
+            if takes_own_time { request.timeout + LEAST_TIMEOUT } else { request.timeout };
         let mut callbacks = Callbacks {
             binary: &mut |source| {
                 let built = builds.binary(source, target);
@@ -283,10 +288,6 @@ impl Measurer for Supervisor<'_> {
     fn announce(&mut self, activity: &str) {
         self.observer.activity(activity);
         activity.clone_into(&mut self.activity);
-    }
-
-    fn count_tunings(&mut self, done: usize, all: usize) {
-        self.observer.tuned(done, all);
     }
 
     fn own_processes(&self) -> usize {

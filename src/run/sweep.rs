@@ -1,8 +1,9 @@
 //! The one sweep. It goes through a form's problems and their points, and has a worker measure each.
 
+use super::known::Known;
 use super::measurer::{Measurer, unpack};
 use super::peak::OverCeiling;
-use crate::measure::{Effort, Evidence, Measurement, Task, findings};
+use crate::measure::{AmongTunings, Effort, Evidence, Measurement, Task, findings};
 use crate::result::{
     Finding, FindingKind, Metric, Params, Point, SIZE, Status, binary, describe_problem,
 };
@@ -51,8 +52,8 @@ pub struct Sweep<'a, 'm> {
     pub request: SweepRequest<'a>,
     pub measurer: &'m mut dyn Measurer,
     pub kind: LaunchKind,
-    /// The user's tunings that failed in an earlier sweep. They may have hung, and are not tried again.
-    known_failures: &'m BTreeMap<Params, Fault>,
+    /// Each is used once, in place of the first measuring of its point.
+    known: BTreeMap<Params, Outcome<Measurement>>,
     pub swept: Swept<'a>,
 }
 
@@ -87,12 +88,12 @@ impl Swept<'_> {
 pub fn sweep<'a>(
     request: SweepRequest<'a>,
     measurer: &mut dyn Measurer,
-    known_failures: &BTreeMap<Params, Fault>,
+    known: Known,
 ) -> Swept<'a> {
     let workload = &request.plan.workload;
-    let swept = Swept { metric: workload.metric(), ..Swept::default() };
+    let swept = Swept { metric: workload.metric(), findings: known.findings, ..Swept::default() };
     let mut sweep =
-        Sweep { request, measurer, kind: workload.launch_kind(), known_failures, swept };
+        Sweep { request, measurer, kind: workload.launch_kind(), known: known.outcomes, swept };
     sweep.swept.fault = sweep.all_problems().err();
     sweep.swept
 }
@@ -237,11 +238,12 @@ impl<'a> Sweep<'a, '_> {
                     }
                     Err(fault) => fault.kind == FindingKind::TooLong,
                 };
-                self.swept.trials.push(trial);
                 if self.kind == LaunchKind::Tuned {
-                    self.measurer
-                        .count_tunings(self.swept.trials.len(), self.request.plan.kernels.len());
+                    let (point, all) =
+                        (trial.to_point(self.swept.metric), self.request.plan.kernels.len());
+                    self.measurer.record_tuning(point, &self.swept.findings, all);
                 }
+                self.swept.trials.push(trial);
                 if is_settled && self.stops_at_first() {
                     return Ok(());
                 }
@@ -269,19 +271,42 @@ impl<'a> Sweep<'a, '_> {
         fastest_seconds: f64,
     ) -> Outcome<Trial<'a>> {
         let (is_tuned, mut chained_instruction) = (self.kind == LaunchKind::Tuned, None);
-        let answer = match self.known_failures.get(&params) {
-            Some(fault) => Err(fault.clone()),
-            None => self.measurer.perform(Task::Sample {
-                point: params.clone(),
-                effort,
-                fastest_seconds: is_tuned.then_some(fastest_seconds),
-            }),
+        if let Some(outcome) = self.known.remove(&params) {
+            return Ok(Trial { kernel, params, outcome, chained_instruction });
+        }
+        let plan = self.request.plan;
+        let ran = |trial: &&Trial<'_>| {
+            is_tuned
+                && trial.outcome.is_ok()
+                && plan.problem_of(trial.kernel) == plan.problem_of(kernel)
         };
-        let outcome = unpack(answer, Evidence::try_as_samples).and_then(|samples| {
-            (self.swept.is_verified, chained_instruction) =
-                (samples.is_verified, samples.chained_instruction);
-            samples.measurement
-        });
+        let first_tuning = self.swept.trials.iter().find(ran).map(|trial| trial.params.clone());
+        let tuning = is_tuned.then_some(AmongTunings { fastest_seconds, first_tuning });
+        let task = Task::Sample { point: params.clone(), effort, tuning };
+        let mut sample = || {
+            unpack(self.measurer.perform(task.clone()), Evidence::try_as_samples).and_then(
+                |samples| {
+                    (self.swept.is_verified, chained_instruction) =
+                        (samples.is_verified, samples.chained_instruction);
+                    samples.measurement
+                },
+            )
+        };
+        let mut outcome = sample();
+        // Only a tuning that is wrong every time is merely a bad tuning.
+        if let Err(fault) = &outcome
+            && is_tuned
+            && matches!(fault.kind, FindingKind::WrongOutput | FindingKind::OutOfBounds)
+        {
+            let (finding, again) =
+                (findings::sometimes_wrong(&describe_problem(&params, false), fault), sample());
+            let was_right = |trial: &Trial<'_>| trial.params == params && trial.outcome.is_ok();
+            if again.is_ok() || self.swept.trials.iter().any(was_right) {
+                self.swept.findings.push(finding);
+            } else {
+                outcome = again;
+            }
+        }
         match outcome {
             Err(fault) if fault.kind == FindingKind::NoDevice => Err(fault),
             Err(fault) if fault.status() != Status::Skipped && !is_tuned => Err(fault),

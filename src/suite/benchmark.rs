@@ -4,6 +4,7 @@ use super::algorithm_code::AlgorithmCode;
 use super::algorithms::Algorithm;
 use super::count::Count;
 use super::expectation::Expectation;
+use super::kernel::MAX_SEARCH_OF_A_SUITE;
 use super::kernel::UserKernel;
 use super::requirement::Requirement;
 use super::step::Step;
@@ -113,7 +114,9 @@ impl Benchmark {
                 form.sweep.check_size()?;
             }
             if let Code::Kernel(kernel) = &form.code {
-                kernel.check(&form.sweep).map_err(|error| error.message)?;
+                kernel
+                    .check(&form.sweep, &mut { MAX_SEARCH_OF_A_SUITE })
+                    .map_err(|error| error.message)?;
             }
         }
         Ok(true)

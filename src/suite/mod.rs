@@ -10,6 +10,7 @@ mod benchmark;
 mod count;
 mod expectation;
 mod file;
+mod fingerprint;
 mod folder;
 mod includes;
 pub mod kernel;

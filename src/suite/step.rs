@@ -4,7 +4,7 @@ use super::number::Number;
 use super::requirement::Requirement;
 use super::snippet::Snippet;
 use crate::hardware::CompilerTraits;
-use crate::lang::{Conversion, Scalar, Tokens};
+use crate::lang::{Conversion, Scalar, Tokens, expand_macros};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use strum::IntoEnumIterator;
@@ -119,6 +119,11 @@ impl Step {
             "u" | "v" | "e" | "f" => self.other_type,
             _ => STATE_NAMES[..self.state].contains(&name).then_some(self.ty),
         }
+    }
+
+    /// Its text with the preamble's macros expanded, unless only a compiler can do that.
+    pub fn expanded(&self) -> Option<String> {
+        expand_macros(&self.text.text, self.preamble.as_ref().map_or("", |preamble| &preamble.text))
     }
 
     /// The chain variables that the step uses.

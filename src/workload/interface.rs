@@ -108,7 +108,8 @@ pub trait Launchable {
     /// Compares the output of short launches with the host's.
     fn verify(&mut self, geometry: Geometry) -> Outcome<Verification>;
 
-    /// Checks what can be checked of a launch as long as the timed ones, and may leave a note.
+    /// Checks what can be checked of a launch as long as the timed ones, and may leave a note. What an
+    /// earlier launch has written must not pass.
     fn check_long_launch(&mut self, geometry: Geometry, iterations: u32)
     -> Outcome<Option<String>>;
 

@@ -54,12 +54,12 @@ fn each_program_is_built_once_by_the_pool_or_else_by_the_worker() {
         let result = scratch.run("run launch --filter */queued --runs 3 -o -").result();
         assert_eq!(result["benchmarks"][0]["verified"], true);
         let log = std::fs::read_to_string(scratch.path("builds")).unwrap();
-        // PoCL 6 crashes on assembly, and so gets a second probe that has none.
+        // PoCL 6 crashes on assembly, and so gets three more probes that have none.
         let is_pocl_6 = result["device"]["driver"].as_str().unwrap().starts_with("6.");
-        (Vec::from_iter(log.lines().map(String::from)), 1 + usize::from(is_pocl_6))
+        (Vec::from_iter(log.lines().map(String::from)), if is_pocl_6 { 5 } else { 2 })
     };
     let by_the_pool = |build: &String| build.starts_with("internal-compiler ");
-    // They are the probe, the benchmark's own and the one that fills buffers.
+    // They are the probes, the benchmark's own and the one that fills buffers.
     let (builds, probes) = builders(Scratch::new());
     assert!(builds.iter().all(by_the_pool) && builds.len() == probes + 2, "{builds:?}");
     assert_eq!(std::collections::BTreeSet::from_iter(&builds).len(), builds.len(), "{builds:?}");

@@ -47,7 +47,7 @@ fn another_device_driver_or_kernel_is_refused_and_the_file_is_kept() {
     for (scratch, words) in [
         (again(&own).layer("TEXT_102B", "Another"), "another device"),
         (again(&own).layer("TEXT_102D", "99"), "another driver"),
-        (again(&suite("x *= y; y += x;")), "mine/b is of another kernel"),
+        (again(&suite("x *= y; y += x;")), "mine/b was measured with another kernel"),
     ] {
         scratch.run("run mine.toml --resume r.json").refuses(words);
         assert_eq!(std::fs::read_to_string(scratch.path("r.json")).unwrap(), stored);

@@ -76,6 +76,7 @@ forward! {
     clCreateContext(properties: Pointer, count: u32, devices: Pointer, notify: Pointer, data: Pointer, status: Pointer) -> Pointer;
     clCreateCommandQueue(context: Pointer, device: Pointer, properties: u64, status: Pointer) -> Pointer;
     clCreateBuffer(context: Pointer, flags: u64, bytes: usize, host: Pointer, status: Pointer) -> Pointer;
+    clCreateSubBuffer(buffer: Pointer, flags: u64, kind: u32, region: Pointer, status: Pointer) -> Pointer;
     clCreateImage2D(context: Pointer, flags: u64, format: Pointer, width: usize, height: usize, pitch: usize,
         host: Pointer, status: Pointer) -> Pointer;
     clCreateProgramWithSource(context: Pointer, count: u32, texts: Pointer, lengths: Pointer, status: Pointer) -> Pointer;

@@ -36,6 +36,13 @@ pub fn handle(buffer: &Buffer) -> &Mem {
     &buffer.handle::<Allocation>().handle
 }
 
+pub fn end_of(whole: &Buffer, offset: usize) -> Option<Buffer> {
+    let bytes = whole.bytes - offset;
+    let region = core::BufferRegion::<u8>::new(offset, bytes);
+    let handle = core::create_sub_buffer(handle(whole), core::MEM_READ_WRITE, &region).ok()?;
+    Some(Buffer::new(Allocation { handle, clearing: None }, bytes))
+}
+
 pub fn allocate(
     context: &Context,
     bytes: usize,

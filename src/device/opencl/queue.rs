@@ -19,6 +19,7 @@ struct Queue {
     queue: Rc<LazyQueue>,
     /// Whether a buffer can be mapped without its contents, as it can from OpenCL 1.2 on.
     can_discard: bool,
+    has_sub_buffers: bool,
     opened: Instant,
     clearing: Clearing,
     sensors: Option<Sensors>,
@@ -72,6 +73,7 @@ impl Found {
             context,
             queue,
             can_discard: version >= Some(12),
+            has_sub_buffers: version >= Some(11),
             opened: Instant::now(),
             clearing: Rc::new(Instant::now().into()),
             sensors: None,
@@ -102,6 +104,10 @@ impl Device for Queue {
 
     fn buffer(&self, bytes: usize) -> DeviceResult<Buffer> {
         memory::allocate(&self.context, bytes, core::MEM_READ_WRITE, Some(self.clearing.clone()))
+    }
+
+    fn end_of(&self, whole: &Buffer, offset: usize) -> Option<Buffer> {
+        if self.has_sub_buffers { memory::end_of(whole, offset) } else { None }
     }
 
     fn image_row(&self, texels: &[[u32; 4]]) -> DeviceResult<Buffer> {

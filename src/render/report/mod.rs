@@ -28,7 +28,8 @@ pub fn page(cards: &[LineupCard], title: Option<&str>) -> String {
         include_str!("page/page.html"),
         style = include_str!("page/style.css"),
         // With no `<`, no text in the data can end its script or open a comment.
-        data = data(cards, title).to_string().replace('<', "\\u003c"),
+        data = super::table::escape_direction_marks(&data(cards, title).to_string(), r"\\")
+            .replace('<', "\\u003c"),
         plotly = BASE64_STANDARD.encode(PLOTLY),
         import_map = import_map(),
     )

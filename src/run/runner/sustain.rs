@@ -11,6 +11,8 @@ use anyhow::{Result, anyhow, bail};
 use std::time::{Duration, Instant};
 
 const SAVING_INTERVAL: Duration = Duration::from_secs(15);
+/// Launches between two checks that do nothing show only in their time.
+const MOST_OVER_BURST: f64 = 2.0;
 
 pub fn require_power_sensor(supervisor: &mut Supervisor<'_>, device_number: usize) -> Result<()> {
     supervisor.prepare()?;
@@ -25,11 +27,10 @@ pub fn require_power_sensor(supervisor: &mut Supervisor<'_>, device_number: usiz
 
 impl Runner<'_> {
     /// Each with the index of its row in the result.
-    fn sound_peaks(&self) -> Vec<(usize, Params)> {
+    fn peaks(&self) -> Vec<(usize, Params)> {
         let rows = self.request.benchmarks.iter().map(|benchmark| self.row_of(benchmark));
-        let sound =
-            rows.filter(|(_, row)| row.status == Status::Ok && self.request.form_of(row).is_some());
-        sound.filter_map(|(place, row)| Some((place, row.peak.as_ref()?.params.clone()))).collect()
+        let own = rows.filter(|(_, row)| self.request.form_of(row).is_some());
+        own.filter_map(|(place, row)| Some((place, row.shown_peak()?.params.clone()))).collect()
     }
 
     pub(super) fn measure_energy(&mut self) -> Result<()> {
@@ -42,7 +43,7 @@ impl Runner<'_> {
                     anyhow!("the idle power could not be read: {}", fault.message)
                 })?);
         }
-        for (place, point) in self.sound_peaks() {
+        for (place, point) in self.peaks() {
             if self.result.benchmarks[place].peak.as_ref().is_some_and(|peak| peak.watts.is_some())
             {
                 continue;
@@ -63,7 +64,14 @@ impl Runner<'_> {
 
     /// The peaks share the time equally, one after another.
     pub(super) fn soak(&mut self, duration: Duration) -> Result<()> {
-        let peaks = self.sound_peaks();
+        let peaks = self.peaks();
+        for benchmark in &self.request.benchmarks {
+            let (place, row) = self.row_of(benchmark);
+            if row.shown_peak().is_none() {
+                let finding = findings::left_out("its soak", "it has no peak to repeat");
+                self.result.benchmarks[place].add_findings([finding]);
+            }
+        }
         let seconds = duration.as_secs_f64() / peaks.len() as f64;
         for (place, point) in peaks {
             let mut saving = Ok(());
@@ -105,7 +113,7 @@ impl Runner<'_> {
     ) -> Result<()> {
         let (request, start) = (self.request, Instant::now());
         let (benchmark, form) =
-            request.form_of(&self.result.benchmarks[place]).expect("its peak is sound");
+            request.form_of(&self.result.benchmarks[place]).expect("it has a peak");
         self.supervisor.observer.begin(&benchmark.id, stage);
         let target = self.supervisor.prepare()?;
         let begun = self.supervisor.begin(&FormPlan::new(
@@ -133,5 +141,14 @@ impl Runner<'_> {
 fn set_soak(row: &mut BenchmarkResult, soak: Soak) {
     let burst = row.peak.as_ref().and_then(|peak| peak.value(row.metric.without_clock()));
     let checked_launches = if row.verified { soak.checked_launches } else { 0 };
+    let speed = |figure: f64| if row.metric.is_less_better() { 1.0 / figure } else { figure };
+    let fastest =
+        soak.intervals.iter().filter_map(|interval| interval.figure).map(speed).reduce(f64::max);
+    let ratio = fastest.zip(burst).map(|(fastest, burst)| fastest / speed(burst));
+    if row.status == Status::Ok {
+        row.add_findings(
+            ratio.filter(|ratio| *ratio > MOST_OVER_BURST).map(findings::soak_too_fast),
+        );
+    }
     row.soak = Some(Soak { burst, checked_launches, ..soak });
 }

@@ -50,7 +50,7 @@ impl FakeCard {
     pub fn measure_form(&self, benchmark: &Benchmark, form: usize) -> FormResult {
         self.with_form(benchmark, form, |worker, plan| {
             let request = SweepRequest { plan, only: None };
-            let swept = RetryBudget::default().sweep_undisturbed(request, worker);
+            let swept = RetryBudget::default().sweep_undisturbed(request, None, worker);
             let FormResult { row, source_error } = form_result(plan, swept, None);
             let device = DeviceInfo::new(&Reported::default());
             let mut result =

@@ -166,3 +166,22 @@ fn a_cpu_that_needs_long_launches_to_reach_its_rate_gets_them() {
     // That is a third of a usual sample, and a twentieth of a long one.
     assert!(row.rate().unwrap() > 1.88, "{:?}", row.rate());
 }
+
+#[test]
+fn a_neighbour_on_a_cpus_core_is_found_although_the_chain_does_not_notice_it() {
+    let cpu = FakeCard {
+        target: crate::fake::devices::zen(),
+        mhz: 2600.0,
+        lanes: 2.0,
+        latency: 1.0,
+        ..FakeCard::default()
+    };
+    let measure = |neighbour| {
+        FakeCard { neighbour, ..cpu.clone() }.measure(&format!("{STEP}ilp = 8\nwidth = 1"))
+    };
+    assert_ok(&measure(|_| 1.0));
+    assert_finding_names(&measure(|_| 1.6), FindingKind::Disturbed, "shares the CPU's cores");
+    let passing = measure(|now| if now < 1.5 { 1.6 } else { 1.0 });
+    assert_ok(&passing);
+    assert_eq!(passing.rate(), measure(|_| 1.0).rate());
+}

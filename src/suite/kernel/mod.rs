@@ -13,6 +13,7 @@ pub use npy::NpyFile;
 pub use quantity::{LineError, Quantity, WrittenQuantity};
 pub use resolve::{Binding, Grid, LoopShape, ResolvedLaunch};
 pub use statements::Statements;
+pub use tunings::MAX_SEARCH_OF_A_SUITE;
 
 use super::number::Number;
 use super::snippet::Snippet;
@@ -41,6 +42,8 @@ pub struct UserKernel {
     pub absolute_tolerance: f64,
     /// What a user should know about how the source meets the suite.
     pub notes: Vec<String>,
+    /// The axes with several values that change neither the program nor its launch.
+    pub idle_axes: Vec<String>,
 }
 
 /// A kernel of a file, and the sizes that it is launched with.
@@ -127,6 +130,11 @@ impl UserKernel {
 
     /// Whether the axis reaches the timed launch, as a macro or through a size or a value.
     pub fn depends_on(&self, axis: &str) -> bool {
+        !self.timed.hidden_axes.contains(axis) || self.launch_reads(axis)
+    }
+
+    /// Whether a size or an argument uses it.
+    pub fn launch_reads(&self, axis: &str) -> bool {
         let of_arguments = self.arguments.iter().flat_map(|argument| match &argument.kind {
             ArgumentKind::Iterations => &[],
             ArgumentKind::Value(_, lanes) => &lanes[..],
@@ -135,7 +143,7 @@ impl UserKernel {
         });
         let mut quantities =
             self.timed.global.iter().chain(&self.timed.local).flatten().chain(of_arguments);
-        !self.timed.hidden_axes.contains(axis) || quantities.any(|quantity| quantity.reads(axis))
+        quantities.any(|quantity| quantity.reads(axis))
     }
 
     /// Each buffer with its index among the arguments.

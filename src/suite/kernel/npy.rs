@@ -8,6 +8,24 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
+/// NumPy's own limit.
+const MAX_HEADER_BYTES: u64 = 10_000;
+/// Enough for records with a few fields, which get a message of their own.
+const MAX_HEADER_BRACKETS: usize = 8;
+
+/// The header's parser takes as much memory as a damaged length asks for, and twice the time for each nested bracket.
+fn is_plain_header(start: &[u8]) -> bool {
+    let (length, rest) = match start {
+        [_, _, _, _, _, _, 1, _, a, b, rest @ ..] => (u32::from_le_bytes([*a, *b, 0, 0]), rest),
+        [_, _, _, _, _, _, _, _, a, b, c, d, rest @ ..] => {
+            (u32::from_le_bytes([*a, *b, *c, *d]), rest)
+        }
+        _ => return false,
+    };
+    let brackets = |header: &[u8]| header.iter().filter(|byte| b"([{".contains(byte)).count();
+    rest.get(..length as usize).is_some_and(|header| brackets(header) <= MAX_HEADER_BRACKETS)
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NpyFile {
     /// As the suite gives it.
@@ -32,9 +50,14 @@ fn numpy_type(scalar: Scalar) -> (String, String) {
 impl NpyFile {
     pub fn open(name: &str, path: PathBuf, ty: ElementType) -> Result<Self> {
         let mut file = crate::input::open(&path).with_context(|| format!("cannot read {name}"))?;
-        let header = NpyHeader::from_reader(&mut file).ok();
-        let header = header
-            .with_context(|| format!("{name} is not a .npy file; write it with numpy.save"))?;
+        let mut start = Vec::new();
+        (&mut file).take(MAX_HEADER_BYTES).read_to_end(&mut start)?;
+        let mut rest = &start[..];
+        let header =
+            is_plain_header(&start).then(|| NpyHeader::from_reader(&mut rest).ok()).flatten();
+        let header = header.with_context(|| {
+            format!("{name} is not a .npy file of plain numbers; write it with numpy.save")
+        })?;
         let DType::Plain(held) = header.dtype() else {
             bail!("{name} holds records, and not plain numbers")
         };
@@ -53,7 +76,7 @@ impl NpyFile {
             "{name} is in Fortran's order; save it with numpy.ascontiguousarray"
         );
         let scalars = shape.iter().fold(1u64, |product, length| product.saturating_mul(*length));
-        let data_offset = file.stream_position()?;
+        let data_offset = (start.len() - rest.len()) as u64;
         let room = file.metadata()?.len().saturating_sub(data_offset) / ty.scalar.bytes() as u64;
         ensure!(room >= scalars, "{name} is cut short: it has {room} of its {scalars} numbers");
         ensure!(scalars > 0, "{name} is empty");

@@ -9,6 +9,9 @@ use crate::suite::sweep::{Axes, Defines};
 const MAX_TUNINGS: usize = 10_000;
 /// Whole and partial combinations that are tried, which takes about a second.
 const MAX_TRIED: usize = 2_000_000;
+/// The same for all the kernels of a suite, where each tuning that is left counts as ten.
+pub const MAX_SEARCH_OF_A_SUITE: usize = 5_000_000;
+const COST_OF_A_TUNING: usize = 10;
 const MAX_AXES: usize = 64;
 
 struct TuningSearch<'a> {
@@ -24,6 +27,11 @@ struct TuningSearch<'a> {
 impl UserKernel {
     /// In the order of the axes' names, and of each one's values as they are written.
     pub fn tunings(&self, sweep: &Axes) -> Result<Vec<Defines>, LineError> {
+        self.search(sweep).map(|(found, _)| found)
+    }
+
+    /// The tunings, and how many combinations were tried for them.
+    fn search(&self, sweep: &Axes) -> Result<(Vec<Defines>, usize), LineError> {
         let axes =
             Vec::from_iter(sweep.defines.iter().map(|(name, values)| (&**name, &values[..])));
         let names = Vec::from_iter(axes.iter().map(|(name, _)| *name));
@@ -59,12 +67,16 @@ impl UserKernel {
         if search.found.is_empty() {
             return Err(LineError { line, message: "the restrictions leave no tuning".into() });
         }
-        Ok(search.found)
+        Ok((search.found, search.tried))
     }
 
-    /// Fails unless every tuning gives a launch, and the reference kernel suits them all.
-    pub fn check(&self, sweep: &Axes) -> Result<(), LineError> {
-        let tunings = self.tunings(sweep)?;
+    /// Fails unless every tuning gives a launch, and the reference kernel suits them all. Gives the first tuning.
+    pub fn check(&self, sweep: &Axes, search_left: &mut usize) -> Result<Defines, LineError> {
+        let (tunings, tried) = self.search(sweep)?;
+        *search_left = search_left.checked_sub(tried + COST_OF_A_TUNING * tunings.len()).ok_or_else(|| LineError {
+            line: self.timed.name.line,
+            message: format!("the suite's kernels have over {MAX_SEARCH_OF_A_SUITE} combinations in all; split it into several files"),
+        })?;
         if !tunings.iter().any(|tuning| sweep.problem_of(tuning) == sweep.headline) {
             let line = self.restrictions.first().unwrap_or(&self.timed.name).line;
             return Err(LineError {
@@ -98,7 +110,7 @@ impl UserKernel {
                 return Err(LineError { line: self.arguments[index].line, message });
             }
         }
-        Ok(())
+        Ok(tunings[0].clone())
     }
 }
 

@@ -11,6 +11,7 @@ use crate::suite::benchmark::{Benchmark, Code, Form};
 use crate::suite::count::Count;
 use crate::suite::file::SuiteFile;
 use crate::suite::folder::SuiteFolder;
+use crate::suite::kernel::MAX_SEARCH_OF_A_SUITE;
 use crate::suite::kernel_files::KernelFiles;
 use crate::suite::requirement::Requirement;
 use crate::suite::sweep::Axes;
@@ -21,11 +22,19 @@ pub struct Validator<'a> {
     suite: &'a SuiteFile,
     folder: &'a SuiteFolder,
     kernel_files: KernelFiles<'a>,
+    /// What is left of `MAX_SEARCH_OF_A_SUITE`.
+    search_left: usize,
 }
 
 impl<'a> Validator<'a> {
     pub fn new(text: &'a SuiteText, suite: &'a SuiteFile, folder: &'a SuiteFolder) -> Self {
-        Self { text, suite, folder, kernel_files: KernelFiles::new(folder) }
+        Self {
+            text,
+            suite,
+            folder,
+            kernel_files: KernelFiles::new(folder),
+            search_left: MAX_SEARCH_OF_A_SUITE,
+        }
     }
 
     pub fn benchmark(&mut self, keys: &BenchmarkKeys<'_>) -> Result<Benchmark, Mistake> {
@@ -76,8 +85,14 @@ impl<'a> Validator<'a> {
             }
             CodeKeys::Kernel(keys) => {
                 let sweep = sweep_for(None)?;
-                let kernel =
-                    kernel::validate(text, keys, &sweep, self.folder, &mut self.kernel_files)?;
+                let kernel = kernel::validate(
+                    text,
+                    keys,
+                    &sweep,
+                    self.folder,
+                    &mut self.kernel_files,
+                    &mut self.search_left,
+                )?;
                 let ops = keys
                     .ops
                     .map_or(Ok(Count::Number(1.0)), |written| ops(text, written, &sweep))?;

@@ -11,7 +11,7 @@ use crate::suite::includes::IncludeSearch;
 use crate::suite::kernel::Argument;
 use crate::suite::kernel::{ExpectedOutput, KernelCall, LineError, Quantity, UserKernel};
 use crate::suite::kernel_files::KernelFiles;
-use crate::suite::sweep::Axes;
+use crate::suite::sweep::{Axes, Defines};
 use std::collections::BTreeSet;
 
 pub fn validate(
@@ -20,6 +20,7 @@ pub fn validate(
     sweep: &Axes,
     folder: &SuiteFolder,
     files: &mut KernelFiles<'_>,
+    search_left: &mut usize,
 ) -> Result<UserKernel, Mistake> {
     let mut arguments = arguments::validate(text, keys, folder)?;
     let mut call = |source: &Spanned<String>, name: &Spanned<String>, global, local| {
@@ -93,10 +94,20 @@ pub fn validate(
         bytes: work.and_then(|work| work.bytes.as_ref()).map(|bytes| text.quantity(bytes)),
         absolute_tolerance: value(keys.absolute_tolerance).unwrap_or(0.0),
         notes,
+        idle_axes: Vec::new(),
     };
     let idle = Vec::from_iter(
         sweep.defines.iter().filter(|(axis, values)| values.len() > 1 && !kernel.depends_on(axis)),
     );
+    let outline = Outline::with_macros(
+        &kernel.timed.text,
+        &Vec::from_iter(sweep.defines.keys().map(String::as_str)),
+    );
+    let is_idle = |axis: &str| {
+        !kernel.depends_on(axis) || (outline.overrides(axis) && !kernel.launch_reads(axis))
+    };
+    let varied = sweep.defines.iter().filter(|(axis, values)| values.len() > 1 && is_idle(axis));
+    kernel.idle_axes = varied.map(|(axis, _)| axis.clone()).collect();
     kernel.notes.extend(idle.into_iter().map(|(axis, _)| {
         format!("`{axis}` changes nothing, since no size, value or macro uses it")
     }));
@@ -120,10 +131,8 @@ pub fn validate(
         };
         let message = "this is the timed kernel itself, so no check could fail; give another `source` or `kernel`";
         text.require(sweep.defines.iter().any(is_tuned), key, message)?;
-        kernel.notes.push(
-            "its reference is its own first tuning, so the check shows only that the tunings agree"
-                .into(),
-        );
+        // Nobody knows which of its tunings is right, so they are only compared with each other.
+        kernel.reference = None;
     }
     if sweep.width.as_ref().is_some_and(|widths| widths.values().len() > 1)
         && !kernel.timed.may_read_width
@@ -133,7 +142,9 @@ pub fn validate(
             "`ops` is multiplied by each `width`, but the kernel never uses WIDTH",
         ));
     }
-    let checked = kernel.check(sweep).and_then(|()| check_statements(&kernel, sweep));
+    let checked = kernel
+        .check(sweep, search_left)
+        .and_then(|first| check_statements(&kernel, &sweep.numbers(&first)));
     checked.map_err(|LineError { line, message }| text.file.mistake_at_line(line, message))?;
     Ok(kernel)
 }
@@ -208,15 +219,15 @@ fn notes(outline: &Outline<'_>, call: &KernelCall, sweep: &Axes) -> Vec<String> 
     flat.into_iter().chain(overridden).collect()
 }
 
-fn check_statements(kernel: &UserKernel, sweep: &Axes) -> Result<(), LineError> {
+/// `axes` are those of any one tuning.
+fn check_statements(kernel: &UserKernel, axes: &Defines) -> Result<(), LineError> {
     for (_, buffer) in kernel.buffers() {
         if let Some(ExpectedOutput::Statements(statements)) = &buffer.expected {
-            let axes = sweep.numbers(&kernel.tunings(sweep)?[0]);
             let parsed = kernel.parse_expected(
                 &statements.text,
                 buffer.ty.scalar,
-                &axes,
-                &kernel.resolve(&axes)?,
+                axes,
+                &kernel.resolve(axes)?,
             );
             parsed.map_err(|why| LineError {
                 line: statements.line,

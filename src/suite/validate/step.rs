@@ -3,6 +3,7 @@
 use super::keys::{ShapeKeys, StepKeys, pairs, value};
 use super::text::SuiteText;
 use crate::input::{Mistake, Spanned};
+use crate::lang::Tokens;
 use crate::suite::step::{STATE_NAMES, Step, Usage};
 
 const MAX_STEP_BYTES: usize = 64 << 10;
@@ -44,6 +45,12 @@ pub fn validate(
         ranges: Default::default(),
         usage: Usage::new(code, reference, preamble),
     };
+    if let Some(jump) = Tokens::new(&step.expanded().unwrap_or_else(|| code.clone())).jump_out() {
+        let message = format!(
+            "`{jump}` would leave the timed loop or skip a part of it; choose values with `select` or `if`"
+        );
+        return Err(text.mistake(keys.text, message));
+    }
     let message =
         "a step works on at least one of `x`, `y`, `z` and `w`, or of `s0` and up with `state`";
     text.require(!step.variables().is_empty(), keys.text, message)?;

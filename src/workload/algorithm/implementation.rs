@@ -67,6 +67,9 @@ pub trait Instance {
         Ok(())
     }
 
+    /// Spoils an output that lies in the host's memory.
+    fn poison_host(&self) {}
+
     fn run(&self, launcher: &mut Launcher) -> Outcome;
 
     /// Checks the output of the run that `launcher` has just made.

@@ -138,6 +138,8 @@ impl Launchable for AlgorithmLaunch {
         geometry: Geometry,
         iterations: u32,
     ) -> Outcome<Option<String>> {
+        self.problem.workspace.poison_outputs()?;
+        self.problem.instance.poison_host();
         self.launch(geometry, iterations)?;
         self.check_last_launch(geometry, iterations).map(|()| None)
     }

@@ -114,6 +114,12 @@ impl Instance for Transfer {
         }
     }
 
+    fn poison_host(&self) {
+        if !self.is_to_device {
+            self.host.borrow_mut().words().fill(0);
+        }
+    }
+
     fn run(&self, launcher: &mut Launcher) -> Outcome {
         let copies = if self.is_small { SMALL_COPIES } else { 1 };
         (0..copies).try_for_each(|_| self.copy(&launcher.workspace, self.host.borrow_mut().words()))

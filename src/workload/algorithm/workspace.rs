@@ -14,6 +14,7 @@ use std::sync::Arc;
 /// Long operations on a buffer go in pieces of this many words.
 const PIECE_WORDS: usize = 1 << 23;
 const POISON: Pattern = Pattern::constant(0xa5a5_a5a5);
+const UNFILLED: u32 = 0x5a5a_5a5a;
 
 pub fn fill_source() -> Source {
     Source::plain(include_str!("../../../cl/fill.cl"))
@@ -118,6 +119,8 @@ impl Workspace {
             kernel.limits().max_group_size.unwrap_or(256).min(target.max_group_size).min(256);
         let group_size = if target.profile.prefers_lone_items { 1 } else { largest as usize };
         let (words, tile) = (buffer.bytes / 4, 4096);
+        // If the device runs no kernels, this word stays, and so what an earlier run has left cannot pass a check.
+        self.write(buffer, &[UNFILLED])?;
         kernel.set(0, Arg::Buffer(buffer))?;
         for first in (0..words).step_by(PIECE_WORDS) {
             let end = words.min(first + PIECE_WORDS);

@@ -54,12 +54,21 @@ fn hazardous(hazard: &str) -> Fault {
 }
 
 impl StepCheck {
-    pub fn new(step: &Step, layout: &Layout, tolerance: f64, frame: Frame) -> Self {
+    pub fn new(
+        step: &Step,
+        layout: &Layout,
+        tolerance: f64,
+        may_regroup: bool,
+        frame: Frame,
+    ) -> Self {
         let warp_size = frame.warp_size as usize;
         let prepared = Reference::new(step, layout)
             .and_then(|reference| Ok((reference.safe_inputs(warp_size)?, reference)));
         let (inputs, hazard, reference) = match prepared {
-            Ok(((inputs, hazard), reference)) => (inputs, hazard, Ok(reference)),
+            Ok(((inputs, hazard), mut reference)) => {
+                reference.may_regroup = may_regroup;
+                (inputs, hazard, Ok(reference))
+            }
             Err(why) => (Inputs::new(step, layout, 0), None, Err(why)),
         };
         let digests =
@@ -152,7 +161,11 @@ impl StepCheck {
                 )));
             }
         };
-        if let Some(hazard) = self.hazard.or(all.iter().find_map(|one| one.output.hazard)) {
+        // Bounds that allow for regrouping may grow without end, where the values do not.
+        let is_exact = self.reference.as_ref().is_ok_and(|reference| !reference.may_regroup);
+        if let Some(hazard) =
+            self.hazard.or(all.iter().find_map(|one| one.output.hazard).filter(|_| is_exact))
+        {
             return Err(hazardous(hazard));
         }
         for Expected { item, lane, output: expected } in all.iter() {

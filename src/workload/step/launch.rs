@@ -31,6 +31,8 @@ pub struct StepProblem {
     pub step: Step,
     pub ops: Count,
     pub tolerance: f64,
+    /// Whether the suite's options let the compiler regroup floats.
+    pub may_regroup: bool,
     pub frame: Frame,
     pub planned_work_items: usize,
     /// All of the step's kernels share them.
@@ -66,7 +68,8 @@ impl Problem for StepProblem {
         plan: &KernelPlan,
     ) -> Outcome<Box<dyn Launchable>> {
         let (kernel, layout) = (program.kernel(name)?, layout_of(plan));
-        let check = StepCheck::new(&self.step, layout, self.tolerance, self.frame);
+        let check =
+            StepCheck::new(&self.step, layout, self.tolerance, self.may_regroup, self.frame);
         let size = self.step.ty.bytes();
         let start = to_bytes(&check.inputs.values, size);
         let inputs = self.context.device.buffer(start.len())?;
@@ -183,11 +186,11 @@ impl Launchable for StepLaunch {
                 None => Ok(()),
                 Some(count) if !(1..iterations).contains(count) => Err(Fault::wrong_output(
                     "a work-item left no possible count of its iterations, so the device is faulty or does \
-                     not run its kernels, or the step leaves the loop",
+                     not run its kernels",
                 )),
                 Some(count) => Err(Fault::wrong_output(format!(
                     "the loop stopped early: a work-item counted {count} iterations of {iterations}; \
-                     the step must not leave the loop, and some drivers cut long loops short"
+                     some drivers cut long loops short"
                 ))),
             }
         })

@@ -73,6 +73,13 @@ impl Workload for StepWorkload<'_> {
     }
 
     fn overcount(&self, kernels: &[KernelPlan]) -> Option<String> {
+        // Such a form may rest on what one driver's compiler leaves alone, and its audit holds it to that.
+        if self.benchmark.is_of_built_in_suite()
+            && self.form.is_specific()
+            && self.step.reference.is_some()
+        {
+            return None;
+        }
         kernels.iter().map(launch::layout_of).find_map(|layout| {
             let ops = self.form.ops.evaluate(&layout.variant.defines).ok()?;
             kernel::overcount(
@@ -144,6 +151,7 @@ impl Workload for StepWorkload<'_> {
             step: self.step.clone(),
             ops: self.form.ops.clone(),
             tolerance: self.benchmark.tolerance,
+            may_regroup: kernel::allows_regrouping(&self.benchmark.options),
             frame,
             planned_work_items: work_items,
             outputs: Default::default(),

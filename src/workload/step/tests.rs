@@ -155,7 +155,7 @@ fn what_cannot_be_followed_is_not_blamed() {
         ("while (1) x++;", "ilp = 1\nwidth = 1"),
         ("x > y ? (x -= y) : (y -= x);", ""),
         ("x = cbrt(x);", ""),
-        ("MUL(x, c);", "reference = 'x *= c;'"),
+        ("x = __builtin_mul(x, c);", "reference = 'x *= c;'"),
         ("x = min(x, c);", "preamble = '#define min(a, b) hash(a, b)'"),
     ] {
         assert_honest(&with_step("uint", step, 50, keys));

@@ -20,6 +20,8 @@ pub struct Buffers {
     context: Rc<Context>,
     pub first_contents: Vec<lang::HostBuffer>,
     pub on_device: Vec<Buffer>,
+    /// For each, a larger buffer that it is the end of, and whose start is watched. OpenCL 1.0 cannot make one.
+    surroundings: Vec<Option<Buffer>>,
     /// Copies on the device, from which a buffer is restored faster than from the host.
     spares: Vec<OnceCell<Option<Buffer>>>,
     has_room_for_spares: bool,
@@ -51,9 +53,19 @@ impl Buffers {
                 room >> 20
             )));
         }
-        let allocate = |bytes: &u64| {
-            context.device.buffer((bytes + GUARD_BYTES as u64).min(memory.buffer_bytes) as usize)
+        let allocate = |bytes: &u64| -> Outcome<(Buffer, Option<Buffer>)> {
+            let (device, bytes) =
+                (&context.device, (bytes + GUARD_BYTES as u64).min(memory.buffer_bytes) as usize);
+            if (bytes + GUARD_BYTES) as u64 <= memory.buffer_bytes {
+                let whole = device.buffer(bytes + GUARD_BYTES)?;
+                if let Some(own) = device.end_of(&whole, GUARD_BYTES) {
+                    context.write(&whole, 0, GUARD_BYTES, |data| data.fill(POISON))?;
+                    return Ok((own, Some(whole)));
+                }
+            }
+            Ok((device.buffer(bytes)?, None))
         };
+        let (on_device, surroundings) = sizes.iter().map(allocate).collect::<Outcome<_>>()?;
         let contents =
             |((index, buffer), length): ((usize, &BufferArgument), usize)| match &buffer.contents {
                 Contents::Filled(fill, range) => {
@@ -65,7 +77,8 @@ impl Buffers {
             };
         Ok(Self {
             context: context.clone(),
-            on_device: sizes.iter().map(allocate).collect::<Result<_, _>>()?,
+            on_device,
+            surroundings,
             first_contents: declared().map(contents).collect::<Outcome<_>>()?,
             spares: vec![OnceCell::new(); sizes.len()],
             has_room_for_spares: 2 * total <= memory.total_bytes,
@@ -148,10 +161,22 @@ impl Buffers {
         found.map(|found| found.is_some())
     }
 
-    /// Fails if anything has been written past these lengths, which may be less than the buffers have room for.
+    /// Fails if anything has been written before a buffer or past these lengths, which may be less than the buffers have room for.
     pub fn check_bounds(&self, kernel: &UserKernel, lengths: &[usize]) -> Outcome {
         for (number, (index, _)) in kernel.buffers().enumerate() {
             let (first, buffer) = (&self.first_contents[number], &self.on_device[number]);
+            let name = &kernel.arguments[index].name;
+            let last_written =
+                |found: &[u8]| Ok(found.iter().rev().position(|byte| *byte != POISON));
+            if let Some(whole) = &self.surroundings[number]
+                && let Some(byte) = self.context.read(whole, 0, GUARD_BYTES, last_written)?
+            {
+                let message = format!(
+                    "it writes out of bounds: to {name}[-{}], before the buffer's start",
+                    byte / first.ty.bytes() + 1
+                );
+                return Err(Fault::new(FindingKind::OutOfBounds, message));
+            }
             let end = lengths[number] * first.ty.bytes();
             if end == buffer.bytes {
                 continue;
@@ -166,8 +191,7 @@ impl Buffers {
                 } else {
                     "`arguments` can declare more"
                 };
-                let (name, element) =
-                    (&kernel.arguments[index].name, (end + byte) / first.ty.bytes());
+                let element = (end + byte) / first.ty.bytes();
                 let message = format!(
                     "it writes out of bounds: to {name}[{element}], which has {} elements; {hint}",
                     lengths[number]

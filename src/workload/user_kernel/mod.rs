@@ -1,6 +1,7 @@
 //! A user's kernel: a timed loop, or a single launch at each of its tunings.
 
 mod buffers;
+mod mismatch;
 mod problem;
 mod single_launch;
 mod timed_loop;
@@ -83,6 +84,9 @@ impl Workload for KernelWorkload<'_> {
 
     fn notes(&self, peak: Option<&Point>) -> Vec<String> {
         let mut notes = self.kernel.notes.clone();
+        if self.kernel.has_loop() && peak.is_some() {
+            notes.push("nothing confirms its `ops`, so an operation that the compiler has removed still counts; a `step` is checked for that".into());
+        }
         if self.kernel.has_loop()
             && !self.kernel.timed.may_read_width
             && let Some(width @ 2..) = peak.and_then(|peak| peak.param("width"))

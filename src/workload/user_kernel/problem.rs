@@ -43,6 +43,8 @@ pub struct KernelProblem {
     buffers: RefCell<Option<Rc<Buffers>>>,
     /// By the buffer's number, from a file or from the reference kernel.
     fixed: HashMap<usize, Rc<Wanted>>,
+    /// For each output that nothing else checks, what the first tuning gave, and how far the others may lie from it.
+    pub first_outputs: RefCell<HashMap<usize, (Wanted, Tolerance)>>,
     /// From statements, for the last constants that they were given.
     computed: RefCell<HashMap<usize, (Constants, Check)>>,
 }
@@ -67,6 +69,7 @@ impl KernelProblem {
             work_items,
             buffers: RefCell::default(),
             fixed: HashMap::new(),
+            first_outputs: RefCell::default(),
             computed: RefCell::default(),
         };
         for (number, (_, buffer)) in kernel.buffers().enumerate() {
@@ -207,7 +210,9 @@ impl KernelProblem {
                     }
                     computed[&number].1.clone()
                 }
-                _ => Err(format!("`{name}` has no `expected`, and there is no `reference_kernel`")),
+                _ => Err(format!(
+                    "`{name}` has no `expected`, and no other kernel is its `reference_kernel`"
+                )),
             })
         });
         outputs.collect()

@@ -1,9 +1,12 @@
 //! One tuning of a user's kernel that has no timed loop.
 
 use super::buffers::Buffers;
+use super::mismatch::Mismatch;
 use super::problem::{Check, KernelProblem, time_launch};
+use super::wanted::{Tolerance, Wanted};
 use crate::audit::Reader;
 use crate::device::{Arg, Geometry, Kernel, Program, Source, Timing};
+use crate::lang::HostBuffer;
 use crate::result::TuningRecord;
 use crate::suite::kernel::Grid;
 use crate::workload::fault::{Fault, Outcome};
@@ -65,6 +68,7 @@ impl SingleLaunch {
                 registers: registers(),
                 local_bytes: Some(local_bytes),
                 data_bytes: Some(buffers.total_bytes()),
+                differs: None,
             }),
             ..Properties::default()
         };
@@ -89,19 +93,60 @@ impl SingleLaunch {
         self.buffers.check_bounds(&self.problem.declared, &self.buffers.lengths())?;
         for (number, (name, check)) in self.names().zip(&self.checks).enumerate() {
             let Some(Ok(wanted)) = check else { continue };
-            let find = |offset, piece: &[u8]| {
-                wanted.first_wrong(name, offset, piece, self.problem.tolerance)
-            };
-            if let Some(wrong) = self.buffers.search(number, find)? {
-                return Err(Fault::wrong_output(wrong));
+            if let Some(wrong) = self.compare(number, name, wanted, self.problem.tolerance)? {
+                return Err(Fault::wrong_output(format!("wrong output: {wrong}")));
             }
         }
         Ok(())
     }
 
+    /// Describes how a whole buffer differs from `wanted`.
+    fn compare(
+        &self,
+        number: usize,
+        name: &str,
+        wanted: &Wanted,
+        tolerance: Tolerance,
+    ) -> Outcome<Option<String>> {
+        let mut mismatches = Vec::new();
+        self.buffers.search(number, |offset, piece| {
+            mismatches.extend(wanted.mismatch(name, offset, piece, tolerance));
+            None::<()>
+        })?;
+        Ok(mismatches.into_iter().reduce(Mismatch::joined).map(|all| all.describe(wanted.values())))
+    }
+
+    /// Holds the outputs that nothing else checks to those of the problem's first tuning.
+    fn difference_from_first_tuning(&self) -> Outcome<Option<String>> {
+        let mut first_outputs = self.problem.first_outputs.borrow_mut();
+        for (number, (name, check)) in self.names().zip(&self.checks).enumerate() {
+            let (Some(Err(_)), own) = (check, &self.buffers.first_contents[number]) else {
+                continue;
+            };
+            match first_outputs.get(&number) {
+                // An output whose length follows the tuning holds something else for each.
+                Some((first, _)) if first.byte_range().len() != own.bytes.len() => {}
+                Some((first, tolerance)) => {
+                    if let Some(difference) = self.compare(number, name, first, *tolerance)? {
+                        return Ok(Some(difference));
+                    }
+                }
+                None => {
+                    let contents = HostBuffer { ty: own.ty, bytes: self.buffers.download(number)? };
+                    let first = Wanted::exactly(contents, "the first tuning");
+                    let tolerance = first.rounding(self.problem.tolerance);
+                    first_outputs.insert(number, (first, tolerance));
+                }
+            }
+        }
+        Ok(None)
+    }
+
     /// Checks the first launch, so that a wrong tuning is not timed, and learns what it changes.
     fn examine(&mut self) -> Outcome {
         self.check_outputs()?;
+        let differs = self.difference_from_first_tuning()?;
+        self.properties.tuning.as_mut().expect("it is a tuning").differs = differs;
         for number in 0..self.changes.len() {
             if self.changes[number] && self.checks[number].is_none() {
                 self.changes[number] = self.buffers.differs_from_first(number)?;
@@ -158,13 +203,15 @@ impl Launchable for SingleLaunch {
         let mut tells_apart = false;
         for (check, first) in self.checks.iter().zip(&self.buffers.first_contents) {
             match check {
-                Some(Ok(wanted)) if !wanted.has_finite_value() => {
-                    let why = "an output should hold nothing but infinities and NaN; give the inputs another `range`";
-                    return Ok(Verification::Unverified(why.into()));
-                }
                 Some(Ok(wanted)) => {
+                    let (idle, all) = (wanted.values_not_finite(), wanted.values());
+                    if 2 * idle > all {
+                        return Ok(Verification::Unverified(format!(
+                            "{idle} of an output's {all} values should be infinities and NaN, which check nothing; give the inputs another `range`"
+                        )));
+                    }
                     tells_apart |=
-                        wanted.first_wrong("", 0, &first.bytes, self.problem.tolerance).is_some()
+                        wanted.mismatch("", 0, &first.bytes, self.problem.tolerance).is_some()
                 }
                 Some(Err(why)) => return Ok(Verification::Unverified(why.clone())),
                 None => {}
@@ -180,8 +227,9 @@ impl Launchable for SingleLaunch {
         })
     }
 
+    /// Every launch begins with the buffers' first contents, so the last one will do.
     fn check_long_launch(&mut self, _: Geometry, _: u32) -> Outcome<Option<String>> {
-        Ok(None)
+        self.check_outputs().map(|()| None)
     }
 
     fn remarks(&self, seconds: f64, seconds_of: &dyn Fn(&Timing) -> f64) -> Vec<String> {

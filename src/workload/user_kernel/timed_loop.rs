@@ -5,14 +5,17 @@ use super::problem::{KernelProblem, cannot_evaluate, time_launch};
 use super::wanted::Wanted;
 use crate::device::{Arg, Geometry, Kernel, Program};
 use crate::hardware::Target;
-use crate::lang::Unsupported;
-use crate::result::Params;
+use crate::lang::{Unsupported, Value, scalar_bits};
+use crate::result::{FindingKind, Params};
 use crate::suite::kernel::{ExpectedOutput, Grid, LoopShape, ResolvedLaunch};
 use crate::workload::fault::{Fault, Outcome};
 use crate::workload::interface::{Launch, Launchable, Properties, Verification, Work};
 use crate::workload::occupancy::{GroupNeeds, Occupancy};
 use crate::workload::tuning::{KernelPlan, values};
 use std::rc::Rc;
+
+/// So much of each buffer is searched for values that are out of bounds.
+const INSPECTED_BYTES: usize = 1 << 20;
 
 pub struct TimedLoop {
     problem: Rc<KernelProblem>,
@@ -156,14 +159,47 @@ impl TimedLoop {
             Vec::from_iter(declared.buffers().map(|(index, _)| &declared.arguments[index].name));
         for (number, wanted) in &samples {
             let (buffer, bytes) = (&self.bound.buffers.on_device[*number], wanted.byte_range());
-            let find = |found: &[u8]| Ok(wanted.first_wrong(names[*number], 0, found, *tolerance));
+            let find = |found: &[u8]| Ok(wanted.mismatch(names[*number], 0, found, *tolerance));
             if let Some(wrong) = context.read(buffer, bytes.start, bytes.len(), find)? {
                 return Err(Fault::wrong_output(format!(
-                    "{wrong}, after {iterations} iterations; see whether the kernel computes something else or stops early"
+                    "wrong output: {}, after {iterations} iterations; see whether the kernel computes something else or stops early",
+                    wrong.describe(wanted.values())
                 )));
             }
         }
         Ok(Ok(samples))
+    }
+
+    /// Fails if most of the floats that the last launch changed are infinite, NaN or denormal.
+    fn check_values(&self, lengths: &[usize]) -> Outcome {
+        let buffers = &self.bound.buffers;
+        for (number, first) in buffers.first_contents.iter().enumerate() {
+            let (ty, size) = (first.ty.scalar, first.ty.scalar.bytes());
+            if !ty.is_float() {
+                continue;
+            }
+            let bytes = (lengths[number] * first.ty.bytes()).min(INSPECTED_BYTES);
+            let (changed, hazards) =
+                self.problem.context.read(&buffers.on_device[number], 0, bytes, |found| {
+                    let bits = |index: usize| scalar_bits(found, size, index);
+                    let changed =
+                        Vec::from_iter((0..bytes / size).filter(|index| {
+                            bits(*index) != scalar_bits(&first.bytes, size, *index)
+                        }));
+                    let hazards = changed
+                        .iter()
+                        .filter_map(|index| Value::from_bits(ty, bits(*index)).hazard());
+                    Ok((changed.len(), Vec::from_iter(hazards)))
+                })?;
+            if 2 * hazards.len() > changed {
+                let message = format!(
+                    "its loop runs into {}, which check nothing and may change the speed; keep its values in bounds",
+                    hazards[0]
+                );
+                return Err(Fault::new(FindingKind::BadValues, message));
+            }
+        }
+        Ok(())
     }
 }
 
@@ -234,8 +270,13 @@ impl Launchable for TimedLoop {
     ) -> Outcome<Option<String>> {
         self.make_room(geometry)?;
         let compared = self.compare(geometry, iterations, &[geometry.work_items() - 1])?;
-        let is_checked = compared
-            .is_ok_and(|samples| samples.iter().all(|(_, wanted)| wanted.has_finite_value()));
+        if compared.is_err() {
+            self.launch_on_first_contents(geometry, iterations)?;
+        }
+        self.check_values(&self.resolve(geometry, iterations)?.lengths())?;
+        let is_checked = compared.is_ok_and(|samples| {
+            samples.iter().all(|(_, wanted)| wanted.values_not_finite() < wanted.values())
+        });
         let has_expected =
             self.problem.declared.buffers().any(|(_, buffer)| buffer.expected.is_some());
         Ok((has_expected && !is_checked).then(|| "only short launches were checked".to_owned()))

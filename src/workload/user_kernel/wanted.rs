@@ -1,5 +1,6 @@
 //! What an output buffer must hold after one launch, and the comparison with what it does hold.
 
+use super::mismatch::Mismatch;
 use crate::lang::{
     self, ElementPlace, ElementType, Machine, Scalar, Unsupported, Value, scalar_bits,
 };
@@ -9,6 +10,9 @@ use std::ops::Range;
 
 /// The host computes this many elements in one go.
 const ELEMENTS_PER_TASK: usize = 1 << 10;
+/// A sum of thousands of terms moves by this much when their order changes.
+const ROUNDING_ULPS: f64 = 256.0;
+const MOST_ROUNDING: f64 = 0.01;
 
 pub struct Wanted {
     ty: ElementType,
@@ -86,7 +90,7 @@ impl Wanted {
     /// Whether no output could match both.
     pub fn differs_from(&self, other: &Self, tolerance: Tolerance) -> bool {
         self.least.len() == other.least.len()
-            && self.first_wrong("", 0, &other.least, tolerance).is_some()
+            && self.mismatch("", 0, &other.least, tolerance).is_some()
     }
 
     /// The least and the greatest bits of the scalar with this index.
@@ -95,12 +99,33 @@ impl Wanted {
             .map(|bytes| scalar_bits(bytes, self.ty.scalar.bytes(), index))
     }
 
-    /// Almost any mistake leaves an infinity or a NaN as it is.
-    pub fn has_finite_value(&self) -> bool {
+    /// The number of scalars, without the padding of vectors of three.
+    pub fn values(&self) -> usize {
+        self.least.len() / self.ty.bytes() * self.ty.lanes
+    }
+
+    fn floats(&self) -> impl Iterator<Item = f64> {
         let (ty, lanes) = (self.ty.scalar, self.ty.stored_lanes());
-        let mut scalars =
-            (0..self.least.len() / ty.bytes()).filter(|index| index % lanes < self.ty.lanes);
-        !ty.is_float() || scalars.any(|index| ty.decode(self.bounds(index)[0]).is_finite())
+        let count = if ty.is_float() { self.least.len() / ty.bytes() } else { 0 };
+        let scalars = (0..count).filter(move |index| index % lanes < self.ty.lanes);
+        scalars.map(move |index| ty.decode(self.bounds(index)[0]))
+    }
+
+    /// Almost any mistake leaves an infinity or a NaN as it is, so these check nothing.
+    pub fn values_not_finite(&self) -> usize {
+        self.floats().filter(|value| !value.is_finite()).count()
+    }
+
+    /// What two right ways to compute these values may differ by, or `given` if that is more.
+    pub fn rounding(&self, given: Tolerance) -> Tolerance {
+        if !self.ty.scalar.is_float() {
+            return given;
+        }
+        let relative = (ROUNDING_ULPS * self.ty.scalar.epsilon()).min(MOST_ROUNDING);
+        // A sum that comes out near zero keeps the errors of its larger terms.
+        let sum: f64 = self.floats().filter(|value| value.is_finite()).map(f64::abs).sum();
+        let absolute = relative * sum / self.values() as f64;
+        Tolerance { relative: relative.max(given.relative), absolute: absolute.max(given.absolute) }
     }
 
     fn admits(&self, index: usize, bits: u64, tolerance: Tolerance) -> bool {
@@ -122,24 +147,35 @@ impl Wanted {
         }
     }
 
-    /// Describes the first wrong element of the piece that begins `offset` bytes into these values, of the buffer `name`.
-    pub fn first_wrong(
+    /// Compares the piece that begins `offset` bytes into these values, of the buffer `name`.
+    pub fn mismatch(
         &self,
         name: &str,
         offset: usize,
         piece: &[u8],
         tolerance: Tolerance,
-    ) -> Option<String> {
+    ) -> Option<Mismatch> {
         if *piece == self.least[offset..][..piece.len()] {
             return None;
         }
         let (ty, size) = (self.ty.scalar, self.ty.scalar.bytes());
-        let is_wrong = |index: &usize| {
-            !self.admits(offset / size + index, scalar_bits(piece, size, *index), tolerance)
+        let found_at = |index: usize| scalar_bits(piece, size, index - offset / size);
+        let number = |bits: u64| Value::from_bits(ty, bits).central_number().unwrap_or(f64::NAN);
+        let infinite_if_nan = |error: f64| if error.is_nan() { f64::INFINITY } else { error };
+        // For each wrong value: a count of one, its distance, its relative error and its index.
+        let wrong = |index: usize| {
+            (!self.admits(index, found_at(index), tolerance)).then(|| {
+                let (found, wanted) = (number(found_at(index)), number(self.bounds(index)[0]));
+                let distance = infinite_if_nan((found - wanted).abs());
+                (1, distance, infinite_if_nan(distance / wanted.abs()), index)
+            })
         };
-        let within =
-            (0..piece.len() / size).into_par_iter().with_min_len(1 << 16).find_first(is_wrong)?;
-        let (index, found) = (offset / size + within, scalar_bits(piece, size, within));
+        let indices = (offset / size..(offset + piece.len()) / size).into_par_iter();
+        let (count, distance, relative_error, index) =
+            indices.with_min_len(1 << 16).filter_map(wrong).reduce_with(|a, b| {
+                let worse = if b.1 > a.1 { b } else { a };
+                (a.0 + b.0, worse.1, a.2.max(b.2), worse.3)
+            })?;
         let lane = if self.ty.lanes > 1 {
             format!(".s{:x}", index % self.ty.stored_lanes())
         } else {
@@ -151,18 +187,18 @@ impl Wanted {
         } else {
             format!("{} to {}", shown(ty, low), shown(ty, high))
         };
-        let error = (ty.decode(found) / ty.decode(low) - 1.0).abs();
-        let hint = if ty.is_float() && error < 1e-3 {
-            format!("; that is a relative error of {error:.1e}, which `tolerance` can allow")
-        } else {
-            String::new()
-        };
-        Some(format!(
-            "wrong output: {name}[{}]{lane} is {}, and {} gives {expected}{hint}",
+        let worst = format!(
+            "{name}[{}]{lane} is {}, and {} gives {expected}",
             self.first_element + index / self.ty.stored_lanes(),
-            shown(ty, found),
+            shown(ty, found_at(index)),
             self.origin
-        ))
+        );
+        Some(Mismatch {
+            count,
+            distance,
+            worst,
+            relative_error: ty.is_float().then_some(relative_error),
+        })
     }
 }
 

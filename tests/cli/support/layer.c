@@ -18,6 +18,7 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -137,6 +138,25 @@ static cl_program create_program(cl_context context, cl_uint count, const char *
     return program;
 }
 
+// Each read, and each launch of a kernel that is no probe, adds its letter to the file LAYER_CALLS. This gives the
+// fault that LAYER_FAULT names if the call's place in that file is LAYER_FAULT_AT, or from there on for "empty".
+static const char *due_fault(char letter) {
+    const char *path = getenv("LAYER_CALLS"), *fault = getenv("LAYER_FAULT");
+    if (!path) return "";
+    int log = open(path, O_CREAT | O_WRONLY | O_APPEND, 0600);
+    dprintf(log, "%c", letter);
+    long place = lseek(log, 0, SEEK_CUR) - 1;
+    close(log);
+    if (!fault) return "";
+    long due = atol(getenv("LAYER_FAULT_AT"));
+    if (place != due && (place < due || strcmp(fault, "empty"))) return "";
+    if (!strcmp(fault, "kill")) kill(getppid(), SIGKILL);
+    if (!strcmp(fault, "interrupt")) kill(getppid(), SIGINT);
+    if (!strcmp(fault, "kill") || !strcmp(fault, "interrupt")) hang();
+    if (!strcmp(fault, "crash")) abort();
+    return fault;
+}
+
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
                      const size_t *global, const size_t *local, cl_uint waits, const cl_event *wait_list,
                      cl_event *event) {
@@ -145,7 +165,9 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
     if (getenv("LAYER_HANG_AT_GROUP") && local && local[0] == (size_t)atol(getenv("LAYER_HANG_AT_GROUP"))) hang();
     char name[256] = "";
     const char *wanted = getenv("LAYER_ON_KERNEL"), *action = getenv("LAYER_DO");
-    if (wanted) next->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+    next->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+    if (!strstr(name, "probe") && !strcmp(due_fault('L'), "empty"))
+        return next->clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
     if (wanted && strstr(name, wanted)) {
         if (!strcmp(action, "abort") || (!strcmp(action, "abort_later") && !is_first())) abort();
         if (!strcmp(action, "print")) dprintf(1, "{\xff noise");
@@ -166,7 +188,7 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes
 
 static void spoil(void *data) {
     const char *cue = getenv("LAYER_SPOIL_AFTER");
-    if (cue && data && !access(cue, F_OK)) *(char *)data ^= 1;
+    if (data && (!strcmp(due_fault('R'), "spoil") || (cue && !access(cue, F_OK)))) *(char *)data ^= 1;
 }
 
 static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t bytes,

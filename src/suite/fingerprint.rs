@@ -1,0 +1,44 @@
+//! A hash of all that decides a benchmark's row, by which `--resume` tells that it has changed.
+
+use super::benchmark::{Benchmark, Code};
+use super::kernel::{Contents, ExpectedOutput};
+use serde::Serialize;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+/// These change when other benchmarks are edited or the files are moved.
+const IGNORED_KEYS: [&str; 6] =
+    ["line", "arguments_line", "description", "folder", "path", "is_built_in"];
+
+impl Benchmark {
+    /// `flags` are those of the run that change what is measured.
+    pub fn fingerprint(&self, flags: &impl Serialize) -> String {
+        let mut tree = serde_json::to_value((self, flags)).expect("a benchmark is plain data");
+        remove_ignored(&mut tree, "");
+        let mut hash = Sha256::new().chain_update(tree.to_string());
+        for form in &self.forms {
+            let Code::Kernel(kernel) = &form.code else { continue };
+            for (_, buffer) in kernel.buffers() {
+                if let Contents::File(file) = &buffer.contents {
+                    hash.update(file.read().map(|read| read.bytes).unwrap_or_default());
+                }
+                if let Some(ExpectedOutput::File(file)) = &buffer.expected {
+                    hash.update(file.read().map(|read| read.bytes).unwrap_or_default());
+                }
+            }
+        }
+        hash.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+/// `name` is the key that holds `tree`. The keys under `defines` are the user's own, whatever they are called.
+fn remove_ignored(tree: &mut Value, name: &str) {
+    match tree {
+        Value::Array(items) => items.iter_mut().for_each(|item| remove_ignored(item, name)),
+        Value::Object(keys) if !matches!(name, "defines" | "headline" | "texts") => {
+            keys.retain(|key, _| !IGNORED_KEYS.contains(&key.as_str()));
+            keys.iter_mut().for_each(|(key, value)| remove_ignored(value, key));
+        }
+        _ => {}
+    }
+}
