@@ -87,11 +87,11 @@ impl LoadMonitor {
     }
 
     /// Where waits cannot be seen, the look after each form serves as the look before the next. This is the first.
-    pub fn look_before_first_form(&mut self) -> Outcome {
+    pub fn look_before_first_form(&mut self) {
         if self.always_probes && self.profile.looks_for_other_work {
-            self.saw_waits = self.other_work(0)?.is_some();
+            // A device on which the probe fails is left to fail its rows, which tells more.
+            self.saw_waits = matches!(self.other_work(0), Ok(Some(_)));
         }
-        Ok(())
     }
 
     /// Called before and after the samples of each point that may be the peak.

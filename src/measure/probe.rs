@@ -152,9 +152,9 @@ pub fn set_up_instruments(
     if target.profile.shares_host_cores {
         let [wide, chain] = [WIDE_PROBE, target.profile.probe]
             .map(|name| Probe::load(&context_for(&target), name, stopwatch));
-        load_monitor.neighbour = Some(NeighbourProbe::new(wide?, chain?, stopwatch)?);
+        load_monitor.neighbour = NeighbourProbe::new(wide?, chain?, stopwatch).ok();
     }
-    load_monitor.look_before_first_form()?;
+    load_monitor.look_before_first_form();
     let clock = (settings.clock_mhz.map(|mhz| Clock::Fixed(mhz, ClockSource::Override)))
         .or_else(|| find_clock(probe, counter, stopwatch, &mut early_fault))
         .or(target.clock_mhz.map(|mhz| Clock::Fixed(mhz.into(), ClockSource::Reported)))

@@ -17,7 +17,7 @@ ONE_OF_EACH_SUITE = {
     *("int/add", "float/add32", "occupancy/warps_32", "atomics/global_add", "binning/global_atomic"),
     *("reduce/sum", "sort/bitonic_simple", "memory/global_write", "launch/*", "matmul/naive", "search/*"),
 }
-NOT_ON_GCN_1 = ("int/mad_wide", "there is no such instruction on gcn1")
+NOT_ON_GCN_1 = ("int/mad_wide", "gpubench knows no such instruction on this device")
 TWENTY_FOUR_BITS = {"int/mul24": "v_mul_u32_u24", "int/mad24": "v_mad_u32_u24"}
 AUDITED = "" if "EVERY_ROW" in os.environ else all_but_the_slowest("")
 
@@ -66,12 +66,13 @@ def check_run(driver: str, chip: str, short: set[str], suites: str) -> None:
         expect(row["status"] != "ok", f"{place} is ok, though nothing executes")
         expect("did not end" not in said, f"{place} timed out")
         if row["id"] in short:
-            is_flagged = "not of the instruction" in said or row["status"] == "skipped"
+            kinds = {finding["kind"] for finding in row["findings"]}
+            is_flagged = bool(kinds & {"wrong-instruction", "driver-limited"}) or row["status"] == "skipped"
             expect(is_flagged, f"{place} is not flagged in a run: {said}")
 
 
 def check(driver: str, chip: str) -> None:
-    probe = gpubench(driver, chip, "inspect probe.toml --filter probe/gpu --format json")["rows"][0]
+    probe = gpubench(driver, chip, "inspect cl/probe.toml --filter probe/gpu --format json")["rows"][0]
     expect(probe["verdict"] == "as-expected", f"{driver}, {chip}, the clock probe: {probe['reason']}")
     short = check_audits(driver, chip)
     print(f"{driver} on {chip} falls short in: {', '.join(sorted(short)) or 'nothing'}", flush=True)
@@ -79,7 +80,7 @@ def check(driver: str, chip: str) -> None:
     check_run(driver, chip, short, "" if "EVERY_ROW" in os.environ else chosen)
 
 
-shutil.copy(ROOT / "cl/probe.toml", SYSTEM / "tmp")
+shutil.copytree(ROOT / "cl", SYSTEM / "tmp/cl", dirs_exist_ok=True)
 # Mesa 25.2 dropped Clover.
 drivers = [name for name, file in DRIVER_FILES.items() if (SYSTEM / "etc/OpenCL/vendors" / file).exists()]
 with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -40,7 +40,9 @@ def all_but_the_slowest(suites: str) -> str:
 
 def is_lacking(row: Row) -> bool:
     """Whether no form of the row is for this device."""
-    return (row["reason"] or "").startswith(("it needs", "this device or its driver has no such", "there is no such"))
+    starts = ("it needs", "it takes", "it is written only", "it is not written", "one of its two", "there is no such")
+    reason = row["reason"] or ""
+    return reason.startswith((*starts, "gpubench knows no such")) or "does not compile it to the right" in reason
 
 
 def count(audit: Row, part: str) -> int:
