@@ -100,7 +100,7 @@ pub fn form_result(plan: &FormPlan<'_>, swept: Swept<'_>, audit: Option<LoopAudi
     if let Some(audit) = &audit {
         row.add_findings(audit_finding(plan, audit));
     }
-    if emulates_fma(plan) && row.peak.is_some() {
+    if emulates_fma(plan) && row.status != Status::Skipped {
         row.add_findings([findings::emulated_fma(plan.target.advice("fma"))]);
     }
     if plan.form.may_be_emulated && row.peak.is_some() {
