@@ -17,6 +17,7 @@ mod fake;
 pub mod fuzzing;
 mod globs;
 mod hardware;
+mod hash;
 mod import;
 mod input;
 mod inspect;

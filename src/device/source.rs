@@ -1,7 +1,7 @@
 //! What a driver's compiler is given.
 
+use crate::hash::short_hash;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 /// The text of one program, with its build options.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -19,7 +19,6 @@ impl Source {
 
     /// A result's `kernel_hash`.
     pub fn digest(&self) -> String {
-        let digest = Sha256::new().chain_update(&self.text).chain_update(&self.options).finalize();
-        digest[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+        short_hash([&self.text, &self.options])
     }
 }

@@ -76,9 +76,9 @@ impl<'a> Tokens<'a> {
     pub fn jump_out(&self) -> Option<&'a str> {
         // Each loop or switch that is open, with the depth of brackets at which its statement ends.
         let (mut open, mut depth) = (Vec::<(&str, usize)>::new(), 0usize);
-        let is_name =
+        let is_code =
             |token: &&Token<'_>| matches!(token.kind, TokenKind::Name | TokenKind::Symbol);
-        let words = Vec::from_iter(self.0.iter().filter(is_name).map(|token| token.text));
+        let words = Vec::from_iter(self.0.iter().filter(is_code).map(|token| token.text));
         for (index, word) in words.iter().copied().enumerate() {
             match word {
                 "for" | "while" | "do" | "switch" => open.push((word, depth)),

@@ -23,6 +23,7 @@ const IMPLAUSIBLE_NOMINAL_SHARE: f64 = 0.4;
 const TRIES: usize = 3;
 /// A GPU's clock moves slowly, so a reading serves for this long. A CPU's is read beside every sample.
 const GPU_READING_LIFE_SECONDS: f64 = 10e-3;
+/// A reading over this share of the usual one differs from it only by noise.
 const AT_USUAL_SHARE: f64 = 0.97;
 const RAISING_LAUNCH_SECONDS: f64 = 10e-3;
 const MAX_RAISING_SECONDS: f64 = 1.5;
@@ -209,6 +210,7 @@ impl UsualClock {
         is_under(mhz, AT_USUAL_SHARE, self.mhz)
     }
 
+    /// Whether a reading is so far under the usual clock that a rate per clock is in doubt.
     pub fn is_low(self, mhz: f64) -> bool {
         is_under(mhz, LOW_SHARE, self.mhz) || is_under(mhz, LOW_SHARE, self.nominal_mhz)
     }

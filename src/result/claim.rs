@@ -4,10 +4,10 @@
 //! the lock when that process ends, so a helper file that can be locked is left over.
 
 use super::replace::{folder_of, resolved};
+use crate::hash::short_hash;
 use anyhow::{Result, bail};
 use parking_lot::Mutex;
 use same_file::Handle;
-use sha2::{Digest, Sha256};
 use std::fs::{File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -34,8 +34,7 @@ pub fn lock(file: File, path: &Path) -> std::io::Result<File> {
 /// Fails if another run is writing this result. The claim lasts until `release_claims`.
 pub fn claim(result: &Path) -> Result<()> {
     let target = resolved(result);
-    let name = Sha256::digest(target.file_name().unwrap_or_default().as_encoded_bytes());
-    let name = String::from_iter(name[..8].iter().map(|byte| format!("{byte:02x}")));
+    let name = short_hash([target.file_name().unwrap_or_default().as_encoded_bytes()]);
     let path = folder_of(&target).join(format!("{HELPER_PREFIX}{name}.lock"));
     let mut held = HELD.lock();
     if held.iter().any(|(own, _)| *own == path) {

@@ -1,10 +1,10 @@
 //! A hash of all that decides a benchmark's row, by which `--resume` tells that it has changed.
 
 use super::benchmark::{Benchmark, Code};
-use super::kernel::{Contents, ExpectedOutput};
+use super::kernel::{Contents, ExpectedOutput, NpyFile};
+use crate::hash::short_hash;
 use serde::Serialize;
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 /// These change when other benchmarks are edited or the files are moved.
 const IGNORED_KEYS: [&str; 6] =
@@ -15,19 +15,26 @@ impl Benchmark {
     pub fn fingerprint(&self, flags: &impl Serialize) -> String {
         let mut tree = serde_json::to_value((self, flags)).expect("a benchmark is plain data");
         remove_ignored(&mut tree, "");
-        let mut hash = Sha256::new().chain_update(tree.to_string());
+        let contents =
+            self.data_files().map(|file| file.read().map(|read| read.bytes).unwrap_or_default());
+        short_hash(std::iter::once(tree.to_string().into_bytes()).chain(contents))
+    }
+
+    /// The files that hold its buffers' first and expected contents.
+    fn data_files(&self) -> impl Iterator<Item = &NpyFile> {
+        let mut files = Vec::new();
         for form in &self.forms {
             let Code::Kernel(kernel) = &form.code else { continue };
             for (_, buffer) in kernel.buffers() {
                 if let Contents::File(file) = &buffer.contents {
-                    hash.update(file.read().map(|read| read.bytes).unwrap_or_default());
+                    files.push(file);
                 }
                 if let Some(ExpectedOutput::File(file)) = &buffer.expected {
-                    hash.update(file.read().map(|read| read.bytes).unwrap_or_default());
+                    files.push(file);
                 }
             }
         }
-        hash.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+        files.into_iter()
     }
 }
 

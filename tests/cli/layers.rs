@@ -19,7 +19,7 @@ const LAYERS: [&str; 13] = [
     "suite device",
     "result",
     "lang hardware process",
-    "input embedded output stats globs",
+    "input embedded output stats globs hash",
 ];
 const READING_HALF: &str = "render analysis import";
 const MEASURING_HALF: &str =
