@@ -18,6 +18,8 @@ pub static INSTRUCTION_SETS: LazyLock<InstructionSets> = LazyLock::new(|| {
 #[serde(deny_unknown_fields)]
 pub struct InstructionSets {
     pub amdgcn: InstructionSet,
+    /// For a step whose values are the same in every lane, so that the scalar unit may do its work.
+    pub amdgcn_uniform: InstructionSet,
     pub sass: InstructionSet,
     pub ptx: InstructionSet,
 }

@@ -43,12 +43,14 @@ fn parse_line(line: &str) -> Option<(usize, Instruction)> {
     let hexadecimal = |digits: &str| usize::from_str_radix(digits.trim(), 16).ok();
     let (_, [address, text, opcode, operands]) = INSTRUCTION.captures(line)?.extract();
     let target = operands.rsplit_once("0x").and_then(|(_, digits)| hexadecimal(digits));
+    // Ampere leaves a long loop by a call that never returns, to just behind the branch that follows it.
+    let is_exit = text.starts_with('@') && target == hexadecimal(address).map(|own| own + 32);
     let instruction = Instruction {
         opcode: opcode.to_owned(),
         text: text.trim().to_owned(),
         bytes: None,
         branches_to: if opcode.starts_with("BRA") { target.map(|to| to.to_string()) } else { None },
-        is_call: opcode.starts_with("CAL") || opcode.starts_with("JCAL"),
+        is_call: (opcode.starts_with("CAL") || opcode.starts_with("JCAL")) && !is_exit,
     };
     Some((hexadecimal(address)?, instruction))
 }

@@ -6,7 +6,7 @@ use super::opcodes::{INSTRUCTION_SETS, InstructionSet};
 use super::verdict::{Judgement, Loop, judge_presence, not_checkable};
 use super::{lone_warp, ptx};
 use crate::hardware::{Dialect, Reported, Target, identify};
-use crate::kernel::Layout;
+use crate::kernel::{Layout, RELINKED};
 use crate::model::pipes::Pipes;
 use crate::result::is_short;
 use crate::result::{Audit, Verdict, significant};
@@ -143,7 +143,8 @@ pub fn audit_kernel(
     match &compiled.code {
         ListingKind::Disassembled if target.core.capability().is_none() => {
             let implied = sets.amdgcn.implied_by(step, per_step);
-            (judgement, per_op) = judge(listing, ops, &sets.amdgcn, expected.or(implied));
+            let set = if step.is_uniform { &sets.amdgcn_uniform } else { &sets.amdgcn };
+            (judgement, per_op) = judge(listing, ops, set, expected.or(implied));
         }
         ListingKind::Disassembled => {
             (judgement, per_op) = judge(listing, ops, &sets.sass, expected)
@@ -197,7 +198,28 @@ pub fn audit_kernel(
         .and_then(|(pipes, body)| lone_warp::clocks(body, &pipes, scheduler_lanes))
         .map(significant);
     audit.has_hidden_work = listing.has_calls_or_other_loops();
+    if let Some(twin) = names
+        .iter()
+        .find(|name| name.ends_with(RELINKED))
+        .and_then(|name| compiled.listings.get(name))
+    {
+        per_op = leave_out_links(&mut audit, twin, per_op);
+    }
     LoopAudit { ops: Some(ops), instructions_per_op: Some(significant(per_op)), ..audit }
+}
+
+/// `twin` has twice the links, and so shows which instructions they are. Gives what is left of `per_op`.
+fn leave_out_links(audit: &mut LoopAudit, twin: &Listing, per_op: f64) -> f64 {
+    let (doubled, before) = (
+        count_opcodes(twin.timed_loop().unwrap_or_default()),
+        audit.instructions.values().sum::<u32>(),
+    );
+    audit.instructions.retain(|opcode, count| {
+        *count = count.saturating_sub(doubled.get(opcode).unwrap_or(&0).saturating_sub(*count));
+        *count > 0
+    });
+    audit.lone_warp_clocks = None;
+    per_op * f64::from(audit.instructions.values().sum::<u32>()) / f64::from(before.max(1))
 }
 
 /// Also gives the instructions for each operation.

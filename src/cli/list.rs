@@ -49,6 +49,9 @@ pub fn run(arguments: &ListArguments) -> Result<Ending> {
 fn operation(benchmark: &Benchmark) -> String {
     let form = &benchmark.forms[0];
     benchmark.description.clone().unwrap_or_else(|| match &form.code {
+        Code::Step(step) if step.expression.is_some() => {
+            or_blank(form.expression().map(|own| &own.text))
+        }
         Code::Step(step) => {
             format!("{} in `{}`", form.ops, step.text.text.trim().replace('\n', " "))
         }

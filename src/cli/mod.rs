@@ -14,6 +14,7 @@ mod inspect;
 mod inspect_table;
 mod interrupt;
 mod list;
+mod measuring;
 mod progress;
 mod report;
 mod run;
@@ -21,6 +22,7 @@ mod select;
 mod show;
 mod sources;
 mod table;
+mod trial;
 mod values;
 
 use crate::render::Format;
@@ -52,6 +54,8 @@ enum Command {
     List(list::ListArguments),
     /// Measure, print a table and write a result file
     Run(run::RunArguments),
+    /// Find what expressions cost and how exact they are, such as 'sin(x)' 'native_sin(x)'
+    Try(trial::TryArguments),
     /// Print a stored result, also for a forum post
     Show(show::ShowArguments),
     /// Answer in words what a result says, and what limits each of your kernels
@@ -142,6 +146,7 @@ fn execute(cli: Cli) -> anyhow::Result<Ending> {
         Command::Devices(arguments) => devices::run(&arguments, cli.verbose),
         Command::List(arguments) => list::run(&arguments),
         Command::Run(arguments) => run::run(&arguments, cli.verbose),
+        Command::Try(arguments) => trial::run(&arguments, cli.verbose),
         Command::Show(arguments) => show::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Table(arguments) => table::run(&arguments),

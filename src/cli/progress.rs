@@ -20,6 +20,7 @@ pub struct Progress {
     /// Whether a line of the log awaits its status.
     is_line_open: bool,
     last_line: Instant,
+    keeps_log: bool,
 }
 
 impl Progress {
@@ -50,7 +51,15 @@ impl Progress {
             started: Instant::now(),
             is_line_open: false,
             last_line: Instant::now(),
+            keeps_log: true,
         }
+    }
+
+    /// For a run of a few seconds, which shows its progress only on a terminal.
+    pub fn without_log() -> Self {
+        let mut progress = Self::new();
+        progress.keeps_log = false;
+        progress
     }
 
     fn close_line(&mut self, text: &str) {
@@ -76,7 +85,7 @@ impl Observer for Progress {
     fn begin(&mut self, id: &str, stage: Stage) {
         id.clone_into(&mut self.id);
         self.started = Instant::now();
-        if self.bar.is_hidden() {
+        if self.bar.is_hidden() && self.keeps_log {
             let start = match stage {
                 Stage::Run(1) => {
                     format!("[{}/{}] {id}: ", self.bar.position() + 1, self.benchmarks)

@@ -1,11 +1,12 @@
 //! `gpubench run`
 
+use super::measuring::MeasuringOptions;
 use super::progress::Progress;
-use super::values::{clock, compute_units, duration};
+use super::values::duration;
 use super::{Ending, JudgingFormatOption, dry_run, error_text, interrupt, select};
 use crate::analysis::Checker;
 use crate::analysis::compare::StoredResult;
-use crate::measure::{DEFAULT_MAX_LAUNCH_MS, Settings};
+
 use crate::render::{self, Format, junit};
 use crate::result::{Destination, ResultFile, claim};
 use crate::run::{self, Finished, RunRequest};
@@ -23,9 +24,8 @@ pub struct RunArguments {
     #[command(flatten)]
     benchmarks: select::Benchmarks,
 
-    /// An index from `gpubench devices`, part of a name, or `all` [default: the first GPU]
-    #[arg(long, value_name = "INDEX|NAME|all")]
-    device: Option<String>,
+    #[command(flatten)]
+    measuring: MeasuringOptions,
 
     /// Warps or wavefronts per compute unit, such as 1..8,16,32
     #[arg(long, value_name = "LIST")]
@@ -71,33 +71,9 @@ pub struct RunArguments {
     #[arg(long)]
     dry_run: bool,
 
-    /// Use this clock instead of a measured or reported one
-    #[arg(long, value_name = "MHZ", value_parser = clock)]
-    clock_mhz: Option<f64>,
-
-    /// Use this count of compute units instead of the driver's
-    #[arg(long, value_name = "N", value_parser = compute_units())]
-    compute_units: Option<u32>,
-
-    /// Fail a build, or the measuring of one point, that takes longer
-    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
-    timeout: Duration,
-
-    /// Skip what would need a longer launch; a desktop freezes for the length of one
-    #[arg(long, value_name = "MS", default_value_t = DEFAULT_MAX_LAUNCH_MS, value_parser = clap::value_parser!(u32).range(10..=600_000))]
-    max_launch_ms: u32,
-
-    /// Text to keep in the result
-    #[arg(long, value_name = "TEXT")]
-    label: Option<String>,
-
     /// A file, a folder, or `-` for stdout [default: a new file in results/]
     #[arg(short, long, value_name = "FILE|DIR|-")]
     output: Option<PathBuf>,
-
-    /// Keep each program's source, and the binary that the driver built, in this folder
-    #[arg(long, value_name = "DIR")]
-    save_kernels: Option<PathBuf>,
 
     #[command(flatten)]
     table: JudgingFormatOption,
@@ -107,38 +83,17 @@ fn chains(text: &str) -> Result<Axis, String> {
     text.parse::<Axis>()?.at_most(MAX_CHAINS)
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
-    let seconds = text.parse().ok().filter(|seconds| (0.001..=1e6).contains(seconds));
-    seconds
-        .map(Duration::from_secs_f64)
-        .ok_or_else(|| "expected seconds, from 0.001 to 1000000".into())
-}
-
 impl RunArguments {
     fn request(&self, is_verbose: bool) -> Result<RunRequest> {
         let mut benchmarks = self.benchmarks.load()?;
         select::ProblemAxis::apply_all(&self.problem, &mut benchmarks)?;
-        let settings = Settings {
-            overrides: Overrides {
-                warps: self.warps.clone(),
-                ilp: self.ilp.clone(),
-                quick: self.quick,
-            },
-            max_launch_ms: self.max_launch_ms,
-            clock_mhz: self.clock_mhz,
-            compute_units: self.compute_units,
-            save_kernels: self.save_kernels.clone(),
-            ..Settings::default()
-        };
+        let overrides =
+            Overrides { warps: self.warps.clone(), ilp: self.ilp.clone(), quick: self.quick };
         Ok(RunRequest {
-            benchmarks,
-            settings,
             runs: self.runs,
-            timeout: self.timeout,
-            label: self.label.clone(),
             measures_energy: self.energy,
             soak: self.soak,
-            is_verbose,
+            ..self.measuring.request(benchmarks, overrides, is_verbose)
         })
     }
 }
@@ -157,8 +112,8 @@ pub fn run(arguments: &RunArguments, is_verbose: bool) -> Result<Ending> {
     let mut request = arguments.request(is_verbose)?;
     let mut stored = arguments.resume.as_deref().map(read_stored).transpose()?.flatten();
     request.settings.overrides.quick |= stored.as_ref().is_some_and(|result| result.quick);
-    let devices = list_devices(Some(arguments.timeout), is_verbose)?;
-    let chosen = select::devices(&devices, arguments.device.as_deref())?;
+    let devices = list_devices(Some(arguments.measuring.timeout), is_verbose)?;
+    let chosen = select::devices(&devices, arguments.measuring.device.as_deref())?;
     let destination = match &arguments.resume {
         Some(_) if chosen.len() > 1 => {
             bail!("--resume goes on with one device's result; choose it with --device")

@@ -35,6 +35,9 @@ pub struct Profile {
     /// No point gets more samples than this, whatever its effort.
     pub most_samples: usize,
 
+    /// Whether a function of one float may be tried on all four billion of them.
+    pub scans_every_float: bool,
+
     pub looks_for_other_work: bool,
     /// The long launches by which other work is found: longer than the system's turns, and enough for a median.
     pub load_probe_seconds: f64,
@@ -77,6 +80,7 @@ pub const GPU: Profile = Profile {
     loop_noise: 0.001,
     batch_noise: 0.002,
     quick_launch_share: 0.5,
+    scans_every_float: true,
     most_samples: usize::MAX,
     looks_for_other_work: true,
     load_probe_seconds: 6e-3,
@@ -91,7 +95,8 @@ pub const GPU: Profile = Profile {
 
 /// Oclgrind is there to find races and stray accesses, which one launch shows. It takes seconds to
 /// interpret a launch, and its uneven times would read as other work on a GPU.
-pub const SIMULATOR: Profile = Profile { most_samples: 1, looks_for_other_work: false, ..GPU };
+pub const SIMULATOR: Profile =
+    Profile { most_samples: 1, looks_for_other_work: false, scans_every_float: false, ..GPU };
 
 pub const CPU: Profile = Profile {
     probe: "cpu",
@@ -110,6 +115,7 @@ pub const CPU: Profile = Profile {
     loop_noise: 0.01,
     batch_noise: 0.01,
     quick_launch_share: 1.0,
+    scans_every_float: false,
     most_samples: usize::MAX,
     looks_for_other_work: true,
     load_probe_seconds: 12e-3,

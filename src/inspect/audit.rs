@@ -79,6 +79,9 @@ impl InspectedRow {
 
 impl Toolchain {
     pub fn audit(&self, benchmark: &Benchmark, keeps_listing: bool) -> InspectedRow {
+        if benchmark.forms[0].expression().is_some() {
+            return self.audit_expression(benchmark, keeps_listing);
+        }
         let plans = plan(benchmark, &self.target, &Overrides::default());
         let usable =
             plans.iter().enumerate().filter(|(index, plan)| *index == 0 || plan.obstacle.is_none());
@@ -93,6 +96,23 @@ impl Toolchain {
         let mut audits = Vec::from_iter(forms.into_iter().flatten());
         // A form that does not compile is not the one that a run would use.
         audits.sort_by_key(|audit| audit.timed_loop.level.is_none());
+        self.row(benchmark, audits, keeps_listing)
+    }
+
+    /// Reads the loop with the fewest copies of an expression, with its links left out.
+    fn audit_expression(&self, benchmark: &Benchmark, keeps_listing: bool) -> InspectedRow {
+        let overrides = Overrides { ilp: Some(1.into()), ..Overrides::default() };
+        let linked = FormPlan::new(benchmark, &benchmark.forms[0], &self.target, &overrides);
+        self.row(benchmark, self.audit_form(&linked), keeps_listing)
+    }
+
+    /// The first of `audits` is that of the form which a run would use.
+    fn row(
+        &self,
+        benchmark: &Benchmark,
+        mut audits: Vec<FormAudit>,
+        keeps_listing: bool,
+    ) -> InspectedRow {
         if !keeps_listing {
             for audit in &mut audits {
                 audit.timed_loop.listing.clear();

@@ -39,10 +39,29 @@ impl Inputs {
         let name_at = |index: usize| layout.variables[index / per_slot % layout.variables.len()].0;
         Self {
             values: (0..layout.values() * per_slot)
-                .map(|index| draw(name_at(index), 4 + index))
+                .map(|index| {
+                    draw(
+                        name_at(index),
+                        4 + if step.is_uniform {
+                            index - index % per_slot + index % width
+                        } else {
+                            index
+                        },
+                    )
+                })
                 .collect(),
             constants: std::array::from_fn(|index| draw(CONSTANT_NAMES[index], index)),
             width,
+        }
+    }
+
+    /// As a device sees them that flushes denormal numbers of this type to zero.
+    pub fn flushed(&self, ty: Scalar) -> Self {
+        let flush = |bits: u64| if ty.is_denormal(ty.decode(bits)) { 0 } else { bits };
+        Self {
+            values: self.values.iter().copied().map(flush).collect(),
+            constants: self.constants.map(flush),
+            ..*self
         }
     }
 

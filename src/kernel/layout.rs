@@ -1,7 +1,7 @@
 //! How a step is repeated to fill the timed loop.
 
 use crate::lang::Scalar;
-use crate::suite::{Defines, Step};
+use crate::suite::{Defines, Method, Step};
 
 /// To detect folding, a kernel is compared with one whose loop is this many times shorter. The two
 /// loops then differ by three quarters of the longer, which is a multiple of three passes. So a
@@ -28,6 +28,8 @@ pub struct Layout {
     pub sets: u32,
     /// How many times one iteration of the loop applies the step to each set.
     pub unroll: u32,
+    /// How many links tie the result of an expression to each of its operands.
+    pub links: u32,
 }
 
 impl Layout {
@@ -44,13 +46,25 @@ impl Layout {
         let automatic =
             SHORTENING * (f64::from(loop_length) / pass).round().clamp(1.0, 1024.0) as u32;
         let unroll = step.unroll.unwrap_or(if step.ring.is_some() { 1 } else { automatic });
-        Self { variant: variant.clone(), last: step.last_assigned(), variables, sets, unroll }
+        Self {
+            variant: variant.clone(),
+            last: step.last_assigned(),
+            variables,
+            sets,
+            unroll,
+            links: u32::from(step.method() == Some(Method::Linked)),
+        }
     }
 
     /// The same kernel with a shorter loop, if there is a shorter one.
     pub fn shortened(&self) -> Option<Self> {
         (self.unroll > 1)
             .then(|| Self { unroll: (self.unroll / SHORTENING).max(1), ..self.clone() })
+    }
+
+    /// The same kernel with its links doubled, if it has any.
+    pub fn relinked(&self) -> Option<Self> {
+        (self.links == 1).then(|| Self { links: 2, ..self.clone() })
     }
 
     /// Steps that one work-item runs in one iteration.

@@ -85,7 +85,12 @@ impl Reference {
     /// Whether each operation waits for the one before it.
     pub fn is_serial(&self) -> bool {
         let previous = self.layout.variables.len();
-        self.tree.is_serial(if self.step.ring.is_some() { previous } else { self.layout.last })
+        self.layout.links > 0
+            || self.tree.is_serial(if self.step.ring.is_some() {
+                previous
+            } else {
+                self.layout.last
+            })
     }
 
     pub fn crosses_lanes(&self) -> bool {
@@ -99,7 +104,8 @@ impl Reference {
         warp_size: usize,
     ) -> Result<(Inputs, Option<&'static str>), Unsupported> {
         let first = Inputs::new(&self.step, &self.layout, 0);
-        if !self.layout.types().iter().any(|ty| ty.is_float()) {
+        let has_own_values = self.step.expression.is_some() || self.step.starts_denormal();
+        if has_own_values || !self.layout.types().iter().any(|ty| ty.is_float()) {
             return Ok((first, None));
         }
         let (rows, steps) = if self.crosses_lanes() {

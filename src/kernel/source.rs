@@ -1,5 +1,6 @@
 //! Generates the OpenCL C of a form. For a step, `reference.rs` computes the same outputs on the host.
 
+use super::expression;
 use super::inputs::ROWS;
 use super::layout::{Layout, Variant};
 use super::reference::DIGEST_FACTOR;
@@ -8,12 +9,14 @@ use crate::hardware::Dialect;
 use crate::lang::{Scalar, without_comments};
 use crate::suite::Respelling;
 use crate::suite::{
-    AlgorithmCode, Axes, Benchmark, CONSTANT_NAMES, Defines, Form, KernelCall, SOURCE_FILE,
+    AlgorithmCode, Axes, Benchmark, CONSTANT_NAMES, Defines, Form, KernelCall, Method, SOURCE_FILE,
     Snippet, Step, is_macro,
 };
 
 /// The file name under which a compiler reports the lines of a suite.
 pub const SUITE_FILE: &str = "gb_suite";
+/// Ends the name of a kernel whose links are doubled.
+pub const RELINKED: &str = "_relinked";
 /// Roughly how many registers a generated kernel needs on GCN, besides those of its chains.
 const OWN_REGISTERS: u32 = 7;
 /// A kernel that counts its cycles needs this many more.
@@ -99,7 +102,8 @@ fn counter_definitions(frame: Frame) -> String {
 pub fn kernel_name(benchmark: &Benchmark, form: &Form, layout: &Layout) -> String {
     let Variant { width, ilp, .. } = layout.variant;
     let id = benchmark.id.replace('/', "_");
-    format!("k_{id}_{}_w{width}_ilp{ilp}_unroll{}", form.name, layout.unroll)
+    let twin = if layout.links > 1 { RELINKED } else { "" };
+    format!("k_{id}_{}_w{width}_ilp{ilp}_unroll{}{twin}", form.name, layout.unroll)
 }
 
 /// One program with a kernel for each layout. They share a width and `-D` values.
@@ -127,6 +131,9 @@ pub fn step_program(
     source.extend(layouts.iter().map(|layout| {
         kernel(&kernel_name(benchmark, form, layout), step, layout, frame, may_regroup)
     }));
+    if let Some(linked) = step.expression.as_ref().filter(|_| first.links > 0) {
+        source += &expression::evaluating_kernel(linked, step.ty);
+    }
     Source { text: source, options, include_folder: None }
 }
 
@@ -161,7 +168,12 @@ pub fn diagnostic_program(step: &Step, own_options: &str, layout: &Layout, frame
     for (name, ty) in constants(step) {
         source += &format!("    const {} {name} = 1;\n", register_type(step, ty, width));
     }
-    source += &format!("    {{\n{}\n;}}}}\n", placed(&step.text));
+    let text = step
+        .expression
+        .as_ref()
+        .map(|expression| format!("{} = ({})", layout.variables[0].0, expression.text));
+    let code = text.map_or(step.text.clone(), |text| Snippet { text, ..step.text });
+    source += &format!("    {{\n{}\n;}}}}\n", placed(&code));
     let options = step_options(step, own_options, &layout.variant, frame);
     Source { text: source, options, include_folder: None }
 }
@@ -184,7 +196,7 @@ fn definitions(step: &Step, width: u32, frame: Frame) -> String {
             "#ifdef cl_khr_subgroups\n#pragma OPENCL EXTENSION cl_khr_subgroups : enable\n#endif\n";
     }
     if let Some(dialect) = frame.dialect {
-        if step.is_guarded() {
+        if step.is_guarded() || step.method() == Some(Method::Chained) {
             let constraint = guard_constraint(dialect, step, width);
             text += &define("guard(value)", &format!("__asm__(\"\" : \"+{constraint}\"(value))"));
         }
@@ -198,6 +210,10 @@ fn definitions(step: &Step, width: u32, frame: Frame) -> String {
         );
     } else {
         text += &counter_definitions(frame);
+    }
+    if step.method() == Some(Method::Chained) {
+        text +=
+            &define("GB_HIDE(value)", if frame.dialect.is_some() { "guard(value)" } else { "" });
     }
     text += include_str!("../../cl/prelude.cl");
     text += &define("T", &register_type(step, step.ty, width));
@@ -262,7 +278,12 @@ fn kernel(name: &str, step: &Step, layout: &Layout, frame: Frame, may_regroup: b
         let value = loaded(ty, format!("({bits})(gb_{name})"));
         lines.push(format!("const {} {name} = {value};", register(ty)));
     }
-    lines.push(format!("gb_in += gb_id % {ROWS};"));
+    if !step.is_uniform {
+        lines.push(format!("gb_in += gb_id % {ROWS};"));
+    }
+    if let Some(linked) = step.expression.as_ref().filter(|_| layout.links > 0) {
+        lines.extend(expression::links(linked, layout.links, step.ty, width));
+    }
     // These values fill registers. The compiler must load them before the loop, since the loads are
     // volatile, and must keep them until after it, since they are combined with the loop's result.
     let own_registers = OWN_REGISTERS + if frame.reads_counter { COUNTER_REGISTERS } else { 0 };
@@ -277,7 +298,7 @@ fn kernel(name: &str, step: &Step, layout: &Layout, frame: Frame, may_regroup: b
         let ty = layout.slot_type(slot);
         let value = loaded(ty, "*gb_in".into());
         lines.push(format!("{} gb_{slot} = {value}; gb_in += {ROWS};", register(ty)));
-        if width == 1 && step.ty.bits() >= 32 {
+        if width == 1 && step.ty.bits() >= 32 && !step.is_uniform {
             lines.push(format!("GB_FINISH_LOAD(gb_{slot});"));
         }
     }

@@ -4,15 +4,12 @@ use super::arithmetic::{binary, choose, unary};
 use super::conversion::Conversion;
 use super::float::FloatInterval;
 use super::integer::{self, Bits};
+use super::math::MathFunction;
 use super::operator::{BinaryOperator, Unary};
 use super::scalar::Scalar;
 use super::unsupported::Unsupported;
 use super::value::{Content, Value};
 use super::warp::CrossLane;
-
-/// OpenCL leaves the error of `native_` functions open. This is the bound that it sets for the
-/// `half_` ones, 8192 ulps, taken as both a relative and an absolute error.
-const NATIVE_ERROR: f64 = 1.0 / 1024.0;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Builtin {
@@ -21,9 +18,7 @@ pub enum Builtin {
     /// An integer function whose result is known only if every bit of every operand is.
     Integer(fn(Scalar, [i128; 3]) -> i128),
     Float(fn(Scalar, [FloatInterval; 3]) -> FloatInterval),
-    /// The exact function, and the error in ulps that OpenCL allows. A `native_` or `half_`
-    /// function has `None`, and is allowed `NATIVE_ERROR`.
-    Approximate(fn([FloatInterval; 3]) -> FloatInterval, Option<f64>),
+    Math(MathFunction),
     Select,
     Convert(Scalar, Conversion),
     /// Only a machine that is a lane of a warp can call it.
@@ -52,6 +47,14 @@ impl Builtin {
             }
             "clz" => (Integer(|ty, [a, ..]| leading_zeros(ty, a).into()), 1),
             "bit_reverse" => (Integer(|ty, [a, ..]| reversed(ty, a).into()), 1),
+            "ctz" => (Integer(|ty, [a, ..]| a.trailing_zeros().min(ty.bits()).into()), 1),
+            "mad_sat" => (
+                Integer(|ty, [a, b, c]| {
+                    a.saturating_mul(b).saturating_add(c).clamp(ty.limits().0, ty.limits().1)
+                }),
+                3,
+            ),
+            "upsample" => (Composite(upsample), 2),
             "hadd" => (Integer(|_, [a, b, _]| (a + b) >> 1), 2),
             "rhadd" => (Integer(|_, [a, b, _]| (a + b + 1) >> 1), 2),
             "add_sat" => (Integer(|ty, [a, b, _]| (a + b).clamp(ty.limits().0, ty.limits().1)), 2),
@@ -59,39 +62,22 @@ impl Builtin {
             "fma" => (Float(|ty, [a, b, c]| a.fma(b, c, ty)), 3),
             "mad" => (Float(|ty, [a, b, c]| a.product(b, ty).sum(c, ty)), 3),
             "fabs" => (Float(|_, [a, ..]| a.magnitude()), 1),
-            "floor" => (Float(|_, [a, ..]| a.monotonic(f64::floor)), 1),
-            "ceil" => (Float(|_, [a, ..]| a.monotonic(f64::ceil)), 1),
-            "trunc" => (Float(|_, [a, ..]| a.monotonic(f64::trunc)), 1),
-            "rint" => (Float(|_, [a, ..]| a.monotonic(f64::round_ties_even)), 1),
+            "nextafter" => (Float(next_after), 2),
+            "ilogb" => (
+                Composite(|v| Ok(of_exact_float(v[0], |x| x.is_normal().then(|| libm::ilogb(x))))),
+                1,
+            ),
+            "isnan" => (Composite(|v| Ok(test_float(v[0], f64::is_nan))), 1),
+            "isinf" => (Composite(|v| Ok(test_float(v[0], f64::is_infinite))), 1),
+            "isfinite" => (Composite(|v| Ok(test_float(v[0], f64::is_finite))), 1),
+            "signbit" => (Composite(|v| Ok(test_float(v[0], f64::is_sign_negative))), 1),
             _ => {
                 let crossing = CrossLane::from_name(name);
                 let crossing = crossing.map(|(function, arity)| (Self::CrossLane(function), arity));
-                return crossing.or(Self::approximate(name));
+                return crossing.or(MathFunction::named(name)
+                    .map(|function| (Self::Math(function), function.operands)));
             }
         })
-    }
-
-    /// The ulps are those of the OpenCL C 1.2 specification, section 7.4.
-    fn approximate(name: &str) -> Option<(Self, usize)> {
-        let native = name.strip_prefix("native_").or(name.strip_prefix("half_"));
-        let (function, ulps): (fn([FloatInterval; 3]) -> FloatInterval, f64) =
-            match native.unwrap_or(name) {
-                "recip" => (|[a, ..]| FloatInterval::point(1.0).quotient(a), 2.5),
-                "divide" => (|[a, b, _]| a.quotient(b), 2.5),
-                "sqrt" => (|[a, ..]| a.monotonic(f64::sqrt), 3.0),
-                "rsqrt" => (|[a, ..]| a.monotonic(|number| number.sqrt().recip()), 2.0),
-                "exp" => (|[a, ..]| a.monotonic(f64::exp), 3.0),
-                "exp2" => (|[a, ..]| a.monotonic(f64::exp2), 3.0),
-                "log" => (|[a, ..]| a.monotonic(f64::ln), 3.0),
-                "log2" => (|[a, ..]| a.monotonic(f64::log2), 3.0),
-                "log10" => (|[a, ..]| a.monotonic(f64::log10), 3.0),
-                "tanh" => (|[a, ..]| a.monotonic(f64::tanh), 5.0),
-                "sin" => (|[a, ..]| a.wave(f64::sin), 4.0),
-                "cos" => (|[a, ..]| a.wave(f64::cos), 4.0),
-                _ => return None,
-            };
-        let arity = if name.ends_with("divide") { 2 } else { 1 };
-        Some((Self::Approximate(function, native.is_none().then_some(ulps)), arity))
     }
 
     pub fn call(self, arguments: &mut [Value]) -> Result<Value, Unsupported> {
@@ -119,10 +105,7 @@ impl Builtin {
                 _ => Bits::ANY,
             }),
             (Self::Float(function), true) => Content::Float(function(ty, floats)),
-            (Self::Approximate(function, ulps), true) => Content::Float(match ulps {
-                Some(ulps) => function(floats).within_ulps(ulps, ty),
-                None => function(floats).widened(NATIVE_ERROR, NATIVE_ERROR).rounded(ty),
-            }),
+            (Self::Math(function), true) => Content::Float(function.allowed(ty, floats)),
             _ => return Err(format!("it calls a function that does not take a {}", ty.name())),
         };
         Ok(Value { content, ..like })
@@ -174,4 +157,50 @@ fn mul24(arguments: &[Value]) -> Result<Value, Unsupported> {
         }
         _ => Err("it gives `mul24` something other than 32-bit integers".into()),
     }
+}
+
+fn next_after(ty: Scalar, [from, towards, _]: [FloatInterval; 3]) -> FloatInterval {
+    let Some((from, towards)) = from.as_point().zip(towards.as_point()) else {
+        return FloatInterval::ANY;
+    };
+    FloatInterval::point(match from {
+        _ if from == towards || from.is_nan() || towards.is_nan() => from.midpoint(towards),
+        0.0 => ty.decode(1).copysign(towards),
+        // The bits of a float grow with its magnitude.
+        _ if (towards > from) == (from > 0.0) => ty.decode(ty.encode(from) + 1),
+        _ => ty.decode(ty.encode(from) - 1),
+    })
+}
+
+/// An `int` that is known only if the float is.
+fn of_exact_float(value: Value, function: impl Fn(f64) -> Option<i32>) -> Value {
+    let known = value
+        .exact_number()
+        .and_then(function)
+        .map(|number| Value::integer(Scalar::Int, number.into()));
+    known.unwrap_or(Value::unknown(Scalar::Int)).vector(value.is_vector)
+}
+
+/// True is 1 for scalars and all ones for vectors.
+fn test_float(value: Value, test: fn(f64) -> bool) -> Value {
+    of_exact_float(value, |number| {
+        Some(i32::from(test(number)) * if value.is_vector { -1 } else { 1 })
+    })
+}
+
+fn upsample(arguments: &[Value]) -> Result<Value, Unsupported> {
+    let (high, low) = (arguments[0], arguments[1]);
+    let is_wider = |ty: &Scalar| {
+        !ty.is_float() && (ty.bits(), ty.is_signed()) == (2 * high.ty.bits(), high.ty.is_signed())
+    };
+    let wide =
+        <Scalar as strum::IntoEnumIterator>::iter().find(is_wider).filter(|_| !high.ty.is_float());
+    let wide = wide.ok_or("it gives `upsample` something other than integers of up to 32 bits")?;
+    let shifted = binary(
+        BinaryOperator::ShiftLeft,
+        high.convert(wide),
+        Value::literal(high.ty.bits().into()),
+    )?;
+    Ok(binary(BinaryOperator::Or, shifted, low.convert(low.ty.unsigned()).convert(wide))?
+        .convert(wide))
 }

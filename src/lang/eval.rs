@@ -85,6 +85,14 @@ impl<'a> Machine<'a> {
         self.execute(&tree.body)
     }
 
+    /// For a tree that is one expression.
+    pub fn value_of(&mut self, tree: &SyntaxTree) -> Result<Value, Unsupported> {
+        match &tree.body[..] {
+            [Statement::Evaluate(expression)] => self.evaluate(expression),
+            _ => Err("it is not one expression".into()),
+        }
+    }
+
     fn execute(&mut self, statements: &[Statement]) -> Result<(), Unsupported> {
         for statement in statements {
             match statement {

@@ -107,7 +107,7 @@ impl FloatInterval {
     }
 
     /// Applies sine or cosine. Their slope is at most 1, which bounds how far the result can vary.
-    pub fn wave(self, function: fn(f64) -> f64) -> Self {
+    pub fn wave(self, function: impl Fn(f64) -> f64) -> Self {
         match self.as_point() {
             Some(number) => Self::point(function(number)),
             None if self.high - self.low < 1.0 => {

@@ -35,11 +35,8 @@ impl Formula {
 
     /// `values` are those of the names, in order.
     pub fn evaluate(&self, values: &[i64]) -> Result<Value, Unsupported> {
-        let Statement::Evaluate(expression) = &self.0.body[0] else {
-            unreachable!("`parse` checked it")
-        };
         let value = Machine::widening(values.iter().copied().map(Value::literal).collect())
-            .evaluate(expression)?;
+            .value_of(&self.0)?;
         value
             .central_number()
             .map(|_| value)

@@ -34,6 +34,12 @@ pub struct Token<'a> {
     pub start: usize,
 }
 
+impl Token<'_> {
+    pub fn span(&self) -> super::syntax::Span {
+        super::syntax::Span { start: self.start, end: self.start + self.text.len() }
+    }
+}
+
 pub fn tokenize(text: &str) -> impl Iterator<Item = Token<'_>> {
     let spanned = TokenKind::lexer(text).spanned();
     spanned.map(|(kind, span)| Token {

@@ -3,9 +3,9 @@
 use super::builtins::Builtin;
 use super::conversion::Conversion;
 use super::element::ElementType;
-use super::lexer::{TokenKind, code_tokens};
-use super::literal;
+use super::lexer::code_tokens;
 use super::operator::{BinaryOperator, Unary};
+use super::parser_token::{ParserToken, read_tokens};
 use super::scalar::Scalar;
 use super::scope::Scope;
 use super::syntax::{Expression, Slot, Span, Statement, SyntaxTree, Type};
@@ -27,11 +27,19 @@ impl SyntaxTree {
         variables: &[&str],
         buffers: &[&str],
     ) -> Result<Self, Unsupported> {
+        Self::parse_located(text, main_type, variables, buffers).map_err(|(why, _)| why)
+    }
+
+    /// The error also has the place of the token at fault.
+    pub fn parse_located(
+        text: &str,
+        main_type: Scalar,
+        variables: &[&str],
+        buffers: &[&str],
+    ) -> Result<Self, (Unsupported, Span)> {
         let mut parser = Parser {
             tokens: read_tokens(text)?,
-            spans: code_tokens(text)
-                .map(|token| Span { start: token.start, end: token.start + token.text.len() })
-                .collect(),
+            spans: code_tokens(text).map(|token| token.span()).collect(),
             position: 0,
             depth: 0,
             crosses_lanes: false,
@@ -44,37 +52,20 @@ impl SyntaxTree {
         }
         let mut body = Vec::new();
         while parser.peek(0).is_some() {
-            parser.statement(&mut body)?;
+            parser.statement(&mut body).map_err(|why| {
+                // A message quotes the token at fault, if that is not the next one.
+                let quoted = parser
+                    .spans
+                    .iter()
+                    .take(parser.position + 1)
+                    .rev()
+                    .find(|span| why.contains(&format!("`{}`", &text[span.start..span.end])));
+                let span = quoted.or(parser.spans.get(parser.position)).copied();
+                (why, span.unwrap_or(Span { start: text.len(), end: text.len() }))
+            })?;
         }
         Ok(Self { body, slots: parser.scope.slots(), crosses_lanes: parser.crosses_lanes })
     }
-}
-
-/// A token of the kinds that the parser reads.
-enum ParserToken<'a> {
-    Name(&'a str),
-    Number(Value),
-    Symbol(&'a str),
-}
-
-fn read_tokens(text: &str) -> Parsed<Vec<ParserToken<'_>>> {
-    let tokens = code_tokens(text).map(|token| {
-        let word = token.text;
-        let number = match token.kind {
-            TokenKind::Name => return Ok(ParserToken::Name(word)),
-            TokenKind::Symbol => return Ok(ParserToken::Symbol(word)),
-            TokenKind::Float => literal::float(word),
-            TokenKind::Integer if word.to_lowercase().contains("ll") => {
-                return Err(format!("the suffix LL makes `{word}` a constant of 128 bits in OpenCL C; write L for 64"));
-            }
-            TokenKind::Integer => literal::integer(word),
-            _ if word == "." => return Ok(ParserToken::Symbol(word)),
-            _ if word.starts_with("/*") => return Err("a comment in it is never closed".into()),
-            _ => return Err(format!("it does not read `{word:.1}`")),
-        };
-        number.map(ParserToken::Number).ok_or_else(|| format!("`{word}` is no number"))
-    });
-    tokens.collect()
 }
 
 struct Parser<'a> {

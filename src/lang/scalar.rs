@@ -139,13 +139,21 @@ impl Scalar {
         }
     }
 
-    pub fn is_denormal(self, value: f64) -> bool {
-        let least_normal = match self {
+    pub fn least_normal(self) -> f64 {
+        match self {
             Half => f16::MIN_POSITIVE.to_f64(),
             Float => f32::MIN_POSITIVE.into(),
             _ => f64::MIN_POSITIVE,
-        };
-        value != 0.0 && value.abs() < least_normal
+        }
+    }
+
+    /// The greatest finite value of a floating type.
+    pub fn greatest(self) -> f64 {
+        self.decode(self.encode(f64::INFINITY) - 1)
+    }
+
+    pub fn is_denormal(self, value: f64) -> bool {
+        value != 0.0 && value.abs() < self.least_normal()
     }
 }
 

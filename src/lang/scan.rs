@@ -3,6 +3,7 @@
 
 use super::lexer::{Token, TokenKind, code_tokens, tokenize};
 use super::operator::BinaryOperator;
+use super::syntax::Span;
 
 /// The tokens of a text, without its blanks and comments.
 pub struct Tokens<'a>(Vec<Token<'a>>);
@@ -19,6 +20,19 @@ impl<'a> Tokens<'a> {
             .filter(|token| matches!(token.kind, TokenKind::Name | TokenKind::String))
             .flat_map(move |token| token.text.split(is_separator))
             .filter(|word| !word.is_empty())
+    }
+
+    pub fn texts(&self) -> Vec<&'a str> {
+        self.0.iter().map(|token| token.text).collect()
+    }
+
+    /// The place of the first token with such a text.
+    pub fn find(&self, is_wanted: impl Fn(&str) -> bool) -> Option<Span> {
+        self.0.iter().find(|token| is_wanted(token.text)).map(Token::span)
+    }
+
+    pub fn first_assignment(&self) -> Option<Span> {
+        self.find(is_assignment)
     }
 
     /// The name in each call of a function or a macro, in order.

@@ -4,6 +4,9 @@ use super::float::FloatInterval;
 use super::integer::Bits;
 use super::scalar::Scalar;
 
+/// One of the answers of `Value::hazard`.
+pub const DENORMAL: &str = "denormal numbers";
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Value {
     pub ty: Scalar,
@@ -179,7 +182,7 @@ impl Value {
         if range.low.is_nan() || range.low == f64::INFINITY || range.high == f64::NEG_INFINITY {
             Some("infinity or NaN")
         } else if range.as_point().is_some_and(|number| self.ty.is_denormal(number)) {
-            Some("denormal numbers")
+            Some(DENORMAL)
         } else {
             None
         }

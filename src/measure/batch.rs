@@ -115,6 +115,7 @@ pub fn sample(
         timer,
         residency: Residency::Requested,
         launches: Some(runs[0].kernels),
+        links: None,
     });
     Ok(Measurement {
         samples: runs

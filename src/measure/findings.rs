@@ -3,6 +3,7 @@
 use super::disturbance::Disturbance;
 use crate::device::Throttling;
 use crate::process::ChildFailure;
+use crate::result::Accuracy;
 use crate::result::FindingKind::*;
 use crate::result::{BenchmarkResult, ClockSource, Finding, Status, binary};
 use crate::workload::Fault;
@@ -226,6 +227,28 @@ pub fn form_set_aside(other: &BenchmarkResult, chosen: &BenchmarkResult) -> Opti
     };
     let message = format!("the form `{name}`{share} was set aside: {message}");
     Some(Finding { form: Some(name.clone()), ..Finding::new(*kind, message) })
+}
+
+pub fn includes_links() -> Finding {
+    Finding::new(
+        IncludesLinks,
+        "its time includes an `and` and an `xor` for each operand, without which the compiler would fold it, so by itself it may be faster",
+    )
+}
+
+/// `driver` is its name and version.
+pub fn over_bound(accuracy: &Accuracy, driver: &str) -> Option<Finding> {
+    let (bound, at) =
+        (accuracy.bound_ulps.filter(|_| accuracy.breaks_bound())?, accuracy.worst_input_in_words());
+    let error = if accuracy.max_ulps < f32::MAX.into() {
+        format!("is off by {:.3}", accuracy.max_ulps)
+    } else {
+        "gives no number".into()
+    };
+    Some(Finding::new(
+        OverBound,
+        format!("the driver {driver} breaks OpenCL's bound of {bound} ulps: at {at} it {error}"),
+    ))
 }
 
 /// `stage` is such as "a later run".

@@ -5,7 +5,7 @@ use super::instruments::{Effort, Instruments, LONG_LAUNCH_SECONDS};
 use super::measurement::Measurement;
 use super::pilot::Pilot;
 use super::task::{AmongTunings, Job, PeakCheck, Samples};
-use super::{batch, findings, looped, soundness};
+use super::{batch, findings, links, looped, soundness};
 use crate::build::Loader;
 use crate::device::Geometry;
 use crate::hardware::Target;
@@ -256,14 +256,29 @@ impl OpenForm {
         } else {
             Ok(())
         };
-        let measurement =
+        let mut measurement =
             match warmed.and_then(|()| looped::sample(instruments, launchable, geometry, effort)) {
                 Err(fault) if fault.kind != FindingKind::Folded => return Err(fault),
                 sampled => sampled,
             };
         let Properties { shows_latency, instruction, .. } = *launchable.properties();
+        let is_verified = bound.is_verified == Some(true);
+        if let (Ok(measurement), Some(twin)) =
+            (&mut measurement, self.plan().kernels[index].relinked())
+        {
+            let data = self.data(&context)?;
+            let is_lone_chain = occupancy.warps == Some(1) && twin.variant.ilp == 1;
+            links::subtract(
+                instruments,
+                &mut *self.plan().bind(&context, &data, &twin)?,
+                occupancy,
+                effort,
+                is_lone_chain,
+                measurement,
+            )?;
+        }
         Ok(Samples {
-            is_verified: bound.is_verified == Some(true),
+            is_verified,
             chained_instruction: shows_latency.then_some(instruction),
             measurement,
         })

@@ -161,6 +161,7 @@ impl Series {
             timer: self.timer,
             residency,
             launches: None,
+            links: None,
         };
         Measurement {
             samples: self.samples,

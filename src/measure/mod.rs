@@ -12,6 +12,7 @@ pub mod findings;
 mod form;
 mod instruments;
 mod limit;
+mod links;
 mod load;
 mod looped;
 mod measurement;

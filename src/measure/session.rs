@@ -13,7 +13,7 @@ use crate::device::{Buffer, Device};
 use crate::hardware::{Dialect, Target};
 use crate::result::{FindingKind, Soak, Timer};
 use crate::suite::Benchmark;
-use crate::workload::{Fault, FormPlan, Outcome};
+use crate::workload::{Fault, FormPlan, Outcome, expression_results};
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -123,6 +123,10 @@ impl Session {
             (Task::CheckTiming(point, iterations), Some(form)) => {
                 form.check_timing(instruments, &point, iterations)?;
                 Evidence::Done
+            }
+            (Task::Evaluate(point), Some(form)) => {
+                let (index, _) = form.select(&point)?;
+                Evidence::Results(expression_results(form.plan(), &context, index)?)
             }
             (Task::Binary(point), Some(form)) => {
                 let (index, _) = form.select(&point)?;

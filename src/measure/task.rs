@@ -12,7 +12,7 @@ use crate::hardware::CompilerTraits;
 use crate::result::{Energy, Metric, Params, Soak};
 use crate::suite::Benchmark;
 use crate::workload::Overrides;
-use crate::workload::{FormPlan, InstructionSize, Outcome, Verification};
+use crate::workload::{ExpressionResults, FormPlan, InstructionSize, Outcome, Verification};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use strum::EnumTryAs;
@@ -42,6 +42,8 @@ pub enum Task {
         has_doubts: bool,
         own_processes: usize,
     },
+    /// Evaluates the expression of this point on many inputs.
+    Evaluate(Params),
     /// Gives the binary that was loaded for this point.
     Binary(Params),
     SaveKernels,
@@ -93,6 +95,7 @@ pub enum Evidence {
     Metric(Metric),
     Samples(Box<Samples>),
     PeakCheck(PeakCheck),
+    Results(ExpressionResults),
     LoadCheck(LoadCheck),
     Binary(Arc<Binary>),
     IdlePower(Energy),

@@ -31,12 +31,21 @@ pub fn run_tables(result: &ResultFile, checked: &[CheckedRow], format: Format) -
         .partition(|(benchmark, _)| benchmark.workload.is_some());
     let (launched, instructions): (Vec<_>, Vec<_>) =
         instructions.into_iter().partition(|(benchmark, _)| benchmark.tuned.is_some());
+    let (expressions, instructions): (Vec<_>, Vec<_>) =
+        instructions.into_iter().partition(|(benchmark, _)| benchmark.expression.is_some());
     let mut tables = Vec::from_iter(
         (!instructions.is_empty()).then(|| instruction_table(result, &instructions)),
     );
     let has_units = instructions.iter().any(|(row, _)| !row.derived.units.is_empty());
     if format != Format::Csv && has_units {
         tables.extend(units_table(result));
+    }
+    for rows in expressions.chunk_by(|a, b| a.0.suite() == b.0.suite()) {
+        tables.push(super::expression_tables::suite_table(
+            result,
+            &Vec::from_iter(rows.iter().map(|row| row.0)),
+            format,
+        ));
     }
     let kind = |benchmark: &BenchmarkResult| {
         (benchmark.suite().to_owned(), benchmark.metric.without_clock())
@@ -64,7 +73,7 @@ pub fn run_tables(result: &ResultFile, checked: &[CheckedRow], format: Format) -
         }
     }
     if let Some(first) = tables.first_mut() {
-        first.headings = result_headings(result);
+        first.headings.splice(..0, result_headings(result));
         let has_latency = instructions.iter().any(|(row, _)| row.derived.latency_clocks.is_some());
         if has_latency {
             first.headings[CLOCK_LINE].push_str(" Latency is in clocks.");

@@ -1,5 +1,6 @@
 //! Users' kernels as tables: their best times, and each one's tunings in order.
 
+use super::numbers::figure;
 use super::remarks::{remarks, status_cell, uncertainty, uncertainty_cell};
 use super::table::{Column, Table, or_blank};
 use super::units::DisplayUnit;
@@ -105,6 +106,7 @@ fn tuning_table(
     let mut table = Table::new(first.chain([
         Column::number("±95%"),
         Column::number("regs"),
+        Column::number("ulps"),
         Column::verdict("verdict"),
     ]));
     let at = if problem.is_empty() {
@@ -158,7 +160,12 @@ fn tuning_table(
         table.rows.push(
             values
                 .chain(figure_cells(Some(point)))
-                .chain([or_blank(noise), or_blank(registers), verdict])
+                .chain([
+                    or_blank(noise),
+                    or_blank(registers),
+                    or_blank(point.tuning.as_ref().and_then(|tuning| tuning.max_ulps).map(figure)),
+                    verdict,
+                ])
                 .collect(),
         );
     }

@@ -1,5 +1,6 @@
 //! One benchmark's row of a result.
 
+use super::accuracy::Accuracy;
 use super::audit::Audit;
 use super::derived::Derived;
 use super::finding::Finding;
@@ -65,6 +66,12 @@ pub struct BenchmarkResult {
     pub derive: Vec<Derivation>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workload: Option<String>,
+    /// Set if the benchmark is an expression.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expression: Option<String>,
+    /// For an expression that is a formula of floats.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accuracy: Option<Accuracy>,
     /// The ids of the two benchmarks whose steps this one runs side by side.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mix: Option<[String; 2]>,
@@ -164,4 +171,16 @@ pub struct OtherForm {
     pub peak: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub latency_clocks: Option<f64>,
+}
+
+impl From<BenchmarkResult> for OtherForm {
+    fn from(row: BenchmarkResult) -> Self {
+        Self {
+            peak: row.rate(),
+            latency_clocks: row.derived.latency_clocks,
+            form: row.form.unwrap_or_default(),
+            status: row.status,
+            reason: row.reason,
+        }
+    }
 }

@@ -11,9 +11,13 @@ use std::path::{Path, PathBuf};
 
 /// What `-o` names.
 pub enum Destination {
-    Stdout { one_per_line: bool },
+    Stdout {
+        one_per_line: bool,
+    },
     File(PathBuf),
     Folder(PathBuf),
+    /// The result is only shown.
+    Nowhere,
 }
 
 impl Destination {
@@ -38,6 +42,7 @@ impl Destination {
     /// it is.
     pub fn open(&self, result: &ResultFile) -> Result<Sink> {
         match self {
+            Self::Nowhere => Ok(Sink::Nowhere),
             Self::Stdout { one_per_line } => Ok(Sink::Stdout { one_per_line: *one_per_line }),
             Self::File(path) if path.exists() && !path.is_file() => Ok(Sink::Stream(path.clone())),
             Self::File(path) => {

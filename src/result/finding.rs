@@ -44,7 +44,7 @@ pub enum FindingKind {
     Disturbed,
     /// The figure contradicts another row, or the device's limits.
     Inconsistent,
-    /// Tunings gave different outputs, and nothing says which is right.
+    /// Tunings or expressions gave different outputs, and nothing says which is right.
     Differs,
 
     /// The figure is true of this driver's code, and the card can do more.
@@ -53,6 +53,12 @@ pub enum FindingKind {
     BelowExpected,
     /// The row uses another spelling of an operation than the plain one, which is slower under this driver.
     Respelled,
+    /// An expression gave the same results as the first one.
+    Agrees,
+    /// A function's error is larger than OpenCL allows.
+    OverBound,
+    /// The links around an expression could not be taken out of its time, so it is faster than its figure.
+    IncludesLinks,
     /// Nothing checked the output.
     Unverified,
     /// The clock read far under its usual value.
@@ -102,8 +108,9 @@ impl FindingKind {
             BadValues | Folded | WrongInstruction | Disturbed | Inconsistent | Differs => {
                 Status::Suspect
             }
-            DriverLimited | BelowExpected | Respelled | Unverified | LowClock | PowerCap
-            | SmallerSize | FailedTunings | Retried | LeftOut | Emulated | Note => Status::Ok,
+            DriverLimited | BelowExpected | Respelled | Agrees | OverBound | IncludesLinks
+            | Unverified | LowClock | PowerCap | SmallerSize | FailedTunings | Retried
+            | LeftOut | Emulated | Note => Status::Ok,
         }
     }
 }
@@ -113,9 +120,11 @@ impl Finding {
         Self { kind, message: message.into(), form: None }
     }
 
-    fn status(&self) -> Status {
-        use FindingKind::{Disturbed, OutOfBounds, WrongOutput};
+    fn status(&self, row: &BenchmarkResult) -> Status {
+        use FindingKind::{Differs, Disturbed, OutOfBounds, WrongOutput};
         match (&self.form, self.kind) {
+            // Expressions are compared to tell their user, and none of them is meant to stand in for another.
+            (None, Differs) if row.expression.is_some() => Status::Ok,
             (None, kind) => kind.status(),
             // The device has given a wrong answer, or the form that was disturbed may be the faster one.
             (Some(_), WrongOutput | OutOfBounds | Disturbed) => Status::Suspect,
@@ -161,14 +170,14 @@ impl BenchmarkResult {
 
     /// The finding that gives the row its status. A row that is `ok` has none.
     pub fn decisive_finding(&self) -> Option<&Finding> {
-        let against = self.findings.iter().filter(|finding| finding.status() != Status::Ok);
+        let against = self.findings.iter().filter(|finding| finding.status(self) != Status::Ok);
         against.min_by_key(|finding| (finding.form.is_some(), finding.kind))
     }
 
     /// Sets all that follows from the findings. No other code sets these keys.
     fn judge(&mut self) {
         let decisive = self.decisive_finding().cloned();
-        self.status = decisive.as_ref().map_or(Status::Ok, Finding::status);
+        self.status = decisive.as_ref().map_or(Status::Ok, |finding| finding.status(self));
         let others = self.findings.iter().filter(|finding| Some(*finding) != decisive.as_ref());
         self.notes = others.map(|finding| finding.message.clone()).collect();
         self.reason = decisive.map(|finding| finding.message);

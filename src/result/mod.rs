@@ -1,5 +1,6 @@
 //! The result file, format version 1. `docs/result-format.md` describes each key.
 
+mod accuracy;
 mod audit;
 mod benchmark;
 mod claim;
@@ -21,6 +22,7 @@ mod spelling;
 mod sustained;
 mod tuning;
 
+pub use accuracy::{Accuracy, MathSpelling, shortest};
 pub use audit::{Audit, COUNT_TOLERANCE, UNNAMED, Verdict, is_short};
 pub use benchmark::{BenchmarkResult, OtherForm, Repeat, Status, name_of, suite_of};
 pub use claim::{claim, release_claims};
@@ -30,7 +32,9 @@ pub use file::{FORMAT, Origin, ResultFile};
 pub use finding::{Finding, FindingKind, Mark};
 pub use json::to_text;
 pub use metric::Metric;
-pub use point::{ClockSource, LaunchRecord, Params, Point, Residency, Sample, Timer, significant};
+pub use point::{
+    ClockSource, LaunchRecord, Links, Params, Point, Residency, Sample, Timer, significant,
+};
 pub use problem::{LOOP_INSTRUCTIONS, SIZE, binary, describe_problem, describe_value};
 #[cfg(test)]
 pub use read::parse;

@@ -124,6 +124,17 @@ pub struct LaunchRecord {
     /// The count of launches in one run, for a workload that has no timed loop.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub launches: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub links: Option<Links>,
+}
+
+/// What the links cost that tie each evaluation of an expression to the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Links {
+    /// Of the loop's time, as a loop with twice as many links shows it.
+    pub share: f64,
+    /// Whether that share has been taken out of the samples.
+    pub are_subtracted: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

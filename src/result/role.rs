@@ -20,6 +20,14 @@ pub enum Role {
     FloatAdd,
     FloatMad,
     DoubleMad,
+    IntDivide,
+    IntRemainder,
+    ConstantDivide,
+    LongDivide,
+    FloatDivide,
+    DoubleDivide,
+    // Marks a suite of math functions, whose names tell their spellings.
+    MathFunction,
     // Atomics, and the rival ways of binning.
     LocalAtomicAdd,
     GlobalAtomicAdd,

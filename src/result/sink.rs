@@ -15,6 +15,7 @@ pub enum Sink {
     File(PathBuf),
     /// A device or a pipe, which cannot be replaced and so is written once.
     Stream(PathBuf),
+    Nowhere,
 }
 
 impl Sink {
@@ -22,6 +23,7 @@ impl Sink {
     pub fn save(&self, result: &ResultFile) -> Result<()> {
         match self {
             Self::File(path) => write_whole(path, &to_text(result)?),
+            Self::Nowhere => Ok(()),
             _ if !result.complete => Ok(()),
             Self::Stream(path) => write_whole(path, &to_text(result)?),
             Self::Stdout { one_per_line: true } => print(&(serde_json::to_string(result)? + "\n")),
@@ -37,7 +39,7 @@ impl Sink {
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::File(path) | Self::Stream(path) => Some(path),
-            Self::Stdout { .. } => None,
+            Self::Stdout { .. } | Self::Nowhere => None,
         }
     }
 }

@@ -46,6 +46,11 @@ pub struct TuningRecord {
     /// Where nothing says what is right: how its output differs from that of the first tuning.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub differs: Option<String>,
+    /// The largest error among its outputs of floats, against their reference.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_ulps: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_absolute: Option<f64>,
 }
 
 /// The tunings that were measured of a kernel whose row was not finished.

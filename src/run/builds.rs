@@ -105,7 +105,7 @@ impl<'a> Builds<'a> {
             {
                 disassembler.want(sources.iter().cloned());
             }
-            let support = plan.workload.support_source().map(Arc::new);
+            let support = plan.workload.support_source(target).map(Arc::new);
             self.queue.extend(support.into_iter().chain(sources).map(|source| (index, source)));
         }
     }

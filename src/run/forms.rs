@@ -1,12 +1,13 @@
 //! Tries a benchmark's forms and keeps the fastest that is sound.
 
+use super::expressions;
 use super::row::{FormResult, blank_row};
 use crate::hardware::Target;
 use crate::input::Mistake;
 use crate::kernel::computes_something_else;
 use crate::measure::findings;
 use crate::result::{BenchmarkResult, Finding, FindingKind, OtherForm};
-use crate::suite::{Benchmark, Form};
+use crate::suite::{Benchmark, Form, Method, Step};
 use crate::workload::{FormPlan, Overrides, plan};
 use anyhow::Result;
 
@@ -21,12 +22,16 @@ pub fn choose(
     let plans = plan(benchmark, target, overrides);
     let (mut tried, mut mistake, mut has_specific) = (Vec::new(), None, false);
     for plan in plans.iter().filter(|plan| plan.obstacle.is_none()) {
-        if has_specific && !plan.form.is_specific() {
+        let is_chained = plan.form.step().and_then(Step::method) == Some(Method::Chained);
+        if (has_specific && !plan.form.is_specific())
+            || (is_chained && !tried.iter().any(expressions::needs_chain))
+        {
             break;
         }
         let FormResult { row, source_error } = measure(plan)?;
         if let Some(error) = source_error
             && !plan.form.is_specific()
+            && !is_chained
             && !benchmark.is_built_in
         {
             mistake.get_or_insert_with(|| error.show(benchmark, plan.form));
@@ -46,6 +51,9 @@ pub fn choose(
         )]);
         return Ok((row, None));
     }
+    if benchmark.forms[0].expression().is_some() {
+        return Ok((expressions::one_row(tried.remove(0), tried.pop()), mistake));
+    }
     let speed = |row: &BenchmarkResult| {
         row.peak.as_ref().and_then(|peak| peak.score(row.metric)).unwrap_or(0.0)
     };
@@ -59,13 +67,7 @@ pub fn choose(
         if best.peak.is_some() {
             best.add_findings(findings::form_set_aside(&other, &best));
         }
-        best.other_forms.push(OtherForm {
-            peak: other.rate(),
-            latency_clocks: other.derived.latency_clocks,
-            form: other.form.unwrap_or_default(),
-            status: other.status,
-            reason: other.reason,
-        });
+        best.other_forms.push(OtherForm::from(other));
     }
     Ok((best, mistake))
 }

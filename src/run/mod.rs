@@ -3,6 +3,7 @@
 mod audits;
 mod builds;
 mod description;
+mod expressions;
 mod finalists;
 mod floor;
 mod forms;

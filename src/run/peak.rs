@@ -150,7 +150,11 @@ impl Sweep<'_, '_> {
         let Some((kernel, point, instruction)) = lone_chain else { return Ok(None) };
         let mut shortened = None;
         // Where the loop's instructions run beside the chain, they add nothing that must be taken out.
-        if target.profile.short_loop_ops.is_none() && kernel.shortened().is_some() {
+        // A linked expression is long beside them, and its shorter loop would still hold the links.
+        if target.profile.short_loop_ops.is_none()
+            && kernel.shortened().is_some()
+            && kernel.relinked().is_none()
+        {
             let answer = self.measurer.perform(Task::SampleShortened(point.params.clone()));
             shortened = Some(
                 unpack(answer, Evidence::try_as_samples)?

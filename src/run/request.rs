@@ -20,6 +20,8 @@ pub struct RunRequest {
     pub measures_energy: bool,
     /// For all the peaks together.
     pub soak: Option<Duration>,
+    /// Whether the benchmarks are expressions of one type over the same ranges, each to be compared with the first.
+    pub compares_expressions: bool,
     pub is_verbose: bool,
 }
 

@@ -27,7 +27,9 @@ pub fn blank_row(benchmark: &Benchmark) -> BenchmarkResult {
         derive: benchmark.derive.clone(),
         drift: benchmark.drift,
         tuned: tuned_axes(first),
-        options: Some(benchmark.options.clone()).filter(|options| !options.is_empty()),
+        options: Some(benchmark.options.clone())
+            .filter(|options| !options.is_empty() || first.expression().is_some()),
+        expression: first.expression().map(|expression| expression.text.clone()),
         metric: metric_of(benchmark),
         workload: first.algorithm().map(|algorithm| algorithm.name.to_owned()),
         mix: benchmark.mix.clone(),

@@ -1,9 +1,11 @@
 //! Measures each benchmark in order and then repeats the peaks, saving the result after every one.
 
+mod evaluate;
 mod sustain;
 
 use super::audits::Audits;
 use super::description::{add_traits, describe_device};
+use super::expressions::SampleResults;
 use super::measurer::{Measurer, unpack};
 use super::recording::Recording;
 use super::repeats::{Repeats, best_tunings};
@@ -53,6 +55,8 @@ struct Runner<'a> {
     has_mistake: bool,
     /// For each benchmark, the first of its runs that is still to be made.
     first_runs: Vec<u32>,
+    /// Those of the first expression, if the others are to be compared with it.
+    first_results: Option<SampleResults>,
 }
 
 fn new_result(request: &RunRequest, device: DeviceInfo) -> ResultFile {
@@ -157,6 +161,7 @@ pub fn run(
         saver,
         has_mistake: false,
         first_runs,
+        first_results: None,
     };
     let measured = runner.all_stages();
     let Runner { supervisor, mut result, saver, has_mistake, .. } = runner;
@@ -301,7 +306,11 @@ impl Runner<'_> {
             ));
         }
         swept.findings.append(&mut supervisor.findings);
-        Ok(form_result(plan, swept, audit))
+        let mut measured = form_result(plan, swept, audit);
+        if only.is_none() {
+            self.evaluate_expression(plan, &mut measured.row);
+        }
+        Ok(measured)
     }
 
     fn later_runs(&mut self) -> Result<()> {

@@ -75,6 +75,12 @@ impl TryFrom<WrittenAxis> for Axis {
     }
 }
 
+impl From<u32> for Axis {
+    fn from(value: u32) -> Self {
+        Self([value].into())
+    }
+}
+
 impl FromStr for Axis {
     type Err = String;
 

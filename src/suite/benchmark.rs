@@ -4,6 +4,7 @@ use super::algorithm_code::AlgorithmCode;
 use super::algorithms::Algorithm;
 use super::count::Count;
 use super::expectation::Expectation;
+use super::expression::Expression;
 use super::kernel::MAX_SEARCH_OF_A_SUITE;
 use super::kernel::UserKernel;
 use super::requirement::Requirement;
@@ -129,6 +130,10 @@ impl Form {
             Code::Step(step) => Some(step),
             _ => None,
         }
+    }
+
+    pub fn expression(&self) -> Option<&Expression> {
+        self.step()?.expression.as_ref()
     }
 
     /// A user's kernel that has no timed loop, and so is timed at each of its tunings.

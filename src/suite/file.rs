@@ -77,6 +77,8 @@ pub struct BenchmarkTable {
 
     // For a step.
     pub step: Key<String>,
+    pub expression: Key<String>,
+    pub uniform: Key<bool>,
     #[serde(rename = "type")]
     pub ty: Key<Scalar>,
     pub other_type: Key<Scalar>,
@@ -93,6 +95,7 @@ pub struct BenchmarkTable {
     pub registers: Key<u32>,
     pub may_be_emulated: Key<bool>,
     pub ranges: Key<KeyTable<[Number; 2]>>,
+    pub accuracy_ranges: Key<KeyTable<[Number; 2]>>,
 
     // For a user's kernel.
     pub source: Key<String>,

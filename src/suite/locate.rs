@@ -9,8 +9,8 @@ use anyhow::{Context, Result, bail};
 use std::path::{Path, PathBuf};
 
 /// The order of the built-in suites in a run. Those that time a loop come first, since a GPU measures them while
-/// later programs are built. The last of them is `pipes`, which has the most to build and the least to measure.
-const FIRST_SUITES: [&str; 18] = [
+/// later programs are built. The last of them are `pipes` and `math`, which have the most to build and the least to measure.
+const FIRST_SUITES: [&str; 19] = [
     "int",
     "float",
     "bits",
@@ -22,6 +22,7 @@ const FIRST_SUITES: [&str; 18] = [
     "roofline",
     "matrix",
     "pipes",
+    "math",
     "binning",
     "reduce",
     "sort",

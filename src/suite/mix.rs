@@ -39,6 +39,7 @@ fn check(class: &Benchmark, first: &Benchmark, index: usize) -> Result<(), Strin
         let is_plain = form.step().is_some_and(|step| {
             step.variables().iter().all(|(name, _)| ["x", "y"].contains(name))
                 && (step.ring, step.other_type, step.packed) == (None, None, false)
+                && step.expression.is_none()
         });
         if !is_plain || !form.sweep.defines.is_empty() || class.options != first.options {
             return Err("with `mix_pairs`, each form is a step on `x` and `y` alone, with no \

@@ -9,6 +9,7 @@ mod axis;
 mod benchmark;
 mod count;
 mod expectation;
+mod expression;
 mod file;
 mod fingerprint;
 mod folder;
@@ -28,6 +29,7 @@ mod step;
 mod sweep;
 #[cfg(test)]
 pub mod tests;
+mod trial;
 mod validate;
 
 pub use algorithm_code::AlgorithmCode;
@@ -36,6 +38,7 @@ pub use axis::Axis;
 pub use benchmark::{Benchmark, Code, Form, PORTABLE_FORM, Suite};
 pub use count::Count;
 pub use expectation::{Expectation, OpcodePattern};
+pub use expression::{Expression, Method, OPERANDS};
 pub use file::SuiteFile;
 pub use includes::{SOURCE_FILE, included_by};
 pub use kernel::{Fill, KernelCall, SEED, UserKernel};
@@ -48,3 +51,4 @@ pub use spelling::{PLAIN_SPELLING, Respelling, SpelledOperation, spelled_operati
 pub use starter::starter_suite;
 pub use step::{CONSTANT_NAMES, Step};
 pub use sweep::{Axes, Defines, Groups, MAX_CHAINS, is_macro};
+pub use trial::{GivenRange, Trial};

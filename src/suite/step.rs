@@ -1,10 +1,13 @@
 //! A step: a few statements that gpubench repeats to fill a timed loop.
 
+use super::expression::{Expression, Method};
 use super::number::Number;
 use super::requirement::Requirement;
 use super::snippet::Snippet;
 use crate::hardware::CompilerTraits;
-use crate::lang::{Conversion, Scalar, Tokens, expand_macros};
+use crate::lang::{
+    Conversion, MathFunction, Precision, SHORT_ROUTINE, Scalar, Tokens, expand_macros,
+};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use strum::IntoEnumIterator;
@@ -47,6 +50,10 @@ pub struct Step {
     pub registers: Option<u32>,
     /// The least and greatest starting value of a variable or a constant.
     pub ranges: BTreeMap<String, [Number; 2]>,
+    /// Whether every work-item starts from the same values, in a way that the compiler can see.
+    pub is_uniform: bool,
+    /// Set if gpubench has written the step around an expression.
+    pub expression: Option<Expression>,
     pub(super) usage: Usage,
 }
 
@@ -172,6 +179,34 @@ impl Step {
 
     pub fn calls(&self) -> &BTreeMap<String, usize> {
         &self.usage.calls
+    }
+
+    pub fn method(&self) -> Option<Method> {
+        self.expression.as_ref().map(|expression| expression.method)
+    }
+
+    /// Roughly how many instructions its math functions and an expression's divisions run, where each is a routine.
+    pub fn routine_instructions(&self) -> u32 {
+        let of_calls = |(name, count): (&String, &usize)| {
+            let function = MathFunction::named(name)
+                .filter(|function| function.precision != Precision::Native)?;
+            (function.instructions >= SHORT_ROUTINE)
+                .then_some(function.instructions * *count as u32)
+        };
+        let divisions =
+            self.expression.as_ref().map_or(0, |expression| expression.varying_divisions() as u32);
+        let size =
+            self.calls().iter().filter_map(of_calls).sum::<u32>() + divisions * SHORT_ROUTINE;
+        if self.ty.bits() == 64 { 3 * size } else { size }
+    }
+
+    /// Whether its ranges ask for denormal numbers, which otherwise are a mistake.
+    pub fn starts_denormal(&self) -> bool {
+        self.ty.is_float()
+            && self
+                .ranges
+                .values()
+                .any(|ends| ends.iter().all(|end| self.ty.is_denormal(end.as_f64())))
     }
 
     pub fn calls_sub_group_functions(&self) -> bool {

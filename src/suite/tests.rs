@@ -84,7 +84,11 @@ fn every_built_in_benchmark_has_a_description_and_all_but_some_instructions_a_po
     for benchmark in load_all(&[]).unwrap().into_iter().flat_map(|suite| suite.benchmarks) {
         let may_lack = without.iter().any(|start| benchmark.id.starts_with(start));
         assert!(may_lack || !benchmark.forms[0].is_specific(), "{}", benchmark.id);
-        assert!(benchmark.description.is_some(), "{}", benchmark.id);
+        assert!(
+            benchmark.description.is_some() || benchmark.forms[0].expression().is_some(),
+            "{}",
+            benchmark.id
+        );
     }
 }
 

@@ -47,7 +47,7 @@ pub trait Workload {
     }
 
     /// A program that is needed beside those, and is not timed.
-    fn support_source(&self) -> Option<Source> {
+    fn support_source(&self, _: &Target) -> Option<Source> {
         None
     }
 

@@ -22,4 +22,5 @@ pub use interface::{
 };
 pub use occupancy::Occupancy;
 pub use plan::{FormPlan, metric_of, plan};
+pub use step::{ExpressionResults, expression_results};
 pub use tuning::{KernelPlan, Overrides, Priority, may_stand_in};

@@ -177,10 +177,13 @@ impl<'a> FormPlan<'a> {
         step.calls().keys().filter(is_doubtful).find_map(|name| self.target.advice(name))
     }
 
-    /// The name of a kernel, and then that of its twin with the shortened loop if it has one.
+    /// The name of a kernel, and then those of its twins with the shortened loop and with doubled links, if it has them.
     pub fn kernel_names(&self, kernel: &KernelPlan) -> Vec<String> {
-        let twin = kernel.shortened();
-        std::iter::once(kernel).chain(&twin).map(|one| self.workload.kernel_name(one)).collect()
+        let twins = [kernel.shortened(), kernel.relinked()];
+        std::iter::once(kernel)
+            .chain(twins.iter().flatten())
+            .map(|one| self.workload.kernel_name(one))
+            .collect()
     }
 
     pub fn source(&self, kernel: &KernelPlan) -> Arc<Source> {

@@ -109,6 +109,11 @@ impl KernelPlan {
         Some(Self { layout: Some(self.layout.as_ref()?.shortened()?), ..self.clone() })
     }
 
+    /// The same kernel with the links of its expression doubled, in the same program.
+    pub fn relinked(&self) -> Option<Self> {
+        Some(Self { layout: Some(self.layout.as_ref()?.relinked()?), ..self.clone() })
+    }
+
     /// Whether the device has room for it, as far as is known before it is compiled.
     pub fn fits(&self, target: &Target) -> bool {
         self.occupancies.iter().any(|occupancy| occupancy.geometry(target).is_ok())

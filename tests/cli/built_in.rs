@@ -6,7 +6,7 @@ use crate::support::{ROOT, Scratch, assert_ok, assert_status, items, quick_rows}
 fn every_int_and_float_row_is_verified() {
     let result = Scratch::new().run("run int float --quick -o -").result();
     assert_eq!(result["complete"], true);
-    assert_eq!(items(&result["benchmarks"]).len(), 26 + 16);
+    assert_eq!(items(&result["benchmarks"]).len(), 34 + 23);
     for row in items(&result["benchmarks"]) {
         if row["id"] == "float/fma16" && row["status"] == "skipped" {
             assert_status(row, "skipped", "cl_khr_fp16");

@@ -6,6 +6,7 @@ mod chip;
 mod compare;
 mod disguises;
 mod explain;
+mod expressions;
 mod faults;
 mod formats;
 mod gate;

@@ -38,10 +38,10 @@ fn steps_of_each_kind_of_type_are_verified() {
 
 #[test]
 fn a_step_that_the_host_cannot_evaluate_still_runs() {
-    let row = Scratch::with_step("float", "x = cbrt(x + c);").row();
+    let row = Scratch::with_step("float", "x = length(x + c) * 0.5f;").row();
     assert_ok(&row);
     assert_eq!(row["verified"], false);
-    assert!(row["notes"][0].as_str().unwrap().contains("`cbrt`"));
+    assert!(row["notes"][0].as_str().unwrap().contains("`length`"));
 }
 
 #[test]

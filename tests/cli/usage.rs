@@ -41,7 +41,7 @@ fn overrides_and_the_label_reach_the_result() {
 #[test]
 fn a_dry_run_launches_and_writes_nothing() {
     let scratch = Scratch::new().layer("NO_LAUNCHES", "1");
-    assert_eq!(items(&scratch.run("run int --dry-run --format json").json(0)["rows"]).len(), 26);
+    assert_eq!(items(&scratch.run("run int --dry-run --format json").json(0)["rows"]).len(), 37);
     assert!(!scratch.path("results").exists());
 }
 

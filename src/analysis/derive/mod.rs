@@ -35,8 +35,8 @@ pub fn derive(result: &mut ResultFile) {
         if row.points.is_empty() {
             continue;
         }
-        // A quick run has too few points to show where the curve levels off.
-        if !result.quick {
+        // A quick run and an expression have too few points to show where the curve levels off.
+        if !result.quick && row.expression.is_none() {
             let needed = warps::saturation(row);
             (row.derived.warps_needed, row.derived.ilp_needed) =
                 (needed.map(|(warps, _)| warps), needed.and_then(|(_, chains)| chains));

@@ -6,6 +6,7 @@ mod differences;
 mod evidence;
 mod kernel_limit;
 mod limit;
+mod math;
 mod memory;
 mod scheduling;
 mod vendor;
@@ -20,9 +21,11 @@ use evidence::AnswerBuilder;
 
 type Question = (&'static str, &'static str, fn(&mut AnswerBuilder<'_>));
 
-const QUESTIONS: [Question; 10] = [
+const QUESTIONS: [Question; 12] = [
     ("mul24", "Are mul24 and mad24 faster than a 32-bit multiply?", arithmetic::narrow_multiplies),
     ("int_float", "Are integers as fast as floats?", arithmetic::integers_and_floats),
+    ("fast_math", "Are native_, half_ and relaxed math functions worth it?", math::fast_spellings),
+    ("division", "What does division cost?", math::division),
     (
         "warps",
         "How many warps and chains does it take to fill a unit?",

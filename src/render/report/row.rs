@@ -5,6 +5,7 @@ use super::sweep::{in_unit, problem_for_page, sweep, tuning_of, tunings};
 use crate::analysis::CheckedRow;
 use crate::analysis::compare::{ChangeVerdict, ComparedMetrics, Fleet};
 use crate::result::{Audit, BenchmarkResult, LaunchRecord, Metric, Params, Point, Status};
+use crate::result::{MathSpelling, name_of};
 use crate::suite::Algorithm;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, HashMap};
@@ -47,7 +48,7 @@ impl Kinds {
         }
         // An imported row does not say how the benchmark is run.
         let more = without_blanks(
-            json!({ "roles": row.roles, "workload": row.workload, "mix": row.mix, "job": job(row) }),
+            json!({ "roles": row.roles, "workload": row.workload, "mix": row.mix, "job": job(row), "math": math(row) }),
         );
         if let (Value::Object(kind), Value::Object(more)) = (&mut self.values[index], more) {
             kind.extend(more);
@@ -58,6 +59,12 @@ impl Kinds {
     pub fn into_values(self) -> Vec<Value> {
         self.values
     }
+}
+
+/// The function and the spelling of an expression.
+fn math(row: &BenchmarkResult) -> Option<[String; 2]> {
+    let (function, spelling) = MathSpelling::of(name_of(&row.id));
+    row.expression.as_ref().map(|_| [function.to_owned(), spelling.to_string()])
 }
 
 /// Names the job that a row does, so that rival methods can be shown together. The user's kernels in
@@ -125,6 +132,7 @@ pub fn row(
             "cache_levels": derived.cache_levels, "instruction_caches": derived.instruction_caches,
             "roofline": derived.roofline, "overlap": derived.overlap, "units": derived.units,
         },
+        "accuracy": row.accuracy.as_ref().map(|own| json!({ "ulps": rounded(own.max_ulps, 3), "absolute": rounded(own.max_absolute, 3), "isExhaustive": own.exhaustive, "bound": own.bound_ulps })),
         "vendor": vendor,
         "spread": summary.map(|own| json!({ "count": own.count, "spread": own.spread, "range": own.range })),
         "energy": energy,

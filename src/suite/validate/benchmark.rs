@@ -2,7 +2,7 @@
 
 use super::keys::{BenchmarkKeys, CodeKeys, FormKeys, pairs, value};
 use super::text::SuiteText;
-use super::{algorithm, architectures, kernel, step, sweep};
+use super::{algorithm, architectures, expression, kernel, step, sweep};
 use crate::suite::spelled_operations;
 
 use crate::input::{Mistake, Spanned};
@@ -47,8 +47,11 @@ impl<'a> Validator<'a> {
             let message = "the drift is a fraction from 0 to 1";
             text.require((0.0..=1.0).contains(drift.get_ref()), drift, message)?;
         }
-        let forms: Vec<Form> =
+        let mut forms: Vec<Form> =
             keys.forms.iter().map(|form| self.form(form, keys)).collect::<Result<_, _>>()?;
+        if forms[0].expression().is_some() {
+            forms = expression::forms(forms.remove(0));
+        }
         let id = |name: &Spanned<String>| format!("{}/{}", suite.name.get_ref(), name.get_ref());
         let options = [suite.options.clone(), value(keys.options)];
         Ok(Benchmark {
@@ -93,9 +96,7 @@ impl<'a> Validator<'a> {
                     &mut self.kernel_files,
                     &mut self.search_left,
                 )?;
-                let ops = keys
-                    .ops
-                    .map_or(Ok(Count::Number(1.0)), |written| ops(text, written, &sweep))?;
+                let ops = ops(text, keys.ops, &sweep)?;
                 // A buffer of halves needs no extension, since `vload_half` reads it.
                 let has_doubles =
                     kernel.buffers().any(|(_, buffer)| buffer.ty.scalar == Scalar::Double);
@@ -135,7 +136,8 @@ impl<'a> Validator<'a> {
 }
 
 /// `ops` must have a valid value for every combination of the named axes.
-fn ops(text: &SuiteText, ops: &Spanned<Count>, sweep: &Axes) -> Result<Count, Mistake> {
+fn ops(text: &SuiteText, ops: Option<&Spanned<Count>>, sweep: &Axes) -> Result<Count, Mistake> {
+    let Some(ops) = ops else { return Ok(Count::Number(1.0)) };
     for defines in sweep.define_combinations() {
         ops.get_ref().evaluate(&defines).map_err(|why| text.mistake(ops, why))?;
     }

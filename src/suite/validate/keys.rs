@@ -3,6 +3,10 @@
 //! This decides what kind of code each form has, refuses keys that belong to another kind, and fills
 //! in the keys that a form inherits. The values themselves are checked later.
 
+use super::key_kinds::{
+    benchmark_key, code_key, expression_key, has_own_code, kernel_key, key_foreign_to_algorithms,
+    key_foreign_to_expressions, launch_key, loop_key, refuse, step_key, tuning_key, warps_key,
+};
 use super::text::SuiteText;
 use crate::input::{Mistake, Spanned};
 use crate::lang::Scalar;
@@ -17,7 +21,6 @@ use crate::suite::file::{
 use crate::suite::kernel::WrittenQuantity;
 use crate::suite::number::Number;
 use crate::suite::sweep::Groups;
-use std::ops::Range;
 
 /// The value of an optional key, with its position in the file.
 pub type Given<'a, T> = Option<&'a Spanned<T>>;
@@ -92,7 +95,10 @@ pub enum CodeKeys<'a> {
 
 pub struct StepKeys<'a> {
     pub text: &'a Spanned<String>,
-    pub ops: &'a Spanned<Count>,
+    /// `None` if the text is an expression.
+    pub ops: Given<'a, Count>,
+    pub uniform: Given<'a, bool>,
+    pub accuracy_ranges: Given<'a, KeyTable<[Number; 2]>>,
     pub ty: Scalar,
     pub other_type: Given<'a, Scalar>,
     pub state: Given<'a, u32>,
@@ -211,7 +217,11 @@ impl<'a> FormTables<'_, 'a> {
                 "belongs to a benchmark with a `source` and a `global` size",
             )?;
         }
-        let code = match (&benchmark.workload, &form.source, &form.step) {
+        let code = match (
+            &benchmark.workload,
+            &form.source,
+            form.step.as_ref().or(form.expression.as_ref()),
+        ) {
             (Some(name), ..) => CodeKeys::Algorithm(self.algorithm(name)?),
             (None, Some(source), _) => CodeKeys::Kernel(self.kernel(source)?),
             (None, None, _) if benchmark.global.is_some() => {
@@ -219,7 +229,9 @@ impl<'a> FormTables<'_, 'a> {
             }
             (None, None, Some(step)) => CodeKeys::Step(self.step(step)?),
             (None, None, None) => {
-                return Err(self.missing("a `step`, the `source` of a kernel, or a `workload`"));
+                return Err(self.missing(
+                    "an `expression`, a `step`, the `source` of a kernel, or a `workload`",
+                ));
             }
         };
         // The portable form's table is its benchmark's.
@@ -247,7 +259,20 @@ impl<'a> FormTables<'_, 'a> {
 
     fn step(&self, text: &'a Spanned<String>) -> Result<StepKeys<'a>, Mistake> {
         let form = self.form;
+        let is_expression = form.expression.is_some();
+        if let Some(expression) = &form.expression {
+            refuse(
+                self.text,
+                key_foreign_to_expressions(form),
+                "does not apply to an `expression`",
+            )?;
+            let message = "an expression has no forms; make each spelling a benchmark of its own";
+            self.text.require(self.benchmark.form.is_empty(), expression, message)?;
+        } else {
+            refuse(self.text, expression_key(form), "belongs to an `expression`")?;
+        }
         let ty = value(self.inherited(|table| &table.ty))
+            .or(is_expression.then_some(Scalar::Float))
             .ok_or_else(|| self.missing("a `type`, such as \"uint\" or \"float\""))?;
         refuse(
             self.text,
@@ -256,7 +281,9 @@ impl<'a> FormTables<'_, 'a> {
         )?;
         Ok(StepKeys {
             text,
-            ops: self.ops()?,
+            ops: if is_expression { None } else { Some(self.ops()?) },
+            uniform: self.inherited(|table| &table.uniform),
+            accuracy_ranges: form.accuracy_ranges.as_ref(),
             ty,
             other_type: self.inherited(|table| &table.other_type),
             state: self.inherited(|table| &table.state),
@@ -353,80 +380,4 @@ impl<'a> FormTables<'_, 'a> {
         let name = &self.form.name;
         self.text.mistake(name, format!("`{}` needs {what}", name.get_ref()))
     }
-}
-
-/// A key that a table has: its name, and the position of its value.
-type FoundKey = (&'static str, Range<usize>);
-
-/// The first of the listed keys that a table has.
-macro_rules! first_of {
-    ($table:expr, $($key:ident),+) => {
-        None$(.or_else(|| Some((stringify!($key), $table.$key.as_ref()?.span()))))+
-    };
-}
-
-fn refuse(text: &SuiteText, found: Option<FoundKey>, why: &str) -> Result<(), Mistake> {
-    found.map_or(Ok(()), |(key, span)| Err(text.file.mistake(span, format!("`{key}` {why}"))))
-}
-
-fn benchmark_key(table: &BenchmarkTable) -> Option<FoundKey> {
-    first_of!(table, description, row, options, tolerance, drift, problem).or(first_of!(
-        table,
-        quick,
-        workload,
-        groups,
-        warps_per_scheduler,
-        warps_up_to,
-        derive,
-        roles,
-        floor
-    ))
-}
-
-/// A workload with no `source` may be a copy, which has no kernel.
-fn has_own_code(table: &BenchmarkTable) -> bool {
-    let is_copy = table.workload.is_some() && table.form.iter().all(|form| form.source.is_none());
-    table.step.is_some() || table.source.is_some() || is_copy
-}
-
-/// A key that describes only the code of its own table, since no form inherits it.
-fn code_key(table: &BenchmarkTable) -> Option<FoundKey> {
-    first_of!(table, packed, reference, preamble, ring, unroll, registers, may_be_emulated)
-        .or(table.requires.first().map(|first| ("requires", first.span())))
-}
-
-fn step_key(table: &BenchmarkTable) -> Option<FoundKey> {
-    first_of!(table, step, other_type, state, packed, reference, preamble, ring, unroll, weight).or(
-        first_of!(table, loop_length, local_bytes, reqd_work_group_size, registers, ranges, ilp),
-    )
-}
-
-fn kernel_key(table: &BenchmarkTable) -> Option<FoundKey> {
-    first_of!(table, source, kernel, arguments, expected)
-}
-
-fn launch_key(table: &BenchmarkTable) -> Option<FoundKey> {
-    first_of!(table, global, local, restrictions, work, reference_kernel, absolute_tolerance)
-}
-
-/// A key that chooses the warps, which a `global` size decides for itself.
-fn warps_key(table: &BenchmarkTable) -> Option<FoundKey> {
-    first_of!(table, warps, group_size, groups, warps_per_scheduler, warps_up_to)
-}
-
-fn loop_key(table: &BenchmarkTable) -> Option<FoundKey> {
-    first_of!(table, ops, width)
-}
-
-/// A key about single launches and their tunings, which a timed loop does not have.
-fn tuning_key(table: &BenchmarkTable) -> Option<FoundKey> {
-    first_of!(table, restrictions, work, reference_kernel)
-}
-
-/// A key for something that an algorithm decides for itself.
-fn key_foreign_to_algorithms(table: &BenchmarkTable) -> Option<FoundKey> {
-    step_key(table)
-        .or(first_of!(table, ops))
-        .or(table.ty.as_ref().map(|ty| ("type", ty.span())))
-        .or(first_of!(table, width, kernel, arguments, expected, tolerance))
 }

@@ -4,11 +4,14 @@ mod algorithm;
 mod architectures;
 mod arguments;
 mod benchmark;
+mod expression;
 mod kernel;
+mod key_kinds;
 mod keys;
 mod step;
 mod suite;
 mod sweep;
 mod text;
 
+pub use expression::first_mistake;
 pub use suite::suite;

@@ -1,10 +1,13 @@
 //! Validates the keys of a form that is a step.
 
-use super::keys::{ShapeKeys, StepKeys, pairs, value};
+use super::keys::{Given, ShapeKeys, StepKeys, pairs, value};
 use super::text::SuiteText;
 use crate::input::{Mistake, Spanned};
 use crate::lang::Tokens;
+use crate::suite::file::KeyTable;
+use crate::suite::number::Number;
 use crate::suite::step::{STATE_NAMES, Step, Usage};
+use std::collections::BTreeMap;
 
 const MAX_STEP_BYTES: usize = 64 << 10;
 
@@ -44,7 +47,13 @@ pub fn validate(
         registers: value(keys.shape.registers),
         ranges: Default::default(),
         usage: Usage::new(code, reference, preamble),
+        is_uniform: value(keys.uniform).unwrap_or(false),
+        expression: None,
     };
+    step.ranges = ranges(text, &step, keys.ranges, false)?;
+    if keys.ops.is_none() {
+        return super::expression::linked_step(text, keys, step);
+    }
     if let Some(jump) = Tokens::new(&step.expanded().unwrap_or_else(|| code.clone())).jump_out() {
         let message = format!(
             "`{jump}` would leave the timed loop or skip a part of it; choose values with `select` or `if`"
@@ -54,19 +63,30 @@ pub fn validate(
     let message =
         "a step works on at least one of `x`, `y`, `z` and `w`, or of `s0` and up with `state`";
     text.require(!step.variables().is_empty(), keys.text, message)?;
-    for (name, &[low, high]) in pairs(keys.ranges) {
+    Ok(step)
+}
+
+pub fn ranges(
+    text: &SuiteText,
+    step: &Step,
+    given: Given<'_, KeyTable<[Number; 2]>>,
+    may_be_endless: bool,
+) -> Result<BTreeMap<String, [Number; 2]>, Mistake> {
+    let mut ranges = BTreeMap::new();
+    for (name, &[low, high]) in pairs(given) {
         let ty = (step.variable_type(name.get_ref())).ok_or_else(|| {
             text.mistake(name, "a range is for one of x, y, z, w, c and d, or of the `state`")
         })?;
-        let is_valid = low.as_f64() <= high.as_f64() && low.fits(ty) && high.fits(ty);
+        let fits = |end: Number| end.fits(ty) || (may_be_endless && end.as_f64().is_infinite());
+        let is_valid = low.as_f64() <= high.as_f64() && fits(low) && fits(high);
         text.require(
             is_valid,
             name,
             &format!("a range is [least, greatest] of type {}", ty.name()),
         )?;
-        step.ranges.insert(name.get_ref().clone(), [low, high]);
+        ranges.insert(name.get_ref().clone(), [low, high]);
     }
-    Ok(step)
+    Ok(ranges)
 }
 
 fn check_shape(text: &SuiteText, shape: &ShapeKeys<'_>) -> Result<(), Mistake> {

@@ -30,6 +30,22 @@ impl SuiteText {
         self.file.mistake(value.span(), message)
     }
 
+    /// Points at some bytes of a string, or at all of it if it is written with escapes.
+    pub fn mistake_within(
+        &self,
+        value: &Spanned<String>,
+        bytes: Range<usize>,
+        message: String,
+    ) -> Mistake {
+        let start = self.file.text[value.span()]
+            .find(value.get_ref())
+            .map(|offset| value.span().start + offset);
+        self.file.mistake(
+            start.map_or(value.span(), |start| start + bytes.start..start + bytes.end),
+            message,
+        )
+    }
+
     pub fn require<T>(
         &self,
         holds: bool,

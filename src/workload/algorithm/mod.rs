@@ -110,7 +110,7 @@ impl Workload for AlgorithmWorkload<'_> {
         )
     }
 
-    fn support_source(&self) -> Option<Source> {
+    fn support_source(&self, _: &Target) -> Option<Source> {
         Some(workspace::fill_source())
     }
 

@@ -1,10 +1,10 @@
 //! Compares what a step's kernel wrote with the host's evaluation.
 
 use crate::hardware::Dialect;
-use crate::kernel::{Frame, Inputs, Layout, Output, ROWS, Reference};
-use crate::lang::{Scalar, Unsupported, Value, scalar_bits};
+use crate::kernel::{Frame, Input, Inputs, Layout, Output, ROWS, Reference};
+use crate::lang::{DENORMAL, Scalar, Unsupported, Value, scalar_bits};
 use crate::result::FindingKind;
-use crate::suite::Step;
+use crate::suite::{Method, OPERANDS, Step};
 use crate::workload::fault::Fault;
 use crate::workload::interface::Verification;
 use std::cell::{Cell, RefCell};
@@ -41,16 +41,11 @@ pub struct StepCheck {
     element_bytes: usize,
     width: usize,
     tolerance: f64,
-}
-
-fn hazardous(hazard: &str) -> Fault {
-    Fault::new(
-        FindingKind::BadValues,
-        format!(
-            "the chain runs into {hazard}, which check nothing and may change the speed; \
-         give `ranges` under which its values stay in bounds"
-        ),
-    )
+    method: Option<Method>,
+    is_uniform: bool,
+    /// For a step that asks for denormal numbers: its inputs with zeros in their place.
+    flushed_inputs: Option<Inputs>,
+    flushes_denormals: Cell<bool>,
 }
 
 impl StepCheck {
@@ -75,6 +70,10 @@ impl StepCheck {
             layout.types().into_iter().map(|ty| if step.packed { ty.unsigned() } else { ty });
         let output_types = std::iter::once(layout.slot_type(layout.last)).chain(digests).collect();
         Self {
+            flushed_inputs: step.starts_denormal().then(|| inputs.flushed(step.ty)),
+            flushes_denormals: false.into(),
+            method: step.method(),
+            is_uniform: step.is_uniform,
             inputs,
             may_have_other_warp_size: frame.dialect != Some(Dialect::Ptx)
                 && reference.as_ref().is_ok_and(Reference::crosses_lanes),
@@ -87,6 +86,52 @@ impl StepCheck {
             width: layout.variant.width as usize,
             tolerance,
         }
+    }
+
+    /// Fails if the step must not meet this kind of value.
+    fn refuse(&self, hazard: Option<&str>) -> Result<(), Fault> {
+        let subject = match self.method {
+            Some(Method::Linked) => "the expression gives",
+            Some(Method::Chained) => return Ok(()),
+            None => "the chain runs into",
+        };
+        match hazard.filter(|hazard| *hazard != DENORMAL || self.flushed_inputs.is_none()) {
+            None => Ok(()),
+            Some(hazard) => Err(Fault::new(
+                FindingKind::BadValues,
+                format!(
+                    "{subject} {hazard}, which check nothing and may change the speed; give ranges under which its values stay in bounds"
+                ),
+            )),
+        }
+    }
+
+    /// Known once the output of a step that asks for denormal numbers has been checked.
+    pub fn flushes_denormals(&self) -> Option<bool> {
+        self.flushed_inputs.as_ref().map(|_| self.flushes_denormals.get())
+    }
+
+    /// Whether the first result of each sampled work-item is nearly that of `plain`, which is given its operands.
+    pub fn agrees_with(
+        &self,
+        output: &[u8],
+        layout: &Layout,
+        plain: impl FnOnce(&[Input]) -> Result<Vec<u64>, Fault>,
+    ) -> Result<bool, Fault> {
+        let operand = |row: usize, name: &str| match layout
+            .variables
+            .iter()
+            .position(|(own, _)| *own == name)
+        {
+            Some(slot) => self.inputs.value(slot, row, 0),
+            None => self.inputs.constants[usize::from(name == "d")],
+        };
+        let results = plain(&SAMPLED_ROWS.map(|row| OPERANDS.map(|name| operand(row, name))))?;
+        let agrees = |(row, bits): (usize, u64)| {
+            Value::from_bits(self.output_types[0], bits)
+                .admits(self.written(output, row, 0, 0), 1e-3)
+        };
+        self.rows_repeat(output).map(|()| SAMPLED_ROWS.into_iter().zip(results).all(agrees))
     }
 
     pub fn is_serial(&self) -> bool {
@@ -118,9 +163,14 @@ impl StepCheck {
         } else {
             SAMPLED_ROWS.into_iter().map(|row| row..row + 1).zip(lanes).collect()
         };
+        let inputs = self
+            .flushed_inputs
+            .as_ref()
+            .filter(|_| self.flushes_denormals.get())
+            .unwrap_or(&self.inputs);
         let mut all = Vec::new();
         for (items, lane) in parts {
-            let outputs = reference.run(&self.inputs, items.clone(), lane, iterations)?;
+            let outputs = reference.run(inputs, items.clone(), lane, iterations)?;
             all.extend((items.start..ROWS).zip(outputs).map(|(item, output)| Expected {
                 item,
                 lane,
@@ -133,6 +183,11 @@ impl StepCheck {
     /// Checks the output of a launch of one iteration or of two.
     pub fn short_launch(&self, output: &[u8], iterations: u32) -> Result<Verification, Fault> {
         let usual = self.compare(output, self.warp_size.get(), iterations);
+        if usual.is_err() && self.flushes_denormals() == Some(false) && iterations == 1 {
+            self.flushes_denormals.set(true);
+            self.evaluations.take();
+            return self.compare(output, self.warp_size.get(), iterations).or(usual);
+        }
         if usual.is_ok() || !self.may_have_other_warp_size {
             return usual;
         }
@@ -163,14 +218,21 @@ impl StepCheck {
         };
         // Bounds that allow for regrouping may grow without end, where the values do not.
         let is_exact = self.reference.as_ref().is_ok_and(|reference| !reference.may_regroup);
-        if let Some(hazard) =
-            self.hazard.or(all.iter().find_map(|one| one.output.hazard).filter(|_| is_exact))
-        {
-            return Err(hazardous(hazard));
-        }
+        self.refuse(
+            self.hazard.or(all.iter().find_map(|one| one.output.hazard).filter(|_| is_exact)),
+        )?;
         for Expected { item, lane, output: expected } in all.iter() {
-            for (index, value) in
-                std::iter::once(&expected.first_step).chain(&expected.digests).enumerate()
+            // Once a chain has left the normal numbers, devices may differ.
+            let has_strayed = self.method == Some(Method::Chained) && expected.hazard.is_some();
+            let count = if has_strayed {
+                usize::from(iterations == 1 && expected.first_step.hazard().is_none())
+            } else {
+                usize::MAX
+            };
+            for (index, value) in std::iter::once(&expected.first_step)
+                .chain(&expected.digests)
+                .enumerate()
+                .take(count)
             {
                 let bits = self.written(output, *item, index, *lane);
                 if !value.admits(bits, self.tolerance) {
@@ -193,7 +255,10 @@ impl StepCheck {
             values().any(|a| values().any(|b| a.differs_from(b, self.tolerance)))
         };
         let digests = 0..self.output_types.len() - 1;
-        if digests.into_iter().any(|index| tells_apart(&|output| output.digests[index]))
+        // These have only one right output, which the poison in the buffer is not.
+        let is_alike_by_design = self.is_uniform || self.flushes_denormals.get();
+        if (is_alike_by_design && all[0].output.first_step.is_bounded())
+            || digests.into_iter().any(|index| tells_apart(&|output| output.digests[index]))
             || tells_apart(&|output| output.first_step)
         {
             return Verification::Verified;
@@ -223,9 +288,7 @@ impl StepCheck {
             for (index, ty) in self.output_types.iter().enumerate() {
                 let mut lanes = (0..self.width)
                     .map(|lane| Value::from_bits(*ty, self.written(output, id, index, lane)));
-                if let Some(hazard) = lanes.find_map(Value::hazard) {
-                    return Err(hazardous(hazard));
-                }
+                self.refuse(lanes.find_map(Value::hazard))?;
             }
         }
         // A step that the host cannot read may well depend on the work-item's id.

@@ -1,9 +1,11 @@
 //! A step's generated kernel on a device.
 
 use super::check::StepCheck;
+use super::evaluator::Evaluator;
 use crate::device::{Arg, Buffer, Geometry, Kernel, Program};
 use crate::hardware::Dialect;
 use crate::kernel::{Frame, Layout, ROWS};
+use crate::result::FindingKind;
 use crate::suite::{Count, Step};
 use crate::workload::context::Context;
 use crate::workload::cycles::{self, Residents};
@@ -52,6 +54,9 @@ struct StepLaunch {
     kernel: Box<dyn Kernel>,
     properties: Properties,
     check: StepCheck,
+    /// Set for a linked expression of floats. Its loop may be further off than OpenCL allows, which its accuracy reports,
+    /// as long as the loop gives what the same program gives outside it.
+    plain: Option<(Rc<dyn Program>, Layout)>,
     /// The kernel reads it, and does not keep it alive.
     _inputs: Buffer,
 }
@@ -93,8 +98,10 @@ impl Problem for StepProblem {
         };
         let understates_limit =
             self.frame.dialect == Some(Dialect::Ptx) && self.step.reqd_work_group_size.is_none();
+        let plain =
+            (layout.links > 0 && self.step.ty.is_float()).then(|| (program, layout.clone()));
         let mut launchable =
-            StepLaunch { problem: self, kernel, properties, check, _inputs: inputs };
+            StepLaunch { problem: self, kernel, properties, check, plain, _inputs: inputs };
         if understates_limit {
             launchable.find_largest_group();
         }
@@ -203,9 +210,21 @@ impl Launchable for StepLaunch {
             ));
         }
         let groups = geometry.groups.max(ROWS.div_ceil(geometry.group_size));
+        let (plain, problem) = (self.plain.clone(), self.problem.clone());
         let mut verify = |iterations: u32| {
             self.check_output(Geometry { groups, ..geometry }, iterations, |check, output| {
-                check.short_launch(output, iterations)
+                match (check.short_launch(output, iterations), &plain) {
+                    (Err(fault), Some((program, layout)))
+                        if fault.kind == FindingKind::WrongOutput =>
+                    {
+                        let evaluator =
+                            Evaluator::new(&problem.context, &**program, problem.step.ty)?;
+                        let agrees = check
+                            .agrees_with(output, layout, |inputs| evaluator.results(inputs))?;
+                        if agrees { Ok(Verification::Verified) } else { Err(fault) }
+                    }
+                    (outcome, _) => outcome,
+                }
             })
         };
         let first = verify(1)?;
@@ -220,6 +239,13 @@ impl Launchable for StepLaunch {
         if self.check.has_partial_warps(geometry.group_size) {
             return Ok(None);
         }
-        self.check_output(geometry, iterations, StepCheck::long_launch).map(|()| None)
+        self.check_output(geometry, iterations, StepCheck::long_launch)?;
+        let fate = |is_flushed: bool| {
+            if is_flushed { "flushed to zero" } else { "kept, and not flushed to zero" }
+        };
+        Ok(self
+            .check
+            .flushes_denormals()
+            .map(|is_flushed| format!("its denormal numbers are {}", fate(is_flushed))))
     }
 }

@@ -1,10 +1,14 @@
 //! A step: a few statements that gpubench repeats in a kernel of its own making.
 
+mod accuracy;
 mod check;
+mod evaluator;
 mod launch;
 mod shapes;
 #[cfg(test)]
 mod tests;
+
+pub use accuracy::{ExpressionResults, expression_results};
 
 use super::context::Context;
 use super::fault::{Outcome, SourceError, SourceFile};
@@ -17,7 +21,7 @@ use crate::hardware::Target;
 use crate::kernel::{self, Frame, Layout, SUITE_FILE, Variant};
 use crate::result::Params;
 use crate::suite::Respelling;
-use crate::suite::{Benchmark, Form, Step};
+use crate::suite::{Benchmark, Form, Method, Step};
 use launch::StepProblem;
 use std::rc::Rc;
 
@@ -59,12 +63,21 @@ impl Workload for StepWorkload<'_> {
                 } else {
                     Priority::Always
                 };
-                let mut kernel = KernelPlan::new(
-                    defines.clone(),
-                    sweep_warps(form, target, overrides, needs),
-                    priority,
-                )
-                .with_shape(width, ilp);
+                let mut occupancies = sweep_warps(form, target, overrides, needs);
+                // An expression is timed only for its latency and at its best.
+                if step.expression.is_some()
+                    && overrides.warps.is_none()
+                    && form.sweep.warps.is_none()
+                {
+                    let has_most_chains =
+                        shapes.iter().all(|other| other.0 != width || other.1 <= ilp);
+                    let most = occupancies.last().and_then(|last| last.warps);
+                    occupancies.retain(|one| {
+                        (has_most_chains && one.warps == most) || (ilp == 1 && one.warps == Some(1))
+                    });
+                }
+                let mut kernel =
+                    KernelPlan::new(defines.clone(), occupancies, priority).with_shape(width, ilp);
                 kernel.layout = Some(layout);
                 kernels.push(kernel);
             }
@@ -73,6 +86,10 @@ impl Workload for StepWorkload<'_> {
     }
 
     fn overcount(&self, kernels: &[KernelPlan]) -> Option<String> {
+        // The links and guards around an expression are not in the text that the host reads.
+        if self.step.expression.is_some() {
+            return None;
+        }
         // Such a form may rest on what one driver's compiler leaves alone, and its audit holds it to that.
         if self.benchmark.is_of_built_in_suite()
             && self.form.is_specific()
@@ -104,7 +121,9 @@ impl Workload for StepWorkload<'_> {
                 && (other.variant.ilp == own.ilp || target.builds_chains_together)
         };
         let layouts: Vec<Layout> = (all.iter().filter(shares_program).map(launch::layout_of))
-            .flat_map(|layout| layout.shortened().into_iter().chain([layout.clone()]))
+            .flat_map(|layout| {
+                layout.shortened().into_iter().chain([layout.clone()]).chain(layout.relinked())
+            })
             .collect();
         kernel::step_program(
             self.benchmark,
@@ -114,6 +133,11 @@ impl Workload for StepWorkload<'_> {
             &layouts,
             frame,
         )
+    }
+
+    fn support_source(&self, target: &Target) -> Option<Source> {
+        let linked = self.step.expression.as_ref().filter(|own| own.method == Method::Linked)?;
+        accuracy::scanning_source(linked, self.step.ty, target)
     }
 
     fn kernel_name(&self, kernel: &KernelPlan) -> String {

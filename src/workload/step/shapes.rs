@@ -2,7 +2,7 @@
 
 use crate::hardware::Target;
 use crate::kernel::{Layout, Variant, step_work};
-use crate::lang::Tokens;
+use crate::lang::{ROUTINE, Tokens};
 use crate::suite::{Defines, Form, Step};
 use crate::workload::tuning::{Overrides, values};
 
@@ -10,6 +10,7 @@ const USUAL_CHAINS: [u32; 4] = [1, 2, 4, 8];
 /// With over 32 warps, two chains hide any latency, and more cost some steps a tenth of their rate in moves.
 const QUICK_CHAINS_WITH_MANY_WARPS: u32 = 2;
 const QUICK_CHAINS: u32 = 4;
+const MAX_CHAINS_OF_A_ROUTINE: u32 = 2;
 /// A step with a large `state` gets only as many chains as keep this many values in all.
 const MAX_USUAL_VALUES: u32 = 48;
 /// Operations in a timed loop. A longer loop hides its own instructions better, but compilers
@@ -24,8 +25,9 @@ const MOST_OPERATORS_PER_INSTRUCTION: f64 = 4.0;
 /// The operations by which one step fills the loop. That is `ops`, unless the step plainly holds
 /// more, as when a whole hash counts as one: its loop would outgrow the instruction cache.
 pub fn step_size(step: &Step, ops: f64, defines: &Defines) -> f64 {
-    let held = operators(step, defines) / f64::from(step.weight);
-    ops.max(held / MOST_OPERATORS_PER_INSTRUCTION)
+    let held = operators(step, defines) / MOST_OPERATORS_PER_INSTRUCTION
+        + f64::from(step.routine_instructions());
+    ops.max(held / f64::from(step.weight))
 }
 
 /// The operators in a step and its preamble, with the step's own loops unrolled.
@@ -68,11 +70,22 @@ pub fn widths_and_chains(
     let chains_to_fill = |registers: u32| (registers / step.variables().len() as u32).max(1);
 
     let filling = registers.map(|registers| chains_to_fill(registers.vectors));
-    let most = 1 << chains_to_fill(MAX_USUAL_VALUES).ilog2();
+    // Many copies of a routine would outgrow the instruction cache.
+    let is_long = step.routine_instructions() / step.weight >= ROUTINE;
+    let filling =
+        filling.map(|chains| if is_long { chains.min(MAX_CHAINS_OF_A_ROUTINE) } else { chains });
+    let most = if is_long {
+        MAX_CHAINS_OF_A_ROUTINE
+    } else {
+        1 << chains_to_fill(MAX_USUAL_VALUES).ilog2()
+    };
     let has_many_warps = target.core.max_warps.is_some() && target.max_warps_on_all_units() > 32;
     let quick_chains = if has_many_warps { QUICK_CHAINS_WITH_MANY_WARPS } else { QUICK_CHAINS };
     let chains = given_chains.clone().unwrap_or_else(|| {
-        if overrides.quick {
+        if step.expression.is_some() {
+            let best = filling.unwrap_or(if is_long { 1 } else { QUICK_CHAINS });
+            if overrides.quick { vec![best] } else { vec![1, best] }
+        } else if overrides.quick {
             vec![filling.unwrap_or(quick_chains.min(most))]
         } else {
             USUAL_CHAINS.into_iter().filter(|count| *count <= most).chain(filling).collect()
@@ -87,7 +100,9 @@ pub fn widths_and_chains(
         && given_widths.is_none()
     {
         let most_given = given_chains.and_then(|given| given.last().copied());
-        shapes.push((1, most_given.unwrap_or(chains_to_fill(registers.scalars))));
+        let usual =
+            if is_long { MAX_CHAINS_OF_A_ROUTINE } else { chains_to_fill(registers.scalars) };
+        shapes.push((1, most_given.unwrap_or(usual)));
     }
     shapes.sort_by_key(|&(width, ilp)| (registers.is_some() && width == 1, width, ilp));
     shapes.dedup();

@@ -98,7 +98,7 @@ impl Workload for KernelWorkload<'_> {
         notes
     }
 
-    fn support_source(&self) -> Option<Source> {
+    fn support_source(&self, _: &Target) -> Option<Source> {
         (!self.kernel.has_loop()).then(single_launch::empty_source)
     }
 

@@ -3,11 +3,13 @@
 use super::buffers::Buffers;
 use super::mismatch::Mismatch;
 use super::problem::{Check, KernelProblem, time_launch};
+use super::wanted::larger_errors;
 use super::wanted::{Tolerance, Wanted};
 use crate::audit::Reader;
 use crate::device::{Arg, Geometry, Kernel, Program, Source, Timing};
 use crate::lang::HostBuffer;
 use crate::result::TuningRecord;
+use crate::result::significant;
 use crate::suite::kernel::Grid;
 use crate::workload::fault::{Fault, Outcome};
 use crate::workload::interface::{Launch, Launchable, Properties, Verification, Work};
@@ -69,6 +71,8 @@ impl SingleLaunch {
                 local_bytes: Some(local_bytes),
                 data_bytes: Some(buffers.total_bytes()),
                 differs: None,
+                max_ulps: None,
+                max_absolute: None,
             }),
             ..Properties::default()
         };
@@ -116,6 +120,23 @@ impl SingleLaunch {
         Ok(mismatches.into_iter().reduce(Mismatch::joined).map(|all| all.describe(wanted.values())))
     }
 
+    /// Over all the outputs of floats whose right values are known.
+    fn worst_error(&self) -> Outcome<Option<[f64; 2]>> {
+        let mut errors = Vec::new();
+        for (number, check) in self.checks.iter().enumerate() {
+            let (Some(Ok(wanted)), true) =
+                (check, self.buffers.first_contents[number].ty.scalar.is_float())
+            else {
+                continue;
+            };
+            self.buffers.search(number, |offset, piece| {
+                errors.extend(wanted.worst_error(offset, piece));
+                None::<()>
+            })?;
+        }
+        Ok(errors.into_iter().reduce(larger_errors))
+    }
+
     /// Holds the outputs that nothing else checks to those of the problem's first tuning.
     fn difference_from_first_tuning(&self) -> Outcome<Option<String>> {
         let mut first_outputs = self.problem.first_outputs.borrow_mut();
@@ -146,7 +167,11 @@ impl SingleLaunch {
     fn examine(&mut self) -> Outcome {
         self.check_outputs()?;
         let differs = self.difference_from_first_tuning()?;
-        self.properties.tuning.as_mut().expect("it is a tuning").differs = differs;
+        let errors = self.worst_error()?;
+        let tuning = self.properties.tuning.as_mut().expect("it is a tuning");
+        tuning.differs = differs;
+        (tuning.max_absolute, tuning.max_ulps) =
+            errors.map(|[absolute, ulps]| (significant(absolute), significant(ulps))).unzip();
         for number in 0..self.changes.len() {
             if self.changes[number] && self.checks[number].is_none() {
                 self.changes[number] = self.buffers.differs_from_first(number)?;

@@ -1,6 +1,7 @@
 //! What an output buffer must hold after one launch, and the comparison with what it does hold.
 
 use super::mismatch::Mismatch;
+use crate::lang::Exact;
 use crate::lang::{
     self, ElementPlace, ElementType, Machine, Scalar, Unsupported, Value, scalar_bits,
 };
@@ -147,6 +148,25 @@ impl Wanted {
         }
     }
 
+    /// The largest error of the floats in such a piece, absolutely and in ulps. Where OpenCL allows a range of results,
+    /// it is counted from the middle of that range.
+    pub fn worst_error(&self, offset: usize, piece: &[u8]) -> Option<[f64; 2]> {
+        let (ty, size) = (self.ty.scalar, self.ty.scalar.bytes());
+        if !ty.is_float()
+            || (self.greatest.is_none() && *piece == self.least[offset..][..piece.len()])
+        {
+            return ty.is_float().then_some([0.0; 2]);
+        }
+        let error = |index: usize| {
+            let [low, high] = self.bounds(offset / size + index).map(|bits| ty.decode(bits));
+            Exact { nearest: low.midpoint(high), rest: 0.0 }
+                .error_of(ty.decode(scalar_bits(piece, size, index)), ty)
+        };
+        let indices = (0..piece.len() / size).into_par_iter().with_min_len(1 << 16);
+        let own = indices.filter(|index| index % self.ty.stored_lanes() < self.ty.lanes);
+        own.filter_map(error).reduce_with(larger_errors)
+    }
+
     /// Compares the piece that begins `offset` bytes into these values, of the buffer `name`.
     pub fn mismatch(
         &self,
@@ -229,4 +249,8 @@ fn shown(ty: Scalar, bits: u64) -> String {
         (Scalar::Double, _) => format!("{:?}", ty.decode(bits)),
         _ => format!("{:?}", ty.decode(bits) as f32),
     }
+}
+
+pub fn larger_errors(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
+    [a[0].max(b[0]), a[1].max(b[1])]
 }

@@ -7,6 +7,7 @@ import { drawComparison, drawVendor } from "page/comparison.js";
 import { RATES, cards, data, isSound } from "page/data.js";
 import { drawEvidence } from "page/evidence.js";
 import { drawFleets } from "page/fleet.js";
+import { drawMath } from "page/math.js";
 import { drawPipes } from "page/pipes.js";
 import { drawCaches, drawPenalties, drawSizes } from "page/problems.js";
 import { RATE_WORDS, drawRanking } from "page/ranking.js";
@@ -67,6 +68,7 @@ function start() {
   addSection("sweeps", "How many warps it takes", drawSweeps);
   addSection("caches", "Caches", drawCaches);
   addSection("roofline", "Roofline", drawRoofline);
+  addSection("math", "Math functions", drawMath);
   addSection("pipes", "Which instructions share a unit", drawPipes);
   addSection("penalties", "Contention, conflicts and divergence", drawPenalties);
   addSection("energy", "Energy", drawEnergy);

@@ -32,6 +32,8 @@ interface Kind extends Partial<Record<Rate, string>> {
   mix?: string[];
   /** Benchmarks with the same job are rival methods. */
   job?: string;
+  /** Of an expression: its function and its spelling. */
+  math?: string[];
 }
 
 interface PackedCard {
@@ -91,6 +93,7 @@ interface PackedRow {
   sweep?: { axis: string; peakAt: number; lines: ({ name: Shared; x: Shared } & Partial<Record<Rate, number[]>>)[] };
   tunings?: { problem: Shared; params: Shared; ms?: number; interval?: number[]; registers?: number; reason?: Shared }[];
   derived?: Derived;
+  accuracy?: { ulps?: number; absolute?: number; isExhaustive?: boolean; bound?: number };
   vendor?: { expected: number; source: Shared; verdict: Shared };
   spread?: Spread;
   energy?: { watts?: number; perOp?: number; perByte?: number };
