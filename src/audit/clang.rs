@@ -53,7 +53,7 @@ impl Clang {
             .chain(target.arguments.iter().cloned());
         let clang =
             Self { program, name, additions: target.additions, arguments: arguments.collect() };
-        match clang.compile(TRIAL, &[]) {
+        match clang.compile(TRIAL, &[], None) {
             Ok(_) => Ok(clang),
             Err(log) => Err(format!(
                 "{} cannot compile for this target with its libclc, though a later one may: {}",
@@ -63,12 +63,18 @@ impl Clang {
         }
     }
 
-    /// The error is the compiler's log.
-    pub fn compile(&self, source: &str, options: &[&str]) -> Result<String, String> {
+    /// Paths in the options start from `home`. The error is the compiler's log.
+    pub fn compile(
+        &self,
+        source: &str,
+        options: &[&str],
+        home: Option<&Path>,
+    ) -> Result<String, String> {
         let folder = scratch("k.cl", format!("{}{source}", self.additions).as_bytes())?;
         let own = self.arguments.iter().map(String::as_str);
-        let arguments = Vec::from_iter(own.chain(options.iter().copied()).chain(["k.cl"]));
-        run(&self.program, &arguments, folder.path()).map(|(assembly, _)| assembly)
+        let file = folder.path().join("k.cl").display().to_string();
+        let arguments = Vec::from_iter(own.chain(options.iter().copied()).chain([file.as_str()]));
+        run(&self.program, &arguments, home.unwrap_or(folder.path())).map(|(assembly, _)| assembly)
     }
 }
 

@@ -1,5 +1,6 @@
 //! What comes of a build.
 
+use crate::device::Signature;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -19,6 +20,8 @@ pub struct Binary {
     pub printed: String,
     /// On AMD's chips, the size of wavefront that its first kernel has.
     pub warp_size: Option<u32>,
+    /// Of a user's kernels. A program that is loaded from a binary no longer knows its arguments.
+    pub signatures: Vec<Signature>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

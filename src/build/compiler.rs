@@ -2,6 +2,7 @@
 
 use super::binary::Binary;
 use super::{cubin, special_target};
+use crate::device::signatures;
 use crate::device::{Device, Source, become_child, discover};
 use crate::hardware::{Dialect, Target};
 use crate::process::Parent;
@@ -91,6 +92,7 @@ impl Compiler {
             cubin,
             listings: listings.collect(),
             warp_size,
+            signatures: signatures(&*self.device, source, &*program),
             ..Binary::default()
         })
     }

@@ -2,6 +2,7 @@
 
 use super::binary::{Binary, BuildError, Built};
 use super::special_target;
+use crate::device::signatures;
 use crate::device::{Device, Program, Source};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -51,6 +52,7 @@ impl Loader {
         Ok(binary.unwrap_or_else(|| {
             Arc::new(Binary {
                 from_driver: program.binary().unwrap_or_default(),
+                signatures: signatures(&*self.device, source, &*program),
                 ..Binary::default()
             })
         }))

@@ -57,8 +57,8 @@ fn operation(benchmark: &Benchmark) -> String {
         }
         Code::Algorithm(code) => format!("the workload `{}`", code.algorithm().name),
         Code::Kernel(kernel) if kernel.has_loop() => {
-            format!("{} in each iteration of `{}`", form.ops, kernel.timed.name.text)
+            format!("{} in each iteration of `{}`", form.ops, kernel.timed.main().name.text)
         }
-        Code::Kernel(kernel) => format!("a launch of `{}`", kernel.timed.name.text),
+        Code::Kernel(kernel) => format!("a launch of `{}`", kernel.timed.main().name.text),
     })
 }

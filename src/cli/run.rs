@@ -6,11 +6,12 @@ use super::values::duration;
 use super::{Ending, JudgingFormatOption, dry_run, error_text, interrupt, select};
 use crate::analysis::Checker;
 use crate::analysis::compare::StoredResult;
+use crate::inspect::starter_suite;
 
 use crate::render::{self, Format, junit};
 use crate::result::{Destination, ResultFile, claim};
 use crate::run::{self, Finished, RunRequest};
-use crate::suite::{Axis, MAX_CHAINS, starter_suite};
+use crate::suite::{Axis, MAX_CHAINS};
 use crate::worker::list_devices;
 use crate::workload::Overrides;
 use anyhow::{Result, bail};
@@ -67,6 +68,10 @@ pub struct RunArguments {
     #[arg(long)]
     plot: bool,
 
+    /// For a kernel's file: options for the build that finds its kernels, such as '-I inc -DX'
+    #[arg(long, allow_hyphen_values = true)]
+    options: Option<String>,
+
     /// Print the plan and launch nothing
     #[arg(long)]
     dry_run: bool,
@@ -100,11 +105,20 @@ impl RunArguments {
 
 pub fn run(arguments: &RunArguments, is_verbose: bool) -> Result<Ending> {
     if let Some(path) = arguments.benchmarks.kernel_file() {
-        crate::output::print(&starter_suite(path)?)?;
+        let MeasuringOptions { timeout, device, .. } = &arguments.measuring;
+        let devices = list_devices(Some(*timeout), is_verbose)?;
+        let (device, options) = (
+            select::devices(&devices, device.as_deref())?[0],
+            arguments.options.as_deref().unwrap_or_default(),
+        );
+        crate::output::print(&starter_suite(path, options, device, *timeout, is_verbose)?)?;
         say!(
             "note: nothing was run. Save this suite here as a .toml file, check its sizes, and run that."
         );
         return Ok(Ending::Fine);
+    }
+    if arguments.options.is_some() {
+        bail!("--options is for a kernel's file; a suite has the key `options`");
     }
     if arguments.dry_run && arguments.table.format == Format::Junit {
         bail!("--dry-run judges nothing, so it has no JUnit output");

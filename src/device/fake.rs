@@ -1,11 +1,13 @@
 //! A device for tests. It keeps real buffers and an exact clock, and a `Model` plays its kernels.
 
+use super::interface::Sampler;
 use super::interface::{
     Access, Arg, Buffer, Device, DeviceResult, Event, Geometry, Kernel, KernelLimits, Mapping,
     Program,
 };
 use super::sensors::{Meters, Reading};
 use super::source::Source;
+use crate::lang::{ImageFormat, SamplerSettings};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -140,9 +142,12 @@ impl Device for FakeDevice {
         ))
     }
 
-    fn image_row(&self, texels: &[[u32; 4]]) -> DeviceResult<Buffer> {
-        let image = self.buffer(size_of_val(texels))?;
-        self.write(&image, 0, bytemuck::cast_slice(texels)).map(|()| image)
+    fn image(&self, format: ImageFormat, size: &[usize]) -> DeviceResult<Buffer> {
+        self.buffer(size.iter().product::<usize>() * format.texel.bytes())
+    }
+
+    fn sampler(&self, _: SamplerSettings) -> DeviceResult<Sampler> {
+        Ok(Sampler(Box::new(())))
     }
 
     fn pinned(&self, words: usize) -> DeviceResult<Box<dyn Mapping>> {
@@ -268,7 +273,7 @@ impl Kernel for FakeKernel {
             Arg::Buffer(buffer) => FakeArgument::Buffer(buffer.clone()),
             Arg::Bytes(bytes) => FakeArgument::Value(bytes.to_vec()),
             Arg::Word(word) => FakeArgument::Value(word.to_le_bytes().to_vec()),
-            Arg::Local(_) => FakeArgument::Value(Vec::new()),
+            Arg::Local(_) | Arg::Sampler(_) => FakeArgument::Value(Vec::new()),
         };
         self.arguments.borrow_mut().insert(index, argument);
         Ok(())

@@ -2,7 +2,9 @@
 
 use super::error::DeviceError;
 use super::sensors::{Meters, Reading};
+use super::signature::KernelParameter;
 use super::source::Source;
+use crate::lang::{ImageFormat, SamplerSettings};
 use std::any::Any;
 use std::rc::Rc;
 
@@ -20,8 +22,9 @@ pub trait Device {
     fn end_of(&self, _whole: &Buffer, _offset: usize) -> Option<Buffer> {
         None
     }
-    /// A read-only image of one row.
-    fn image_row(&self, texels: &[[u32; 4]]) -> DeviceResult<Buffer>;
+    /// An image with one to three sizes. It is read and written only as a whole, and not copied.
+    fn image(&self, format: ImageFormat, size: &[usize]) -> DeviceResult<Buffer>;
+    fn sampler(&self, settings: SamplerSettings) -> DeviceResult<Sampler>;
     /// Host memory from the driver, which every vendor pins.
     fn pinned(&self, words: usize) -> DeviceResult<Box<dyn Mapping>>;
     fn map(&self, buffer: &Buffer, words: usize, access: Access) -> DeviceResult<Box<dyn Mapping>>;
@@ -64,6 +67,10 @@ pub trait Program {
 
 pub trait Kernel {
     fn limits(&self) -> KernelLimits;
+    /// Known only if its program was built from source with `ARGUMENT_INFO`.
+    fn parameters(&self) -> Option<Vec<KernelParameter>> {
+        None
+    }
     fn set(&self, index: usize, argument: Arg<'_>) -> DeviceResult;
     fn enqueue(&self, geometry: Geometry) -> DeviceResult<Box<dyn Event>>;
     /// In one to three dimensions. With no `local` size, the driver chooses.
@@ -93,6 +100,8 @@ pub struct Buffer {
     handle: Rc<dyn Any>,
     pub bytes: usize,
 }
+
+pub struct Sampler(pub(super) Box<dyn Any>);
 
 impl Buffer {
     pub(super) fn new(handle: impl Any, bytes: usize) -> Self {
@@ -134,6 +143,7 @@ pub enum Arg<'a> {
     Buffer(&'a Buffer),
     Bytes(&'a [u8]),
     Word(u32),
+    Sampler(&'a Sampler),
     /// This many bytes of local memory.
     Local(usize),
 }

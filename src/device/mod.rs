@@ -14,12 +14,14 @@ mod interface;
 mod isolation;
 mod opencl;
 mod sensors;
+mod signature;
 mod source;
 
 pub use address::{Address, child_command};
 pub use console::has_own_console;
 pub use drivers::Driver;
 pub use error::{DeviceError, ErrorKind, without_paths};
+pub use interface::Sampler;
 pub use interface::{
     Access, Arg, Buffer, Device, Event, Geometry, Kernel, Mapping, Program, Timing,
 };
@@ -28,4 +30,5 @@ pub use opencl::discover;
 #[cfg(feature = "fake-device")]
 pub use sensors::Meters;
 pub use sensors::{Reading, Throttling};
+pub use signature::{ARGUMENT_INFO, KernelParameter, Passing, Signature, TypeMeaning, signatures};
 pub use source::Source;

@@ -8,13 +8,14 @@ use serde::{Deserialize, Serialize};
 pub struct Source {
     pub text: String,
     pub options: String,
-    /// Kept apart from the options, so that the hash does not depend on where a suite lies.
-    pub include_folder: Option<String>,
+    /// For a file on disk: the folder from which paths in the options start, and the file's own folder from there. They are
+    /// kept apart from the options, so that the hash does not depend on where a suite lies.
+    pub folder: Option<[String; 2]>,
 }
 
 impl Source {
     pub fn plain(text: &str) -> Self {
-        Self { text: text.to_owned(), options: "-w".into(), include_folder: None }
+        Self { text: text.to_owned(), options: "-w".into(), folder: None }
     }
 
     /// A result's `kernel_hash`.

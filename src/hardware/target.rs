@@ -142,6 +142,11 @@ impl Target {
         self.mesa?.advice(subject)
     }
 
+    /// Whether its driver can tell the names and types of a kernel's arguments.
+    pub fn describes_arguments(&self) -> bool {
+        self.language >= 12
+    }
+
     pub fn has_extension(&self, name: &str) -> bool {
         self.extensions.iter().any(|own| own == name)
     }

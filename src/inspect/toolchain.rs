@@ -221,11 +221,12 @@ fn blame(clang: &Clang, text: &Source, log: String) -> ListingError {
 }
 
 fn compile_with(clang: &Clang, text: &Source, more: &[&str]) -> Result<String, String> {
-    let include = text.include_folder.iter().flat_map(|folder| ["-I", folder]);
+    let include = text.folder.iter().flat_map(|[_, own]| ["-I", own]);
     // A vendor's own options mean nothing to clang.
     let options = text.options.split_whitespace().filter(|option| !option.starts_with("-cl-nv-"));
     clang.compile(
         &text.text,
         &options.chain(include).chain(more.iter().copied()).collect::<Vec<_>>(),
+        text.folder.as_ref().map(|[suite, _]| Path::new(suite)),
     )
 }

@@ -18,5 +18,5 @@ pub use overcount::{allows_regrouping, overcount, step_work};
 pub use reference::{Output, Reference, computes_something_else};
 pub use source::{
     Frame, RELINKED, SUITE_FILE, algorithm_program, diagnostic_program, kernel_name,
-    kernel_program, step_program,
+    kernel_program, step_program, tuning_program,
 };

@@ -4,13 +4,13 @@ use super::expression;
 use super::inputs::ROWS;
 use super::layout::{Layout, Variant};
 use super::reference::DIGEST_FACTOR;
-use crate::device::Source;
-use crate::hardware::Dialect;
+use crate::device::{ARGUMENT_INFO, Source};
+use crate::hardware::{Dialect, Target};
 use crate::lang::{Scalar, without_comments};
 use crate::suite::Respelling;
 use crate::suite::{
-    AlgorithmCode, Axes, Benchmark, CONSTANT_NAMES, Defines, Form, KernelCall, Method, SOURCE_FILE,
-    Snippet, Step, is_macro,
+    AlgorithmCode, Axes, Benchmark, CONSTANT_NAMES, Defines, Form, KernelCall, KernelFile, Method,
+    SOURCE_FILE, Snippet, Step, is_macro,
 };
 
 /// The file name under which a compiler reports the lines of a suite.
@@ -40,20 +40,38 @@ fn options(own: &str, variant: &Variant) -> String {
     format!("-w{} {own}", defines.collect::<String>()).trim_end().to_owned()
 }
 
-/// The axes are defined in the text, where a value may hold spaces and quotes.
+/// A user's file. `macros` are lines that define the axes, where a value may hold spaces and quotes.
 pub fn kernel_program(
+    file: &KernelFile,
+    macros: &str,
+    own_options: &str,
+    target: &Target,
+) -> Source {
+    let info = if target.describes_arguments() { ARGUMENT_INFO } else { "" };
+    Source {
+        text: format!("{macros}#line 1 \"{SOURCE_FILE}\"\n{}\n", file.text),
+        options: Vec::from_iter(
+            ["-w", info, own_options].into_iter().filter(|part| !part.is_empty()),
+        )
+        .join(" "),
+        folder: file.folder.clone(),
+    }
+}
+
+pub fn tuning_program(
     call: &KernelCall,
     own_options: &str,
     sweep: &Axes,
     tuning: &Defines,
+    target: &Target,
 ) -> Source {
-    let macros = sweep.spelt(tuning).filter(|(name, _)| !call.hidden_axes.contains(*name));
+    let (options, macros): (Vec<_>, Vec<_>) =
+        sweep.spelt(tuning).partition(|(name, _)| sweep.is_options(name));
+    let macros = macros.into_iter().filter(|(name, _)| !call.hidden_axes.contains(*name));
     let macros: String = macros.map(|(name, value)| format!("#define {name} {value}\n")).collect();
-    Source {
-        text: format!("{macros}#line 1 \"{SOURCE_FILE}\"\n{}\n", call.text),
-        options: format!("-w {own_options}").trim_end().to_owned(),
-        include_folder: if call.text.contains("#include") { call.folder.clone() } else { None },
-    }
+    let options =
+        options.into_iter().fold(own_options.to_owned(), |all, (_, own)| format!("{all} {own}"));
+    kernel_program(&call.file, &macros, options.trim(), target)
 }
 
 pub fn algorithm_program(
@@ -70,11 +88,12 @@ pub fn algorithm_program(
         counter_definitions(frame),
         warp_size_declaration(frame),
         respelling.code,
-        code.text
+        code.file.text
     );
     Source {
         options: options(&respelling.options_after(own_options), variant),
-        ..Source::plain(&source)
+        text: source,
+        folder: code.file.folder.clone(),
     }
 }
 
@@ -134,7 +153,7 @@ pub fn step_program(
     if let Some(linked) = step.expression.as_ref().filter(|_| first.links > 0) {
         source += &expression::evaluating_kernel(linked, step.ty);
     }
-    Source { text: source, options, include_folder: None }
+    Source { text: source, options, folder: None }
 }
 
 fn step_options(step: &Step, own: &str, variant: &Variant, frame: Frame) -> String {
@@ -175,7 +194,7 @@ pub fn diagnostic_program(step: &Step, own_options: &str, layout: &Layout, frame
     let code = text.map_or(step.text.clone(), |text| Snippet { text, ..step.text });
     source += &format!("    {{\n{}\n;}}}}\n", placed(&code));
     let options = step_options(step, own_options, &layout.variant, frame);
-    Source { text: source, options, include_folder: None }
+    Source { text: source, options, folder: None }
 }
 
 fn constants(step: &Step) -> impl Iterator<Item = (&'static str, Scalar)> {

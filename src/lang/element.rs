@@ -22,6 +22,15 @@ impl ElementType {
         self.scalar.bytes() * self.stored_lanes()
     }
 
+    /// One value, from the bits of each lane.
+    pub fn to_bytes(self, lanes: &[u64]) -> Vec<u8> {
+        let mut bytes = Vec::from_iter(
+            lanes.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(self.scalar.bytes())),
+        );
+        bytes.resize(self.bytes(), 0);
+        bytes
+    }
+
     pub fn as_scalar(self) -> Option<Scalar> {
         (self.lanes == 1).then_some(self.scalar)
     }

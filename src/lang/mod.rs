@@ -16,18 +16,20 @@ mod eval;
 mod exact;
 mod float;
 mod formula;
+mod image;
 mod integer;
 mod lexer;
 mod literal;
 mod macros;
 mod math;
 mod operator;
+mod outline;
 mod parser;
 mod parser_token;
 mod scalar;
 mod scan;
 mod scope;
-mod signature;
+
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -43,14 +45,15 @@ pub use element::{ElementType, HostBuffer, scalar_bits};
 pub use eval::{ElementPlace, Machine, evaluate_size};
 pub use exact::{Exact, in_doubles};
 pub use formula::Formula;
+pub use image::{Addressing, ChannelOrder, ImageFormat, SamplerSettings};
 pub use macros::expand_macros;
 pub use math::{
     HALF_TRIGONOMETRY_LIMIT, MathFunction, Precision, ROUTINE, SHORT_ROUTINE, without_prefix,
 };
 pub use operator::BinaryOperator;
+pub use outline::Outline;
 pub use scalar::Scalar;
 pub use scan::{Tokens, renamed, without_comments};
-pub use signature::{KernelParameter, Outline, Passing, Signature};
 pub use syntax::{Span, SyntaxTree};
 pub use unsupported::Unsupported;
 pub use value::{DENORMAL, Value};

@@ -127,6 +127,7 @@ pub fn sample(
         clock_source: instruments.clock.source(),
         launch,
         tuning: properties.tuning.clone(),
+        kernel_times: properties.kernel_times.clone(),
         batch: Some(BatchTimes {
             wall_seconds: median(walls),
             host_seconds: properties.host_seconds,

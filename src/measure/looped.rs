@@ -171,6 +171,7 @@ impl Series {
             launch: Some(launch),
             batch: None,
             tuning: None,
+            kernel_times: Vec::new(),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Timed samples of a known amount of work, and the point of a result that they make.
 
 use crate::result::{
-    ClockSource, LaunchRecord, Metric, Params, Point, Sample, TuningRecord, significant,
+    ClockSource, KernelTime, LaunchRecord, Metric, Params, Point, Sample, TuningRecord, significant,
 };
 use crate::stats::{median, median_interval};
 use crate::workload::Work;
@@ -19,6 +19,7 @@ pub struct Measurement {
     pub launch: Option<LaunchRecord>,
     pub batch: Option<BatchTimes>,
     pub tuning: Option<TuningRecord>,
+    pub kernel_times: Vec<KernelTime>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -47,6 +48,7 @@ impl Measurement {
             launch: point.launch.clone(),
             batch: Some(BatchTimes { wall_seconds: point.wall_seconds?, host_seconds: None }),
             tuning: point.tuning.clone(),
+            kernel_times: point.launches.clone(),
         })
     }
 
@@ -91,8 +93,16 @@ impl Measurement {
         } else {
             self.work.items.is_some()
         };
+        // Medians do not add up, so each kernel gets its share of the job's own.
+        let scale = self.figure(Metric::Seconds).unwrap_or(0.0)
+            / self.kernel_times.iter().map(|own| own.seconds).sum::<f64>();
         Point {
             params,
+            launches: self
+                .kernel_times
+                .iter()
+                .map(|own| KernelTime { seconds: significant(own.seconds * scale), ..own.clone() })
+                .collect(),
             ops_per_clock_per_cu: self.figure(Metric::PerClock),
             ops_per_second: self.figure(Metric::PerSecond),
             bytes_per_clock_per_cu: self.figure(Metric::BytesPerClock),

@@ -92,6 +92,7 @@ impl<'a> Repeater<'a> {
             launch: None,
             batch: None,
             tuning: None,
+            kernel_times: Vec::new(),
         };
         measurement.figure(metric).filter(|figure| figure.is_finite() && *figure > 0.0)
     }

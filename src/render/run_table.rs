@@ -6,7 +6,7 @@ use super::numbers::{figure, fraction, table_figure};
 use super::remarks::{is_noisy, remarks, status_cell, uncertainty, uncertainty_cell};
 use super::sustained_tables::{add_sustained_columns, sustained_tables};
 use super::table::{Column, Table, or_blank};
-use super::tuning_tables::{launches_table, tuning_tables};
+use super::tuning_tables::{launches_table, shares_table, tuning_tables};
 use super::units_table::units_table;
 use super::workload_tables::{peaks_table, problem_tables};
 use crate::analysis::CheckedRow;
@@ -63,7 +63,9 @@ pub fn run_tables(result: &ResultFile, checked: &[CheckedRow], format: Format) -
         tables.push(launches_table(&result.device, &launched));
     }
     if format != Format::Csv {
-        tables.extend(launched.iter().flat_map(|(benchmark, _)| tuning_tables(benchmark)));
+        tables.extend(launched.iter().flat_map(|(benchmark, _)| {
+            tuning_tables(benchmark).into_iter().chain(shares_table(benchmark))
+        }));
     }
     if format != Format::Csv {
         tables.extend(sustained_tables(result, checked));

@@ -6,6 +6,7 @@ use super::table::{Column, Table, or_blank};
 use super::units::DisplayUnit;
 use crate::analysis::CheckedRow;
 use crate::hardware::DeviceInfo;
+use crate::result::OPTIONS_AXIS;
 use crate::result::{
     BenchmarkResult, Metric, Params, Point, Status, TunedAxes, describe_problem, significant,
 };
@@ -60,6 +61,32 @@ pub fn launches_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &CheckedRo
     }
     table.footnotes = remarks(rows, device);
     table.without_empty_columns()
+}
+
+/// Each kernel's part of a job's best time.
+pub fn shares_table(benchmark: &BenchmarkResult) -> Option<Table> {
+    let peak = benchmark.shown_peak().filter(|peak| !peak.launches.is_empty())?;
+    let (total, mut table) = (
+        peak.seconds?,
+        Table::new(
+            [Column::text("kernel")]
+                .into_iter()
+                .chain(["launches", "ms", "share"].map(Column::number)),
+        ),
+    );
+    table.headings.push(format!("The kernels of {}, at its best tuning:", benchmark.id));
+    for own in &peak.launches {
+        table.rows.push(vec![
+            own.kernel.clone(),
+            own.count.to_string(),
+            milliseconds(own.seconds),
+            format!("{:.1}%", 100.0 * own.seconds / total),
+        ]);
+    }
+    table.footnotes.extend(peak.wall_seconds.map(|wall| {
+        format!("With the gaps between its launches, the host waited {} ms.", milliseconds(wall))
+    }));
+    Some(table)
 }
 
 /// One table for each problem, with the peak's last.
@@ -182,6 +209,9 @@ fn tuning_table(
 fn winner(benchmark: &BenchmarkResult, axes: &TunedAxes, best: &Point) -> [String; 2] {
     let option = |name: &String| {
         let value = axes.value(name, &best.params);
+        if axes.has_options && name == OPTIONS_AXIS {
+            return format!(" {value}").trim_end().to_owned();
+        }
         let flag = if axes.arguments.contains(name) { "" } else { "-D" };
         format!(" {flag}{name}={}", shlex::try_quote(&value).unwrap_or_default())
     };

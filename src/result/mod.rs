@@ -44,4 +44,4 @@ pub use role::{Derivation, Role};
 pub use sink::Sink;
 pub use spelling::{SpellingChoice, SpellingTrial};
 pub use sustained::{Energy, Interval, MAX_INTERVALS, Soak};
-pub use tuning::{TunedAxes, TuningRecord, UnfinishedTunings};
+pub use tuning::{KernelTime, OPTIONS_AXIS, TunedAxes, TuningRecord, UnfinishedTunings};

@@ -2,7 +2,7 @@
 
 use super::benchmark::Status;
 use super::metric::Metric;
-use super::tuning::TuningRecord;
+use super::tuning::{KernelTime, TuningRecord};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -57,6 +57,9 @@ pub struct Point {
     pub status: Option<Status>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tuning: Option<TuningRecord>,
+    /// For a job of several launches, each entry's part of `seconds`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub launches: Vec<KernelTime>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub launch: Option<LaunchRecord>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

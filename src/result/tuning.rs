@@ -17,6 +17,9 @@ pub struct TunedAxes {
     /// Those of them that change neither the program nor its launch, so that no value of theirs is better than another.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub idle: Vec<String>,
+    /// Whether the axis `options` holds options for the compiler, and so is no macro.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_options: bool,
     /// The values of each define that has texts. Its param in a point is an index into these.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub texts: BTreeMap<String, Vec<String>>,
@@ -62,3 +65,15 @@ pub struct UnfinishedTunings {
     pub findings: Vec<Finding>,
     pub points: Vec<Point>,
 }
+
+/// One `[[benchmark.launch]]` of a job.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct KernelTime {
+    pub kernel: String,
+    pub count: usize,
+    /// Of all its launches together.
+    pub seconds: f64,
+}
+
+/// The name of the axis that a list of `options` makes.
+pub const OPTIONS_AXIS: &str = "options";

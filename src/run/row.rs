@@ -49,6 +49,7 @@ fn tuned_axes(form: &Form) -> Option<TunedAxes> {
         arguments: defines().filter(is_argument).collect(),
         idle: kernel.idle_axes.clone(),
         texts: sweep.texts.clone(),
+        has_options: sweep.has_options,
     })
 }
 

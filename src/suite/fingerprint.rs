@@ -1,7 +1,7 @@
 //! A hash of all that decides a benchmark's row, by which `--resume` tells that it has changed.
 
 use super::benchmark::{Benchmark, Code};
-use super::kernel::{Contents, ExpectedOutput, NpyFile};
+use super::kernel::{Contents, DataFile, ExpectedOutput};
 use crate::hash::short_hash;
 use serde::Serialize;
 use serde_json::Value;
@@ -21,7 +21,7 @@ impl Benchmark {
     }
 
     /// The files that hold its buffers' first and expected contents.
-    fn data_files(&self) -> impl Iterator<Item = &NpyFile> {
+    fn data_files(&self) -> impl Iterator<Item = &DataFile> {
         let mut files = Vec::new();
         for form in &self.forms {
             let Code::Kernel(kernel) = &form.code else { continue };

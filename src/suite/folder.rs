@@ -19,21 +19,15 @@ impl SuiteFolder {
         }
     }
 
-    /// Reads a file whose path is relative to the suite. For a file on disk, it also gives the
-    /// absolute path of the folder that holds the file.
-    pub fn read_beside(&self, relative: &str) -> Result<(TextFile, Option<String>)> {
+    /// Reads a file whose path is relative to the suite.
+    pub fn read_beside(&self, relative: &str) -> Result<TextFile> {
         match self {
             Self::BuiltIn => {
                 let path = embedded::normalise(&Path::new("suites").join(relative));
                 let text = embedded::file(&path).context("no such file is built in")?;
-                Ok((TextFile::new(path.display().to_string(), text), None))
+                Ok(TextFile::new(path.display().to_string(), text))
             }
-            Self::OnDisk(folder) => {
-                let path = folder.join(relative);
-                let parent =
-                    std::path::absolute(&path)?.parent().map(|dir| dir.display().to_string());
-                Ok((TextFile::read(&path)?, parent))
-            }
+            Self::OnDisk(folder) => TextFile::read(&folder.join(relative)),
         }
     }
 }

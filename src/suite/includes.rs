@@ -1,116 +1,101 @@
-//! Replaces a kernel's `#include` lines with the files that they name.
+//! Finds the headers that a kernel may include. The driver's compiler does the including.
 //!
-//! gpubench does this itself so that a header is read like any other file, in any encoding and under
-//! any path, and so that an algorithm's kernels can include the built-in ones.
+//! Every `#include` line is followed once, whatever its branch. The headers go into the kernel's hash, and no output may
+//! replace them, so finding too many does no harm.
 
 use super::folder::SuiteFolder;
 use crate::embedded;
 use crate::input::TextFile;
+use regex::Regex;
 use std::collections::HashSet;
+use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 /// The file name under which a compiler reports the lines of a kernel's file.
 pub const SOURCE_FILE: &str = "gb_source";
-
-const MAX_DEPTH: usize = 32;
 const MAX_BYTES: usize = 16 << 20;
 
-/// Where an included file is looked for.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum IncludeSearch {
-    /// Beside the file that includes it.
-    Beside,
-    /// There, and then among the built-in kernels.
-    BesideThenBuiltIn,
-}
-
-/// The file that a line such as `#include "scan.cl"` names.
+/// The file that a line names, in quotes, in angle brackets or within a macro's arguments.
 pub fn included_by(line: &str) -> Option<&str> {
-    let directive = line.trim_start().strip_prefix('#')?.trim_start();
-    let quoted = directive.strip_prefix("include")?.trim_start().strip_prefix('"')?;
-    quoted.split_once('"').map(|(name, _)| name).filter(|name| !name.is_empty())
+    static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"^\s*#\s*include\s*(?:"([^"]+)"|<([^>]+)>|\w+\s*\(.*?([\w.-]+\.\w+)\s*\))"#)
+            .expect("valid")
+    });
+    INCLUDE.captures(line)?.iter().skip(1).flatten().next().map(|name| name.as_str())
 }
 
-struct Expander<'a> {
-    folder: &'a SuiteFolder,
-    search: IncludeSearch,
-    /// The files that are being expanded, outermost first. Including one again adds nothing.
-    open: Vec<PathBuf>,
-    /// The files seen so far that have `#pragma once`.
-    once: HashSet<PathBuf>,
-    /// Whether `text` ends inside a block comment. A `/*` in a string sets this wrongly, which does
-    /// little harm: the next `#include` is then left to the compiler.
-    is_in_comment: bool,
-    text: String,
+/// The folders that `-I` names.
+fn search_path(options: &str) -> Vec<PathBuf> {
+    let words = shlex::split(&options.replace('\\', "/")).unwrap_or_default();
+    let next = words.iter().skip(1).map(String::as_str).chain([""]);
+    let folders = words.iter().zip(next).filter_map(|(word, next)| {
+        word.strip_prefix("-I").map(|own| if own.is_empty() { next } else { own })
+    });
+    folders.map(PathBuf::from).collect()
 }
 
-/// `path` is where `source` lies, relative to the suite. An `#include` of a file that is not found
-/// is left for the compiler.
-pub fn expand(
+/// The texts of the headers on disk that `text` leads to. Its `path` and those in `options` are relative to the suite.
+pub fn headers(
     folder: &SuiteFolder,
     path: &str,
-    source: &TextFile,
-    search: IncludeSearch,
-) -> anyhow::Result<String> {
-    let mut expander = Expander {
-        folder,
-        search,
-        open: Vec::new(),
-        once: HashSet::new(),
-        is_in_comment: false,
-        text: String::new(),
-    };
-    expander.add(Path::new(path), SOURCE_FILE, &source.text)?;
-    Ok(expander.text)
+    text: &str,
+    options: &str,
+) -> anyhow::Result<Vec<String>> {
+    let SuiteFolder::OnDisk(root) = folder else { return Ok(Vec::new()) };
+    let search_path = [vec![Path::new(path).with_file_name("")], search_path(options)].concat();
+    let (mut files, mut seen) = (vec![(root.join(path), text.to_owned())], HashSet::new());
+    let (mut done, mut bytes) = (0, 0);
+    while let Some((path, text)) = files.get(done).cloned() {
+        for name in text.lines().filter_map(included_by) {
+            let places = std::iter::once(path.with_file_name(name))
+                .chain(search_path.iter().map(|own| root.join(own).join(name)));
+            for place in places.filter_map(|place| place.canonicalize().ok()) {
+                if place.is_file() && seen.insert(place.clone()) {
+                    let header = TextFile::read(&place)?.text;
+                    bytes += header.len();
+                    anyhow::ensure!(
+                        bytes <= MAX_BYTES,
+                        "its headers are past the limit of {} MiB",
+                        MAX_BYTES >> 20
+                    );
+                    files.push((place, header));
+                }
+            }
+        }
+        done += 1;
+    }
+    Ok(files.into_iter().skip(1).map(|(_, text)| text).collect())
 }
 
-impl Expander<'_> {
-    fn add(&mut self, path: &Path, shown_as: &str, text: &str) -> anyhow::Result<()> {
-        anyhow::ensure!(
-            self.open.len() < MAX_DEPTH && self.text.len() + text.len() <= MAX_BYTES,
-            "with its includes it is past the limit of {MAX_DEPTH} levels or {} MiB",
-            MAX_BYTES >> 20
-        );
-        self.open.push(embedded::normalise(path));
-        if text.contains("#pragma once") {
-            self.once.insert(embedded::normalise(path));
+/// A compiler cannot read a header that is inside gpubench, or one in UTF-16. So those take the place of their lines.
+pub fn with_unreadable_headers(
+    folder: &SuiteFolder,
+    path: &str,
+    text: &str,
+    takes_built_in: bool,
+) -> String {
+    let unreadable = |name: &str| {
+        let beside = folder.path_of(&Path::new(path).with_file_name(name).to_string_lossy());
+        if matches!(folder, SuiteFolder::OnDisk(_)) && beside.is_file() {
+            let mut mark = [0; 2];
+            std::fs::File::open(&beside).ok()?.read_exact(&mut mark).ok()?;
+            return encoding_rs::Encoding::for_bom(&mark)
+                .and(TextFile::read(&beside).ok())
+                .map(|file| file.text);
         }
-        for (index, line) in text.split_inclusive('\n').enumerate() {
-            let included = if self.is_in_comment { None } else { included_by(line) };
-            let Some((name, (path, file))) =
-                included.and_then(|name| Some((name, self.find(path, name)?)))
-            else {
-                self.write(line);
-                continue;
-            };
-            if !self.open.contains(&path) && !self.once.contains(&path) {
-                self.write(&format!("#line 1 \"{}\"\n", name.replace('\\', "/")));
-                self.add(&path, &name.replace('\\', "/"), &file.text)?;
-            }
-            self.write(&format!("\n#line {} \"{shown_as}\"\n", index + 2));
-        }
-        self.open.pop();
-        Ok(())
-    }
-
-    fn write(&mut self, lines: &str) {
-        let (opening, closing) = (lines.rfind("/*"), lines.rfind("*/"));
-        if opening != closing {
-            self.is_in_comment = opening > closing;
-        }
-        self.text += lines;
-    }
-
-    /// Reads the file that an `#include` in the file `from` names.
-    fn find(&self, from: &Path, name: &str) -> Option<(PathBuf, TextFile)> {
-        let path = from.with_file_name(name);
-        let beside = self.folder.read_beside(&path.to_string_lossy()).ok().map(|(file, _)| file);
-        let built_in = || Some(TextFile::new(name, embedded::file(&Path::new("cl").join(name))?));
-        Some((
-            embedded::normalise(&path),
-            beside.or_else(|| {
-                if self.search == IncludeSearch::BesideThenBuiltIn { built_in() } else { None }
-            })?,
-        ))
-    }
+        let built_in = embedded::file(&Path::new("cl").join(name)).filter(|_| takes_built_in)?;
+        Some(with_unreadable_headers(&SuiteFolder::BuiltIn, name, built_in, true))
+    };
+    let line = |(index, line): (usize, &str)| match included_by(line)
+        .and_then(|name| Some((name, unreadable(name)?)))
+    {
+        Some((name, header)) => format!(
+            "#line 1 \"{}\"\n{header}\n#line {} \"{SOURCE_FILE}\"\n",
+            name.replace('\\', "/"),
+            index + 2
+        ),
+        None => line.to_owned(),
+    };
+    text.split_inclusive('\n').enumerate().map(line).collect()
 }

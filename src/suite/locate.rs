@@ -68,8 +68,9 @@ fn advice(name: &str) -> String {
 }
 
 pub fn is_kernel_file(name: &str) -> bool {
-    Path::new(name).extension().is_some_and(|end| end.eq_ignore_ascii_case("cl"))
-        && Path::new(name).is_file()
+    Path::new(name).extension().is_some_and(|end| {
+        ["cl", "opencl", "ocl", "clh", "c", "h"].iter().any(|known| end.eq_ignore_ascii_case(known))
+    }) && Path::new(name).is_file()
 }
 
 fn load(name: &str) -> Result<Suite> {

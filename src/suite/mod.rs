@@ -24,7 +24,7 @@ mod parameter;
 mod requirement;
 mod snippet;
 mod spelling;
-mod starter;
+
 mod step;
 mod sweep;
 #[cfg(test)]
@@ -42,13 +42,13 @@ pub use expression::{Expression, Method, OPERANDS};
 pub use file::SuiteFile;
 pub use includes::{SOURCE_FILE, included_by};
 pub use kernel::{Fill, KernelCall, SEED, UserKernel};
+pub use kernel_files::KernelFile;
 pub use labels::BUILT_IN_LABELS;
 pub use locate::{built_in_text, is_built_in, is_kernel_file, load_all, probe};
 pub use number::Number;
 pub use parameter::{Parameter, SIZE};
 pub use snippet::Snippet;
 pub use spelling::{PLAIN_SPELLING, Respelling, SpelledOperation, spelled_operations};
-pub use starter::starter_suite;
 pub use step::{CONSTANT_NAMES, Step};
 pub use sweep::{Axes, Defines, Groups, MAX_CHAINS, is_macro};
 pub use trial::{GivenRange, Trial};

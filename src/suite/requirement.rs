@@ -36,6 +36,10 @@ impl Requirement {
         Self(vec![Feature::Extension(name.to_owned())])
     }
 
+    pub fn images() -> Self {
+        Self(vec![Feature::Images])
+    }
+
     pub fn inline_assembly() -> Self {
         Self(Dialect::ALL.map(Feature::Dialect).to_vec())
     }

@@ -1,6 +1,7 @@
 //! The axes along which a form is measured.
 
 use super::axis::Axis;
+use crate::result::OPTIONS_AXIS;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -30,6 +31,8 @@ pub struct Axes {
     pub defines: BTreeMap<String, Vec<i64>>,
     /// The values of each axis that has texts. Its numbers under `defines` are indices into these.
     pub texts: BTreeMap<String, Vec<String>>,
+    /// Whether the axis `OPTIONS_AXIS` holds options for the compiler, and so is no macro.
+    pub has_options: bool,
     /// For each problem axis, the value at which the peak is taken.
     pub headline: Defines,
     /// For an algorithm, the values of each axis that `--quick` measures besides the headline.
@@ -50,6 +53,15 @@ impl Axes {
             ..=MAX_POINTS => Ok(()),
             points => Err(format!("the axes give {points} points, and the limit is {MAX_POINTS}")),
         }
+    }
+
+    pub fn is_options(&self, axis: &str) -> bool {
+        self.has_options && axis == OPTIONS_AXIS
+    }
+
+    /// The named axes that may become macros.
+    pub fn macro_axes(&self) -> impl Iterator<Item = &String> {
+        self.defines.keys().filter(|axis| !self.is_options(axis))
     }
 
     /// Those of a tuning's axes that an expression can use.

@@ -172,5 +172,5 @@ fn a_serialised_benchmark_has_its_code_but_not_its_suites_text() {
     assert!(!json.contains("a remark"));
     let copy: Benchmark = serde_json::from_str(&json).unwrap();
     let Code::Algorithm(code) = &copy.forms[0].code else { panic!() };
-    assert!(code.text.contains("sum_tiles") && code.source.text.is_empty());
+    assert!(code.file.text.contains("sum_tiles") && code.file.source.text.is_empty());
 }

@@ -96,11 +96,11 @@ impl SourceError {
     /// The error with its line, ready to print.
     pub fn show(&self, benchmark: &Benchmark, form: &Form) -> Mistake {
         let file = match (self.file, &form.code) {
-            (SourceFile::Kernel, Code::Kernel(kernel)) => &kernel.timed.source,
+            (SourceFile::Kernel, Code::Kernel(kernel)) => &kernel.timed.file.source,
             (SourceFile::Reference, Code::Kernel(kernel)) => {
-                &kernel.reference.as_ref().unwrap_or(&kernel.timed).source
+                &kernel.reference.as_ref().unwrap_or(&kernel.timed).file.source
             }
-            (SourceFile::Kernel, Code::Algorithm(code)) => &code.source,
+            (SourceFile::Kernel, Code::Algorithm(code)) => &code.file.source,
             _ => &benchmark.suite_file,
         };
         file.mistake_at_line(self.line.min(file.text.lines().count()), &self.message)

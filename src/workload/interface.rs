@@ -11,7 +11,7 @@ use super::tuning::{KernelPlan, Overrides};
 use crate::device::{Geometry, Program, Source, Timing};
 use crate::hardware::Target;
 use crate::kernel::Frame;
-use crate::result::{Metric, Params, Point, TuningRecord};
+use crate::result::{KernelTime, Metric, Params, Point, TuningRecord};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 
@@ -164,6 +164,8 @@ pub struct Properties {
     pub host_seconds: Option<f64>,
     /// Set for a kernel that is launched as it is written.
     pub tuning: Option<TuningRecord>,
+    /// For a job of several launches.
+    pub kernel_times: Vec<KernelTime>,
 }
 
 /// What one instruction does. A matrix instruction is many operations, and may take several warps.

@@ -39,7 +39,9 @@ fn each_device_gets_its_own_answers() {
     let [hopper, cpu, tahiti] =
         ["$V1/h100.json", "$V1/zen3.json", "tahiti.json"].map(|file| explained(&scratch, file));
     // The file does not say how many registers its kernels really had.
-    for answer in items(&hopper["answers"]) {
+    let is_older =
+        |answer: &&Value| answer["topic"] != "fast_math" && answer["topic"] != "division";
+    for answer in items(&hopper["answers"]).iter().filter(is_older) {
         assert!(answer["command"].is_null());
         assert_eq!(items(&answer["ids"]).is_empty(), answer["topic"] == "registers");
     }

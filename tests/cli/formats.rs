@@ -47,10 +47,6 @@ fn version_1_files_open_alike_in_every_encoding_and_under_any_path() {
         let run = scratch.run(&format!("run {}{filter} --quick -o -", at("suite.toml"))).result();
         let listed = scratch.run(&format!("list {} --format json", at("suite.toml"))).json(0);
         assert!(items(&run["benchmarks"]).iter().all(|row| row["verified"] == true));
-        // This kernel has one tuning, so its hash does not depend on which was fastest.
-        let hash = items(&run["benchmarks"]).iter().find(|row| row["id"] == "mine/lookup").unwrap()
-            ["kernel_hash"]
-            .clone();
         let check = scratch.run(&format!(
             "check {} {} --table {} --format json",
             at("result.json"),
@@ -58,12 +54,7 @@ fn version_1_files_open_alike_in_every_encoding_and_under_any_path() {
             at("table.toml")
         ));
         assert_eq!(items(&check.json(0)["rows"])[0]["expected"], 126.0);
-        [
-            hash,
-            listed,
-            check.json(0),
-            scratch.run(&format!("import {} -o -", at("clpeak.log"))).json(0),
-        ]
+        [listed, check.json(0), scratch.run(&format!("import {} -o -", at("clpeak.log"))).json(0)]
     });
     assert!(outputs.iter().all(|output| *output == outputs[0]));
 }

@@ -20,6 +20,7 @@ mod layers;
 mod marks;
 mod occupancy;
 mod own_benchmarks;
+mod real_programs;
 mod released;
 mod report;
 mod resume;

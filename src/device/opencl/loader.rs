@@ -57,6 +57,7 @@ macro_rules! forward_counts {
 forward_counts! {
     clRetainCommandQueue clRetainContext clRetainEvent clRetainKernel clRetainMemObject clRetainProgram
     clReleaseCommandQueue clReleaseContext clReleaseEvent clReleaseKernel clReleaseMemObject clReleaseProgram
+    clReleaseSampler clRetainSampler
 }
 
 forward_queries! {
@@ -79,6 +80,12 @@ forward! {
     clCreateSubBuffer(buffer: Pointer, flags: u64, kind: u32, region: Pointer, status: Pointer) -> Pointer;
     clCreateImage2D(context: Pointer, flags: u64, format: Pointer, width: usize, height: usize, pitch: usize,
         host: Pointer, status: Pointer) -> Pointer;
+    clCreateImage3D(context: Pointer, flags: u64, format: Pointer, width: usize, height: usize, depth: usize, pitch: usize, slice: usize, host: Pointer, status: Pointer) -> Pointer;
+    clCreateImage(context: Pointer, flags: u64, format: Pointer, description: Pointer, host: Pointer, status: Pointer) -> Pointer;
+    clCreateSampler(context: Pointer, normalized: u32, addressing: u32, filter: u32, status: Pointer) -> Pointer;
+    clGetKernelArgInfo(kernel: Pointer, index: u32, query: u32, room: usize, value: Pointer, size: Pointer) -> i32;
+    clEnqueueReadImage(queue: Pointer, image: Pointer, blocks: u32, origin: Pointer, region: Pointer, pitch: usize, slice: usize, host: Pointer, waits: u32, wait_list: Pointer, event: Pointer) -> i32;
+    clEnqueueWriteImage(queue: Pointer, image: Pointer, blocks: u32, origin: Pointer, region: Pointer, pitch: usize, slice: usize, host: Pointer, waits: u32, wait_list: Pointer, event: Pointer) -> i32;
     clCreateProgramWithSource(context: Pointer, count: u32, texts: Pointer, lengths: Pointer, status: Pointer) -> Pointer;
     clCreateProgramWithBinary(context: Pointer, count: u32, devices: Pointer, lengths: Pointer, binaries: Pointer,
         statuses: Pointer, status: Pointer) -> Pointer;
@@ -112,8 +119,8 @@ macro_rules! unused {
 }
 
 unused! {
-    clCreateSampler clEnqueueMarkerWithWaitList clFlush
+    clEnqueueMarkerWithWaitList clFlush
     clGetCommandQueueInfo clGetEventInfo clGetExtensionFunctionAddressForPlatform clGetImageInfo
-    clGetKernelArgInfo clGetMemObjectInfo clGetSamplerInfo clReleaseDevice clReleaseSampler
-    clRetainDevice clRetainSampler clSetEventCallback clSetUserEventStatus
+    clGetMemObjectInfo clGetSamplerInfo clReleaseDevice
+    clRetainDevice clSetEventCallback clSetUserEventStatus
 }

@@ -1,10 +1,8 @@
 //! Making and mapping OpenCL's buffers.
 
 use super::status::failure;
-use crate::device::error::{DeviceError, ErrorKind};
 use crate::device::interface::{Buffer, DeviceResult, Mapping};
 use ocl::core::{self, CommandQueue, Context, Event, Mem, MemMap};
-use ocl::ffi;
 use std::cell::Cell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -17,10 +15,12 @@ const CLEARED_BYTES_PER_SECOND: f64 = 100e9;
 /// When the driver should have cleared all the memory that has been freed.
 pub type Clearing = Rc<Cell<Instant>>;
 
-struct Allocation {
-    handle: Mem,
+pub struct Allocation {
+    pub handle: Mem,
+    /// Set for an image, with its three sizes.
+    pub region: Option<[usize; 3]>,
     /// Set for a buffer in the device's own memory, with its size.
-    clearing: Option<(Clearing, usize)>,
+    pub clearing: Option<(Clearing, usize)>,
 }
 
 impl Drop for Allocation {
@@ -40,7 +40,7 @@ pub fn end_of(whole: &Buffer, offset: usize) -> Option<Buffer> {
     let bytes = whole.bytes - offset;
     let region = core::BufferRegion::<u8>::new(offset, bytes);
     let handle = core::create_sub_buffer(handle(whole), core::MEM_READ_WRITE, &region).ok()?;
-    Some(Buffer::new(Allocation { handle, clearing: None }, bytes))
+    Some(Buffer::new(Allocation { handle, region: None, clearing: None }, bytes))
 }
 
 pub fn allocate(
@@ -52,43 +52,12 @@ pub fn allocate(
     // SAFETY: no host memory is passed, so the buffer refers to none.
     unsafe { core::create_buffer::<_, u8>(context, flags, bytes.max(1), None) }
         .map(|handle| {
-            Buffer::new(Allocation { handle, clearing: clearing.map(|end| (end, bytes)) }, bytes)
+            Buffer::new(
+                Allocation { handle, region: None, clearing: clearing.map(|end| (end, bytes)) },
+                bytes,
+            )
         })
         .map_err(failure(&format!("allocating {bytes} bytes")))
-}
-
-/// `ocl` has only the call of OpenCL 1.2, which old drivers lack.
-pub fn image_row(context: &Context, texels: &[[u32; 4]]) -> DeviceResult<Buffer> {
-    let mut format = ffi::cl_image_format {
-        image_channel_order: ffi::CL_RGBA,
-        image_channel_data_type: ffi::CL_UNSIGNED_INT32,
-    };
-    let (flags, mut status) = (ffi::CL_MEM_READ_ONLY | ffi::CL_MEM_COPY_HOST_PTR, 0);
-    let data = texels.as_ptr().cast_mut().cast();
-    // SAFETY: the driver only reads `texels`, which fill the image, before it returns. The
-    // handle is new, so `Mem` may own it.
-    unsafe {
-        let image = ffi::clCreateImage2D(
-            context.as_ptr(),
-            flags,
-            &mut format,
-            texels.len(),
-            1,
-            0,
-            data,
-            &mut status,
-        );
-        if status != 0 || image.is_null() {
-            return Err(DeviceError {
-                kind: ErrorKind::Other,
-                text: format!("making an image failed ({status})"),
-            });
-        }
-        Ok(Buffer::new(
-            Allocation { handle: Mem::from_raw_create_ptr(image), clearing: None },
-            size_of_val(texels),
-        ))
-    }
 }
 
 struct Mapped {

@@ -1,6 +1,7 @@
 //! The device trait over OpenCL. Only child processes call into it.
 
 mod discover;
+mod images;
 #[cfg(not(target_os = "macos"))]
 mod loader;
 mod memory;

@@ -5,11 +5,13 @@ use super::queue::LazyQueue;
 use super::status::failure;
 use crate::device::interface::{Arg, DeviceResult, Event, Geometry, Kernel, KernelLimits, Program};
 use crate::device::source::Source;
+use crate::device::{KernelParameter, Passing, TypeMeaning};
 use ocl::core::{
     self, ArgVal, DeviceId, KernelInfo, KernelInfoResult, KernelWorkGroupInfo,
     KernelWorkGroupInfoResult, ProfilingInfo, ProgramBuildInfo, ProgramBuildInfoResult,
     ProgramBuildStatus, ProgramInfo, ProgramInfoResult,
 };
+use ocl::ffi;
 use std::ffi::CString;
 use std::rc::Rc;
 
@@ -36,11 +38,16 @@ pub fn build_failure(error: core::Error) -> String {
 impl ClProgram {
     /// The error is the compiler's log.
     pub fn build(self, source: &Source) -> Result<Rc<dyn Program>, String> {
-        let include = source.include_folder.iter().map(|folder| {
-            if folder.contains(' ') { format!(" -I \"{folder}\"") } else { format!(" -I {folder}") }
+        let include = source.folder.iter().map(|[_, own]| {
+            if own.contains(' ') { format!(" -I \"{own}\"") } else { format!(" -I {own}") }
         });
         let options = c_string(source.options.clone() + &include.collect::<String>())?;
+        // Many drivers cannot take a space in a path, so the build starts from the suite's folder and never names it.
+        let home = source.folder.as_ref().and_then(|[suite, _]| {
+            std::env::current_dir().ok().filter(|_| std::env::set_current_dir(suite).is_ok())
+        });
         let built = core::build_program(&self.handle, Some(&[self.device]), &options, None, None);
+        home.map_or(Ok(()), std::env::set_current_dir).map_err(|error| error.to_string())?;
         let ask = |query| core::get_program_build_info(&self.handle, self.device, query).ok();
         // `ocl` calls a failed build a success when its log is empty.
         match (built, ask(ProgramBuildInfo::BuildStatus)) {
@@ -108,6 +115,78 @@ impl Program for ClProgram {
 }
 
 impl ClKernel {
+    /// `ocl` refuses answers that it does not know, such as a qualifier from OpenCL 2.0.
+    fn argument_info(&self, index: u32, query: u32) -> Option<Vec<u8>> {
+        let (mut answer, mut length) = (vec![0u8; 1024], 0);
+        // SAFETY: the driver writes no more than the room that it is told of.
+        let status = unsafe {
+            ffi::clGetKernelArgInfo(
+                self.handle.as_ptr(),
+                index,
+                query,
+                answer.len(),
+                answer.as_mut_ptr().cast(),
+                &mut length,
+            )
+        };
+        answer.truncate(length);
+        (status == 0).then_some(answer)
+    }
+
+    fn parameter(&self, index: u32) -> Option<KernelParameter> {
+        let text = |query| {
+            self.argument_info(index, query)
+                .map(|bytes| String::from_utf8_lossy(&bytes).replace('\0', ""))
+        };
+        let number =
+            |query| Some(u32::from_le_bytes(*self.argument_info(index, query)?.first_chunk()?));
+        let (space, written) = (
+            number(ffi::CL_KERNEL_ARG_ADDRESS_QUALIFIER)?,
+            text(ffi::CL_KERNEL_ARG_TYPE_NAME)?.replace('*', " "),
+        );
+        let is_qualifier = |word: &&str| {
+            [
+                "const",
+                "volatile",
+                "restrict",
+                "global",
+                "constant",
+                "local",
+                "private",
+                "read_only",
+                "write_only",
+                "read_write",
+            ]
+            .contains(&word.trim_start_matches('_'))
+        };
+        let type_name =
+            Vec::from_iter(written.split_whitespace().filter(|word| !is_qualifier(word))).join(" ");
+        let (meaning, qualifiers) =
+            (TypeMeaning::of(&type_name), number(ffi::CL_KERNEL_ARG_TYPE_QUALIFIER)?);
+        let is_constant = match meaning {
+            TypeMeaning::Image { .. } => {
+                number(ffi::CL_KERNEL_ARG_ACCESS_QUALIFIER)? == ffi::CL_KERNEL_ARG_ACCESS_READ_ONLY
+            }
+            _ => {
+                space == ffi::CL_KERNEL_ARG_ADDRESS_CONSTANT
+                    || qualifiers & ffi::CL_KERNEL_ARG_TYPE_CONST as u32 != 0
+            }
+        };
+        let passing = match space {
+            ffi::CL_KERNEL_ARG_ADDRESS_PRIVATE => Passing::Value,
+            ffi::CL_KERNEL_ARG_ADDRESS_LOCAL => Passing::Local,
+            _ => Passing::Buffer,
+        };
+        let is_pipe = qualifiers & ffi::CL_KERNEL_ARG_TYPE_PIPE as u32 != 0;
+        Some(KernelParameter {
+            name: text(ffi::CL_KERNEL_ARG_NAME)?,
+            passing,
+            type_name,
+            meaning: if is_pipe { TypeMeaning::Opaque } else { meaning },
+            is_constant,
+        })
+    }
+
     fn submit(
         &self,
         global: &[usize],
@@ -139,10 +218,17 @@ impl Kernel for ClKernel {
         self.limits
     }
 
+    fn parameters(&self) -> Option<Vec<KernelParameter>> {
+        (0..self.limits.arguments as u32).map(|index| self.parameter(index)).collect()
+    }
+
     fn set(&self, index: usize, argument: Arg<'_>) -> DeviceResult {
         let value = match &argument {
             Arg::Buffer(buffer) => ArgVal::mem(memory::handle(buffer)),
             Arg::Word(word) => ArgVal::scalar(word),
+            Arg::Sampler(sampler) => {
+                ArgVal::sampler(sampler.0.downcast_ref().expect("this device has made it"))
+            }
             Arg::Local(bytes) => ArgVal::local::<u8>(bytes),
             // SAFETY: the driver copies the bytes before the call below returns.
             Arg::Bytes(bytes) => unsafe {

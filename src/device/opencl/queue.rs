@@ -1,13 +1,16 @@
 //! An open OpenCL device: its context and its one command queue.
 
 use super::discover::Found;
+use super::images;
 use super::memory::{self, Clearing, NO_WAIT};
 use super::program::{ClProgram, build_failure, c_string};
 use super::status::failure;
 use crate::device::interface::{Access, Buffer, Device, DeviceResult, Mapping, Program};
 use crate::device::sensors::{Meters, Reading, Sensors};
 use crate::device::source::Source;
+use crate::device::{DeviceError, ErrorKind, Sampler};
 use crate::hardware::version_in_tenths;
+use crate::lang::{ImageFormat, SamplerSettings};
 use ocl::core::{self, ContextProperties, DeviceId, Event};
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -110,8 +113,19 @@ impl Device for Queue {
         if self.has_sub_buffers { memory::end_of(whole, offset) } else { None }
     }
 
-    fn image_row(&self, texels: &[[u32; 4]]) -> DeviceResult<Buffer> {
-        memory::image_row(&self.context, texels)
+    fn image(&self, format: ImageFormat, size: &[usize]) -> DeviceResult<Buffer> {
+        // Only OpenCL 1.2 and later have images of one dimension, and the call that makes them.
+        if size.len() == 1 && !self.can_discard {
+            return Err(DeviceError {
+                kind: ErrorKind::Other,
+                text: "its driver is older than OpenCL 1.2".into(),
+            });
+        }
+        images::create(&self.context, format, size)
+    }
+
+    fn sampler(&self, settings: SamplerSettings) -> DeviceResult<Sampler> {
+        images::sampler(&self.context, settings).map(|sampler| Sampler(Box::new(sampler)))
     }
 
     fn pinned(&self, words: usize) -> DeviceResult<Box<dyn Mapping>> {
@@ -130,6 +144,9 @@ impl Device for Queue {
     }
 
     fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> DeviceResult {
+        if let Some(region) = images::region(buffer) {
+            return images::write(self.queue.get()?, buffer, region, data);
+        }
         // SAFETY: the call blocks, so `data` outlives it, and the driver checks the length.
         unsafe {
             core::enqueue_write_buffer(
@@ -146,6 +163,9 @@ impl Device for Queue {
     }
 
     fn read(&self, buffer: &Buffer, offset: usize, data: &mut [u8]) -> DeviceResult {
+        if let Some(region) = images::region(buffer) {
+            return images::read(self.queue.get()?, buffer, region, data);
+        }
         // SAFETY: the call blocks, so `data` outlives it, and the driver checks the length.
         unsafe {
             core::enqueue_read_buffer(

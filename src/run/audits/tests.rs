@@ -38,7 +38,7 @@ fn with_step<T>(keys: &str, test: impl FnOnce(&FormPlan<'_>, Binary) -> T) -> T 
     let kernel = &plan.kernels[0];
     let ptx = Clang::new(&nvidia::clang_target(90), None)
         .unwrap()
-        .compile(&plan.source(kernel).text, &["-w"])
+        .compile(&plan.source(kernel).text, &["-w"], None)
         .unwrap();
     let folder = tools::scratch("k.ptx", ptx.as_bytes()).unwrap();
     tools::run_any("ptxas", &["-arch=sm_90", "-o", "k.cubin", "k.ptx"], folder.path()).unwrap();

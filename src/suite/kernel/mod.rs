@@ -3,26 +3,29 @@
 //! An `iterations` argument makes it a timed loop. Without that it is timed by the launch, at each of its
 //! tunings. Without `global`, a timed loop's warps are swept.
 
-mod npy;
+mod data_file;
+mod fields;
 mod quantity;
 mod resolve;
+mod schedule;
 mod statements;
 mod tunings;
 
-pub use npy::NpyFile;
+pub use data_file::DataFile;
+pub use fields::{Field, MAX_STRUCT_BYTES, struct_layout};
 pub use quantity::{LineError, Quantity, WrittenQuantity};
-pub use resolve::{Binding, Grid, LoopShape, ResolvedLaunch};
+pub use resolve::{Binding, BufferShape, Grid, LoopShape, ResolvedLaunch};
+pub use schedule::{Entry, Passed, Schedule};
 pub use statements::Statements;
 pub use tunings::MAX_SEARCH_OF_A_SUITE;
 
-use super::number::Number;
+use super::kernel_files::KernelFile;
 use super::snippet::Snippet;
-use crate::input::TextFile;
 use crate::lang::ElementType;
+use crate::lang::{ImageFormat, SamplerSettings};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 /// The value of a timed loop's argument `seed`, from which all random inputs are made too.
 pub const SEED: u32 = 0x2545_f491;
@@ -33,8 +36,8 @@ pub struct UserKernel {
     /// Gives the output buffers their right contents, from the same arguments.
     pub reference: Option<KernelCall>,
     pub arguments: Vec<Argument>,
-    /// The line of `arguments`.
-    pub arguments_line: usize,
+    /// Whether it has `[[benchmark.launch]]` tables. Its `arguments` are then their shared buffers.
+    pub is_job: bool,
     pub restrictions: Vec<Snippet>,
     /// Of one launch.
     pub ops: Option<Quantity>,
@@ -46,23 +49,23 @@ pub struct UserKernel {
     pub idle_axes: Vec<String>,
 }
 
-/// A kernel of a file, and the sizes that it is launched with.
+/// A file, and the launches of its kernels.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct KernelCall {
-    /// For showing errors at their line. It is empty in a call that was deserialised.
-    #[serde(skip)]
-    pub source: Arc<TextFile>,
-    /// The source, with each `#include` replaced by the file that it names.
-    pub text: Arc<str>,
-    pub folder: Option<String>,
-    pub name: Snippet,
+    pub file: KernelFile,
     /// The axes that must not become macros. The source does not use them, or has variables of those names.
     pub hidden_axes: BTreeSet<String>,
     /// False if the macro `WIDTH` certainly has no effect on it.
     pub may_read_width: bool,
-    /// `None` if its warps are swept.
-    pub global: Option<Vec<Quantity>>,
-    pub local: Option<Vec<Quantity>>,
+    /// Never empty.
+    pub entries: Vec<Entry>,
+}
+
+impl KernelCall {
+    /// Its first launch, which is the only one unless it is a job.
+    pub fn main(&self) -> &Entry {
+        &self.entries[0]
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -79,10 +82,19 @@ pub enum ArgumentKind {
     /// With one quantity for each lane, or one for all.
     Value(ElementType, Vec<Quantity>),
     Buffer(BufferArgument),
+    /// With no type, its elements are bytes.
     Local {
         elements: Quantity,
-        element_bytes: usize,
+        ty: Option<ElementType>,
     },
+    Sampler(SamplerSettings),
+    Struct(Vec<Field>),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Image {
+    pub format: ImageFormat,
+    pub size: Vec<Quantity>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -93,20 +105,58 @@ pub struct BufferArgument {
     pub contents: Contents,
     pub is_output: bool,
     pub expected: Option<ExpectedOutput>,
-    /// Whether the kernel's signature keeps it from writing to the buffer.
-    pub is_constant: bool,
+    /// Set if it is an image, whose texels are its elements.
+    pub image: Option<Image>,
+}
+
+impl BufferArgument {
+    pub fn format(&self) -> Option<ImageFormat> {
+        self.image.as_ref().map(|image| image.format)
+    }
+
+    /// Whether anything but the size of a launch gives its length.
+    pub fn has_own_length(&self) -> bool {
+        self.elements.is_some()
+            || self.image.is_some()
+            || matches!(self.contents, Contents::File(_))
+            || matches!(self.expected, Some(ExpectedOutput::File(_)))
+    }
+}
+
+impl ArgumentKind {
+    fn quantities(&self) -> Vec<&Quantity> {
+        match self {
+            Self::Iterations | Self::Sampler(_) => Vec::new(),
+            Self::Value(_, lanes) => lanes.iter().collect(),
+            Self::Struct(fields) => fields.iter().flat_map(|field| &field.values).collect(),
+            Self::Local { elements, .. } => vec![elements],
+            Self::Buffer(buffer) => {
+                let range = if let Contents::Filled(_, Some(ends)) = &buffer.contents {
+                    &ends[..]
+                } else {
+                    &[]
+                };
+                buffer
+                    .elements
+                    .iter()
+                    .chain(range)
+                    .chain(buffer.image.iter().flat_map(|image| &image.size))
+                    .collect()
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Contents {
     /// With the range of random values, if the suite gives one.
-    Filled(Fill, Option<[Number; 2]>),
-    File(NpyFile),
+    Filled(Fill, Option<[Quantity; 2]>),
+    File(DataFile),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ExpectedOutput {
-    File(NpyFile),
+    File(DataFile),
     Statements(Snippet),
 }
 
@@ -135,15 +185,13 @@ impl UserKernel {
 
     /// Whether a size or an argument uses it.
     pub fn launch_reads(&self, axis: &str) -> bool {
-        let of_arguments = self.arguments.iter().flat_map(|argument| match &argument.kind {
-            ArgumentKind::Iterations => &[],
-            ArgumentKind::Value(_, lanes) => &lanes[..],
-            ArgumentKind::Buffer(buffer) => buffer.elements.as_slice(),
-            ArgumentKind::Local { elements, .. } => std::slice::from_ref(elements),
-        });
-        let mut quantities =
-            self.timed.global.iter().chain(&self.timed.local).flatten().chain(of_arguments);
-        quantities.any(|quantity| quantity.reads(axis))
+        let of_arguments = self.arguments.iter().flat_map(|argument| argument.kind.quantities());
+        self.timed
+            .entries
+            .iter()
+            .flat_map(Entry::quantities)
+            .chain(of_arguments)
+            .any(|quantity| quantity.reads(axis))
     }
 
     /// Each buffer with its index among the arguments.

@@ -71,6 +71,17 @@ impl Quantity {
         }
     }
 
+    pub fn whole(&self, axes: &Defines) -> Result<i64, LineError> {
+        let whole = self.value(axes)?.exact_integer().and_then(|number| number.try_into().ok());
+        whole.ok_or_else(|| self.error("is no whole number".into()))
+    }
+
+    pub fn number(&self, axes: &Defines) -> Result<Number, LineError> {
+        self.whole(axes)
+            .map(Number::Integer)
+            .or_else(|_| Ok(Number::Float(self.value(axes)?.central_number().unwrap_or(f64::NAN))))
+    }
+
     pub fn amount(&self, axes: &Defines) -> Result<f64, LineError> {
         let amount =
             self.value(axes)?.central_number().filter(|amount| amount.is_normal() && *amount > 0.0);

@@ -1,9 +1,11 @@
 //! The numbers of one launch, once every axis has a value.
 
+use super::fields::struct_bytes;
 use super::quantity::{LineError, Quantity};
-use super::{
-    Argument, ArgumentKind, BufferArgument, Contents, ExpectedOutput, KernelCall, UserKernel,
-};
+use super::schedule::{Entry, Schedule};
+use super::{Argument, ArgumentKind, BufferArgument, Contents, ExpectedOutput, UserKernel};
+use crate::lang::{ElementType, SamplerSettings, Scalar};
+use crate::suite::Number;
 use crate::suite::sweep::Defines;
 
 /// What the sweep chooses for one launch of a timed loop. The sizes count only where there is no `global`.
@@ -23,7 +25,7 @@ impl Default for LoopShape {
 
 #[derive(Clone, Debug)]
 pub struct ResolvedLaunch {
-    pub grid: Grid,
+    pub schedule: Schedule,
     pub width: u32,
     /// One for each argument.
     pub bindings: Vec<Binding>,
@@ -40,17 +42,67 @@ pub struct Grid {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Binding {
-    /// The bits of each lane.
-    Value(Vec<u64>),
-    Buffer {
-        elements: usize,
-    },
+    /// With the bits of each lane.
+    Value(ElementType, Vec<u64>),
+    Buffer(BufferShape),
     Local {
         bytes: usize,
     },
+    Sampler(SamplerSettings),
+    Struct(Vec<u8>),
+}
+
+/// All of a buffer that may depend on the axes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BufferShape {
+    pub elements: usize,
+    /// Empty unless it is an image.
+    pub image_size: Vec<usize>,
+    pub range: Option<[Number; 2]>,
+}
+
+impl Binding {
+    /// For a buffer: its elements, and its sizes if it is an image.
+    pub fn extent(&self) -> Option<(usize, &[usize])> {
+        if let Self::Buffer(shape) = self {
+            Some((shape.elements, &shape.image_size))
+        } else {
+            None
+        }
+    }
+}
+
+impl ArgumentKind {
+    /// For any argument but a buffer.
+    pub(super) fn bind(&self, axes: &Defines, shape: LoopShape) -> Result<Binding, LineError> {
+        Ok(match self {
+            Self::Iterations => Binding::Value(Scalar::Uint.into(), vec![shape.iterations.into()]),
+            Self::Value(ty, lanes) => {
+                let lanes = lanes.iter().cycle().take(ty.lanes);
+                Binding::Value(
+                    *ty,
+                    lanes.map(|lane| lane.bits(ty.scalar, axes)).collect::<Result<_, _>>()?,
+                )
+            }
+            Self::Local { elements, ty } => {
+                Binding::Local { bytes: elements.size(axes)? * ty.map_or(1, ElementType::bytes) }
+            }
+            Self::Sampler(settings) => Binding::Sampler(*settings),
+            Self::Struct(fields) => Binding::Struct(struct_bytes(fields, axes)?),
+            Self::Buffer(_) => unreachable!("a buffer's length may depend on the launch"),
+        })
+    }
 }
 
 impl Grid {
+    /// Rounds each global size up to whole groups.
+    pub fn new(mut global: Vec<usize>, local: Option<Vec<usize>>) -> Self {
+        for (size, group) in global.iter_mut().zip(local.iter().flatten()) {
+            *size = size.next_multiple_of(*group);
+        }
+        Self { global, local }
+    }
+
     pub fn group_size(&self) -> Option<usize> {
         Some(self.local.as_ref()?.iter().product())
     }
@@ -68,12 +120,23 @@ impl ResolvedLaunch {
         self.bindings.iter().map(bytes).sum()
     }
 
+    /// That of the first launch.
+    pub fn grid(&self) -> &Grid {
+        &self.schedule.launches[0].grid
+    }
+
     /// Of each buffer, in order.
+    pub fn shapes(&self) -> Vec<BufferShape> {
+        self.bindings
+            .iter()
+            .filter_map(|binding| {
+                if let Binding::Buffer(shape) = binding { Some(shape.clone()) } else { None }
+            })
+            .collect()
+    }
+
     pub fn lengths(&self) -> Vec<usize> {
-        let length = |binding: &Binding| {
-            if let Binding::Buffer { elements } = binding { Some(*elements) } else { None }
-        };
-        self.bindings.iter().filter_map(length).collect()
+        self.shapes().iter().map(|shape| shape.elements).collect()
     }
 }
 
@@ -84,12 +147,12 @@ fn sizes(quantities: &[Quantity], axes: &Defines) -> Result<Vec<usize>, LineErro
         ..=1.1e12 => Ok(sizes),
         _ => Err(LineError {
             line: quantities[0].line,
-            message: "these sizes give over 2^40 work-items".into(),
+            message: "these sizes give over 2^40 work-items or texels".into(),
         }),
     }
 }
 
-impl KernelCall {
+impl Entry {
     pub fn grid(&self, axes: &Defines, shape: LoopShape) -> Result<Grid, LineError> {
         let Some(global) = &self.global else {
             return Ok(Grid {
@@ -97,12 +160,10 @@ impl KernelCall {
                 local: Some(vec![shape.group_size]),
             });
         };
-        let mut global = sizes(global, axes)?;
-        let local = self.local.as_deref().map(|local| sizes(local, axes)).transpose()?;
-        for (size, group) in global.iter_mut().zip(local.iter().flatten()) {
-            *size = size.next_multiple_of(*group);
-        }
-        Ok(Grid { global, local })
+        Ok(Grid::new(
+            sizes(global, axes)?,
+            self.local.as_deref().map(|local| sizes(local, axes)).transpose()?,
+        ))
     }
 }
 
@@ -119,43 +180,50 @@ impl UserKernel {
     ) -> Result<ResolvedLaunch, LineError> {
         let amount =
             |work: &Option<Quantity>| work.as_ref().map(|work| work.amount(axes)).transpose();
-        let bind = |argument: &Argument| {
-            Ok(match &argument.kind {
-                ArgumentKind::Iterations => Binding::Value(vec![shape.iterations.into()]),
-                ArgumentKind::Value(ty, lanes) => {
-                    let lanes = lanes.iter().cycle().take(ty.lanes);
-                    Binding::Value(
-                        lanes.map(|lane| lane.bits(ty.scalar, axes)).collect::<Result<_, _>>()?,
-                    )
-                }
-                ArgumentKind::Buffer(buffer) => {
-                    Binding::Buffer { elements: self.length(argument, buffer, axes, shape)? }
-                }
-                ArgumentKind::Local { elements, element_bytes } => {
-                    Binding::Local { bytes: elements.size(axes)? * element_bytes }
-                }
-            })
+        let bind = |argument: &Argument| match &argument.kind {
+            ArgumentKind::Buffer(buffer) => {
+                self.buffer_shape(argument, buffer, axes, shape).map(Binding::Buffer)
+            }
+            other => other.bind(axes, shape),
         };
+        let bindings: Vec<Binding> = self.arguments.iter().map(bind).collect::<Result<_, _>>()?;
         Ok(ResolvedLaunch {
-            grid: self.timed.grid(axes, shape)?,
+            schedule: self.timed.schedule(axes, shape, &bindings)?,
             width: shape.width,
-            bindings: self.arguments.iter().map(bind).collect::<Result<_, _>>()?,
+            bindings,
             ops: amount(&self.ops)?,
             bytes: amount(&self.bytes)?,
         })
     }
 
-    fn length(
+    fn buffer_shape(
         &self,
         argument: &Argument,
         buffer: &BufferArgument,
         axes: &Defines,
         shape: LoopShape,
-    ) -> Result<usize, LineError> {
+    ) -> Result<BufferShape, LineError> {
+        let (image_size, ty) = (
+            buffer.image.as_ref().map_or(Ok(Vec::new()), |image| sizes(&image.size, axes))?,
+            buffer.ty.scalar,
+        );
+        let range = match &buffer.contents {
+            Contents::Filled(_, Some([low, high])) => Some([low.number(axes)?, high.number(axes)?]),
+            _ => None,
+        };
+        if range.is_some_and(|[low, high]| {
+            !(low.as_f64() <= high.as_f64() && low.fits(ty) && high.fits(ty))
+        }) {
+            return Err(LineError {
+                line: argument.line,
+                message: format!("a range is [least, greatest] of type {}", ty.name()),
+            });
+        }
         let first = if let Contents::File(file) = &buffer.contents { Some(file) } else { None };
         let last =
             if let Some(ExpectedOutput::File(file)) = &buffer.expected { Some(file) } else { None };
-        let elements = match (&buffer.elements, first.or(last), &self.timed.global) {
+        let elements = match (&buffer.elements, first.or(last), &self.timed.main().global) {
+            _ if buffer.image.is_some() => image_size.iter().product(),
             (Some(elements), ..) => elements.size(axes)?,
             (None, Some(file), _) => file.elements,
             // A kernel that sweeps `width` may well take one vector for each work-item.
@@ -165,7 +233,7 @@ impl UserKernel {
             (None, None, None) => shape.work_items * shape.width as usize,
         };
         match first.into_iter().chain(last).find(|file| file.elements != elements) {
-            None => Ok(elements),
+            None => Ok(BufferShape { elements, image_size, range }),
             Some(file) => Err(LineError {
                 line: argument.line,
                 message: format!(

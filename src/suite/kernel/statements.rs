@@ -1,7 +1,7 @@
 //! The statements of `expected`, which give one element of an output buffer.
 
 use super::resolve::{Binding, ResolvedLaunch};
-use super::{ArgumentKind, SEED, UserKernel};
+use super::{SEED, UserKernel};
 use crate::lang::{Scalar, SyntaxTree, Tokens, Unsupported, Value};
 use crate::suite::sweep::Defines;
 
@@ -30,8 +30,8 @@ impl UserKernel {
             )]
         };
         let sizes = [
-            ("global_size", Some(launch.grid.work_items())),
-            ("group_size", launch.grid.group_size()),
+            ("global_size", Some(launch.grid().work_items())),
+            ("group_size", launch.grid().group_size()),
             ("seed", self.has_loop().then_some(SEED as usize)),
         ];
         let sizes = sizes.into_iter().filter_map(|(name, size)| Some((name, count(size?))));
@@ -39,13 +39,7 @@ impl UserKernel {
         let axes = axes.iter().map(|(name, value)| (name.as_str(), vec![Value::literal(*value)]));
         let arguments =
             self.arguments.iter().zip(&launch.bindings).filter_map(|(argument, binding)| {
-                let (ty, lanes) = match (&argument.kind, binding) {
-                    (ArgumentKind::Value(ty, _), Binding::Value(lanes)) => (*ty, lanes),
-                    (ArgumentKind::Iterations, Binding::Value(lanes)) => {
-                        (Scalar::Uint.into(), lanes)
-                    }
-                    _ => return None,
-                };
+                let Binding::Value(ty, lanes) = binding else { return None };
                 let lanes = lanes
                     .iter()
                     .map(|bits| Value::from_bits(ty.scalar, *bits).vector(ty.lanes > 1));
@@ -62,7 +56,7 @@ impl UserKernel {
             Vec::from_iter(self.buffers().map(|(index, _)| self.arguments[index].name.as_str()));
         // Only in one dimension does `id` tell a work-item's place in its group.
         let group_size =
-            if launch.grid.global.len() == 1 { launch.grid.group_size() } else { None };
+            if launch.grid().global.len() == 1 { launch.grid().group_size() } else { None };
         let indices = ["id", "lane", if group_size.is_some() { "local_id" } else { "" }];
         let variables = [&indices, &buffers[..], &names].concat();
         Ok(Statements {

@@ -9,7 +9,7 @@ use crate::suite::sweep::{Axes, Defines};
 const MAX_TUNINGS: usize = 10_000;
 /// Whole and partial combinations that are tried, which takes about a second.
 const MAX_TRIED: usize = 2_000_000;
-/// The same for all the kernels of a suite, where each tuning that is left counts as ten.
+/// The same for all the kernels of a suite, where each launch of each tuning that is left counts as ten.
 pub const MAX_SEARCH_OF_A_SUITE: usize = 5_000_000;
 const COST_OF_A_TUNING: usize = 10;
 const MAX_AXES: usize = 64;
@@ -35,7 +35,7 @@ impl UserKernel {
         let axes =
             Vec::from_iter(sweep.defines.iter().map(|(name, values)| (&**name, &values[..])));
         let names = Vec::from_iter(axes.iter().map(|(name, _)| *name));
-        let line = self.restrictions.first().unwrap_or(&self.timed.name).line;
+        let line = self.restrictions.first().unwrap_or(&self.timed.main().name).line;
         if axes.len() > MAX_AXES {
             return Err(LineError {
                 line,
@@ -70,15 +70,20 @@ impl UserKernel {
         Ok((search.found, search.tried))
     }
 
+    fn charge(&self, search_left: &mut usize, cost: usize) -> Result<(), LineError> {
+        *search_left = search_left.checked_sub(cost).ok_or_else(|| LineError {
+    line: self.timed.main().name.line,
+    message: format!("the suite's kernels have over {MAX_SEARCH_OF_A_SUITE} combinations in all; split it into several files"),
+})?;
+        Ok(())
+    }
+
     /// Fails unless every tuning gives a launch, and the reference kernel suits them all. Gives the first tuning.
     pub fn check(&self, sweep: &Axes, search_left: &mut usize) -> Result<Defines, LineError> {
         let (tunings, tried) = self.search(sweep)?;
-        *search_left = search_left.checked_sub(tried + COST_OF_A_TUNING * tunings.len()).ok_or_else(|| LineError {
-            line: self.timed.name.line,
-            message: format!("the suite's kernels have over {MAX_SEARCH_OF_A_SUITE} combinations in all; split it into several files"),
-        })?;
+        self.charge(search_left, tried)?;
         if !tunings.iter().any(|tuning| sweep.problem_of(tuning) == sweep.headline) {
-            let line = self.restrictions.first().unwrap_or(&self.timed.name).line;
+            let line = self.restrictions.first().unwrap_or(&self.timed.main().name).line;
             return Err(LineError {
                 line,
                 message: "the restrictions leave no tuning for the headline problem".into(),
@@ -98,9 +103,13 @@ impl UserKernel {
                 LineError { message: error.message + &place, ..error }
             };
             let axes = sweep.numbers(tuning);
-            let lengths = self.resolve(&axes).map_err(at_tuning)?.lengths();
+            let resolved = self.resolve(&axes).map_err(at_tuning)?;
+            self.charge(search_left, COST_OF_A_TUNING * resolved.schedule.steps)?;
+            let lengths = resolved.lengths();
             let Some(reference) = &self.reference else { continue };
-            reference.grid(&axes, LoopShape::default()).map_err(at_tuning)?;
+            reference
+                .schedule(&axes, LoopShape::default(), &resolved.bindings)
+                .map_err(at_tuning)?;
             let first = outputs.entry(sweep.problem_of(tuning)).or_insert_with(|| lengths.clone());
             let mut pairs = self.buffers().zip(lengths.iter().zip(first));
             if let Some(((index, _), _)) =

@@ -1,18 +1,20 @@
-//! Validates the arguments of a user's kernel, by themselves and against its signature.
+//! Validates the arguments of a user's kernel. The worker holds them to the compiled kernel's.
 
 use super::keys::KernelKeys;
 use super::text::SuiteText;
 use crate::input::{Mistake, Spanned};
-use crate::lang::{ElementType, KernelParameter, Passing, Scalar, Tokens};
-use crate::suite::file::ArgumentTable;
+use crate::lang::{Addressing, ElementType, ImageFormat, Scalar, Tokens};
+use crate::suite::file::{ArgumentTable, FieldTable, ValueKeys};
 use crate::suite::folder::SuiteFolder;
-use crate::suite::kernel::Fill;
 use crate::suite::kernel::{
-    Argument, ArgumentKind, BufferArgument, Contents, ExpectedOutput, NpyFile, Quantity,
-    WrittenQuantity,
+    Argument, ArgumentKind, BufferArgument, Contents, DataFile, ExpectedOutput, Field, Fill, Image,
+    MAX_STRUCT_BYTES, Quantity, SEED, WrittenQuantity, struct_layout,
 };
-use crate::suite::{Number, SEED};
+use crate::suite::number::Number;
 use std::collections::HashSet;
+
+const KINDS: &str = "an argument is `iterations`, `seed`, a `buffer`, an `image`, a `sampler`, a struct's `fields`, a `type` with a `value`, \
+                     a `local` type with `elements`, or `local_bytes`";
 
 pub fn validate(
     text: &SuiteText,
@@ -33,6 +35,15 @@ pub fn validate(
         )?;
         let kind = kind(text, table, keys.has_loop(), folder)
             .map_err(|message| text.mistake(&table.name, message))?;
+        let has_length = match &kind {
+            ArgumentKind::Buffer(buffer) => buffer.has_own_length(),
+            other => !matches!(other, ArgumentKind::Iterations),
+        };
+        text.require(
+            has_length || keys.launches.is_empty(),
+            &table.name,
+            "a job's buffer needs its `elements`, or a `file`",
+        )?;
         arguments.push(Argument { name: name.clone(), line: text.line_of(&table.name), kind });
     }
     if let Some(statements) = keys.expected {
@@ -66,7 +77,7 @@ fn default_arguments(out_type: Scalar, line: usize) -> Vec<Argument> {
         contents: Contents::Filled(Fill::Zero, None),
         is_output: false,
         expected: None,
-        is_constant: false,
+        image: None,
     };
     let kinds = [
         ("out", ArgumentKind::Buffer(out)),
@@ -89,8 +100,16 @@ fn kind(
 ) -> Result<ArgumentKind, String> {
     let line = text.line_of(&table.name);
     let quantity = |written: &WrittenQuantity| Quantity { written: written.clone(), line };
-    if table.buffer.is_none() && table.has_buffer_keys() {
-        return Err("`fill`, `range`, `file`, `output` and `expected` belong to a `buffer`".into());
+    if table.buffer.or(table.image).is_none() && table.has_buffer_keys() {
+        return Err(
+            "`fill`, `range`, `file`, `output` and `expected` belong to a `buffer` or an `image`"
+                .into(),
+        );
+    }
+    if table.image.is_none()
+        && (table.size.is_some() || table.normalized.is_some() || table.order.is_some())
+    {
+        return Err("`size`, `normalized` and `order` belong to an `image`".into());
     }
     if table.is_only("iterations") {
         return Ok(ArgumentKind::Iterations);
@@ -98,25 +117,101 @@ fn kind(
     if table.is_only("seed") {
         return Ok(seed(line));
     }
-    if has_loop && table.expected.as_ref().is_some_and(|expected| is_npy(expected.get_ref())) {
+    if has_loop && table.expected.as_ref().is_some_and(|expected| names_file(expected.get_ref())) {
         return Err("a timed loop's output depends on its iterations, so no file can give it; write `expected` as statements".into());
     }
-    match (table.buffer, table.ty, &table.value, table.local, &table.local_bytes, &table.elements) {
-        (Some(ty), None, None, None, None, elements) => {
-            buffer(text, table, ty, elements.as_ref().map(quantity), folder).map(ArgumentKind::Buffer)
+    let keys = table.value_keys();
+    let is_only_memory = keys.ty.or(keys.local).is_none()
+        && keys.value.is_none()
+        && keys.local_bytes.is_none()
+        && keys.sampler.is_none()
+        && keys.fields.is_none();
+    match (table.buffer, table.image, &table.size, &table.elements) {
+        (None, None, ..) => value_kind(&keys, line),
+        (Some(ty), None, _, elements) if is_only_memory => {
+            buffer(text, table, ty, elements.as_ref().map(quantity), folder)
+                .map(ArgumentKind::Buffer)
         }
-        (None, Some(ty), Some(value), None, None, None) if [1, ty.lanes].contains(&value.all().len()) => {
-            Ok(ArgumentKind::Value(ty, value.all().iter().map(quantity).collect()))
+        (None, Some(_), ..) if has_loop => {
+            Err("a kernel with an `iterations` argument takes no image".into())
         }
-        (None, Some(ty), Some(_), None, None, None) => Err(format!("the value of a {ty} is one number, or one for each lane")),
-        (None, None, None, Some(ty), None, Some(elements)) => Ok(ArgumentKind::Local { elements: quantity(elements), element_bytes: ty.bytes() }),
-        (None, None, None, None, Some(bytes), None) => Ok(ArgumentKind::Local { elements: quantity(bytes), element_bytes: 1 }),
-        _ => Err("an argument is `iterations`, `seed`, a `buffer`, a `type` with a `value`, a `local` type with `elements`, or `local_bytes`".into()),
+        (None, Some(texel), Some(size), None)
+            if is_only_memory && (1..=3).contains(&size.all().len()) =>
+        {
+            let format = ImageFormat {
+                texel,
+                is_normalized: table.normalized.unwrap_or(false),
+                order: table.order,
+            };
+            format.codes()?;
+            let image = Some(Image { format, size: size.quantities(line) });
+            Ok(ArgumentKind::Buffer(BufferArgument {
+                image,
+                ..buffer(text, table, texel, None, folder)?
+            }))
+        }
+        (None, Some(_), ..) if is_only_memory => {
+            Err("an image has a `size` of one to three numbers, and no `elements`".into())
+        }
+        _ => Err(KINDS.into()),
     }
 }
 
-fn is_npy(name: &str) -> bool {
-    name.to_lowercase().ends_with(".npy")
+/// An argument that is written in a `[[benchmark.launch]]`. It has no name.
+pub fn of_a_launch(keys: &ValueKeys, line: usize) -> Result<Argument, String> {
+    Ok(Argument { name: String::new(), line, kind: value_kind(keys, line)? })
+}
+
+fn value_kind(keys: &ValueKeys, line: usize) -> Result<ArgumentKind, String> {
+    let quantity = |written: &WrittenQuantity| Quantity { written: written.clone(), line };
+    let ValueKeys { ty, value, local, elements, local_bytes, sampler, fields, .. } = keys;
+    let given = [
+        ty.is_some(),
+        value.is_some(),
+        local.is_some(),
+        elements.is_some(),
+        local_bytes.is_some(),
+        sampler.is_some(),
+        fields.is_some(),
+    ];
+    let field = |FieldTable { ty, count, value, .. }: &FieldTable| {
+        Field::new(*ty, count.unwrap_or(1), value.quantities(line))
+    };
+    match (keys, given.into_iter().filter(|is_given| *is_given).count()) {
+        (ValueKeys { ty: Some(ty), value: Some(value), .. }, 2) => {
+            Field::new(*ty, 1, value.quantities(line))
+                .map(|own| ArgumentKind::Value(*ty, own.values))
+        }
+        (ValueKeys { local: Some(ty), elements: Some(elements), .. }, 2) => {
+            Ok(ArgumentKind::Local { elements: quantity(elements), ty: Some(*ty) })
+        }
+        (ValueKeys { local_bytes: Some(bytes), .. }, 1) => {
+            Ok(ArgumentKind::Local { elements: quantity(bytes), ty: None })
+        }
+        (ValueKeys { sampler: Some(sampler), .. }, 1)
+            if !sampler.normalized
+                && matches!(
+                    sampler.addressing,
+                    Addressing::Repeat | Addressing::MirroredRepeat
+                ) =>
+        {
+            Err("a sampler that repeats needs `normalized = true`".into())
+        }
+        (ValueKeys { sampler: Some(sampler), .. }, 1) => Ok(ArgumentKind::Sampler(*sampler)),
+        (ValueKeys { fields: Some(fields), .. }, 1) => {
+            let fields: Vec<Field> = fields.iter().map(field).collect::<Result<_, _>>()?;
+            let has_room = (1..=MAX_STRUCT_BYTES).contains(&struct_layout(&fields).1);
+            has_room
+                .then_some(ArgumentKind::Struct(fields))
+                .ok_or(format!("a struct has from 1 to {MAX_STRUCT_BYTES} bytes"))
+        }
+        _ => Err(KINDS.into()),
+    }
+}
+
+/// Statements always assign to something.
+fn names_file(expected: &str) -> bool {
+    expected.to_lowercase().ends_with(".npy") || !expected.contains(['=', ';'])
 }
 
 fn buffer(
@@ -127,26 +222,23 @@ fn buffer(
     folder: &SuiteFolder,
 ) -> Result<BufferArgument, String> {
     let open = |name: &str| {
-        NpyFile::open(name, folder.path_of(name), ty).map_err(|error| format!("{error:#}"))
+        DataFile::open(name, folder.path_of(name), ty).map_err(|error| format!("{error:#}"))
     };
-    let contents = match (&table.file, table.fill.unwrap_or(Fill::Random), table.range) {
+    let range = table
+        .range
+        .clone()
+        .map(|ends| ends.map(|written| Quantity { written, line: text.line_of(&table.name) }));
+    let contents = match (&table.file, table.fill.unwrap_or(Fill::Random), range) {
         (Some(name), _, None) if table.fill.is_none() => Contents::File(open(name)?),
         (Some(_), ..) => return Err("a buffer with a `file` takes no `fill` and no `range`".into()),
         (None, fill, None) => Contents::Filled(fill, None),
-        (None, Fill::Random, Some([low, high]))
-            if low.as_f64() <= high.as_f64() && low.fits(ty.scalar) && high.fits(ty.scalar) =>
-        {
-            Contents::Filled(Fill::Random, Some([low, high]))
-        }
-        _ => {
-            return Err(format!(
-                "a range is [least, greatest] of type {}, for random contents",
-                ty.scalar.name()
-            ));
-        }
+        (None, Fill::Random, range) => Contents::Filled(Fill::Random, range),
+        _ => return Err("a range is for random contents".into()),
     };
     let expected = match &table.expected {
-        Some(name) if is_npy(name.get_ref()) => Some(ExpectedOutput::File(open(name.get_ref())?)),
+        Some(name) if names_file(name.get_ref()) => {
+            Some(ExpectedOutput::File(open(name.get_ref())?))
+        }
         Some(statements)
             if Tokens::new(statements.get_ref())
                 .assigned_objects()
@@ -156,7 +248,7 @@ fn buffer(
         }
         Some(_) => {
             return Err(format!(
-                "`expected` is a .npy file, or statements that assign to `{}`",
+                "`expected` is a file, or statements that assign to `{}`",
                 table.name.get_ref()
             ));
         }
@@ -171,73 +263,6 @@ fn buffer(
         contents,
         is_output: table.output.unwrap_or(expected.is_some()),
         expected,
-        is_constant: false,
+        image: None,
     })
-}
-
-/// Gives, for each argument, whether the kernel only reads it.
-pub fn match_signature(
-    text: &SuiteText,
-    tables: &Spanned<Vec<ArgumentTable>>,
-    kernel: &Spanned<String>,
-    arguments: &[Argument],
-    parameters: &[KernelParameter],
-) -> Result<Vec<bool>, Mistake> {
-    let kernel = kernel.get_ref();
-    if arguments.len() != parameters.len() {
-        let names = Vec::from_iter(parameters.iter().map(|parameter| &*parameter.name)).join(", ");
-        let message = format!(
-            "`{kernel}` takes {} arguments ({names}), but is given {}",
-            parameters.len(),
-            arguments.len()
-        );
-        return Err(text.file.mistake_at_line(text.line_of(tables), message));
-    }
-    for ((table, argument), parameter) in tables.get_ref().iter().zip(arguments).zip(parameters) {
-        let is_out_of_order = argument.name != parameter.name
-            && parameters.iter().any(|other| other.name == argument.name);
-        let message =
-            format!("here `{kernel}` takes `{}`; list the arguments in its order", parameter.name);
-        text.require(!is_out_of_order, &table.name, &message)?;
-        let (passing, ty) = match &argument.kind {
-            ArgumentKind::Iterations => (Passing::Value, Some(Scalar::Uint.into())),
-            ArgumentKind::Value(ty, _) => (Passing::Value, Some(*ty)),
-            ArgumentKind::Buffer(buffer) => (Passing::Buffer, Some(buffer.ty)),
-            ArgumentKind::Local { .. } => (Passing::Local, table.local),
-        };
-        let key = match parameter.passing {
-            Passing::Value | Passing::Hidden => "type",
-            Passing::Buffer => "buffer",
-            Passing::Local => "local",
-        };
-        let ty_name = parameter.ty.map_or(parameter.type_name.clone(), |ty| ty.to_string());
-        let message = format!(
-            "here `{kernel}` takes `{}`, which needs `{key} = \"{ty_name}\"`",
-            parameter.name
-        );
-        let is_same_type = ty.zip(parameter.ty).is_none_or(|(given, taken)| given == taken);
-        text.require(
-            [passing, Passing::Hidden].contains(&parameter.passing) && is_same_type,
-            &table.name,
-            &message,
-        )?;
-        let is_opaque =
-            parameter.type_name.starts_with("image") || parameter.type_name == "sampler_t";
-        text.require(!is_opaque, &table.name, "gpubench cannot pass images or samplers")?;
-        let is_output = matches!(&argument.kind, ArgumentKind::Buffer(buffer) if buffer.is_output);
-        let message = format!(
-            "this is an output, but `{kernel}` cannot write to `{}`; check the order",
-            parameter.name
-        );
-        text.require(!(is_output && parameter.is_constant), &table.name, &message)?;
-    }
-    Ok(parameters.iter().map(|parameter| parameter.is_constant).collect())
-}
-
-pub fn mark_constant(arguments: &mut [Argument], constant: &[bool]) {
-    for (argument, is_constant) in arguments.iter_mut().zip(constant) {
-        if let ArgumentKind::Buffer(buffer) = &mut argument.kind {
-            buffer.is_constant = *is_constant;
-        }
-    }
 }

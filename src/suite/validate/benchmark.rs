@@ -53,13 +53,13 @@ impl<'a> Validator<'a> {
             forms = expression::forms(forms.remove(0));
         }
         let id = |name: &Spanned<String>| format!("{}/{}", suite.name.get_ref(), name.get_ref());
-        let options = [suite.options.clone(), value(keys.options)];
+
         Ok(Benchmark {
             id: id(keys.name),
             description: value(keys.description),
             row: value(keys.row),
             baseline: suite.baseline.as_ref().map(id),
-            options: options.into_iter().flatten().collect::<Vec<_>>().join(" "),
+            options: self.options(keys.options.and_then(|given| given.get_ref().fixed())),
             tolerance: value(keys.tolerance).unwrap_or(0.0),
             drift: value(keys.drift),
             derive: keys.derive.to_vec(),
@@ -72,12 +72,19 @@ impl<'a> Validator<'a> {
         })
     }
 
+    /// The suite's options for the compiler, and then these.
+    fn options<'o>(&self, own: impl IntoIterator<Item = &'o String>) -> String {
+        Vec::from_iter(self.suite.options.iter().cloned().chain(own.into_iter().cloned())).join(" ")
+    }
+
     fn form(
         &mut self,
         form: &FormKeys<'_>,
         benchmark: &BenchmarkKeys<'_>,
     ) -> Result<Form, Mistake> {
         let text = self.text;
+        let options =
+            self.options(benchmark.options.into_iter().flat_map(|given| given.get_ref().all()));
         let sweep_for = |algorithm| sweep::validate(text, form, benchmark, algorithm);
         let (code, ops, sweep, implied_requirements) = match &form.code {
             CodeKeys::Step(keys) => {
@@ -91,7 +98,7 @@ impl<'a> Validator<'a> {
                 let kernel = kernel::validate(
                     text,
                     keys,
-                    &sweep,
+                    (&sweep, &options),
                     self.folder,
                     &mut self.kernel_files,
                     &mut self.search_left,
@@ -107,12 +114,25 @@ impl<'a> Validator<'a> {
                 } else {
                     None
                 };
-                let implied = ty.and_then(Scalar::extension).map(Requirement::extension);
+                let images = kernel
+                    .buffers()
+                    .any(|(_, buffer)| buffer.image.is_some())
+                    .then(Requirement::images);
+                let implied = ty
+                    .and_then(Scalar::extension)
+                    .map(Requirement::extension)
+                    .into_iter()
+                    .chain(images);
                 (Code::Kernel(Box::new(kernel)), ops, sweep, Vec::from_iter(implied))
             }
             CodeKeys::Algorithm(keys) => {
-                let code =
-                    algorithm::validate(text, keys, form.table_name, &mut self.kernel_files)?;
+                let code = algorithm::validate(
+                    text,
+                    keys,
+                    form.table_name,
+                    &options,
+                    &mut self.kernel_files,
+                )?;
                 let sweep = sweep_for(Some(code.algorithm()))?;
                 (Code::Algorithm(code), Count::Number(1.0), sweep, Vec::new())
             }
@@ -164,7 +184,7 @@ fn spellings(
         };
         let is_used = match code {
             Code::Step(step) => step.calls().contains_key(&operation.word),
-            Code::Algorithm(algorithm) => algorithm.text.contains(&operation.word),
+            Code::Algorithm(algorithm) => algorithm.file.with_headers.contains(&operation.word),
             Code::Kernel(_) => false,
         };
         if is_used {

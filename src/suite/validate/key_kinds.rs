@@ -109,3 +109,11 @@ pub fn key_foreign_to_expressions(table: &BenchmarkTable) -> Option<FoundKey> {
 pub fn expression_key(table: &BenchmarkTable) -> Option<FoundKey> {
     first_of!(table, accuracy_ranges)
 }
+
+pub fn job_key(table: &BenchmarkTable) -> Option<FoundKey> {
+    first_of!(table, buffers)
+}
+
+pub fn single_launch_key(table: &BenchmarkTable) -> Option<FoundKey> {
+    first_of!(table, kernel, arguments, global, local)
+}

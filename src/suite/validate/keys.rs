@@ -4,8 +4,9 @@
 //! in the keys that a form inherits. The values themselves are checked later.
 
 use super::key_kinds::{
-    benchmark_key, code_key, expression_key, has_own_code, kernel_key, key_foreign_to_algorithms,
-    key_foreign_to_expressions, launch_key, loop_key, refuse, step_key, tuning_key, warps_key,
+    benchmark_key, code_key, expression_key, has_own_code, job_key, kernel_key,
+    key_foreign_to_algorithms, key_foreign_to_expressions, launch_key, loop_key, refuse,
+    single_launch_key, step_key, tuning_key, warps_key,
 };
 use super::text::SuiteText;
 use crate::input::{Mistake, Spanned};
@@ -18,6 +19,7 @@ use crate::suite::expectation::Expectation;
 use crate::suite::file::{
     ArgumentTable, BenchmarkTable, Key, KeyTable, ReferenceTable, Sizes, SuiteFile, WorkTable,
 };
+use crate::suite::file::{LaunchTable, Options};
 use crate::suite::kernel::WrittenQuantity;
 use crate::suite::number::Number;
 use crate::suite::sweep::Groups;
@@ -38,7 +40,7 @@ pub struct BenchmarkKeys<'a> {
     pub name: &'a Spanned<String>,
     pub description: Given<'a, String>,
     pub row: Given<'a, String>,
-    pub options: Given<'a, String>,
+    pub options: Given<'a, Options>,
     pub tolerance: Given<'a, f64>,
     pub drift: Given<'a, f64>,
     pub floor: Given<'a, KeyTable<f64>>,
@@ -130,6 +132,8 @@ pub struct KernelKeys<'a> {
     pub global: Given<'a, Sizes>,
     pub local: Given<'a, Sizes>,
     pub arguments: Given<'a, Vec<ArgumentTable>>,
+    /// Empty unless it is a job, whose `buffers` are the `arguments` here.
+    pub launches: &'a [LaunchTable],
     pub restrictions: &'a [Spanned<String>],
     pub work: Given<'a, WorkTable>,
     pub expected: Given<'a, String>,
@@ -210,7 +214,29 @@ struct FormTables<'t, 'a> {
 impl<'a> FormTables<'_, 'a> {
     fn keys(&self, name: &'a str) -> Result<FormKeys<'a>, Mistake> {
         let Self { suite, benchmark, form, .. } = *self;
-        if benchmark.global.is_none() || benchmark.workload.is_some() {
+        if let Some(launch) = form.launch.first() {
+            let is_allowed =
+                name == PORTABLE_FORM && form.source.is_some() && form.workload.is_none();
+            self.text.require(
+                is_allowed,
+                &launch.kernel,
+                "a launch belongs to a benchmark with a `source`",
+            )?;
+        }
+        if benchmark.launch.is_empty() {
+            refuse(
+                self.text,
+                job_key(form),
+                "belongs to a benchmark with `[[benchmark.launch]]` tables; one kernel has `arguments`",
+            )?;
+        } else {
+            refuse(
+                self.text,
+                single_launch_key(form),
+                "belongs in each `[[benchmark.launch]]` of a job",
+            )?;
+        }
+        if !benchmark.is_launched() || benchmark.workload.is_some() {
             refuse(
                 self.text,
                 launch_key(form),
@@ -224,7 +250,7 @@ impl<'a> FormTables<'_, 'a> {
         ) {
             (Some(name), ..) => CodeKeys::Algorithm(self.algorithm(name)?),
             (None, Some(source), _) => CodeKeys::Kernel(self.kernel(source)?),
-            (None, None, _) if benchmark.global.is_some() => {
+            (None, None, _) if benchmark.is_launched() => {
                 return Err(self.missing("the `source` of its kernel"));
             }
             (None, None, Some(step)) => CodeKeys::Step(self.step(step)?),
@@ -311,19 +337,25 @@ impl<'a> FormTables<'_, 'a> {
         }
         // With `global`, the forms are rival sources for one launch, and share its description.
         let global = self.inherited(|table| &table.global);
-        let shared = if global.is_some() { self.benchmark } else { form };
-        let arguments = form.arguments.as_ref().or(shared.arguments.as_ref());
+        let launches = &self.benchmark.launch[..];
+        let shared = if self.benchmark.is_launched() { self.benchmark } else { form };
+        let arguments =
+            form.arguments.as_ref().or(shared.arguments.as_ref()).or(shared.buffers.as_ref());
         let has_loop = match (global, arguments) {
+            (_, None) if !launches.is_empty() => {
+                return Err(self.missing("the `buffers` that its launches share"));
+            }
+            _ if !launches.is_empty() => false,
             (None, None) => true,
             (Some(_), None) => return Err(self.missing("`arguments`, in the kernel's order")),
             (_, Some(tables)) => tables.get_ref().iter().any(|table| table.is_only("iterations")),
         };
-        if let (None, false, Some(tables)) = (global, has_loop, arguments) {
+        if let (false, false, Some(tables)) = (self.benchmark.is_launched(), has_loop, arguments) {
             let message = "the arguments need `{ name = \"iterations\" }`, which sets how long a launch runs; \
                 to launch the kernel as it is, give its `global` size";
             return Err(text.mistake(tables, message));
         }
-        if global.is_some() {
+        if self.benchmark.is_launched() {
             refuse(
                 text,
                 warps_key(form),
@@ -351,6 +383,7 @@ impl<'a> FormTables<'_, 'a> {
             global,
             local: self.inherited(|table| &table.local),
             arguments,
+            launches,
             restrictions: self
                 .inherited(|table| &table.restrictions)
                 .map_or(&[], |list| list.get_ref()),

@@ -8,6 +8,7 @@ mod expression;
 mod kernel;
 mod key_kinds;
 mod keys;
+mod launches;
 mod step;
 mod suite;
 mod sweep;

@@ -4,6 +4,7 @@ use super::keys::{BenchmarkAxes, BenchmarkKeys, CodeKeys, FormAxes, FormKeys, pa
 use super::text::SuiteText;
 use crate::input::Mistake;
 use crate::result::Derivation;
+use crate::result::OPTIONS_AXIS;
 use crate::suite::algorithms::Algorithm;
 use crate::suite::kernel::WrittenQuantity;
 use crate::suite::number::Number;
@@ -18,10 +19,25 @@ pub fn validate(
     benchmark: &BenchmarkKeys<'_>,
     algorithm: Option<&Algorithm>,
 ) -> Result<Axes, Mistake> {
+    let options_axis = benchmark.options.filter(|given| given.get_ref().fixed().is_none());
     if matches!(&form.code, CodeKeys::Kernel(kernel) if !kernel.has_loop()) {
         let mut sweep = Axes::default();
-        return add_named_axes(text, &benchmark.axes, &form.axes, None, true, &mut sweep)
-            .map(|()| sweep);
+        add_named_axes(text, &benchmark.axes, &form.axes, None, true, &mut sweep)?;
+        if let Some(given) = options_axis {
+            let lists = given.get_ref().all();
+            text.require(!lists.is_empty(), given, "an axis needs at least one value")?;
+            let is_new = sweep
+                .defines
+                .insert(OPTIONS_AXIS.into(), (0..lists.len() as i64).collect())
+                .is_none();
+            text.require(is_new, given, "another axis is named `options` too")?;
+            sweep.texts.insert(OPTIONS_AXIS.into(), lists.to_vec());
+            sweep.has_options = true;
+        }
+        return Ok(sweep);
+    }
+    if let Some(given) = options_axis {
+        return Err(text.mistake(given, "only a kernel with a `global` size, or a job, takes a list of options; make a benchmark for each"));
     }
     let FormAxes { warps, ilp, width, group_size, .. } = form.axes;
     if let Some(ilp) = ilp {

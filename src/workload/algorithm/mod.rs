@@ -93,7 +93,7 @@ impl Workload for AlgorithmWorkload<'_> {
         for kernel in &mut kernels {
             kernel.variant.defines.extend(self.respelling.defines.clone());
             kernel.has_short_loop =
-                self.implementation.has_short_loop && self.code.text.contains(SHORT_LOOP);
+                self.implementation.has_short_loop && self.code.file.text.contains(SHORT_LOOP);
             kernel.least_instructions =
                 Some((self.implementation.least_instructions)(&kernel.variant.defines));
         }

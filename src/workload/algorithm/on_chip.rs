@@ -6,6 +6,7 @@ use super::launcher::{Launcher, arguments};
 use super::pattern::Pattern;
 use super::workspace::Workspace;
 use crate::device::{Arg, Buffer};
+use crate::lang::{ElementType, ImageFormat, Scalar};
 use crate::result::Metric;
 use crate::workload::fault::{Fault, Outcome};
 use crate::workload::interface::{LaunchKind, Work};
@@ -67,7 +68,9 @@ impl OnChipReads {
 
     fn from_image(workspace: &mut Workspace) -> Created {
         let words: Vec<u32> = (0..TABLE_WORDS).map(|index| Pattern::RANDOM.word(index)).collect();
-        let table = workspace.device().image_row(words.as_chunks().0)?;
+        let format = ImageFormat::plain(ElementType { scalar: Scalar::Uint, lanes: 4 });
+        let table = workspace.device().image(format, &[words.len() / 4, 1])?;
+        workspace.device().write(&table, 0, bytemuck::cast_slice(&words))?;
         Ok(Box::new(Self {
             spread: 1,
             is_image: true,

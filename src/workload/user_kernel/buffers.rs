@@ -5,6 +5,7 @@ use crate::kernel::filled;
 use crate::lang;
 use crate::result::FindingKind;
 use crate::suite::UserKernel;
+use crate::suite::kernel::BufferShape;
 use crate::suite::kernel::{BufferArgument, Contents};
 use crate::workload::context::Context;
 use crate::workload::elements::{GUARD_BYTES, POISON};
@@ -20,6 +21,7 @@ pub struct Buffers {
     context: Rc<Context>,
     pub first_contents: Vec<lang::HostBuffer>,
     pub on_device: Vec<Buffer>,
+    pub shapes: Vec<BufferShape>,
     /// For each, a larger buffer that it is the end of, and whose start is watched. OpenCL 1.0 cannot make one.
     surroundings: Vec<Option<Buffer>>,
     /// Copies on the device, from which a buffer is restored faster than from the host.
@@ -30,11 +32,15 @@ pub struct Buffers {
 }
 
 impl Buffers {
-    pub fn new(context: &Rc<Context>, kernel: &UserKernel, lengths: &[usize]) -> Outcome<Self> {
+    pub fn new(
+        context: &Rc<Context>,
+        kernel: &UserKernel,
+        shapes: Vec<BufferShape>,
+    ) -> Outcome<Self> {
         let memory = context.target.memory;
-        let declared = || kernel.buffers().zip(lengths.iter().copied());
+        let declared = || kernel.buffers().zip(&shapes);
         let sizes = Vec::from_iter(
-            declared().map(|((_, buffer), length)| (length * buffer.ty.bytes()) as u64),
+            declared().map(|((_, buffer), shape)| (shape.elements * buffer.ty.bytes()) as u64),
         );
         let total: u64 = sizes.iter().sum();
         if let Some(bytes) = sizes.iter().find(|bytes| **bytes > memory.buffer_bytes) {
@@ -53,7 +59,21 @@ impl Buffers {
                 room >> 20
             )));
         }
-        let allocate = |bytes: &u64| -> Outcome<(Buffer, Option<Buffer>)> {
+        let allocate = |(((_, buffer), shape), bytes): (
+            ((usize, &BufferArgument), &BufferShape),
+            &u64,
+        )|
+         -> Outcome<(Buffer, Option<Buffer>)> {
+            if let Some(format) = buffer.format() {
+                let size =
+                    Vec::from_iter(shape.image_size.iter().map(usize::to_string)).join(" x ");
+                let lacks = |error| {
+                    Fault::unsupported(format!(
+                        "the device has no image of {format} with {size} texels: {error}"
+                    ))
+                };
+                return Ok((context.device.image(format, &shape.image_size).map_err(lacks)?, None));
+            }
             let (device, bytes) =
                 (&context.device, (bytes + GUARD_BYTES as u64).min(memory.buffer_bytes) as usize);
             if (bytes + GUARD_BYTES) as u64 <= memory.buffer_bytes {
@@ -65,11 +85,14 @@ impl Buffers {
             }
             Ok((device.buffer(bytes)?, None))
         };
-        let (on_device, surroundings) = sizes.iter().map(allocate).collect::<Outcome<_>>()?;
+        let (on_device, surroundings) =
+            declared().zip(&sizes).map(allocate).collect::<Outcome<_>>()?;
         let contents =
-            |((index, buffer), length): ((usize, &BufferArgument), usize)| match &buffer.contents {
-                Contents::Filled(fill, range) => {
-                    Ok(filled(buffer.ty, length, *fill, *range, index as u64 + 1))
+            |((index, buffer), shape): ((usize, &BufferArgument), &BufferShape)| match &buffer
+                .contents
+            {
+                Contents::Filled(fill, _) => {
+                    Ok(filled(buffer.ty, shape.elements, *fill, shape.range, index as u64 + 1))
                 }
                 Contents::File(file) => file
                     .read()
@@ -83,6 +106,7 @@ impl Buffers {
             spares: vec![OnceCell::new(); sizes.len()],
             has_room_for_spares: 2 * total <= memory.total_bytes,
             is_changed: vec![Cell::new(true); sizes.len()],
+            shapes,
         })
     }
 
@@ -106,7 +130,9 @@ impl Buffers {
                 let spare = self.context.device.buffer(own.bytes).ok()?;
                 self.upload(number, &spare).ok().map(|()| spare)
             };
-            let is_worth_one = self.has_room_for_spares && will_change[number];
+            let is_worth_one = self.has_room_for_spares
+                && will_change[number]
+                && self.shapes[number].image_size.is_empty();
             match is_worth_one
                 .then(|| self.spares[number].get_or_init(make_spare).as_ref())
                 .flatten()
@@ -119,10 +145,20 @@ impl Buffers {
         Ok(self.context.device.finish()?)
     }
 
+    /// An image passes as a whole.
+    fn piece_bytes(&self, number: usize) -> usize {
+        if self.shapes[number].image_size.is_empty() {
+            PIECE_BYTES
+        } else {
+            self.on_device[number].bytes
+        }
+    }
+
     fn upload(&self, number: usize, to: &Buffer) -> Outcome {
         let bytes = &self.first_contents[number].bytes;
         let guard = vec![POISON; to.bytes - bytes.len()];
-        let pieces = (0..).step_by(PIECE_BYTES).zip(bytes.chunks(PIECE_BYTES));
+        let pieces =
+            (0..).step_by(self.piece_bytes(number)).zip(bytes.chunks(self.piece_bytes(number)));
         let guard = (!guard.is_empty()).then_some((bytes.len(), &guard[..]));
         pieces.chain(guard).try_for_each(|(offset, piece)| {
             self.context.write(to, offset, piece.len(), |data| data.copy_from_slice(piece))
@@ -136,8 +172,8 @@ impl Buffers {
         mut inspect: impl FnMut(usize, &[u8]) -> Option<T>,
     ) -> Outcome<Option<T>> {
         let length = self.first_contents[number].bytes.len();
-        let mut pieces = (0..length).step_by(PIECE_BYTES).map(|offset| {
-            let bytes = PIECE_BYTES.min(length - offset);
+        let mut pieces = (0..length).step_by(self.piece_bytes(number)).map(|offset| {
+            let bytes = self.piece_bytes(number).min(length - offset);
             self.context
                 .read(&self.on_device[number], offset, bytes, |piece| Ok(inspect(offset, piece)))
         });
@@ -186,7 +222,7 @@ impl Buffers {
                 Ok(found.iter().zip(untouched).position(|(found, wanted)| found != wanted))
             };
             if let Some(byte) = self.context.read(buffer, end, buffer.bytes - end, find)? {
-                let hint = if kernel.timed.global.is_some() {
+                let hint = if kernel.timed.main().global.is_some() {
                     "`global` is rounded up to whole groups"
                 } else {
                     "`arguments` can declare more"

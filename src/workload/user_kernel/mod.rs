@@ -1,10 +1,12 @@
-//! A user's kernel: a timed loop, or a single launch at each of its tunings.
+//! A user's kernel: a timed loop, or one or several launches at each of its tunings.
 
 mod buffers;
+mod launches;
 mod mismatch;
 mod problem;
-mod single_launch;
+mod signature;
 mod timed_loop;
+mod tuned;
 mod wanted;
 
 use super::context::Context;
@@ -50,9 +52,9 @@ impl Workload for KernelWorkload<'_> {
                 self.kernel.resolve(&sweep.numbers(&tuning)).map_err(|error| error.message)?;
             let mut needs =
                 GroupNeeds { local_bytes: launch.local_bytes(), ..GroupNeeds::default() };
-            let occupancies = if self.kernel.timed.global.is_some() {
+            let occupancies = if self.kernel.timed.main().global.is_some() {
                 needs.group_size =
-                    launch.grid.group_size().map(|size| size.try_into().unwrap_or(u32::MAX));
+                    launch.grid().group_size().map(|size| size.try_into().unwrap_or(u32::MAX));
                 vec![Occupancy { warps: None, needs }]
             } else {
                 sweep_warps(self.form, target, overrides, needs)
@@ -69,16 +71,17 @@ impl Workload for KernelWorkload<'_> {
         Ok(plans)
     }
 
-    fn source(&self, kernel: &KernelPlan, _: &[KernelPlan], _: &Target, _: Frame) -> Source {
+    fn source(&self, kernel: &KernelPlan, _: &[KernelPlan], target: &Target, _: Frame) -> Source {
         let mut macros = kernel.variant.defines.clone();
         if self.kernel.has_loop() {
             macros.insert("WIDTH".into(), kernel.variant.width.into());
         }
-        kernel::kernel_program(
+        kernel::tuning_program(
             &self.kernel.timed,
             &self.benchmark.options,
             &self.form.sweep,
             &macros,
+            target,
         )
     }
 
@@ -99,11 +102,11 @@ impl Workload for KernelWorkload<'_> {
     }
 
     fn support_source(&self, _: &Target) -> Option<Source> {
-        (!self.kernel.has_loop()).then(single_launch::empty_source)
+        (!self.kernel.has_loop()).then(tuned::empty_source)
     }
 
     fn kernel_name(&self, _: &KernelPlan) -> String {
-        self.kernel.timed.name.text.clone()
+        self.kernel.timed.main().name.text.clone()
     }
 
     fn locate_error(
@@ -113,7 +116,7 @@ impl Workload for KernelWorkload<'_> {
         _: Frame,
         _: &dyn Fn(Source) -> Option<String>,
     ) -> SourceError {
-        SourceError::in_kernel_file(log, self.kernel.timed.name.line)
+        SourceError::in_kernel_file(log, self.kernel.timed.main().name.line)
     }
 
     fn load(

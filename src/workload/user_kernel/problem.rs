@@ -2,21 +2,19 @@
 
 use super::KernelWorkload;
 use super::buffers::Buffers;
-use super::single_launch::SingleLaunch;
+use super::launches::{Job, Launches};
 use super::timed_loop::TimedLoop;
+use super::tuned::TunedLaunches;
 use super::wanted::{Tolerance, Wanted};
 use crate::build::BuildError;
-use crate::device::{Arg, Device, Event, Kernel, Program, Timing};
-use crate::kernel::kernel_program;
+use crate::device::{Program, Signature, Source};
+use crate::kernel::tuning_program;
 use crate::lang::{self, Unsupported, Value};
 use crate::result::FindingKind;
 use crate::result::Params;
-use crate::suite::kernel::{
-    ArgumentKind, Binding, ExpectedOutput, Grid, LoopShape, ResolvedLaunch,
-};
+use crate::suite::kernel::{ExpectedOutput, LoopShape, ResolvedLaunch};
 use crate::suite::{Axes, Count, KernelCall, UserKernel};
 use crate::workload::context::Context;
-use crate::workload::elements::to_bytes;
 use crate::workload::fault::{Fault, Outcome, SourceError, SourceFile};
 use crate::workload::interface::{Launchable, Problem};
 use crate::workload::tuning::KernelPlan;
@@ -43,8 +41,8 @@ pub struct KernelProblem {
     buffers: RefCell<Option<Rc<Buffers>>>,
     /// By the buffer's number, from a file or from the reference kernel.
     fixed: HashMap<usize, Rc<Wanted>>,
-    /// For each output that nothing else checks, what the first tuning gave, and how far the others may lie from it.
-    pub first_outputs: RefCell<HashMap<usize, (Wanted, Tolerance)>>,
+    /// By the name of each output that nothing else checks, what the first tuning gave, and how far the others may lie from it.
+    pub first_outputs: RefCell<HashMap<String, (Wanted, Tolerance)>>,
     /// From statements, for the last constants that they were given.
     computed: RefCell<HashMap<usize, (Constants, Check)>>,
 }
@@ -64,6 +62,7 @@ impl KernelProblem {
             tolerance: Tolerance {
                 relative: benchmark.tolerance,
                 absolute: kernel.absolute_tolerance,
+                steps: 0,
             },
             ops: form.ops.clone(),
             work_items,
@@ -99,10 +98,11 @@ impl KernelProblem {
         let axes = self.sweep.numbers(tuning);
         let launch = self.declared.resolve(&axes)?;
         let buffers = self.buffers_for(&launch)?;
-        let source = Arc::new(kernel_program(reference, options, &self.sweep, tuning));
+        let source =
+            Arc::new(tuning_program(reference, options, &self.sweep, tuning, &self.context.target));
         let program = self.context.loader.program(&source).map_err(|error| match error {
             BuildError::Refused(log) => {
-                let mut error = SourceError::in_kernel_file(&log, reference.name.line);
+                let mut error = SourceError::in_kernel_file(&log, reference.main().name.line);
                 if let SourceFile::Kernel = error.file {
                     error.file = SourceFile::Reference;
                 }
@@ -110,15 +110,26 @@ impl KernelProblem {
             }
             other => Fault::new(FindingKind::BuildFailed, other.to_string()),
         })?;
-        let kernel = self.bound_kernel(&*program, reference, &launch, &buffers)?;
+        let schedule = reference.schedule(&axes, LoopShape::default(), &launch.bindings)?;
+        let job = Job {
+            declared: &self.declared,
+            call: reference,
+            schedule: &schedule,
+            bindings: &launch.bindings,
+        };
+        let launches =
+            Launches::new(&self.context, &job, &*program, &self.signatures(&source), &buffers)?;
         let count = buffers.on_device.len();
         buffers.restore(&vec![false; count])?;
         (0..count).for_each(|number| buffers.mark(number, true));
-        enqueue(&*kernel, &reference.grid(&axes, LoopShape::default())?)?.wait()?;
+        launches.run()?;
         buffers.check_bounds(&self.declared, &buffers.lengths())?;
         for (number, (_, buffer)) in self.declared.buffers().enumerate() {
             if buffer.is_output && buffer.expected.is_none() {
-                let contents = lang::HostBuffer { ty: buffer.ty, bytes: buffers.download(number)? };
+                let contents = lang::HostBuffer {
+                    ty: buffer.ty,
+                    bytes: buffers.download(launches.places[number])?,
+                };
                 self.fixed
                     .insert(number, Rc::new(Wanted::exactly(contents, "the reference kernel")));
             }
@@ -127,57 +138,43 @@ impl KernelProblem {
     }
 
     pub fn buffers_for(&self, launch: &ResolvedLaunch) -> Outcome<Rc<Buffers>> {
-        let lengths = launch.lengths();
+        let shapes = launch.shapes();
         // The old ones go first, so that both need not fit.
-        let buffers = match self.buffers.take().filter(|buffers| buffers.lengths() == lengths) {
+        let buffers = match self.buffers.take().filter(|buffers| buffers.shapes == shapes) {
             Some(buffers) => buffers,
             None => {
                 self.computed.take();
-                Rc::new(Buffers::new(&self.context, &self.declared, &lengths)?)
+                Rc::new(Buffers::new(&self.context, &self.declared, shapes)?)
             }
         };
         self.buffers.replace(Some(buffers.clone()));
         Ok(buffers)
     }
 
-    /// The kernel with all its arguments set.
-    pub fn bound_kernel(
+    fn signatures(&self, source: &Arc<Source>) -> Vec<Signature> {
+        self.context
+            .loader
+            .binary(source)
+            .map(|binary| binary.signatures.clone())
+            .unwrap_or_default()
+    }
+
+    /// The timed launches, with all their arguments. `source` is that of `program`.
+    pub fn launches(
         &self,
         program: &dyn Program,
-        call: &KernelCall,
+        source: &Arc<Source>,
         launch: &ResolvedLaunch,
         buffers: &Buffers,
-    ) -> Outcome<Box<dyn Kernel>> {
-        let (name, arguments) = (&call.name.text, &self.declared.arguments);
-        let kernel = (program.kernel(name)).map_err(|_| {
-            Fault::mistake_at(call.name.line, format!("the source has no kernel named `{name}`"))
-        })?;
-        let taken = kernel.limits().arguments;
-        if taken != arguments.len() {
-            let message =
-                format!("`{name}` takes {taken} arguments, but is given {}", arguments.len());
-            return Err(Fault::mistake_at(self.declared.arguments_line, message));
-        }
-        let mut on_device = buffers.on_device.iter();
-        for (index, (argument, binding)) in arguments.iter().zip(&launch.bindings).enumerate() {
-            match (&argument.kind, binding) {
-                (ArgumentKind::Value(ty, _), Binding::Value(lanes)) => {
-                    let mut bytes = to_bytes(lanes, ty.scalar.bytes());
-                    bytes.resize(ty.bytes(), 0);
-                    kernel.set(index, Arg::Bytes(&bytes))
-                }
-                (ArgumentKind::Iterations, _) => kernel.set(index, Arg::Word(1)),
-                (_, Binding::Local { bytes }) => kernel.set(index, Arg::Local(*bytes)),
-                _ => kernel.set(index, Arg::Buffer(on_device.next().expect("each has one"))),
-            }
-            .map_err(|error| {
-                Fault::mistake_at(
-                    argument.line,
-                    format!("`{name}` takes another type here: {error}"),
-                )
-            })?;
-        }
-        Ok(kernel)
+    ) -> Outcome<Launches> {
+        let job = Job {
+            declared: &self.declared,
+            call: &self.declared.timed,
+            schedule: &launch.schedule,
+            bindings: &launch.bindings,
+        };
+
+        Launches::new(&self.context, &job, program, &self.signatures(source), buffers)
     }
 
     /// For each buffer that is an output.
@@ -229,30 +226,11 @@ impl Problem for KernelProblem {
         Ok(if self.declared.has_loop() {
             Box::new(TimedLoop::new(self, program, plan)?)
         } else {
-            Box::new(SingleLaunch::new(self, &*program, plan)?)
+            Box::new(TunedLaunches::new(self, &*program, plan)?)
         })
     }
 }
 
 pub fn cannot_evaluate(name: &str, why: &str) -> Unsupported {
     format!("the host cannot evaluate `expected` for `{name}`, as {why}")
-}
-
-/// Runs the kernel to its end.
-pub fn time_launch(device: &dyn Device, kernel: &dyn Kernel, grid: &Grid) -> Outcome<Timing> {
-    let start = device.host_seconds();
-    let event = enqueue(kernel, grid)?;
-    event.wait()?;
-    Ok(Timing { wall: device.host_seconds() - start, event: event.seconds() })
-}
-
-/// A launch that the driver refuses has not run, and so has damaged nothing.
-fn enqueue(kernel: &dyn Kernel, grid: &Grid) -> Outcome<Box<dyn Event>> {
-    let required = kernel.limits().required_group;
-    let local = grid.local.clone().or(required.map(|sizes| sizes[..grid.global.len()].to_vec()));
-    kernel.enqueue_grid(&grid.global, local.as_deref()).map_err(|error| {
-        Fault::unsupported(format!(
-            "{error}; the group may not suit the kernel's registers or its `reqd_work_group_size`"
-        ))
-    })
 }

@@ -1,9 +1,11 @@
 //! A user's kernel whose own loop runs a given number of iterations.
 
 use super::buffers::Buffers;
-use super::problem::{KernelProblem, cannot_evaluate, time_launch};
+use super::launches::Launches;
+use super::problem::{KernelProblem, cannot_evaluate};
 use super::wanted::Wanted;
-use crate::device::{Arg, Geometry, Kernel, Program};
+use crate::device::Source;
+use crate::device::{Arg, Geometry, Program};
 use crate::hardware::Target;
 use crate::lang::{Unsupported, Value, scalar_bits};
 use crate::result::{FindingKind, Params};
@@ -13,6 +15,7 @@ use crate::workload::interface::{Launch, Launchable, Properties, Verification, W
 use crate::workload::occupancy::{GroupNeeds, Occupancy};
 use crate::workload::tuning::{KernelPlan, values};
 use std::rc::Rc;
+use std::sync::Arc;
 
 /// So much of each buffer is searched for values that are out of bounds.
 const INSPECTED_BYTES: usize = 1 << 20;
@@ -20,6 +23,7 @@ const INSPECTED_BYTES: usize = 1 << 20;
 pub struct TimedLoop {
     problem: Rc<KernelProblem>,
     program: Rc<dyn Program>,
+    source: Arc<Source>,
     axes: Params,
     width: u32,
     /// Set if the suite gives `global`.
@@ -30,7 +34,7 @@ pub struct TimedLoop {
 
 /// The kernel, with buffers that have room for this many work-items.
 struct BoundBuffers {
-    kernel: Box<dyn Kernel>,
+    launches: Launches,
     buffers: Rc<Buffers>,
     work_items: usize,
 }
@@ -42,7 +46,7 @@ impl BoundBuffers {
     /// All widths share the buffers of the widest.
     fn new(
         problem: &KernelProblem,
-        program: &dyn Program,
+        (program, source): (&dyn Program, &Arc<Source>),
         axes: &Params,
         work_items: usize,
     ) -> Outcome<Self> {
@@ -53,8 +57,8 @@ impl BoundBuffers {
             .resolve_loop(axes, LoopShape { work_items, width, ..LoopShape::default() })?;
         let buffers = problem.buffers_for(&launch)?;
         buffers.restore(&vec![false; buffers.on_device.len()])?;
-        let kernel = problem.bound_kernel(program, &problem.declared.timed, &launch, &buffers)?;
-        Ok(Self { kernel, buffers, work_items })
+        let launches = problem.launches(program, source, &launch, &buffers)?;
+        Ok(Self { launches, buffers, work_items })
     }
 }
 
@@ -66,12 +70,15 @@ impl TimedLoop {
     ) -> Outcome<Self> {
         let (declared, axes, width) =
             (&problem.declared, plan.variant.defines.clone(), plan.variant.width);
+        let source = plan.generated_source().expect("its program has been built").clone();
         let (bound, launch) = (
-            BoundBuffers::new(&problem, &*program, &axes, problem.work_items)?,
+            BoundBuffers::new(&problem, (&*program, &source), &axes, problem.work_items)?,
             declared.resolve(&axes)?,
         );
-        let (limits, ops) =
-            (bound.kernel.limits(), problem.ops.evaluate(&axes).map_err(Fault::mistake)?);
+        let (limits, ops) = (
+            bound.launches.kernels[0].limits(),
+            problem.ops.evaluate(&axes).map_err(Fault::mistake)?,
+        );
         let out = declared.buffers().find(|(index, _)| declared.arguments[*index].name == "out");
         let properties = Properties {
             work: Work::ops(ops * f64::from(width)),
@@ -84,15 +91,16 @@ impl TimedLoop {
             },
             ..Properties::default()
         };
-        let grid = declared.timed.global.is_some().then_some(launch.grid);
-        Ok(Self { problem, program, axes, width, grid, bound, properties })
+        let grid =
+            declared.timed.main().global.is_some().then(|| bound.launches.largest_grid().clone());
+        Ok(Self { problem, program, source, axes, width, grid, bound, properties })
     }
 
     fn make_room(&mut self, geometry: Geometry) -> Outcome {
         if self.grid.is_none() && geometry.work_items() > self.bound.work_items {
             self.bound = BoundBuffers::new(
                 &self.problem,
-                &*self.program,
+                (&*self.program, &self.source),
                 &self.axes,
                 geometry.work_items(),
             )?;
@@ -218,15 +226,16 @@ impl Launchable for TimedLoop {
 
     fn launch(&mut self, geometry: Geometry, iterations: u32) -> Outcome<Launch> {
         self.make_room(geometry)?;
-        let (BoundBuffers { kernel, buffers, .. }, device) =
+        let (BoundBuffers { launches, buffers, .. }, device) =
             (&self.bound, &*self.problem.context.device);
+        let kernel = &launches.kernels[0];
         (0..buffers.on_device.len()).for_each(|number| buffers.mark(number, true));
         kernel.set(
             self.problem.declared.iterations_argument().expect("it is a timed loop"),
             Arg::Word(iterations),
         )?;
         let timing = match &self.grid {
-            Some(grid) => time_launch(device, &**kernel, grid)?,
+            Some(_) => launches.run()?.0.timing,
             None => device.launch(&**kernel, geometry)?,
         };
         Ok(Launch::of_one_kernel(geometry, timing, None))

@@ -31,6 +31,8 @@ pub struct Wanted {
 pub struct Tolerance {
     pub relative: f64,
     pub absolute: f64,
+    /// How far an integer may be off, where it is a channel of a normalized image.
+    pub steps: u64,
 }
 
 impl Wanted {
@@ -88,6 +90,17 @@ impl Wanted {
         start..start + self.least.len()
     }
 
+    /// How many of its elements are not those of `before`, which is as long.
+    pub fn changed_from(&self, before: &[u8]) -> usize {
+        let size = self.ty.bytes();
+        self.least
+            .par_chunks(size)
+            .zip(before.par_chunks(size))
+            .with_min_len(1 << 16)
+            .filter(|(now, before)| now != before)
+            .count()
+    }
+
     /// Whether no output could match both.
     pub fn differs_from(&self, other: &Self, tolerance: Tolerance) -> bool {
         self.least.len() == other.least.len()
@@ -126,7 +139,11 @@ impl Wanted {
         // A sum that comes out near zero keeps the errors of its larger terms.
         let sum: f64 = self.floats().filter(|value| value.is_finite()).map(f64::abs).sum();
         let absolute = relative * sum / self.values() as f64;
-        Tolerance { relative: relative.max(given.relative), absolute: absolute.max(given.absolute) }
+        Tolerance {
+            relative: relative.max(given.relative),
+            absolute: absolute.max(given.absolute),
+            ..given
+        }
     }
 
     fn admits(&self, index: usize, bits: u64, tolerance: Tolerance) -> bool {
@@ -134,18 +151,16 @@ impl Wanted {
         if bits == bounds[0] || index % self.ty.stored_lanes() >= self.ty.lanes {
             return true;
         }
-        ty.is_float() && {
-            let (found, [low, high]) = (ty.decode(bits), bounds.map(|bits| ty.decode(bits)));
-            let slack = |end: f64| {
-                if end.is_finite() {
-                    end.abs() * tolerance.relative + tolerance.absolute
-                } else {
-                    0.0
-                }
-            };
-            (low - slack(low)..=high + slack(high)).contains(&found)
-                || (low.is_nan() && found.is_nan())
+        if !ty.is_float() {
+            let [found, wanted] = [bits, bounds[0]]
+                .map(|bits| Value::from_bits(ty, bits).exact_integer().unwrap_or(0));
+            return found.abs_diff(wanted) <= tolerance.steps.into();
         }
+        let (found, [low, high]) = (ty.decode(bits), bounds.map(|bits| ty.decode(bits)));
+        let slack = |end: f64| {
+            if end.is_finite() { end.abs() * tolerance.relative + tolerance.absolute } else { 0.0 }
+        };
+        (low - slack(low)..=high + slack(high)).contains(&found) || (low.is_nan() && found.is_nan())
     }
 
     /// The largest error of the floats in such a piece, absolutely and in ulps. Where OpenCL allows a range of results,

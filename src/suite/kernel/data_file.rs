@@ -1,4 +1,4 @@
-//! A NumPy file that holds a buffer's contents. Loading a suite reads only its header.
+//! A file that holds a buffer's contents: NumPy's format, or raw bytes. Loading a suite reads only its header.
 
 use crate::lang::{ElementType, HostBuffer, Scalar};
 use anyhow::{Context, Result, bail, ensure};
@@ -27,12 +27,14 @@ fn is_plain_header(start: &[u8]) -> bool {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct NpyFile {
+pub struct DataFile {
     /// As the suite gives it.
     pub name: String,
     pub path: PathBuf,
     pub elements: usize,
     ty: ElementType,
+    /// How many numbers the file has for each element.
+    stored_lanes: usize,
     data_offset: u64,
     is_big_endian: bool,
 }
@@ -47,9 +49,32 @@ fn numpy_type(scalar: Scalar) -> (String, String) {
     (format!("{kind:.1}{}", scalar.bytes()), format!("{kind}{}", scalar.bits()))
 }
 
-impl NpyFile {
+impl DataFile {
     pub fn open(name: &str, path: PathBuf, ty: ElementType) -> Result<Self> {
         let mut file = crate::input::open(&path).with_context(|| format!("cannot read {name}"))?;
+        if !name.to_lowercase().ends_with(".npy") {
+            let (bytes, size) = (file.metadata()?.len() as usize, ty.bytes());
+            ensure!(path.is_file() && bytes > 0, "{name} is empty, or no plain file");
+            ensure!(
+                bytes.is_multiple_of(size),
+                "{name} has {bytes} bytes, which do not make whole elements of {ty}"
+            );
+            let mut start = [0; 6];
+            ensure!(
+                file.read_exact(&mut start).is_err() || start != *b"\x93NUMPY",
+                "{name} is in NumPy's format, so its name must end in .npy"
+            );
+            // Its bytes are those of the buffer, so a vector of three has its padding.
+            return Ok(Self {
+                name: name.into(),
+                path: std::path::absolute(path)?,
+                elements: bytes / size,
+                ty,
+                stored_lanes: ty.stored_lanes(),
+                data_offset: 0,
+                is_big_endian: false,
+            });
+        }
         let mut start = Vec::new();
         (&mut file).take(MAX_HEADER_BYTES).read_to_end(&mut start)?;
         let mut rest = &start[..];
@@ -90,6 +115,7 @@ impl NpyFile {
             path: std::path::absolute(path)?,
             elements,
             ty,
+            stored_lanes: ty.lanes,
             data_offset,
             is_big_endian: held.starts_with('>'),
         })
@@ -99,12 +125,12 @@ impl NpyFile {
         let (ty, size) = (self.ty, self.ty.scalar.bytes());
         let mut file = File::open(&self.path)?;
         file.seek(SeekFrom::Start(self.data_offset))?;
-        let mut bytes = vec![0; self.elements * ty.lanes * size];
+        let mut bytes = vec![0; self.elements * self.stored_lanes * size];
         file.read_exact(&mut bytes)?;
         if self.is_big_endian {
             bytes.chunks_mut(size).for_each(<[u8]>::reverse);
         }
-        if ty.lanes < ty.stored_lanes() {
+        if self.stored_lanes < ty.stored_lanes() {
             let padded = |lanes: &[u8]| [lanes, &[0; 8][..size]].concat();
             bytes = bytes.chunks(ty.lanes * size).flat_map(padded).collect();
         }

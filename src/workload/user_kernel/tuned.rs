@@ -1,15 +1,19 @@
-//! One tuning of a user's kernel that has no timed loop.
+//! One tuning of a user's kernel that has no timed loop, or of a job of several launches.
 
 use super::buffers::Buffers;
+use super::launches::Launches;
 use super::mismatch::Mismatch;
-use super::problem::{Check, KernelProblem, time_launch};
+use super::problem::{Check, KernelProblem};
 use super::wanted::larger_errors;
 use super::wanted::{Tolerance, Wanted};
 use crate::audit::Reader;
-use crate::device::{Arg, Geometry, Kernel, Program, Source, Timing};
+use crate::device::{Arg, Geometry, Program, Source, Timing};
 use crate::lang::HostBuffer;
+use crate::result::KernelTime;
 use crate::result::TuningRecord;
 use crate::result::significant;
+use crate::stats::median;
+use crate::suite::kernel::Entry;
 use crate::suite::kernel::Grid;
 use crate::workload::fault::{Fault, Outcome};
 use crate::workload::interface::{Launch, Launchable, Properties, Verification, Work};
@@ -28,10 +32,13 @@ pub fn empty_source() -> Source {
     Source::plain("kernel void empty(uint unused) {}\n")
 }
 
-pub struct SingleLaunch {
+pub struct TunedLaunches {
     problem: Rc<KernelProblem>,
-    kernel: Box<dyn Kernel>,
-    grid: Grid,
+    launches: Launches,
+    /// Each buffer's name at the end of the launches.
+    names: Vec<String>,
+    /// Each entry's time in every run so far.
+    entry_seconds: Vec<Vec<f64>>,
     buffers: Rc<Buffers>,
     properties: Properties,
     /// For each buffer that is an output.
@@ -41,23 +48,26 @@ pub struct SingleLaunch {
     is_examined: bool,
 }
 
-impl SingleLaunch {
+impl TunedLaunches {
     pub fn new(
         problem: Rc<KernelProblem>,
         program: &dyn Program,
         plan: &KernelPlan,
     ) -> Outcome<Self> {
-        let name = &problem.declared.timed.name.text;
+        let name = &problem.declared.timed.main().name.text;
         let axes = problem.sweep.numbers(&plan.variant.defines);
         let launch = problem.declared.resolve(&axes)?;
         let buffers = problem.buffers_for(&launch)?;
-        let kernel = problem.bound_kernel(program, &problem.declared.timed, &launch, &buffers)?;
+        let source = plan.generated_source().expect("its program has been built");
+        let launches = problem.launches(program, source, &launch, &buffers)?;
         let registers = || {
-            let reader = Reader::for_target(&problem.context.target).ok()?;
-            reader.registers(&*problem.context.loader.binary(plan.source.get()?).ok()?, name)
+            let reader = Reader::for_target(&problem.context.target)
+                .ok()
+                .filter(|_| !problem.declared.is_job)?;
+            reader.registers(&*problem.context.loader.binary(source).ok()?, name)
         };
-        let Grid { global, local } = launch.grid.clone();
-        let local_bytes = kernel.limits().local_bytes + launch.local_bytes();
+        let Grid { global, local } = launches.largest_grid().clone();
+        let local_bytes = launches.local_bytes();
         let properties = Properties {
             work: Work { ops: launch.ops, bytes: launch.bytes, ..Work::default() },
             // What its user calls an operation is not known, so the ceiling is that of the smallest.
@@ -76,28 +86,85 @@ impl SingleLaunch {
             }),
             ..Properties::default()
         };
+        let declared = &problem.declared;
+        let names = declared.buffers().map(|(index, _)| declared.arguments[index].name.clone());
+        let mut ends = Vec::from_iter(
+            launches.places.iter().zip(names.zip(problem.checks(&axes, &launch, &buffers))),
+        );
+        ends.sort_by_key(|(place, _)| **place);
+        let (names, checks) = ends.into_iter().map(|(_, end)| end).unzip();
+        let (changes, entry_seconds) =
+            (launches.may_change.clone(), vec![Vec::new(); launches.kernels.len()]);
         Ok(Self {
-            checks: problem.checks(&axes, &launch, &buffers),
-            changes: problem.declared.buffers().map(|(_, buffer)| !buffer.is_constant).collect(),
+            checks,
+            changes,
+            names,
+            entry_seconds,
             is_examined: false,
             problem,
-            kernel,
-            grid: launch.grid,
+            launches,
             buffers,
             properties,
         })
     }
 
     fn names(&self) -> impl Iterator<Item = &str> {
-        let declared = &self.problem.declared;
-        declared.buffers().map(|(index, _)| declared.arguments[index].name.as_str())
+        self.names.iter().map(String::as_str)
+    }
+
+    /// `absolute_tolerance` also holds for a normalized image, whose integers a kernel sees as floats.
+    fn tolerance(&self, number: usize) -> Tolerance {
+        let (own, format) = (
+            self.problem.tolerance,
+            self.problem.declared.buffers().nth(number).and_then(|(_, buffer)| buffer.format()),
+        );
+        let steps = format
+            .filter(|format| format.is_normalized)
+            .map(|format| own.absolute * format.texel.scalar.limits().1 as f64);
+        Tolerance { steps: steps.unwrap_or(0.0).round() as u64, ..own }
+    }
+
+    /// Keeps each entry's median time so far.
+    fn note_times(&mut self, latest: &[f64]) {
+        self.entry_seconds.iter_mut().zip(latest).for_each(|(all, seconds)| all.push(*seconds));
+        let entries =
+            self.problem.declared.timed.entries.iter().zip(&self.entry_seconds).enumerate();
+        let share = |(index, (entry, times)): (usize, (&Entry, &Vec<f64>))| KernelTime {
+            kernel: entry.name.text.clone(),
+            count: self.launches.count_of(index),
+            seconds: median(times.iter().copied()),
+        };
+        self.properties.kernel_times = entries.map(share).collect();
+    }
+
+    /// Applies `inspect` to each output, with its right values or else the first tuning's.
+    fn each_output<T>(&self, mut inspect: impl FnMut(usize, &Wanted) -> T) -> Vec<T> {
+        let first_outputs = self.problem.first_outputs.borrow();
+        let outputs =
+            self.names().zip(&self.checks).enumerate().filter_map(|(number, (name, check))| {
+                let first = first_outputs.get(name).map(|(first, _)| first);
+                let wanted = check.as_ref()?.as_deref().ok().or(first)?;
+                (wanted.byte_range().len() == self.buffers.first_contents[number].bytes.len())
+                    .then(|| inspect(number, wanted))
+            });
+        outputs.collect()
+    }
+
+    /// A remark for each output of which a launch changes almost nothing.
+    fn idle_outputs(&self) -> impl Iterator<Item = String> {
+        let remarks = self.each_output(|number, wanted| {
+        let (first, name) = (&self.buffers.first_contents[number], &self.names[number]);
+        let (changed, all) = (wanted.changed_from(&first.bytes), first.elements());
+        (all >= 100 && 100 * changed < all).then(|| format!("it changes only {changed} of the {all} elements of `{name}`; check its sizes and the values of its arguments"))
+    });
+        remarks.into_iter().flatten()
     }
 
     fn check_outputs(&self) -> Outcome {
         self.buffers.check_bounds(&self.problem.declared, &self.buffers.lengths())?;
         for (number, (name, check)) in self.names().zip(&self.checks).enumerate() {
             let Some(Ok(wanted)) = check else { continue };
-            if let Some(wrong) = self.compare(number, name, wanted, self.problem.tolerance)? {
+            if let Some(wrong) = self.compare(number, name, wanted, self.tolerance(number))? {
                 return Err(Fault::wrong_output(format!("wrong output: {wrong}")));
             }
         }
@@ -120,20 +187,22 @@ impl SingleLaunch {
         Ok(mismatches.into_iter().reduce(Mismatch::joined).map(|all| all.describe(wanted.values())))
     }
 
-    /// Over all the outputs of floats whose right values are known.
+    /// Over all the outputs of floats.
     fn worst_error(&self) -> Outcome<Option<[f64; 2]>> {
         let mut errors = Vec::new();
-        for (number, check) in self.checks.iter().enumerate() {
-            let (Some(Ok(wanted)), true) =
-                (check, self.buffers.first_contents[number].ty.scalar.is_float())
-            else {
-                continue;
-            };
-            self.buffers.search(number, |offset, piece| {
+        let reads = self.each_output(|number, wanted| {
+            let keep = |offset: usize, piece: &[u8]| {
                 errors.extend(wanted.worst_error(offset, piece));
                 None::<()>
-            })?;
-        }
+            };
+            self.buffers.first_contents[number]
+                .ty
+                .scalar
+                .is_float()
+                .then(|| self.buffers.search(number, keep))
+                .transpose()
+        });
+        reads.into_iter().try_for_each(|read| read.map(drop))?;
         Ok(errors.into_iter().reduce(larger_errors))
     }
 
@@ -144,7 +213,7 @@ impl SingleLaunch {
             let (Some(Err(_)), own) = (check, &self.buffers.first_contents[number]) else {
                 continue;
             };
-            match first_outputs.get(&number) {
+            match first_outputs.get(name) {
                 // An output whose length follows the tuning holds something else for each.
                 Some((first, _)) if first.byte_range().len() != own.bytes.len() => {}
                 Some((first, tolerance)) => {
@@ -155,8 +224,8 @@ impl SingleLaunch {
                 None => {
                     let contents = HostBuffer { ty: own.ty, bytes: self.buffers.download(number)? };
                     let first = Wanted::exactly(contents, "the first tuning");
-                    let tolerance = first.rounding(self.problem.tolerance);
-                    first_outputs.insert(number, (first, tolerance));
+                    let tolerance = first.rounding(self.tolerance(number));
+                    first_outputs.insert(name.to_owned(), (first, tolerance));
                 }
             }
         }
@@ -197,7 +266,7 @@ impl SingleLaunch {
     }
 }
 
-impl Launchable for SingleLaunch {
+impl Launchable for TunedLaunches {
     fn properties(&self) -> &Properties {
         &self.properties
     }
@@ -208,15 +277,18 @@ impl Launchable for SingleLaunch {
             .iter()
             .enumerate()
             .for_each(|(number, changes)| self.buffers.mark(number, *changes));
-        let timing = time_launch(&*self.problem.context.device, &*self.kernel, &self.grid)?;
+        let (launch, times) = self.launches.run()?;
+        if let Some(times) = times.filter(|_| self.problem.declared.is_job) {
+            self.note_times(&times);
+        }
         if !self.is_examined {
             self.examine()?;
         }
-        let largest = self
-            .grid
-            .group_size()
-            .map(|group_size| Geometry { groups: self.grid.work_items() / group_size, group_size });
-        Ok(Launch { timing, cycles: None, kernels: 1, longest: timing, largest })
+        Ok(launch)
+    }
+
+    fn allow_queued(&mut self, kernels: usize) {
+        self.launches.queue_depth = kernels;
     }
 
     fn check_last_launch(&mut self, _: Geometry, _: u32) -> Outcome {
@@ -258,6 +330,10 @@ impl Launchable for SingleLaunch {
     }
 
     fn remarks(&self, seconds: f64, seconds_of: &dyn Fn(&Timing) -> f64) -> Vec<String> {
+        let seconds = seconds
+            / (0..self.launches.kernels.len())
+                .map(|entry| self.launches.count_of(entry))
+                .sum::<usize>() as f64;
         let short = self.overhead(seconds_of).filter(|empty| seconds < SHORT_LAUNCH * empty).map(|empty| {
             let verdict = if seconds < TOO_SHORT_LAUNCH * empty { "it is too short to tell from its overhead" } else { "over a tenth of it may be overhead" };
             format!("a launch takes {:.1} µs and an empty one {:.1} µs, so {verdict}; give it a larger problem", seconds * 1e6, empty * 1e6)
@@ -274,6 +350,7 @@ impl Launchable for SingleLaunch {
         let unchecked = (self.names().zip(self.changes.iter().zip(&self.checks)))
             .filter(|(_, (changes, check))| has_outputs && **changes && check.is_none())
             .map(|(name, _)| format!("it changes `{name}`, which is restored for each launch but not checked, since it is no `output`"));
-        short.into_iter().chain(cached).chain(unchecked).collect()
+        let untyped = (!self.launches.are_types_checked).then(|| "the types of its arguments were not checked, since this driver does not tell them all".to_owned());
+        self.idle_outputs().chain(untyped).chain(short).chain(cached).chain(unchecked).collect()
     }
 }
