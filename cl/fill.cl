@@ -11,3 +11,11 @@ kernel void fill(global uint *words, uint first, uint end, uint tile,
         words[index] = base + ((bits ^ bits >> 16) & mask) + (index >> ramp_shift);
     }
 }
+
+// Makes a cycle: the word at each of `places` is set to the place that follows it.
+kernel void link_places(global uint *words, global const uint *places, uint count, uint tile)
+{
+    const uint first = get_group_id(0) * tile, end = min(first + tile, count);
+    for (uint node = first + get_local_id(0); node < end; node += get_local_size(0))
+        words[places[node]] = places[node + 1 < count ? node + 1 : 0];
+}

@@ -1,5 +1,6 @@
-// Global memory: bandwidth and latency. Plain reads are `sum_tiles`.
+// Global memory. Plain reads are `sum_tiles` in scan.cl, and latencies are in chase.cl.
 
+#include "chase.cl"
 #include "scan.cl"
 
 // Bits that no hardware can compress. src/workload/algorithm/streams.rs does the same.
@@ -55,19 +56,10 @@ kernel void read_working_set(uint iterations, global ulong *stamps, global uint 
     sums[GLOBAL_ID] = sum_of_lanes(sum);
 }
 
-#define HOP(k) at = next[at];
-
-// Each node holds the place of the next. The group first reads `warm` nodes into its caches.
-kernel void chase(uint iterations, global ulong *stamps, global uint *out,
-                  global const uint *next, uint at, uint warm, uint node_words)
+// Arithmetic that needs no memory, to run beside a copy. src/workload/algorithm/concurrent.rs does the same.
+kernel void keep_busy(global uint *out, uint steps)
 {
-    uint sum = 0;
-    for (uint node = LOCAL_ID; node < warm; node += GROUP_SIZE) sum += next[node * node_words];
-    out[1 + LOCAL_ID] = sum;
-    barrier(CLK_GLOBAL_MEM_FENCE);
-    if (LOCAL_ID > 0) return;
-    GB_START_COUNTING();
-    for (uint done = 0; done < iterations; done++) { EACH_OF_16(HOP, 0) }
-    out[0] = at;
-    GB_STOP_COUNTING(stamps);
+    uint x = GLOBAL_ID % 4 + 1;
+    for (uint step = 0; step < steps; step++) x = x * 0x9e3779b1u + (x >> 15);
+    out[GLOBAL_ID] = x;
 }

@@ -65,6 +65,24 @@ kernel void read_image(uint iterations, global ulong *stamps, global uint *sums,
     sums[GLOBAL_ID] = sum.x + sum.y + sum.z + sum.w;
     GB_STOP_COUNTING(stamps);
 }
+
+// Each sample lies where four texels meet, so four times an iteration's total is a whole number.
+#define ADD_SAMPLE(k) total += read_imagef(image, linear, (float2)(left + (2 * (k) + 1), 1));
+#define SAMPLE_STRIP(ADD)                       \
+    const float left = first;                   \
+    float4 total = 0;                           \
+    EACH_TEXEL(ADD)                             \
+    sum += convert_uint4(4 * total + 0.5f);
+
+kernel void sample_image(uint iterations, global ulong *stamps, global uint *sums, uint spread, uint step,
+                         read_only image2d_t image)
+{
+    const sampler_t linear = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+    uint4 sum = 0;
+    TIMED_READS(SAMPLE_STRIP, ADD_SAMPLE)
+    sums[GLOBAL_ID] = sum.x + sum.y + sum.z + sum.w;
+    GB_STOP_COUNTING(stamps);
+}
 #endif
 
 #define HOP(k) at = next[at];

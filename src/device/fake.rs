@@ -1,5 +1,6 @@
 //! A device for tests. It keeps real buffers and an exact clock, and a `Model` plays its kernels.
 
+use super::interface::BackgroundCopy;
 use super::interface::Sampler;
 use super::interface::{
     Access, Arg, Buffer, Device, DeviceResult, Event, Geometry, Kernel, KernelLimits, Mapping,
@@ -82,6 +83,11 @@ impl FakeLaunch<'_> {
             .copy_from_slice(bytes);
     }
 
+/// Reads a word of the buffer that is argument `index`.
+pub fn read_word(&self, index: usize, element: u32) -> u32 {
+bytemuck::pod_read_unaligned(&self.memory(index).bytes.borrow()[4 * element as usize..][..4])
+}
+
     pub fn buffer_number(&self, index: usize) -> usize {
         self.memory(index).number
     }
@@ -141,6 +147,13 @@ impl Device for FakeDevice {
             bytes,
         ))
     }
+
+fn host_buffer(&self, bytes: usize) -> DeviceResult<Buffer> { self.buffer(bytes) }
+
+fn background_copy(&self, buffer: &Buffer, words: usize, is_to_device: bool) -> DeviceResult<Box<dyn BackgroundCopy>> {
+let (device, buffer) = (self.clone(), buffer.clone());
+Ok(Box::new(FakeCopy { device, buffer, host: vec![0; words], is_to_device, ends_at: 0.0 }))
+}
 
     fn image(&self, format: ImageFormat, size: &[usize]) -> DeviceResult<Buffer> {
         self.buffer(size.iter().product::<usize>() * format.texel.bytes())
@@ -207,6 +220,27 @@ impl Device for FakeDevice {
     fn host_seconds(&self) -> f64 {
         self.clock.get()
     }
+}
+
+/// It goes at the full rate, whatever else the device does.
+struct FakeCopy { device: FakeDevice, buffer: Buffer, host: Vec<u32>, is_to_device: bool, ends_at: f64 }
+
+impl BackgroundCopy for FakeCopy {
+fn start(&mut self) -> DeviceResult {
+let (now, host) = (self.device.clock.get(), bytemuck::cast_slice_mut(&mut self.host));
+if self.is_to_device { self.device.write(&self.buffer, 0, host)?; } else { self.device.read(&self.buffer, 0, host)?; }
+self.ends_at = self.ends_at.max(now) + self.device.clock.replace(now) - now;
+Ok(())
+}
+
+fn has_ended(&self) -> bool { self.device.clock.get() >= self.ends_at }
+
+fn wait(&mut self) -> DeviceResult {
+self.device.clock.set(self.device.clock.get().max(self.ends_at));
+Ok(())
+}
+
+fn host_words(&mut self) -> DeviceResult<&mut [u32]> { self.wait()?; Ok(&mut self.host) }
 }
 
 struct FakeMapping {

@@ -18,6 +18,8 @@ pub trait Device {
     fn load(&self, source: &Source, binary: &[u8]) -> Result<Rc<dyn Program>, String>;
 
     fn buffer(&self, bytes: usize) -> DeviceResult<Buffer>;
+/// A buffer that stays in the host's memory while kernels use it, if the driver allows that.
+fn host_buffer(&self, bytes: usize) -> DeviceResult<Buffer>;
     /// The part of a buffer from `offset` on, where the driver can make one. It must not outlive `whole`.
     fn end_of(&self, _whole: &Buffer, _offset: usize) -> Option<Buffer> {
         None
@@ -32,6 +34,9 @@ pub trait Device {
     fn read(&self, buffer: &Buffer, offset: usize, data: &mut [u8]) -> DeviceResult;
     /// Copies all of `from`, and waits for the end of that.
     fn copy(&self, from: &Buffer, to: &Buffer) -> DeviceResult;
+
+/// Prepares copies between a buffer's first `words` and as many in pinned memory.
+fn background_copy(&self, buffer: &Buffer, words: usize, is_to_device: bool) -> DeviceResult<Box<dyn BackgroundCopy>>;
 
     /// Waits until the queue is empty.
     fn finish(&self) -> DeviceResult;
@@ -88,6 +93,16 @@ pub trait Event {
     fn wait(&self) -> DeviceResult;
     /// Once it has ended. `None` when the driver gives no interval, an empty one or a reversed one.
     fn seconds(&self) -> Option<f64>;
+}
+
+/// A copy on a queue of its own, which can be made again and again.
+pub trait BackgroundCopy {
+    /// Adds one copy to its queue, and returns at once.
+    fn start(&mut self) -> DeviceResult;
+    fn has_ended(&self) -> bool;
+    fn wait(&mut self) -> DeviceResult;
+    /// Waits for the copies first.
+    fn host_words(&mut self) -> DeviceResult<&mut [u32]>;
 }
 
 /// A buffer's words in the host's address space, until this is dropped.

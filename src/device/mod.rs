@@ -23,7 +23,7 @@ pub use drivers::Driver;
 pub use error::{DeviceError, ErrorKind, without_paths};
 pub use interface::Sampler;
 pub use interface::{
-    Access, Arg, Buffer, Device, Event, Geometry, Kernel, Mapping, Program, Timing,
+    Access, Arg, BackgroundCopy, Buffer, Device, Event, Geometry, Kernel, Mapping, Program, Timing,
 };
 pub use isolation::become_child;
 pub use opencl::discover;

@@ -1,5 +1,6 @@
 //! Answers as paragraphs, and limits as a table.
 
+use crate::analysis::explain::AnswerTable;
 use super::format::Format;
 use super::numbers::figure;
 use super::table::{Column, Table, or_blank};
@@ -43,11 +44,22 @@ pub fn explain_tables(
     tables.into_iter().map(|table| Table { subject: Some(subject.into()), ..table }).collect()
 }
 
+/// The question and its verdict, then the figures, and then the rest.
 fn paragraph(answer: &Answer) -> Table {
     let ids = Vec::from_iter(answer.ids.iter().map(String::as_str));
     let evidence = format!("From {}.", listed(&ids, MAX_NAMED, "rows, which --format json lists"));
-    let lines = answer.sentences.iter().cloned().chain([evidence]).chain(lack(answer));
-    Table::of_text(vec![answer.question.clone()], lines.collect())
+    let rest = answer.sentences[1..].iter().cloned().chain([evidence]).chain(lack(answer));
+    let headings = vec![answer.question.clone(), answer.sentences[0].clone()];
+    let mut table = Table { is_answer: true, ..Table::of_text(headings, rest.collect()) };
+    if let Some(AnswerTable { columns, rows }) = &answer.table {
+        let column = |(index, title): (usize, &String)| {
+            let has_figures = rows.iter().any(|row| row[index].value.is_some());
+            if has_figures { Column::number(title) } else { Column::prose(title) }
+        };
+        table.columns = columns.iter().enumerate().map(column).collect();
+        table.rows = rows.iter().map(|row| row.iter().map(|cell| cell.text.clone()).collect()).collect();
+    }
+    table
 }
 
 fn lack(answer: &Answer) -> Option<String> {

@@ -1,5 +1,7 @@
 //! What the tables of a run say about a benchmark besides its figures.
 
+use super::units::DisplayUnit;
+use crate::result::{Derivation, Tlb};
 use super::numbers::figure;
 use super::table::or_blank;
 use crate::analysis::CheckedRow;
@@ -69,7 +71,7 @@ fn findings(benchmark: &BenchmarkResult, warp_word: &str) -> Vec<String> {
             level.size_bytes.map_or("beyond".into(), |bytes| format!("up to {}B", binary(bytes)))
         )
     };
-    let levels = (!cache_levels.is_empty()).then(|| {
+    let levels = (cache_levels.len() > 1).then(|| {
         format!(
             "its plateaus are {}",
             cache_levels.iter().map(level).collect::<Vec<_>>().join(", ")
@@ -90,7 +92,7 @@ fn findings(benchmark: &BenchmarkResult, warp_word: &str) -> Vec<String> {
     };
     let ridge = benchmark.derived.roofline.map(|roofline| {
         format!(
-            "it reads {} GB/s, so its ridge is at {} operations a byte",
+            "that memory is read at {} GB/s, so its ridge is at {} operations a byte",
             figure(roofline.bytes_per_second / 1e9),
             figure(roofline.ridge_ops_per_byte)
         )
@@ -99,7 +101,26 @@ fn findings(benchmark: &BenchmarkResult, warp_word: &str) -> Vec<String> {
         .into_iter()
         .flatten();
     let caches = benchmark.derived.instruction_caches.iter().map(instruction_cache);
-    all.chain(caches).chain(slower_forms(benchmark)).collect()
+    all.chain(caches).chain(memory_remarks(benchmark)).chain(slower_forms(benchmark)).collect()
+}
+
+/// A figure that was sought and does not show is said to be not found.
+fn memory_remarks(benchmark: &BenchmarkResult) -> Vec<String> {
+    let Derived { cache_levels, line_bytes, fetch_bytes, tlbs, hidden_share, .. } = &benchmark.derived;
+    let bytes = |size: Option<i64>| size.map_or("not found".into(), |size| format!("{size} bytes"));
+    let unit = DisplayUnit::of(benchmark.metric, "");
+    let tlb = |tlb: &Tlb| format!("a TLB reaches {}B, and a miss adds {} {}", binary(tlb.reach_bytes), unit.show(tlb.miss_latency), unit.name);
+    let remark = |derivation: &Derivation| match derivation {
+        Derivation::CacheLevels if cache_levels.len() < 2 => Some("the end of a cache was not found".into()),
+        Derivation::LineSize => Some(format!("the first cache's line is {}, and its fetch is {}", bytes(*line_bytes), bytes(*fetch_bytes))),
+        Derivation::Tlbs if tlbs.is_empty() => Some("the reach of a TLB was not found".into()),
+        Derivation::Tlbs => Some(Vec::from_iter(tlbs.iter().map(tlb)).join("; ")),
+        Derivation::HiddenShare if hidden_share.is_none() => Some("the share that overlaps was not found".into()),
+Derivation::HiddenShare => hidden_share.map(|share| format!("{:.0}% of the shorter of the two overlaps with the other", 100.0 * share)),
+        _ => None,
+    };
+    let is_measured = benchmark.status == Status::Ok && !benchmark.problem_axes.is_empty();
+    benchmark.derive.iter().filter(|_| is_measured).filter_map(remark).collect()
 }
 
 fn instruction_cache(cache: &InstructionCache) -> String {

@@ -67,6 +67,8 @@ pub struct Table {
     pub columns: Vec<Column>,
     pub rows: Vec<Vec<String>>,
     pub footnotes: Vec<String>,
+/// In a terminal, all of an answer is indented under its first heading, with no blank lines.
+pub is_answer: bool,
 }
 
 /// Replaces control characters with spaces, so that a name cannot send commands to a terminal.
@@ -116,8 +118,7 @@ impl Table {
             headings: Vec::new(),
             columns: columns.into_iter().collect(),
             rows: Vec::new(),
-            footnotes: Vec::new(),
-        }
+            footnotes: Vec::new(), is_answer: false }
     }
 
     /// Adds a last column that names the marks of each row's figures, if any has one.
@@ -211,11 +212,13 @@ impl Table {
         let wrapped = |lines: &[String]| -> String {
             lines.iter().map(|line| textwrap::fill(&printable(line), &wrapping) + "\n").collect()
         };
-        if self.columns.is_empty() {
+        if self.is_answer || self.columns.is_empty() {
             let items = wrapping.clone().initial_indent("  ").subsequent_indent("    ");
-            let lines =
-                self.footnotes.iter().map(|line| textwrap::fill(&printable(line), &items) + "\n");
-            return wrapped(&self.headings) + &String::from_iter(lines);
+let item = |line: &String| textwrap::fill(&printable(line), &items) + "\n";
+let (titles, verdict) = self.headings.split_at(if self.is_answer { 1 } else { self.headings.len() });
+let grid = if self.columns.is_empty() { String::new() } else { textwrap::indent(&self.grid(in_colour), "    ") };
+let [verdict, rest] = [verdict, &self.footnotes].map(|lines| String::from_iter(lines.iter().map(item)));
+return wrapped(titles) + &verdict + &grid + &rest;
         }
         paragraphs([wrapped(&self.headings), self.grid(in_colour), wrapped(&self.footnotes)])
     }

@@ -98,8 +98,40 @@ pub fn problem_tables(device: &DeviceInfo, benchmarks: &[&BenchmarkResult]) -> V
     };
     groups
         .filter(|group| group.iter().any(has_several))
-        .map(|group| problem_table(device, group))
+        .map(|group| grid_table(device, group).unwrap_or_else(|| problem_table(device, group)))
         .collect()
+}
+
+/// One benchmark with two axes, of which the second goes across the page.
+fn grid_table(device: &DeviceInfo, benchmarks: &[&BenchmarkResult]) -> Option<Table> {
+    let [benchmark] = benchmarks else { return None };
+    let [down, across] = &benchmark.problem_axes[..] else { return None };
+    let points = benchmark.best_points();
+    let values = |axis: &String| BTreeSet::from_iter(points.keys().filter_map(|problem| problem.get(axis).copied()));
+    let (rows, columns) = (values(down), values(across));
+    if rows.len() < 2 || !(3..=8).contains(&columns.len()) {
+        return None;
+    }
+    let unit = DisplayUnit::of(benchmark.metric, device.unit_name());
+    let name = |axis: &str, value: i64| describe_value(axis, value, benchmark.workload.is_some());
+    let titles = [down.clone()].into_iter().chain(columns.iter().map(|value| name(across, *value)));
+    let mut table = Table::new(titles.map(|title| Column::number(&title)));
+    table.headings.push(format!("{}, in {}, with a column for each {across}:", benchmark.id, unit.name));
+    for row in rows {
+        let cell = |column: &i64| {
+            let point = points.get(&Params::from([(down.clone(), row), (across.clone(), *column)]));
+            or_blank(point.map(|point| point.value(benchmark.metric).map_or("-".into(), |value| unit.show(value))))
+        };
+        table.rows.push([name(down, row)].into_iter().chain(columns.iter().map(cell)).collect());
+    }
+    table.footnotes = dashes(points.values().copied());
+    Some(table)
+}
+
+/// Why those of the points that have no figure have none.
+fn dashes<'a>(points: impl Iterator<Item = &'a Point>) -> Vec<String> {
+    let reasons = BTreeSet::from_iter(points.filter_map(|point| point.reason.as_ref()));
+    reasons.into_iter().map(|reason| format!("A dash: {reason}.")).collect()
 }
 
 fn problem_table(device: &DeviceInfo, benchmarks: &[&BenchmarkResult]) -> Table {
@@ -117,7 +149,7 @@ fn problem_table(device: &DeviceInfo, benchmarks: &[&BenchmarkResult]) -> Table 
     let mut table =
         Table::new(titles.chain(["host"]).map(Column::number).chain([Column::text("winner")]));
     table.headings.push(format!("By problem, in {}:", unit.name));
-    let mut reasons = BTreeSet::new();
+    
     for problem in problems {
         let points: Vec<Option<&Point>> =
             best.iter().map(|own| own.get(problem).copied()).collect();
@@ -130,7 +162,7 @@ fn problem_table(device: &DeviceInfo, benchmarks: &[&BenchmarkResult]) -> Table 
                 })
                 .collect();
         for point in &points {
-            reasons.extend(point.and_then(|point| point.reason.as_ref()));
+            
             cells.push(point.map_or(String::new(), |point| {
                 point.value(metric).map_or("-".into(), |value| unit.show(value))
             }));
@@ -148,6 +180,6 @@ fn problem_table(device: &DeviceInfo, benchmarks: &[&BenchmarkResult]) -> Table 
         cells.extend([milliseconds(host), or_blank(winner.map(|(index, _)| name(index)))]);
         table.rows.push(cells);
     }
-    table.footnotes.extend(reasons.into_iter().map(|reason| format!("A dash: {reason}.")));
+    table.footnotes = dashes(best.iter().flat_map(BTreeMap::values).copied());
     table.without_empty_columns()
 }

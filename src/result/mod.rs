@@ -26,7 +26,7 @@ pub use accuracy::{Accuracy, MathSpelling, shortest};
 pub use audit::{Audit, COUNT_TOLERANCE, UNNAMED, Verdict, is_short};
 pub use benchmark::{BenchmarkResult, OtherForm, Repeat, Status, name_of, suite_of};
 pub use claim::{claim, release_claims};
-pub use derived::{CacheLevel, Derived, ExecutionUnit, InstructionCache, Roofline};
+pub use derived::{CacheLevel, Derived, ExecutionUnit, InstructionCache, Roofline, Tlb};
 pub use destination::Destination;
 pub use file::{FORMAT, Origin, ResultFile};
 pub use finding::{Finding, FindingKind, Mark};
@@ -35,7 +35,7 @@ pub use metric::Metric;
 pub use point::{
     ClockSource, LaunchRecord, Links, Params, Point, Residency, Sample, Timer, significant,
 };
-pub use problem::{LOOP_INSTRUCTIONS, SIZE, binary, describe_problem, describe_value};
+pub use problem::{LOOP_INSTRUCTIONS, PAGES, PARTS, Parts, SIZE, STRIDE, TO_DEVICE, binary, describe_problem, describe_value};
 #[cfg(test)]
 pub use read::parse;
 pub use read::{Detail, read};

@@ -9,6 +9,20 @@ pub const SIZE: &str = "size";
 /// The axis of the workload `loop_size`.
 pub const LOOP_INSTRUCTIONS: &str = "INSTRUCTIONS";
 
+/// The bytes from one node of a chase, or from one strided read, to the next.
+pub const STRIDE: &str = "stride";
+/// The count of nodes in the workload `page_chase`.
+pub const PAGES: &str = "pages";
+/// The timed direction of the workload `both_ways`.
+pub const TO_DEVICE: &str = "to_device";
+/// The axis of the workload `copy_beside_kernel`.
+pub const PARTS: &str = "parts";
+
+/// The values of the axis `PARTS`.
+#[derive(Clone, Copy, strum::FromRepr, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Parts { Copy = 1, Kernel, Both }
+
 /// Such as "bins 4Ki, size 1Mi, sorted 0".
 pub fn describe_problem(problem: &Params, is_workload: bool) -> String {
     let describe = |(axis, value): (&String, &i64)| {
@@ -17,12 +31,14 @@ pub fn describe_problem(problem: &Params, is_workload: bool) -> String {
     Vec::from_iter(problem.iter().map(describe)).join(", ")
 }
 
-/// Two axes of the built-in workloads give 0 a meaning of its own. A user's axis may have the same name.
+/// Some axes of the built-in workloads give numbers a meaning of their own. A user's axis may have the same name.
 pub fn describe_value(axis: &str, value: i64, is_workload: bool) -> String {
     match (axis, value) {
         ("contention", 0) if is_workload => "all".into(),
         ("set_kib", 0) if is_workload => "usual".into(),
-        _ => binary(value),
+        (TO_DEVICE, _) if is_workload => if value == 0 { "no" } else { "yes" }.into(),
+(PARTS, _) if is_workload && let Some(parts) = Parts::from_repr(value as usize) => parts.to_string(),
+_ => binary(value),
     }
 }
 

@@ -3,6 +3,7 @@
 mod evaluate;
 mod sustain;
 
+use crate::analysis::derive::measured_line_bytes;
 use super::audits::Audits;
 use super::description::{add_traits, describe_device};
 use super::expressions::SampleResults;
@@ -211,6 +212,7 @@ impl Runner<'_> {
                 continue;
             }
             self.supervisor.observer.begin(&benchmark.id, Stage::Run(1));
+self.adopt_measured_line();
             let target = self.supervisor.prepare()?;
             let (mut row, mistake) =
                 forms::choose(benchmark, &target, &request.settings.overrides, |plan| {
@@ -238,6 +240,12 @@ impl Runner<'_> {
             self.save()?;
         }
         Ok(())
+    }
+
+    /// Later chases space their nodes by it.
+    fn adopt_measured_line(&mut self) {
+        let line = &mut self.supervisor.target.compiler.line_bytes;
+        *line = line.or_else(|| measured_line_bytes(&self.result));
     }
 
     /// A peak that was sought only among the user's own warps or chains need not be the card's.
@@ -319,6 +327,7 @@ impl Runner<'_> {
         let most = request.benchmarks.iter().map(|benchmark| request.runs_of(benchmark)).max();
         for run in 2..=most.unwrap_or(1) {
             self.supervisor.begin_later_run(run - 1);
+self.adopt_measured_line();
             for (index, benchmark) in request.benchmarks.iter().enumerate() {
                 let (place, row) = self.row_of(benchmark);
                 let is_due = (self.first_runs[index]..=request.runs_of(benchmark)).contains(&run);

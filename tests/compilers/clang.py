@@ -86,6 +86,17 @@ def check_amd(version: int, targets: str) -> None:
     check_atomics_and_barriers(f"clang {version}", rows)
 
 
+def check_loads(version: int) -> None:
+    """A scalar load and a vector load go through different caches, so each chase must have the kind that it names."""
+    print(f"the chases' loads under clang {version}", flush=True)
+    names = ("latency", "scalar_latency", "constant_latency", "line_size", "tlb")
+    filters = " ".join(f"--filter memory/{name}" for name in names)
+    rows = inspect(version, f"memory {filters} --target gfx600,gfx803,gfx906")
+    expect(len(rows) == 3 * len(names), f"clang {version} audited {len(rows)} chases")
+    for row in rows:
+        expect(row["verdict"] == "as-expected", f"clang {version}, {row['target']}, {row['id']}: {row['reason']}")
+
+
 def check_kepler() -> None:
     print("sm_35 with no disassembler", flush=True)
     for row in inspect(15, "int float --target sm_35"):
@@ -118,6 +129,7 @@ def check_other_suites(target: str) -> None:
 
 for clang_version, chips in (EVERY_TARGET if "--every-target" in sys.argv else USUAL_TARGETS).items():
     check_amd(clang_version, chips)
+    check_loads(clang_version)
 check_kepler()
 check_hopper()
 for chip in LACKING:

@@ -1,7 +1,7 @@
 //! What is read off an algorithm's curve over its problems.
 
 use crate::result::{
-    BenchmarkResult, CacheLevel, InstructionCache, LOOP_INSTRUCTIONS, Metric, Roofline, SIZE,
+    BenchmarkResult, CacheLevel, InstructionCache, LOOP_INSTRUCTIONS, Metric, PARTS, Parts, Roofline, SIZE,
     significant,
 };
 use crate::stats::median;
@@ -42,12 +42,15 @@ pub fn cache_levels(measured: &BenchmarkResult) -> Vec<CacheLevel> {
     plateaus(clocks.as_ref().unwrap_or(&seconds)).into_iter().map(level).collect()
 }
 
+/// Interference only adds time, and a larger set is never faster.
+pub fn floor(curve: &[(i64, f64)]) -> Vec<(i64, f64)> {
+    let least = |from: usize| curve[from..].iter().map(|point| point.1).fold(f64::MAX, f64::min);
+    (0..curve.len()).map(|at| (curve[at].0, least(at))).collect()
+}
+
 /// Each plateau's points, and the largest size that is nearer to it than to what follows.
 fn plateaus(curve: &[(i64, f64)]) -> Vec<(Range<usize>, Option<i64>)> {
-    // Interference only adds time, and a larger set is never faster.
-    let floor: Vec<f64> = (0..curve.len())
-        .map(|at| curve[at..].iter().map(|point| point.1).fold(f64::INFINITY, f64::min))
-        .collect();
+    let floor = Vec::from_iter(floor(curve).into_iter().map(|point| point.1));
     let height = |plateau: &Range<usize>| median(floor[plateau.clone()].to_vec());
     let (mut found, mut start): (Vec<Range<usize>>, usize) = (Vec::new(), 0);
     while start < curve.len() {
@@ -91,6 +94,20 @@ pub fn slowdown(measured: &BenchmarkResult) -> Option<f64> {
         if scores.len() > 1 { scores.iter().copied().reduce(pick) } else { None }
     };
     Some(significant(extreme(f64::max)? / extreme(f64::min)?))
+}
+
+/// It is 1 if a copy and a kernel together take as long as the longer alone, and 0 if they take the sum.
+pub fn hidden_share(measured: &BenchmarkResult) -> Option<f64> {
+    let mut problem = measured.problem_of(measured.peak.as_ref()?);
+    let mut time = |parts: Parts| {
+        problem.insert(PARTS.into(), parts as i64);
+        measured.best_points().get(&problem)?.value(measured.metric)
+    };
+    let (copy, kernel, both) = (time(Parts::Copy)?, time(Parts::Kernel)?, time(Parts::Both)?);
+    let share = (copy + kernel - both) / copy.min(kernel);
+// The noise of a long part would swamp a very short one. And if both together are clearly faster
+// than one alone, the driver has made that one in another way.
+    (copy.max(kernel) <= 10.0 * copy.min(kernel) && share < 1.1).then(|| significant(share))
 }
 
 /// `None` unless the problems reach both limits: some must be held back by memory, and some by arithmetic.

@@ -2,14 +2,17 @@
 //! a result is read, so a better function improves old results too.
 
 mod curves;
+mod levels;
+mod lines;
 mod units;
 mod warps;
 
+pub use levels::{Latency, MemoryLevel, memory_levels};
 pub use units::{APART, SHARED};
 pub use warps::SATURATION;
 
 use crate::hardware::Core;
-use crate::result::{BenchmarkResult, Derivation, ResultFile, Status, significant};
+use crate::result::{BenchmarkResult, Derivation, ResultFile, Role, Status, significant};
 use crate::suite::BUILT_IN_LABELS;
 
 /// Gives rows that were stored without `roles`, or imported, the labels of the built-in benchmark with their id.
@@ -47,7 +50,18 @@ pub fn derive(result: &mut ResultFile) {
             }
         }
     }
+    let tlbs = Vec::from_iter(result.benchmarks.iter().flat_map(|row| row.derived.tlbs.clone()));
+for row in result.benchmarks.iter_mut().filter(|row| row.has_role(Role::MemoryLatency)) {
+lines::without_tlb_steps(&mut row.derived.cache_levels, &tlbs);
+}
+levels::raise_roofs(result);
     units::derive_units(result);
+}
+
+/// The first cache's line, if a row of a result that is still being measured shows it.
+pub fn measured_line_bytes(result: &ResultFile) -> Option<usize> {
+    let row = result.with_role(Role::LineSize).find(|row| row.status == Status::Ok)?;
+    lines::line_and_fetch(row).0.map(|bytes| bytes as usize)
 }
 
 fn derive_one(row: &mut BenchmarkResult, derivation: Derivation, core: &Core) {
@@ -63,6 +77,9 @@ fn derive_one(row: &mut BenchmarkResult, derivation: Derivation, core: &Core) {
                 .max();
         }
         Derivation::CacheLevels => row.derived.cache_levels = curves::cache_levels(row),
+Derivation::LineSize => (row.derived.line_bytes, row.derived.fetch_bytes) = lines::line_and_fetch(row),
+Derivation::Tlbs => row.derived.tlbs = lines::tlbs(row),
+Derivation::HiddenShare => row.derived.hidden_share = curves::hidden_share(row),
         Derivation::NearPeakSize => row.derived.near_peak_size = curves::near_peak_size(row),
         Derivation::Slowdown => row.derived.slowdown = curves::slowdown(row),
         Derivation::Ridge => row.derived.roofline = curves::roofline(row),

@@ -1,5 +1,6 @@
 //! An answer, and the bookkeeping of which rows it rests on and which it lacks.
 
+use super::table::{AnswerTable, Cell};
 use crate::result::{BenchmarkResult, ResultFile, Role, Status, suite_of};
 use crate::suite::BUILT_IN_LABELS;
 use serde::Serialize;
@@ -11,7 +12,10 @@ const MAX_FILTERS: usize = 3;
 pub struct Answer {
     pub topic: &'static str,
     pub question: String,
+/// The first is the verdict.
     pub sentences: Vec<String>,
+#[serde(skip_serializing_if = "Option::is_none")]
+pub table: Option<AnswerTable>,
     /// The rows that the sentences rest on.
     pub ids: Vec<String>,
     pub missing: Vec<Missing>,
@@ -121,6 +125,16 @@ impl<'a> AnswerBuilder<'a> {
         }
         self.answer.sentences.push(sentence);
     }
+
+/// Says what must come first, which is often known last.
+pub fn conclude(&mut self, rows: &[&BenchmarkResult], verdict: String) {
+self.say(rows, verdict);
+self.answer.sentences.rotate_right(1);
+}
+
+pub fn tabulate<const N: usize>(&mut self, columns: [&str; N], rows: Vec<[Cell; N]>) {
+self.answer.table = (!rows.is_empty()).then(|| AnswerTable::new(columns, rows));
+}
 
     pub fn into_answer(self) -> Answer {
         let ids = Vec::from_iter(

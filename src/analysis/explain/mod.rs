@@ -9,11 +9,13 @@ mod limit;
 mod math;
 mod memory;
 mod scheduling;
+mod table;
 mod vendor;
 mod words;
 
 pub use differences::differences;
 pub use evidence::Answer;
+pub use table::AnswerTable;
 pub use limit::{Limit, limits};
 
 use crate::result::ResultFile;
@@ -21,7 +23,7 @@ use evidence::AnswerBuilder;
 
 type Question = (&'static str, &'static str, fn(&mut AnswerBuilder<'_>));
 
-const QUESTIONS: [Question; 12] = [
+const QUESTIONS: [Question; 13] = [
     ("mul24", "Are mul24 and mad24 faster than a 32-bit multiply?", arithmetic::narrow_multiplies),
     ("int_float", "Are integers as fast as floats?", arithmetic::integers_and_floats),
     ("fast_math", "Are native_, half_ and relaxed math functions worth it?", math::fast_spellings),
@@ -36,6 +38,7 @@ const QUESTIONS: [Question; 12] = [
     ("atomics", "What do atomics cost?", atomics::cost),
     ("binning", "Which way of binning wins?", atomics::binning),
     ("caches", "How large and how fast are the caches?", memory::caches),
+("copies", "How fast are copies, and do they overlap?", memory::copies),
     ("roofline", "When does memory limit a kernel?", memory::roofline),
     ("table", "Where does it differ from its vendor's table?", vendor::against_table),
 ];

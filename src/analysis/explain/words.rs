@@ -21,6 +21,16 @@ pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
     }
 }
 
+/// A ratio of speeds, such as "4 times as fast as", "as fast as" or "360 times slower than".
+pub fn times(ratio: f64) -> String {
+    match ratio {
+        _ if (ratio - 1.0).abs() <= ALIKE => "as fast as".into(),
+        ..0.67 => format!("{} times slower than", number(1.0 / ratio)),
+        ..1.0 => format!("{:.0}% slower than", 100.0 * (1.0 - ratio)),
+        _ => format!("{} times as fast as", number(ratio)),
+    }
+}
+
 pub fn gigabytes(bytes_per_second: f64) -> String {
     format!("{} GB/s", number(bytes_per_second / 1e9))
 }

@@ -63,6 +63,7 @@ forward_counts! {
 forward_queries! {
     clGetContextInfo(context);
     clGetDeviceInfo(device);
+    clGetEventInfo(event);
     clGetEventProfilingInfo(event);
     clGetKernelInfo(kernel);
     clGetKernelWorkGroupInfo(kernel, device);
@@ -105,7 +106,9 @@ forward! {
     clEnqueueUnmapMemObject(queue: Pointer, buffer: Pointer, host: Pointer, waits: u32, wait_list: Pointer,
         event: Pointer) -> i32;
     clWaitForEvents(count: u32, events: Pointer) -> i32;
+    clFlush(queue: Pointer) -> i32;
     clFinish(queue: Pointer) -> i32;
+    clGetExtensionFunctionAddressForPlatform(platform: Pointer, name: Pointer) -> Pointer;
 }
 
 /// Functions that `ocl` names and gpubench never calls. Windows's linkers want them defined even so.
@@ -119,8 +122,8 @@ macro_rules! unused {
 }
 
 unused! {
-    clEnqueueMarkerWithWaitList clFlush
-    clGetCommandQueueInfo clGetEventInfo clGetExtensionFunctionAddressForPlatform clGetImageInfo
+    clEnqueueMarkerWithWaitList
+    clGetCommandQueueInfo clGetImageInfo
     clGetMemObjectInfo clGetSamplerInfo clReleaseDevice
     clRetainDevice clSetEventCallback clSetUserEventStatus
 }

@@ -1,5 +1,6 @@
 //! The device trait over OpenCL. Only child processes call into it.
 
+mod background;
 mod discover;
 mod images;
 #[cfg(not(target_os = "macos"))]

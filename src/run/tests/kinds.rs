@@ -19,7 +19,7 @@ fn own<const ERROR: u32>(launch: &FakeLaunch<'_>) -> f64 {
 }
 
 /// These tests fill buffers only with constants.
-fn fill(launch: &FakeLaunch<'_>) -> f64 {
+pub fn fill(launch: &FakeLaunch<'_>) -> f64 {
     let (first, end) = (launch.word(1) as usize, launch.word(2) as usize);
     launch.write(0, first, &vec![launch.word(4); end - first]);
     0.0

@@ -5,6 +5,7 @@ pub mod card;
 mod drivers;
 mod kinds;
 mod load;
+mod memory;
 mod mismatches;
 pub mod old_cards;
 mod steps;

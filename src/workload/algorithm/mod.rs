@@ -5,7 +5,9 @@ mod binning;
 mod binning_reference;
 mod chase;
 mod compare;
+mod concurrent;
 mod control;
+mod filtering;
 mod implementation;
 mod launch;
 mod launchable;
@@ -44,7 +46,7 @@ fn implementations() -> impl Iterator<Item = &'static Implementation> {
     let computing =
         [atomics::ALL, binning::ALL, matmul::ALL, reduce::ALL, scan::ALL, search::ALL, sort::ALL];
     let moving = [chase::ALL, launch::ALL, on_chip::ALL, streams::ALL, transfer::ALL];
-    let probing = [control::ALL, matrix::ALL, roofline::ALL];
+    let probing = [concurrent::ALL, control::ALL, filtering::ALL, matrix::ALL, roofline::ALL];
     computing.into_iter().chain(moving).chain(probing).flatten()
 }
 
@@ -139,7 +141,7 @@ impl Workload for AlgorithmWorkload<'_> {
         let fixed = self.form.sweep.defines.iter().filter(|(_, values)| values.len() == 1);
         let fixed = fixed.map(|(name, values)| (name.clone(), values[0]));
         let parameters = fixed.chain(problem.clone()).collect();
-        let mut workspace = Workspace::new(context.clone(), parameters, work_items)?;
+        let mut workspace = Workspace::new(context.clone(), parameters, work_items, frame.line_bytes)?;
         let instance = (self.implementation.create)(&mut workspace)?;
         Ok(Rc::new(AlgorithmProblem {
             implementation: self.implementation,

@@ -15,7 +15,7 @@ use crate::workload::interface::{LaunchKind, Work};
 const TABLE_WORDS: usize = 1216;
 const READ_WORDS: usize = 64;
 const PHASES: usize = 4;
-const PHASE_STEP: usize = 16;
+pub const PHASE_STEP: usize = 16;
 const BARRIERS: usize = 64;
 
 /// Work-items of a warp that meet in each bank.
@@ -27,6 +27,7 @@ pub const ALL: &[Implementation] = &[
         OnChipReads::from_buffer(workspace, workspace.parameter(WAYS))
     }),
     reading("constant_read", "read_constant", |workspace| OnChipReads::from_buffer(workspace, 0)),
+    reading("constant_divergent", "read_constant", |workspace| OnChipReads::from_buffer(workspace, 1)),
     reading("image_read", "read_image", OnChipReads::from_image),
     Implementation {
         metric: Metric::PerClock,
@@ -46,6 +47,25 @@ const fn reading(
         kind: LaunchKind::Loop,
         ..Implementation::new(name, kernel, Metric::BytesPerClock, create)
     }
+}
+
+/// What a loop adds up, if an iteration whose reads begin at `first` adds `from(first)`. That place
+/// moves through a few phases, beginning at `own`.
+pub fn sum_over_phases(own: usize, iterations: usize, from: impl Fn(usize) -> u32) -> u32 {
+    let in_phase = |phase: usize| {
+        from(own + phase * PHASE_STEP).wrapping_mul(((iterations + PHASES - 1 - phase) / PHASES) as u32)
+    };
+    (0..PHASES).map(in_phase).fold(0, u32::wrapping_add)
+}
+
+/// Checks each work-item's sum. They repeat after 64 lanes of a group.
+pub fn expect_sums(launcher: &Launcher, sums: &Buffer, of_lane: impl Fn(usize) -> u32) -> Outcome {
+    let expected = Vec::from_iter((0..64).map(of_lane));
+    launcher.workspace.check(sums, launcher.geometry.work_items(), |sums| {
+        let groups = sums.chunks(launcher.group_size());
+        let mut pairs = groups.flat_map(|group| group.iter().zip(expected.iter().cycle()));
+        pairs.try_for_each(|(sum, expected)| expect_equal("a work-item's sum", sum, expected))
+    })
 }
 
 struct OnChipReads {
@@ -69,8 +89,7 @@ impl OnChipReads {
     fn from_image(workspace: &mut Workspace) -> Created {
         let words: Vec<u32> = (0..TABLE_WORDS).map(|index| Pattern::RANDOM.word(index)).collect();
         let format = ImageFormat::plain(ElementType { scalar: Scalar::Uint, lanes: 4 });
-        let table = workspace.device().image(format, &[words.len() / 4, 1])?;
-        workspace.device().write(&table, 0, bytemuck::cast_slice(&words))?;
+        let table = workspace.image(format, [words.len() / 4, 1], bytemuck::cast_slice(&words))?;
         Ok(Box::new(Self {
             spread: 1,
             is_image: true,
@@ -88,15 +107,12 @@ impl OnChipReads {
         }
     }
 
-    fn expected(&self, lane: usize, words: usize, iterations: usize) -> u32 {
-        let in_phase = |phase: usize| {
-            let first = lane * self.spread % 1024 + phase * PHASE_STEP;
-            let sum = Pattern::RANDOM.sum_of(
+fn expected(&self, lane: usize, words: usize, iterations: usize) -> u32 {
+        sum_over_phases(lane * self.spread % 1024, iterations, |first| {
+            Pattern::RANDOM.sum_of(
                 (0..READ_WORDS).map(|read| (first + 2 * (read / words)) * words + read % words),
-            );
-            sum.wrapping_mul(((iterations + PHASES - 1 - phase) / PHASES) as u32)
-        };
-        (0..PHASES).map(in_phase).fold(0, u32::wrapping_add)
+            )
+        })
     }
 }
 
@@ -113,14 +129,8 @@ impl Instance for OnChipReads {
     }
 
     fn verify(&self, launcher: &Launcher) -> Outcome {
-        let expected: Vec<u32> = (0..64)
-            .map(|lane| self.expected(lane, self.words(launcher), launcher.iterations as usize))
-            .collect();
-        launcher.workspace.check(&self.sums, launcher.geometry.work_items(), |sums| {
-            let groups = sums.chunks(launcher.group_size());
-            let mut pairs = groups.flat_map(|group| group.iter().zip(expected.iter().cycle()));
-            pairs.try_for_each(|(sum, expected)| expect_equal("a work-item's sum", sum, expected))
-        })
+let (words, iterations) = (self.words(launcher), launcher.iterations as usize);
+expect_sums(launcher, &self.sums, |lane| self.expected(lane, words, iterations))
     }
 }
 

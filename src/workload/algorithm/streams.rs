@@ -8,8 +8,8 @@ use super::scan::ROUND_WORDS;
 use super::workspace::Workspace;
 use crate::device::{Arg, Buffer};
 use crate::hardware::Target;
-use crate::result::Metric;
-use crate::workload::fault::Outcome;
+use crate::result::{Metric, STRIDE};
+use crate::workload::fault::{Fault, Outcome};
 use crate::workload::interface::{LaunchKind, Work};
 use rayon::prelude::*;
 use std::collections::HashMap;
@@ -19,14 +19,15 @@ const READ_TILE: usize = 1 << 14;
 /// What the work-items of `read_working_set` read together.
 pub const BLOCK_WORDS: usize = 1024;
 
-const STRIDE: &str = "stride";
+
 
 pub const ALL: &[Implementation] = &[
     pass("global_read", "sum_tiles", |workspace| Read::create(workspace, None)),
     pass("strided_read", "read_strided", |workspace| {
         Read::create(workspace, Some(workspace.parameter(STRIDE) / 4))
     }),
-    pass("global_write", "write_tiles", |workspace| Write::create(workspace, false)),
+    pass("host_read", "sum_tiles", Read::of_host),
+ pass("global_write", "write_tiles", |workspace| Write::create(workspace, false)),
     pass("global_copy", "copy_tiles", |workspace| Write::create(workspace, true)),
     Implementation {
         kind: LaunchKind::Loop,
@@ -59,13 +60,28 @@ struct Read {
 }
 
 impl Read {
-    fn create(workspace: &mut Workspace, stride: Option<usize>) -> Created {
-        let words = workspace.size() / 4;
-        let count = words / stride.unwrap_or(1);
+fn create(workspace: &mut Workspace, stride: Option<usize>) -> Created {
+        let input = workspace.input(workspace.size() / 4, Pattern::RANDOM)?;
+        Self::of(workspace, input, stride)
+    }
+
+    fn of_host(workspace: &mut Workspace) -> Created {
+        let target = workspace.target();
+        if target.memory.is_shared && !target.profile.shares_host_cores {
+            return Err(Fault::unsupported("this device's global memory is the host's memory"));
+        }
+        workspace.claim_on_host(workspace.size() / 4)?;
+        let input = workspace.device().host_buffer(workspace.size())?;
+        workspace.fill(&input, Pattern::RANDOM)?;
+        Self::of(workspace, input, None)
+    }
+
+    fn of(workspace: &mut Workspace, input: Buffer, stride: Option<usize>) -> Created {
+        let count = workspace.size() / 4 / stride.unwrap_or(1);
         Ok(Box::new(Self {
             count,
             stride,
-            input: workspace.input(words, Pattern::RANDOM)?,
+            input,
             sums: workspace.output(count.div_ceil(READ_TILE))?,
             sum: Pattern::RANDOM.sum(count, stride.unwrap_or(1)),
         }))

@@ -46,7 +46,7 @@ const fn small(name: &'static str, create: fn(&mut Workspace) -> Created) -> Imp
     Implementation { metric: Metric::LatencySeconds, ..large(name, create) }
 }
 
-struct Transfer {
+pub struct Transfer {
     route: Route,
     is_to_device: bool,
     is_small: bool,
@@ -58,6 +58,10 @@ struct Transfer {
 impl Transfer {
     fn create(workspace: &mut Workspace, route: Route, is_to_device: bool) -> Created {
         Ok(Box::new(Self::new(workspace, route, is_to_device)?))
+    }
+
+    pub fn pinned(workspace: &mut Workspace, is_to_device: bool) -> Outcome<Self> {
+        Self::new(workspace, Route::Pinned, is_to_device)
     }
 
     fn small(workspace: &mut Workspace, is_to_device: bool) -> Created {

@@ -1,7 +1,9 @@
 //! The memory of one problem: its buffers, their contents, and a limit on them all.
 
+use crate::lang::ImageFormat;
+use super::launcher::arguments;
 use super::pattern::{Pattern, compute_into};
-use crate::device::{Arg, Buffer, Device, Geometry, Kernel, Source};
+use crate::device::{Arg, Buffer, Device, Geometry, Kernel, Program, Source};
 use crate::hardware::Target;
 use crate::result::FindingKind;
 use crate::result::Params;
@@ -13,6 +15,8 @@ use std::sync::Arc;
 
 /// Long operations on a buffer go in pieces of this many words.
 const PIECE_WORDS: usize = 1 << 23;
+/// What one work-group of a kernel that makes input takes.
+const TILE_WORDS: usize = 4096;
 const POISON: Pattern = Pattern::constant(0xa5a5_a5a5);
 const UNFILLED: u32 = 0x5a5a_5a5a;
 
@@ -24,22 +28,25 @@ pub struct Workspace {
     pub context: Rc<Context>,
     /// The most that any launch of a loop will have.
     pub work_items: usize,
-    problem: Params,
-    fill_kernel: Box<dyn Kernel>,
+    /// The line of the first cache: as measured, or else as the driver reports it.
+pub line_bytes: usize,
+problem: Params,
+ support: Rc<dyn Program>,
+fill_kernel: Box<dyn Kernel>,
     used_bytes: u64,
     outputs: Vec<Buffer>,
 }
 
 impl Workspace {
-    pub fn new(context: Rc<Context>, problem: Params, work_items: usize) -> Outcome<Self> {
-        let program = (context.loader.program(&Arc::new(fill_source()))).map_err(|_| {
+    pub fn new(context: Rc<Context>, problem: Params, work_items: usize, line_bytes: usize) -> Outcome<Self> {
+        let support = (context.loader.program(&Arc::new(fill_source()))).map_err(|_| {
             Fault::new(
                 FindingKind::BuildFailed,
                 "the driver cannot compile the kernel that makes the input",
             )
         })?;
-        let fill_kernel = program.kernel("fill")?;
-        Ok(Self { context, work_items, problem, fill_kernel, used_bytes: 0, outputs: Vec::new() })
+        let fill_kernel = support.kernel("fill")?;
+        Ok(Self { context, work_items, line_bytes, problem, support, fill_kernel, used_bytes: 0, outputs: Vec::new() })
     }
 
     pub fn device(&self) -> &dyn Device {
@@ -113,24 +120,45 @@ impl Workspace {
         self.outputs.iter().try_for_each(|buffer| self.fill(buffer, POISON))
     }
 
-    pub fn fill(&self, buffer: &Buffer, pattern: Pattern) -> Outcome {
-        let (kernel, target) = (&*self.fill_kernel, self.target());
-        let largest =
-            kernel.limits().max_group_size.unwrap_or(256).min(target.max_group_size).min(256);
+    pub fn image(&self, format: ImageFormat, size: [usize; 2], contents: &[u8]) -> Outcome<Buffer> {
+        let image = self.device().image(format, &size)?;
+        self.device().write(&image, 0, contents)?;
+        Ok(image)
+    }
+
+    /// The launch in which one of the kernels of `cl/fill.cl` covers `count` words.
+    fn tiled(&self, kernel: &dyn Kernel, count: usize) -> Geometry {
+        let target = self.target();
+        let largest = kernel.limits().max_group_size.unwrap_or(256).min(target.max_group_size).min(256);
         let group_size = if target.profile.prefers_lone_items { 1 } else { largest as usize };
-        let (words, tile) = (buffer.bytes / 4, 4096);
+        Geometry { groups: count.div_ceil(TILE_WORDS), group_size }
+    }
+
+    /// Sets the word at each of `places` to the next of them, and leaves the other words as they are.
+    pub fn link(&mut self, buffer: &Buffer, places: &[u32]) -> Outcome {
+        let (kernel, list) = (self.support.kernel("link_places")?, self.buffer(places.len())?);
+        self.write(&list, places)?;
+        for (index, argument) in arguments![buffer, &list, places.len(), TILE_WORDS].iter().enumerate() {
+            kernel.set(index, *argument)?;
+        }
+        kernel.enqueue_untimed(self.tiled(&*kernel, places.len()))?;
+        Ok(self.device().finish()?)
+    }
+
+    pub fn fill(&self, buffer: &Buffer, pattern: Pattern) -> Outcome {
+        let (kernel, words) = (&*self.fill_kernel, buffer.bytes / 4);
         // If the device runs no kernels, this word stays, and so what an earlier run has left cannot pass a check.
         self.write(buffer, &[UNFILLED])?;
         kernel.set(0, Arg::Buffer(buffer))?;
         for first in (0..words).step_by(PIECE_WORDS) {
             let end = words.min(first + PIECE_WORDS);
             let Pattern { base, mask, seed, ramp_shift } = pattern;
-            let values = [first as u32, end as u32, tile as u32, base, mask, seed, ramp_shift];
+            let values = [first as u32, end as u32, TILE_WORDS as u32, base, mask, seed, ramp_shift];
             for (index, value) in values.into_iter().enumerate() {
                 kernel.set(index + 1, Arg::Word(value))?;
             }
             kernel
-                .enqueue_untimed(Geometry { groups: (end - first).div_ceil(tile), group_size })?;
+                .enqueue_untimed(self.tiled(kernel, end - first))?;
             self.device().finish()?;
         }
         Ok(())
