@@ -11,7 +11,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 Crate = dict[str, Any]
-WHEEL_PLATFORMS = {"linux": ["manylinux_2_17_x86_64", "manylinux2014_x86_64"], "windows": ["win_amd64"]}
+WHEEL_PLATFORMS = {"linux": ["manylinux_2_17_{}", "manylinux2014_{}"], "windows": ["win_amd64"]}
 LICENCES = ["LICENSE-MIT", "LICENSE-APACHE", "THIRD-PARTY.txt"]
 NOT_CRATES = """The executable also holds Rust's standard library (MIT OR Apache-2.0), and Plotly.js,
 Copyright Plotly, Inc. (MIT), which it writes into each report together with its notice."""
@@ -61,7 +61,7 @@ def write_archive(system: str, contents: Path, folder: Path) -> None:
         archive.add(contents, contents.name, filter=as_nobody)
 
 
-def write_wheel(system: str, own: Crate, executable: Path, folder: Path) -> None:
+def write_wheel(system: str, processor: str, own: Crate, executable: Path, folder: Path) -> None:
     """The licences lie beside `executable`."""
     stem, tree = f"gpubench-{own['version']}", executable.parent.parent / "wheel"
     scripts, info = tree / f"{stem}.data/scripts", tree / f"{stem}.dist-info"
@@ -73,7 +73,7 @@ def write_wheel(system: str, own: Crate, executable: Path, folder: Path) -> None
         *("Metadata-Version: 2.4", "Name: gpubench", f"Version: {own['version']}", f"Summary: {own['description']}"),
         *(f"License-Expression: {own['license']}", *(f"License-File: {name}" for name in LICENCES)),
     ]
-    tags = (f"Tag: py3-none-{platform}" for platform in WHEEL_PLATFORMS[system])
+    tags = (f"Tag: py3-none-{platform.format(processor)}" for platform in WHEEL_PLATFORMS[system])
     (info / "METADATA").write_text("\n".join(metadata) + "\n")
     (info / "WHEEL").write_text(
         "\n".join(["Wheel-Version: 1.0", "Generator: gpubench", "Root-Is-Purelib: false", *tags]) + "\n"
@@ -85,15 +85,16 @@ def write_wheel(system: str, own: Crate, executable: Path, folder: Path) -> None
 
 def main(system: str, target: str, built: Path, folder: Path) -> None:
     own, others = crates(target)
+    processor = target.split("-")[0]
     with tempfile.TemporaryDirectory() as scratch:
-        contents = Path(scratch, f"gpubench-{own['version']}-{system}-x86_64")
+        contents = Path(scratch, f"gpubench-{own['version']}-{system}-{processor}")
         contents.mkdir()
         for file in [built, ROOT / "LICENSE-MIT", ROOT / "LICENSE-APACHE"]:
             shutil.copy(file, contents)
         shutil.copy(ROOT / "scripts/package-readme.txt", contents / "README.txt")
         (contents / "THIRD-PARTY.txt").write_text(third_party_notices(others), "utf-8")
         write_archive(system, contents, folder)
-        write_wheel(system, own, contents / built.name, folder)
+        write_wheel(system, processor, own, contents / built.name, folder)
 
 
 if __name__ == "__main__":

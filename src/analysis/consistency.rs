@@ -22,10 +22,10 @@ struct Rules {
 struct UpperBound {
     rows: GlobList,
     bound: String,
-/// How many times as fast as its bound a row may be, if not once.
-times: Option<f64>,
-#[serde(default)]
-gpus_only: bool,
+    /// How many times as fast as its bound a row may be, if not once.
+    times: Option<f64>,
+    #[serde(default)]
+    gpus_only: bool,
     because: String,
 }
 
@@ -53,7 +53,11 @@ pub fn findings_with(result: &ResultFile, id: &str) -> Vec<(usize, Finding)> {
     {
         let partner =
             |other: &str| if row.id == id || other == id { result.find(other) } else { None };
-        for rule in RULES.at_most.iter().filter(|rule| (is_gpu || !rule.gpus_only) && rule.rows.contains(&row.id)) {
+        for rule in RULES
+            .at_most
+            .iter()
+            .filter(|rule| (is_gpu || !rule.gpus_only) && rule.rows.contains(&row.id))
+        {
             found.extend(
                 partner(&rule.bound)
                     .and_then(|bound| rule.check(row, bound))
@@ -80,7 +84,12 @@ impl UpperBound {
     fn check(&self, row: &BenchmarkResult, bound: &BenchmarkResult) -> Option<Finding> {
         let points = row.best_points().into_values().chain(&row.peak);
         let ratio = points.filter_map(|point| speed_ratio(row, point, bound)).reduce(f64::max)?;
-        if ratio <= self.times.unwrap_or(1.0) + MARGIN + row.noise().unwrap_or(0.0) + bound.noise().unwrap_or(0.0) {
+        if ratio
+            <= self.times.unwrap_or(1.0)
+                + MARGIN
+                + row.noise().unwrap_or(0.0)
+                + bound.noise().unwrap_or(0.0)
+        {
             return None;
         }
         let other = if bound.id == row.id { "its own easiest problem" } else { &bound.id };

@@ -1,5 +1,6 @@
 //! Judges results, and returns the judgements as data. Nothing here needs OpenCL.
 
+pub mod cards;
 mod check;
 mod checked_result;
 pub mod compare;

@@ -1,10 +1,13 @@
 //! `gpubench compare`
 
+use super::filter::Filter;
 use super::sources::Sources;
 use super::values::percent;
 use super::{Ending, JudgingFormatOption};
 use crate::analysis::compare::{Assessment, CompareRequest, Mode, StoredResult};
+use crate::render::Extent;
 use crate::render::{self, Format, junit};
+use std::io::IsTerminal;
 
 use anyhow::{Result, bail};
 use clap::Args;
@@ -18,6 +21,13 @@ pub struct CompareArguments {
     /// Cards side by side, one card before and after, or fleets [default: by the devices]
     #[arg(long, value_enum)]
     mode: Option<Mode>,
+
+    #[command(flatten)]
+    filter: Filter,
+
+    /// Print only the headline figures and the largest differences
+    #[arg(long, conflicts_with = "all_problems")]
+    summary: bool,
 
     /// A row for every problem, and not just that of each peak
     #[arg(long)]
@@ -48,7 +58,7 @@ pub struct CompareArguments {
 }
 
 pub fn run(arguments: &CompareArguments) -> Result<Ending> {
-    let reference = arguments
+    let mut reference = arguments
         .reference
         .as_deref()
         .map(|path| StoredResult::read_one(path, "--reference"))
@@ -60,11 +70,15 @@ pub fn run(arguments: &CompareArguments) -> Result<Ending> {
     let (mut sources, outcome) =
         if is_empty { (Vec::new(), Ending::Fine) } else { arguments.sources.load()? };
     if sources.len() == 1
-        && outcome == Ending::Fine
+        && (outcome == Ending::Fine || sources[0].is_known_card)
         && reference.is_none()
         && arguments.expect.is_none()
     {
         bail!("there is only one result, {}; give another to compare it with", sources[0].file);
+    }
+    let is_wanted = arguments.filter.among_results(&sources)?;
+    for source in sources.iter_mut().chain(&mut reference) {
+        source.keep_rows(&is_wanted);
     }
     let request = CompareRequest {
         mode: arguments.mode,
@@ -82,10 +96,15 @@ pub fn run(arguments: &CompareArguments) -> Result<Ending> {
         say!("warning: {warning}");
     }
     let format = arguments.output.format;
+    let extent = match format {
+        _ if arguments.summary => Extent::Summary,
+        Format::Table if std::io::stdout().is_terminal() => Extent::AllAndSummary,
+        _ => Extent::All,
+    };
     if format != Format::Junit {
         render::show(
             format,
-            &render::comparison_tables(&assessment, &sources, format),
+            &render::comparison_tables(&assessment, &sources, format, extent),
             &assessment,
         )?;
     }

@@ -28,7 +28,7 @@ pub fn run(arguments: &DevicesArguments, is_verbose: bool) -> Result<Ending> {
         Column::prose("platform"),
         Column::text("architecture"),
         Column::prose("chip"),
-        Column::number("units"),
+        Column::rounded("units"),
         Column::number("warp"),
         Column::number("MHz"),
         Column::plain("compute_units"),

@@ -13,7 +13,8 @@ use std::path::PathBuf;
 #[derive(Args)]
 pub struct ImportArguments {
     /// clpeak's text output, or its JSON
-    log: PathBuf,
+    #[arg(value_name = "LOG", required = true)]
+    logs: Vec<PathBuf>,
 
     /// A file, a folder, or `-` for stdout [default: a new file in results/ for each device]
     #[arg(short, long, value_name = "FILE|DIR|-")]
@@ -33,13 +34,22 @@ pub struct ImportArguments {
 }
 
 pub fn run(arguments: &ImportArguments) -> Result<Ending> {
-    let file = TextFile::read(&arguments.log)?;
-    let log = import::read(&file)?;
-    let destination = Destination::new(arguments.output.as_deref(), log.devices.len())?;
-    if let Some(omissions) = log.omissions() {
-        say!("note: {}: {omissions}", file.name);
+    // A log that cannot be read is named, and the others are still imported.
+    let (mut devices, mut outcome) = (Vec::new(), Ending::Fine);
+    for path in &arguments.logs {
+        match TextFile::read(path).and_then(|file| Ok((import::read(&file)?, file.name))) {
+            Ok((log, name)) => {
+                log.omissions().iter().for_each(|omissions| say!("note: {name}: {omissions}"));
+                devices.extend(log.devices);
+            }
+            Err(error) => {
+                say!("{}", super::error_text(&error));
+                outcome = Ending::BadInput;
+            }
+        }
     }
-    for device in log.devices {
+    let destination = Destination::new(arguments.output.as_deref(), devices.len())?;
+    for device in devices {
         let mut result = device.into_result(arguments.clock_mhz, arguments.compute_units);
         result.label = arguments.label.clone();
         let sink = destination.open(&result)?;
@@ -52,5 +62,5 @@ pub fn run(arguments: &ImportArguments) -> Result<Ending> {
             output::print(&format!("{name}, imported and unverified: {}\n", path.display()))?;
         }
     }
-    Ok(Ending::Fine)
+    Ok(outcome)
 }

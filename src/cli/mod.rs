@@ -1,5 +1,6 @@
 //! The command line, and the one place that prints an error and picks the exit code.
 
+mod cards;
 mod check;
 mod compare;
 mod describe;
@@ -62,6 +63,8 @@ enum Command {
     Explain(explain::ExplainArguments),
     /// Print what the vendor and others publish for a card
     Table(table::TableArguments),
+    /// List the cards that can be named in place of a result
+    Cards(cards::CardsArguments),
     /// Compare results with the vendor's throughput table
     Check(check::CheckArguments),
     /// Set results side by side: different cards, one card twice, or a fleet
@@ -149,6 +152,7 @@ fn execute(cli: Cli) -> anyhow::Result<Ending> {
         Command::Try(arguments) => trial::run(&arguments, cli.verbose),
         Command::Show(arguments) => show::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
+        Command::Cards(arguments) => cards::run(&arguments),
         Command::Table(arguments) => table::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Compare(arguments) => compare::run(&arguments),

@@ -24,7 +24,7 @@ pub struct ReportArguments {
     #[arg(long, value_name = "TEXT")]
     title: Option<String>,
 
-    /// Show every result as a card of its own, where three or more of one model would be one fleet
+    /// Show every result as a card of its own, and join none into one card or a fleet
     #[arg(long)]
     each: bool,
 }
@@ -32,13 +32,19 @@ pub struct ReportArguments {
 pub fn run(arguments: &ReportArguments) -> Result<Ending> {
     let (mut sources, outcome) = arguments.sources.load()?;
     let output = &arguments.output;
+    let extension = output.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if ["png", "svg", "jpg", "jpeg", "pdf", "csv"].contains(&extension.as_str()) {
+        bail!(
+            "a report is an HTML page, so give `-o` a name that ends in .html; the page saves each chart as PNG or SVG and each table as CSV, and prints to PDF"
+        );
+    }
     refuse_if_input(output)?;
     if is_result(output) {
         bail!("`-o` names the result {}, which would be lost; give an HTML file", output.display());
     }
     // People share the page, and a path may hold a user's name.
     shorten_paths(&mut sources);
-    let page = report::page(&lineup(&mut sources, !arguments.each)?, arguments.title.as_deref());
+    let page = report::page(&lineup(sources, !arguments.each)?, arguments.title.as_deref());
     if output == Path::new("-") {
         output::print(&page)?;
     } else {

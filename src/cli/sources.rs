@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 pub struct Sources {
-    /// Result files, or folders of them; in a comparison, the first is the baseline
-    #[arg(value_name = "RESULT|DIR", required = true)]
+    /// Result files, folders of them, or names from `gpubench cards`; in a comparison, the first is the baseline
+    #[arg(value_name = "RESULT|DIR|CARD", required = true)]
     pub paths: Vec<PathBuf>,
 }
 
@@ -34,6 +34,18 @@ fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(files)
+}
+
+/// A file of that name wins over a card.
+fn read(path: &Path, detail: Detail) -> Result<Vec<StoredResult>> {
+    let name = path.to_string_lossy();
+    let is_path = name.contains(std::path::is_separator) || name.to_lowercase().ends_with(".json");
+    if is_path || path.symlink_metadata().is_ok() {
+        return StoredResult::read(path, detail);
+    }
+    let card =
+        StoredResult::of_card(&name).with_context(|| format!("there is no file named {name}"))?;
+    Ok(vec![card])
 }
 
 impl Sources {
@@ -65,7 +77,7 @@ impl Sources {
             .collect();
         let detail = detail(files.len());
         let each: Vec<Result<Vec<StoredResult>>> =
-            files.par_iter().map(|file| StoredResult::read(file, detail)).collect();
+            files.par_iter().map(|file| read(file, detail)).collect();
         let sources: Vec<StoredResult> = each
             .into_iter()
             .filter_map(|read| read.map_err(&mut complain).ok())

@@ -34,7 +34,9 @@ pub fn run(arguments: &TableArguments) -> Result<Ending> {
         _ if arguments.compute_units.is_none() && arguments.clock_mhz.is_none() => {
             card.board.cloned()
         }
-        (Some(units), Some(mhz)) => Some(Board { name: "your card".into(), units, mhz }),
+        (Some(units), Some(mhz)) => {
+            Some(Board { name: "your card".into(), units, mhz, gb_per_second: None })
+        }
         _ => bail!(
             "no product of {} is listed, so give both --compute-units and --clock-mhz",
             card.name

@@ -3,6 +3,7 @@
 use super::measuring::MeasuringOptions;
 use super::progress::Progress;
 use super::{Ending, FormatOption, error_text, select};
+use crate::analysis::Checker;
 use crate::inspect::{InspectedRow, Toolchain};
 use crate::lang::Scalar;
 use crate::render::{self, Column, Format, Table, figure, or_blank};
@@ -74,7 +75,12 @@ pub fn run(arguments: &TryArguments, is_verbose: bool) -> Result<Ending> {
     for device in chosen {
         let Finished { result, path, has_mistake, ending } =
             run::run(&request, device, &destination, None, &mut Progress::without_log())?;
-        let tables = [render::trial_table(&result)];
+        let tables = match arguments.table.format {
+            Format::Csv => {
+                render::run_tables(&result, &Checker::built_in().rows(&result), Format::Csv)
+            }
+            _ => vec![render::trial_table(&result)],
+        };
         if let Destination::Stdout { .. } = destination {
             say!("{}", render::text(Format::Table, &tables, &result, false)?.trim_end());
         } else if !has_mistake {

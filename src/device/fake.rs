@@ -83,10 +83,12 @@ impl FakeLaunch<'_> {
             .copy_from_slice(bytes);
     }
 
-/// Reads a word of the buffer that is argument `index`.
-pub fn read_word(&self, index: usize, element: u32) -> u32 {
-bytemuck::pod_read_unaligned(&self.memory(index).bytes.borrow()[4 * element as usize..][..4])
-}
+    /// Reads a word of the buffer that is argument `index`.
+    pub fn read_word(&self, index: usize, element: u32) -> u32 {
+        bytemuck::pod_read_unaligned(
+            &self.memory(index).bytes.borrow()[4 * element as usize..][..4],
+        )
+    }
 
     pub fn buffer_number(&self, index: usize) -> usize {
         self.memory(index).number
@@ -148,12 +150,19 @@ impl Device for FakeDevice {
         ))
     }
 
-fn host_buffer(&self, bytes: usize) -> DeviceResult<Buffer> { self.buffer(bytes) }
+    fn host_buffer(&self, bytes: usize) -> DeviceResult<Buffer> {
+        self.buffer(bytes)
+    }
 
-fn background_copy(&self, buffer: &Buffer, words: usize, is_to_device: bool) -> DeviceResult<Box<dyn BackgroundCopy>> {
-let (device, buffer) = (self.clone(), buffer.clone());
-Ok(Box::new(FakeCopy { device, buffer, host: vec![0; words], is_to_device, ends_at: 0.0 }))
-}
+    fn background_copy(
+        &self,
+        buffer: &Buffer,
+        words: usize,
+        is_to_device: bool,
+    ) -> DeviceResult<Box<dyn BackgroundCopy>> {
+        let (device, buffer) = (self.clone(), buffer.clone());
+        Ok(Box::new(FakeCopy { device, buffer, host: vec![0; words], is_to_device, ends_at: 0.0 }))
+    }
 
     fn image(&self, format: ImageFormat, size: &[usize]) -> DeviceResult<Buffer> {
         self.buffer(size.iter().product::<usize>() * format.texel.bytes())
@@ -223,24 +232,39 @@ Ok(Box::new(FakeCopy { device, buffer, host: vec![0; words], is_to_device, ends_
 }
 
 /// It goes at the full rate, whatever else the device does.
-struct FakeCopy { device: FakeDevice, buffer: Buffer, host: Vec<u32>, is_to_device: bool, ends_at: f64 }
+struct FakeCopy {
+    device: FakeDevice,
+    buffer: Buffer,
+    host: Vec<u32>,
+    is_to_device: bool,
+    ends_at: f64,
+}
 
 impl BackgroundCopy for FakeCopy {
-fn start(&mut self) -> DeviceResult {
-let (now, host) = (self.device.clock.get(), bytemuck::cast_slice_mut(&mut self.host));
-if self.is_to_device { self.device.write(&self.buffer, 0, host)?; } else { self.device.read(&self.buffer, 0, host)?; }
-self.ends_at = self.ends_at.max(now) + self.device.clock.replace(now) - now;
-Ok(())
-}
+    fn start(&mut self) -> DeviceResult {
+        let (now, host) = (self.device.clock.get(), bytemuck::cast_slice_mut(&mut self.host));
+        if self.is_to_device {
+            self.device.write(&self.buffer, 0, host)?;
+        } else {
+            self.device.read(&self.buffer, 0, host)?;
+        }
+        self.ends_at = self.ends_at.max(now) + self.device.clock.replace(now) - now;
+        Ok(())
+    }
 
-fn has_ended(&self) -> bool { self.device.clock.get() >= self.ends_at }
+    fn has_ended(&self) -> bool {
+        self.device.clock.get() >= self.ends_at
+    }
 
-fn wait(&mut self) -> DeviceResult {
-self.device.clock.set(self.device.clock.get().max(self.ends_at));
-Ok(())
-}
+    fn wait(&mut self) -> DeviceResult {
+        self.device.clock.set(self.device.clock.get().max(self.ends_at));
+        Ok(())
+    }
 
-fn host_words(&mut self) -> DeviceResult<&mut [u32]> { self.wait()?; Ok(&mut self.host) }
+    fn host_words(&mut self) -> DeviceResult<&mut [u32]> {
+        self.wait()?;
+        Ok(&mut self.host)
+    }
 }
 
 struct FakeMapping {

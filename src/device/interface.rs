@@ -18,8 +18,8 @@ pub trait Device {
     fn load(&self, source: &Source, binary: &[u8]) -> Result<Rc<dyn Program>, String>;
 
     fn buffer(&self, bytes: usize) -> DeviceResult<Buffer>;
-/// A buffer that stays in the host's memory while kernels use it, if the driver allows that.
-fn host_buffer(&self, bytes: usize) -> DeviceResult<Buffer>;
+    /// A buffer that stays in the host's memory while kernels use it, if the driver allows that.
+    fn host_buffer(&self, bytes: usize) -> DeviceResult<Buffer>;
     /// The part of a buffer from `offset` on, where the driver can make one. It must not outlive `whole`.
     fn end_of(&self, _whole: &Buffer, _offset: usize) -> Option<Buffer> {
         None
@@ -35,8 +35,13 @@ fn host_buffer(&self, bytes: usize) -> DeviceResult<Buffer>;
     /// Copies all of `from`, and waits for the end of that.
     fn copy(&self, from: &Buffer, to: &Buffer) -> DeviceResult;
 
-/// Prepares copies between a buffer's first `words` and as many in pinned memory.
-fn background_copy(&self, buffer: &Buffer, words: usize, is_to_device: bool) -> DeviceResult<Box<dyn BackgroundCopy>>;
+    /// Prepares copies between a buffer's first `words` and as many in pinned memory.
+    fn background_copy(
+        &self,
+        buffer: &Buffer,
+        words: usize,
+        is_to_device: bool,
+    ) -> DeviceResult<Box<dyn BackgroundCopy>>;
 
     /// Waits until the queue is empty.
     fn finish(&self) -> DeviceResult;

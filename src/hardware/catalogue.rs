@@ -57,6 +57,11 @@ impl Chip {
             .map_or(self.name.clone(), |variant| format!("{} ({variant})", self.name))
     }
 
+    /// Whether a product of this name has the chip.
+    pub fn is_sold_as(&self, name: &str) -> bool {
+        self.boards.as_ref().is_some_and(|boards| boards.matches_whole_number(name))
+    }
+
     /// Whether no part of this chip can have so many. A driver that does not know the count gives 1.
     pub fn cannot_have(&self, count: u32, parts: u32) -> bool {
         let Some(most) = self.most_units.or(self.units.iter().copied().max()) else { return false };
@@ -81,11 +86,23 @@ pub struct NamePattern {
 
 impl NamePattern {
     pub fn matches(&self, text: &str) -> bool {
+        self.regex().is_match(text)
+    }
+
+    /// A product's number must match to its end, so that a 5500 is not taken for a 550.
+    pub fn matches_whole_number(&self, text: &str) -> bool {
+        let is_digit = |letter: char| letter.is_ascii_digit();
+        self.regex().find_iter(text).any(|found| {
+            !(found.as_str().ends_with(is_digit) && text[found.end()..].starts_with(is_digit))
+        })
+    }
+
+    fn regex(&self) -> &Regex {
         let compile = || {
             let mut builder = RegexBuilder::new(&self.text);
             builder.case_insensitive(true).build().expect("tests compile every built-in pattern")
         };
-        self.compiled.get_or_init(compile).is_match(text)
+        self.compiled.get_or_init(compile)
     }
 }
 

@@ -13,8 +13,8 @@ pub struct CompilerTraits {
     pub alters_probe: bool,
     /// Whether a kernel is compiled again at its first launch with each size of work-group.
     pub builds_each_group_size: bool,
-/// The line of the first cache, once a benchmark has measured it.
-pub line_bytes: Option<usize>,
+    /// The line of the first cache, once a benchmark has measured it.
+    pub line_bytes: Option<usize>,
     /// For each operation that has been tried, the name of its fastest right spelling.
     pub spellings: BTreeMap<String, String>,
 }

@@ -97,6 +97,18 @@ impl DeviceInfo {
         chips.iter().any(|chip| fits(&chip.codes)) && !chips.iter().any(|chip| fits(&chip.boards))
     }
 
+    /// Its name without what its driver adds.
+    pub fn short_name(&self) -> String {
+        super::short_name::short_name(&self.name)
+    }
+
+    /// Such as "NVIDIA CUDA 580.178.04".
+    pub fn driver_name(&self) -> Option<String> {
+        let parts =
+            Vec::from_iter([&self.platform, &self.driver].into_iter().filter_map(Option::as_deref));
+        (!parts.is_empty()).then(|| parts.join(" "))
+    }
+
     pub fn warp_word(&self) -> &'static str {
         if self.warp_size == Some(64) { "wavefronts" } else { "warps" }
     }

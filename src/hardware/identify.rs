@@ -191,7 +191,7 @@ fn possible_chips(maker: &'static Maker, reported: &Reported) -> Vec<&'static Ch
         product.trim_end_matches(" Compute Engine").replace("(TM) ", " ").replace("  ", " ");
     let board =
         reported.board_name.as_ref().map_or(product.clone(), |board| board.replace("(TM) ", ""));
-    let is_board = |chip: &Chip| fits(&chip.boards, &board) || fits(&chip.boards, &product);
+    let is_board = |chip: &Chip| chip.is_sold_as(&board) || chip.is_sold_as(&product);
     let clues: [&dyn Fn(&Chip) -> bool; 4] = [
         &|chip| reported.cpuid.as_ref().is_some_and(|cpuid| fits(&chip.cpuid, cpuid)),
         &|chip| fits(&chip.codes, name) || fits(&chip.codes, &product),

@@ -47,9 +47,9 @@ pub struct Measured {
 pub enum Aspect {
     Rate,
     Latency,
-    #[strum(to_string = "first cache's latency")]
+    #[strum(to_string = "L1 latency")]
     FirstCacheLatency,
-    #[strum(to_string = "last cache's latency")]
+    #[strum(to_string = "last-level latency")]
     LastCacheLatency,
 }
 

@@ -11,6 +11,7 @@ mod mesa;
 mod profile;
 mod rates;
 mod reported;
+mod short_name;
 mod target;
 #[cfg(test)]
 pub mod tests;
@@ -21,7 +22,7 @@ pub use device_info::DeviceInfo;
 pub use identify::{Identity, PossibleChip, identify};
 pub use independent::{Aspect, Measured, measured_on};
 pub use limits::{Core, Dialect};
-pub use lookup::{Board, NamedCard, find_card};
+pub use lookup::{BOARDS, Board, NamedCard, find_card};
 pub use mesa::Mesa;
 pub use profile::Profile;
 pub use rates::{PublishedRate, TableFile, Tables};

@@ -28,8 +28,8 @@ pub struct Frame {
     pub dialect: Option<Dialect>,
     pub reads_counter: bool,
     pub warp_size: u32,
-/// How far apart a chase puts its nodes.
-pub line_bytes: usize,
+    /// How far apart a chase puts its nodes.
+    pub line_bytes: usize,
     /// Set where the compiler would otherwise choose the size of a warp for each kernel, as Intel's does.
     pub declares_warp_size: bool,
     /// The value of `-cl-std` under which it has sub-group functions and packed dot products, if that takes one.

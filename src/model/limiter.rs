@@ -70,7 +70,7 @@ pub fn predict(
     let (opcode, most) =
         users.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).expect("it has turns");
     let why = format!(
-        "{}, at {} a clock: an operation takes {:.2} turns, {:.0}% of them for {opcode}",
+        "{}, which runs {} lanes a clock; each operation needs it {:.2} times, and {opcode} is {:.0}% of that",
         pipe.what,
         pipe.lanes,
         turns / iteration.ops,

@@ -17,8 +17,8 @@ pub fn card_tables(card: &Published, format: Format) -> Vec<Table> {
 fn vendors_table(card: &Published, format: Format) -> Table {
     let mut table = Table::new([
         Column::text("row"),
-        Column::number(&format!("per clock/{}", card.unit)),
-        Column::number("G/s"),
+        Column::rounded(&format!("per clock/{}", card.unit)),
+        Column::rounded("G/s"),
         Column::prose("editions"),
         Column::prose("chip"),
         Column::prose("benchmarks"),
@@ -49,6 +49,9 @@ fn vendors_table(card: &Published, format: Format) -> Table {
         ),
         None => "--compute-units and --clock-mhz add the rates of a whole card.".into(),
     });
+    if let Some(bandwidth) = card.board.as_ref().and_then(|board| board.gb_per_second) {
+        table.headings.push(format!("Its memory moves up to {bandwidth} GB/s."));
+    }
     let agree = |a: &Rate, b: &Rate| {
         format.is_for_people()
             && (&a.row, &a.chip, a.per_clock_per_cu) == (&b.row, &b.chip, b.per_clock_per_cu)

@@ -17,17 +17,41 @@ use std::collections::{BTreeMap, HashSet};
 /// A note names this many rows at most. More are only counted, by suite if they have no partner.
 const MAX_NAMED: usize = 12;
 
+/// How much of a comparison is printed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    All,
+    /// One screen.
+    Summary,
+    /// A long comparison ends with its summary, which then stays on the screen.
+    AllAndSummary,
+}
+
+/// A comparison of no more rows than this is its own summary.
+const SCREEN_ROWS: usize = 16;
+
 pub fn comparison_tables(
     assessment: &Assessment,
     sources: &[StoredResult],
     format: Format,
+    extent: Extent,
 ) -> Vec<Table> {
     let mut tables = match (&assessment.body, assessment.mode) {
         (Body::Fleets { fleets }, _) => fleet_tables(fleets, format == Format::Csv),
-        (Body::Pairs(pairs), Mode::Change) => {
-            vec![change_table(pairs, assessment.threshold_percent)]
+        (Body::Pairs(pairs), _) if format == Format::Csv => {
+            vec![super::tidy_tables::comparison_table(pairs)]
         }
-        (Body::Pairs(pairs), _) => card_tables(pairs, format),
+        (Body::Pairs(pairs), mode) => {
+            let tables = |is_summary: bool| match mode {
+                Mode::Change => vec![change_table(pairs, assessment.threshold_percent, is_summary)],
+                _ => card_tables(pairs, is_summary),
+            };
+            let mut all = tables(extent == Extent::Summary);
+            if extent == Extent::AllAndSummary && pairs.rows.len() > SCREEN_ROWS {
+                all.extend(tables(true));
+            }
+            all
+        }
     };
     // The rows show the other findings.
     let about_results = assessment.findings.iter().filter(|finding| finding.id.is_none());
@@ -61,7 +85,8 @@ fn name(comparison: &Comparison, row: &ComparedRow) -> String {
 fn legend(comparison: &Comparison) -> Vec<String> {
     let line = |card: &ComparedCard| {
         let alias = or_blank((card.name != card.device.name).then(|| format!("{}: ", card.name)));
-        format!("{alias}{}, from {}", device_heading(&card.device), card.file)
+        let file = if card.is_known_card { String::new() } else { format!(", from {}", card.file) };
+        format!("{alias}{}{file}", device_heading(&card.device))
     };
     comparison.results.iter().map(line).collect()
 }
@@ -82,7 +107,7 @@ fn closing_notes(comparison: &Comparison) -> Vec<String> {
         };
         let rest = if own.len() > MAX_NAMED { "; --format json lists them" } else { "" };
         if !own.is_empty() {
-            notes.push(format!("No partner, only on {}: {}{rest}.", card.name, names.join(", ")));
+            notes.push(format!("Only {} has these: {}{rest}.", card.name, names.join(", ")));
         }
     }
     notes
@@ -114,7 +139,7 @@ fn shown(row: &ComparedRow, index: usize, is_per_clock: bool) -> String {
     let cell = row.cells[index].as_ref();
     match (cell.map(|cell| cell.status), side(row, cell, is_per_clock)) {
         (Some(Status::Ok), (Some(metric), Some(value), _)) => {
-            DisplayUnit::of(metric, "CU").show(value)
+            DisplayUnit::as_quoted(metric, "CU", row.is_float_multiply_add).show(value)
         }
         (status, _) => or_blank(status.filter(|status| *status != Status::Ok)),
     }
@@ -130,46 +155,60 @@ fn marks_of(comparison: &Comparison, row: &ComparedRow) -> String {
     Vec::from_iter(marks).join("; ")
 }
 
-fn card_tables(comparison: &Comparison, format: Format) -> Vec<Table> {
-    let halves = [true, false].map(|is_per_clock| card_table(comparison, is_per_clock, format));
-    let mut tables: Vec<Table> =
-        halves.into_iter().filter(|table| !table.rows.is_empty()).collect();
+/// Whole cards come first, since a rate per clock says nothing of which card is faster.
+fn card_tables(comparison: &Comparison, is_summary: bool) -> Vec<Table> {
+    let halves = [false, true].map(|is_per_clock| card_table(comparison, is_per_clock, is_summary));
+    let filled = halves.into_iter().filter(|table| !table.rows.is_empty());
+    let mut tables = Vec::from_iter(filled.take(if is_summary { 1 } else { 2 }));
     if tables.is_empty() {
         tables.push(Table::new([Column::text("benchmark")]));
     }
-    tables[0].headings.splice(0..0, legend(comparison));
-    if let Some(last) = tables.last_mut() {
-        last.footnotes.extend(closing_notes(comparison));
+    let last = tables.len() - 1;
+    if is_summary {
+        // Its columns say whose figures they are.
+        tables[last]
+            .footnotes
+            .push(format!("These are the headlines of {} figures.", comparison.rows.len()));
+    } else {
+        tables[0].headings.splice(0..0, legend(comparison));
+        tables[last].footnotes.extend(closing_notes(comparison));
     }
     tables
 }
 
-fn card_table(comparison: &Comparison, is_per_clock: bool, format: Format) -> Table {
+/// The rows of a summary are the headlines, or the first few if there are none.
+fn rows_to_show(comparison: &Comparison, is_summary: bool) -> Vec<&ComparedRow> {
+    let rows = comparison.rows.iter();
+    if !is_summary || rows.len() <= SCREEN_ROWS {
+        return rows.collect();
+    }
+    let has_headlines = rows.clone().any(|row| row.is_headline);
+    rows.filter(|row| row.is_headline || !has_headlines).take(SCREEN_ROWS).collect()
+}
+
+fn card_table(comparison: &Comparison, is_per_clock: bool, is_summary: bool) -> Table {
     let cards = &comparison.results;
     let mut columns = vec![Column::text("benchmark"), Column::text("unit")];
     for (index, card) in cards.iter().enumerate() {
         columns.push(Column::number(&card.name));
-        let title =
-            if format == Format::Csv { format!("{} ratio", card.name) } else { "×".into() };
+
         if index > 0 {
-            columns.push(Column::number(&title));
+            columns.push(Column::number("×"));
         }
     }
     let mut table = Table::new(columns);
-    let how = if is_per_clock { "Per clock per compute unit" } else { "Per second" };
+    let how = if is_per_clock { "Per clock per compute unit" } else { "The whole card" };
     table.headings.push(format!("{how}. × is the speed over that of {}.", cards[0].name));
     let mut marks = Vec::new();
-    for row in &comparison.rows {
+    for row in rows_to_show(comparison, is_summary) {
         let sides = || row.cells.iter().map(|cell| side(row, cell.as_ref(), is_per_clock));
         let (Some(metric), ..) = side(row, None, is_per_clock) else { continue };
-        if is_per_clock && sides().all(|(_, value, _)| value.is_none()) {
+        let are_ok = row.cells.iter().flatten().all(|cell| cell.status == Status::Ok);
+        if (is_per_clock || are_ok) && sides().all(|(_, value, _)| value.is_none()) {
             continue;
         }
-        let unit = DisplayUnit::of(metric, "CU").name;
-        let mut cells = vec![
-            name(comparison, row),
-            if format == Format::Csv { unit } else { unit.replace("/clock/CU", "") },
-        ];
+        let unit = DisplayUnit::as_quoted(metric, "CU", row.is_float_multiply_add).name;
+        let mut cells = vec![name(comparison, row), unit.replace("/clock/CU", "")];
         for (index, (.., times)) in sides().enumerate() {
             cells.push(shown(row, index, is_per_clock));
             if index > 0 {
@@ -199,11 +238,11 @@ fn card_table(comparison: &Comparison, is_per_clock: bool, format: Format) -> Ta
 }
 
 /// The table for exactly two results, one before a change and one after it.
-fn change_table(comparison: &Comparison, threshold_percent: f64) -> Table {
+fn change_table(comparison: &Comparison, threshold_percent: f64, is_summary: bool) -> Table {
     let mut columns = vec![Column::text("benchmark"), Column::text("unit")];
     columns.extend(["before", "after", "speed", "clock", "per clock"].map(Column::number));
     columns.push(Column::verdict("verdict"));
-    columns.extend(["speed_ratio", "clock_ratio", "per_clock_ratio"].map(Column::plain));
+
     let mut table = Table::new(columns);
     table.headings = legend(comparison)
         .into_iter()
@@ -223,23 +262,27 @@ fn change_table(comparison: &Comparison, threshold_percent: f64) -> Table {
         if let Some(reason) = &change.reason {
             reasons.entry(reason).or_default().push(&row.id);
         }
+        let has_changed = matches!(change.verdict, ChangeVerdict::Slower | ChangeVerdict::Faster)
+            || cell.status.is_unsound();
+        let is_called_out = comparison.largest_differences.iter().any(|one| one.id == row.id);
+        // A summary keeps half of its room for the largest changes.
+        if is_summary && !(has_changed && (is_called_out || table.rows.len() < SCREEN_ROWS / 2)) {
+            continue;
+        }
         let per_clock =
             cell.ratio_per_second.zip(change.clock_ratio).map(|(speed, clock)| speed / clock);
         let mut cells = vec![
             name(comparison, row),
-            DisplayUnit::of(row.metrics.per_second, "").name,
+            DisplayUnit::as_quoted(row.metrics.per_second, "", row.is_float_multiply_add).name,
             shown(row, 0, false),
             shown(row, 1, false),
         ];
         let ratios = [cell.ratio_per_second, change.clock_ratio, per_clock.map(significant)];
         cells.extend(ratios.map(|ratio| or_blank(ratio.map(percent_change))));
         let unsound = cell.status.is_unsound().then(|| format!(", now {}", cell.status));
-        cells.push(format!(
-            "{}{}",
-            change.verdict,
-            or_blank(unsound.or(change.cause.map(|cause| format!(", {cause}"))))
-        ));
-        cells.extend(ratios.map(or_blank));
+        let cause = change.cause.map(|cause| format!(", by {}", cause.in_words()));
+        cells.push(format!("{}{}", change.verdict, or_blank(unsound.or(cause))));
+
         table.rows.push(cells);
         marks.push(marks_of(comparison, row));
     }
@@ -248,6 +291,9 @@ fn change_table(comparison: &Comparison, threshold_percent: f64) -> Table {
         counts.into_iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
     if !summary.is_empty() {
         table.footnotes.push(format!("At {threshold_percent}%: {}.", summary.join(", ")));
+    }
+    if is_summary {
+        return table;
     }
     for (reason, mut ids) in reasons {
         ids.dedup();

@@ -1,23 +1,25 @@
 //! Answers as paragraphs, and limits as a table.
 
-use crate::analysis::explain::AnswerTable;
 use super::format::Format;
 use super::numbers::figure;
 use super::table::{Column, Table, or_blank};
 use crate::analysis::compare::listed;
+use crate::analysis::explain::AnswerTable;
 use crate::analysis::explain::{Answer, Limit};
 use crate::result::Status;
 use std::collections::BTreeSet;
 
 const MAX_NAMED: usize = 8;
 
-/// `subject` tells these tables from those of other results.
+/// `subject` tells these tables from those of other results. The questions that cannot be answered share a
+/// line, unless they `are_asked_for` by their topics.
 pub fn explain_tables(
     subject: &str,
     headings: Vec<String>,
     limits: &[Limit],
     answers: &[Answer],
     format: Format,
+    are_asked_for: bool,
 ) -> Vec<Table> {
     let mut tables =
         Vec::from_iter((!headings.is_empty()).then(|| Table::of_text(headings, Vec::new())));
@@ -30,15 +32,17 @@ pub fn explain_tables(
         tables.push(answers_table(answers));
     } else {
         tables.extend(given.into_iter().map(paragraph));
-        let lines = open.iter().map(|answer| {
-            format!(
-                "{} {}",
-                answer.question,
-                lack(answer).unwrap_or_else(|| "The result does not show it.".into())
-            )
-        });
-        if !open.is_empty() {
-            tables.push(Table::of_text(vec!["Not answered:".into()], lines.collect()));
+        if are_asked_for {
+            tables.extend(open.iter().map(|answer| {
+                let why = lack(answer).unwrap_or_else(|| "The result does not show it.".into());
+                Table::of_text(vec![answer.question.clone()], vec![why])
+            }));
+        } else if !open.is_empty() {
+            let line = format!(
+                "Not answered: {}. --topic says what one needs.",
+                Vec::from_iter(open.iter().map(|answer| answer.topic)).join(", ")
+            );
+            tables.push(Table::of_text(vec![line], Vec::new()));
         }
     }
     tables.into_iter().map(|table| Table { subject: Some(subject.into()), ..table }).collect()
@@ -57,7 +61,8 @@ fn paragraph(answer: &Answer) -> Table {
             if has_figures { Column::number(title) } else { Column::prose(title) }
         };
         table.columns = columns.iter().enumerate().map(column).collect();
-        table.rows = rows.iter().map(|row| row.iter().map(|cell| cell.text.clone()).collect()).collect();
+        table.rows =
+            rows.iter().map(|row| row.iter().map(|cell| cell.text.clone()).collect()).collect();
     }
     table
 }

@@ -1,6 +1,5 @@
 //! Expressions as tables: what each costs, and how exact it is.
 
-use super::format::Format;
 use super::headings::device_heading;
 use super::numbers::{figure, ratio};
 use super::remarks::status_cell;
@@ -107,15 +106,15 @@ fn listed(result: &ResultFile, rows: &[&BenchmarkResult], shows_ids: bool) -> Ta
     let metric = common_metric(rows);
     let mut table = Table::new([
         Column::text("benchmark"),
-        Column::text("expression").added(),
+        Column::text("expression"),
         Column::number(&rate_title(result, metric)),
         Column::number("latency"),
-        Column::number("speed").added(),
-        Column::number("ulps").added(),
-        Column::number("absolute").added(),
-        Column::number("bound").added(),
+        Column::number("speed"),
+        Column::number("ulps"),
+        Column::number("absolute"),
+        Column::number("bound"),
         Column::verdict("status"),
-        Column::detail("instructions").added(),
+        Column::detail("instructions"),
     ]);
 
     let name = |row: &BenchmarkResult| {
@@ -172,9 +171,9 @@ fn listed(result: &ResultFile, rows: &[&BenchmarkResult], shows_ids: bool) -> Ta
 }
 
 /// The rows of one suite. Where their names show several spellings of functions, those stand side by side.
-pub(super) fn suite_table(result: &ResultFile, rows: &[&BenchmarkResult], format: Format) -> Table {
+pub(super) fn suite_table(result: &ResultFile, rows: &[&BenchmarkResult]) -> Table {
     let spelling = |row: &BenchmarkResult| MathSpelling::of(name_of(&row.id)).1;
-    if format == Format::Csv || rows.iter().all(|row| spelling(row) == MathSpelling::Plain) {
+    if rows.iter().all(|row| spelling(row) == MathSpelling::Plain) {
         return listed(result, rows, true);
     }
     let metric = common_metric(rows);

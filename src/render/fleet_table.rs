@@ -24,7 +24,7 @@ fn fleet_table(fleet: &Fleet, has_namesake: bool, is_csv: bool) -> Table {
         Column::number("median"),
         Column::text("unit"),
     ];
-    columns.extend(["spread", "slowest", "fastest"].map(Column::number));
+    columns.extend(["spread", "slowest", "fastest"].map(Column::rounded));
     // CSV has no footnotes, so there the odd members get a column.
     if is_csv {
         columns.push(Column::text("odd"));
@@ -93,7 +93,8 @@ fn odd_line(odd: &Odd) -> String {
     let named = odd.findings.iter().take(NAMED_FINDINGS).map(|finding| {
         let what = match (finding.ratio, finding.status) {
             (Some(ratio), _) => {
-                percent_change(ratio) + &or_blank(finding.cause.map(|cause| format!(" ({cause})")))
+                percent_change(ratio)
+                    + &or_blank(finding.cause.map(|cause| format!(" (by {})", cause.in_words())))
             }
             _ if finding.is_smaller_and_slower => "slower, at a smaller size".into(),
             (None, Some(Status::Ok)) => "at another problem".into(),

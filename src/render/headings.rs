@@ -5,18 +5,29 @@ use crate::result::{Origin, Point, ResultFile, Timer};
 
 pub fn device_heading(device: &DeviceInfo) -> String {
     let units = device.compute_units.map(|count| format!("{count} {}s", device.unit_name()));
-    let driver = [device.platform.as_deref(), device.driver.as_deref()].into_iter().flatten();
-    let driver = Some(driver.collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty());
+    let driver = device.driver_name();
     let facts: Vec<String> =
         [device.architecture.clone(), units, driver].into_iter().flatten().collect();
     format!("{} ({})", device.name, facts.join(", "))
 }
+
+/// Said of a card that gpubench knows by name from a run.
+pub const OURS: &str =
+    "These figures were measured by gpubench's authors, and not on your machine.";
 
 /// The place of the clock among a result's headings.
 pub const CLOCK_LINE: usize = 2;
 
 /// The device, the run, the clock, and every doubt about the result as a whole.
 pub fn result_headings(result: &ResultFile) -> Vec<String> {
+    if result.origin == Origin::Vendor {
+        let source = "These are published figures, and no measurement. `gpubench table` names their sources.";
+        let clock = result
+            .device
+            .clock_mhz
+            .map_or("No clock is stated.".into(), |mhz| format!("Clock: {mhz} MHz, as stated."));
+        return vec![device_heading(&result.device), source.into(), clock];
+    }
     let mut lines = vec![device_heading(&result.device), run_line(result), clock_line(result)];
     if result.origin != Origin::Run {
         lines.push(format!("Imported from {}, and unverified.", result.origin));
@@ -32,10 +43,9 @@ pub fn result_headings(result: &ResultFile) -> Vec<String> {
 
 /// What a reader of a post needs to know of the run.
 fn run_line(result: &ResultFile) -> String {
-    let tool =
-        format!("gpubench {}", result.tool_version.as_deref().unwrap_or("of unknown version"));
+    let tool = result.tool_version.as_ref().map(|version| format!("gpubench {version}"));
     let facts = [
-        Some(tool),
+        tool,
         result.quick.then(|| "--quick".into()),
         result.os.clone(),
         result.time.clone(),

@@ -1,9 +1,8 @@
 //! What the tables of a run say about a benchmark besides its figures.
 
-use super::units::DisplayUnit;
-use crate::result::{Derivation, Tlb};
 use super::numbers::figure;
 use super::table::or_blank;
+use super::units::DisplayUnit;
 use crate::analysis::CheckedRow;
 use crate::hardware::DeviceInfo;
 use crate::result::Mark;
@@ -12,6 +11,7 @@ use crate::result::{
     Audit, BenchmarkResult, CacheLevel, Derived, InstructionCache, Residency, Status, Verdict,
     binary,
 };
+use crate::result::{Derivation, Tlb};
 
 /// A figure is called noisy when its uncertainty is more than this fraction of it.
 const NOISY: f64 = 0.1;
@@ -106,17 +106,35 @@ fn findings(benchmark: &BenchmarkResult, warp_word: &str) -> Vec<String> {
 
 /// A figure that was sought and does not show is said to be not found.
 fn memory_remarks(benchmark: &BenchmarkResult) -> Vec<String> {
-    let Derived { cache_levels, line_bytes, fetch_bytes, tlbs, hidden_share, .. } = &benchmark.derived;
+    let Derived { cache_levels, line_bytes, fetch_bytes, tlbs, hidden_share, .. } =
+        &benchmark.derived;
     let bytes = |size: Option<i64>| size.map_or("not found".into(), |size| format!("{size} bytes"));
     let unit = DisplayUnit::of(benchmark.metric, "");
-    let tlb = |tlb: &Tlb| format!("a TLB reaches {}B, and a miss adds {} {}", binary(tlb.reach_bytes), unit.show(tlb.miss_latency), unit.name);
+    let tlb = |tlb: &Tlb| {
+        format!(
+            "a TLB reaches {}B, and a miss adds {} {}",
+            binary(tlb.reach_bytes),
+            unit.show(tlb.miss_latency),
+            unit.name
+        )
+    };
     let remark = |derivation: &Derivation| match derivation {
-        Derivation::CacheLevels if cache_levels.len() < 2 => Some("the end of a cache was not found".into()),
-        Derivation::LineSize => Some(format!("the first cache's line is {}, and its fetch is {}", bytes(*line_bytes), bytes(*fetch_bytes))),
+        Derivation::CacheLevels if cache_levels.len() < 2 => {
+            Some("the end of a cache was not found".into())
+        }
+        Derivation::LineSize => Some(format!(
+            "the L1's line is {}, and its fetch is {}",
+            bytes(*line_bytes),
+            bytes(*fetch_bytes)
+        )),
         Derivation::Tlbs if tlbs.is_empty() => Some("the reach of a TLB was not found".into()),
         Derivation::Tlbs => Some(Vec::from_iter(tlbs.iter().map(tlb)).join("; ")),
-        Derivation::HiddenShare if hidden_share.is_none() => Some("the share that overlaps was not found".into()),
-Derivation::HiddenShare => hidden_share.map(|share| format!("{:.0}% of the shorter of the two overlaps with the other", 100.0 * share)),
+        Derivation::HiddenShare if hidden_share.is_none() => {
+            Some("the share that overlaps was not found".into())
+        }
+        Derivation::HiddenShare => hidden_share.map(|share| {
+            format!("{:.0}% of the shorter of the two overlaps with the other", 100.0 * share)
+        }),
         _ => None,
     };
     let is_measured = benchmark.status == Status::Ok && !benchmark.problem_axes.is_empty();

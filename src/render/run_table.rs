@@ -3,15 +3,15 @@
 use super::format::Format;
 use super::headings::{CLOCK_LINE, result_headings};
 use super::numbers::{figure, fraction, table_figure};
-use super::remarks::{is_noisy, remarks, status_cell, uncertainty, uncertainty_cell};
-use super::sustained_tables::{add_sustained_columns, sustained_tables};
+use super::remarks::{is_noisy, remarks, status_cell, uncertainty_cell};
+use super::sustained_tables::sustained_tables;
 use super::table::{Column, Table, or_blank};
 use super::tuning_tables::{launches_table, shares_table, tuning_tables};
 use super::units_table::units_table;
 use super::workload_tables::{peaks_table, problem_tables};
 use crate::analysis::CheckedRow;
 use crate::result::Role;
-use crate::result::{BenchmarkResult, ResultFile, Status, significant};
+use crate::result::{BenchmarkResult, ResultFile, Status};
 use crate::suite::BUILT_IN_LABELS;
 use std::collections::BTreeSet;
 
@@ -23,9 +23,11 @@ pub(super) fn paired<'a>(
     checked.iter().filter_map(|row| Some((result.find(&row.id)?, row))).collect()
 }
 
-/// `checked` has a row for each benchmark to show. CSV leaves out the tables of problems and of tunings, so that it too
-/// has one row for each benchmark.
+/// `checked` has a row for each benchmark to show.
 pub fn run_tables(result: &ResultFile, checked: &[CheckedRow], format: Format) -> Vec<Table> {
+    if format == Format::Csv {
+        return vec![super::tidy_tables::result_table(result, checked)];
+    }
     let (workloads, instructions): (Vec<_>, Vec<_>) = paired(result, checked)
         .into_iter()
         .partition(|(benchmark, _)| benchmark.workload.is_some());
@@ -37,14 +39,13 @@ pub fn run_tables(result: &ResultFile, checked: &[CheckedRow], format: Format) -
         (!instructions.is_empty()).then(|| instruction_table(result, &instructions)),
     );
     let has_units = instructions.iter().any(|(row, _)| !row.derived.units.is_empty());
-    if format != Format::Csv && has_units {
+    if has_units {
         tables.extend(units_table(result));
     }
     for rows in expressions.chunk_by(|a, b| a.0.suite() == b.0.suite()) {
         tables.push(super::expression_tables::suite_table(
             result,
             &Vec::from_iter(rows.iter().map(|row| row.0)),
-            format,
         ));
     }
     let kind = |benchmark: &BenchmarkResult| {
@@ -52,28 +53,16 @@ pub fn run_tables(result: &ResultFile, checked: &[CheckedRow], format: Format) -
     };
     for rows in workloads.chunk_by(|a, b| kind(a.0) == kind(b.0)) {
         tables.push(peaks_table(&result.device, rows));
-        if format != Format::Csv {
-            tables.extend(problem_tables(
-                &result.device,
-                &Vec::from_iter(rows.iter().map(|row| row.0)),
-            ));
-        }
+        tables
+            .extend(problem_tables(&result.device, &Vec::from_iter(rows.iter().map(|row| row.0))));
     }
     if !launched.is_empty() {
         tables.push(launches_table(&result.device, &launched));
     }
-    if format != Format::Csv {
-        tables.extend(launched.iter().flat_map(|(benchmark, _)| {
-            tuning_tables(benchmark).into_iter().chain(shares_table(benchmark))
-        }));
-    }
-    if format != Format::Csv {
-        tables.extend(sustained_tables(result, checked));
-    } else {
-        for table in &mut tables {
-            add_sustained_columns(table, result);
-        }
-    }
+    tables.extend(launched.iter().flat_map(|(benchmark, _)| {
+        tuning_tables(benchmark).into_iter().chain(shares_table(benchmark))
+    }));
+    tables.extend(sustained_tables(result, checked));
     if let Some(first) = tables.first_mut() {
         first.headings.splice(..0, result_headings(result));
         let has_latency = instructions.iter().any(|(row, _)| row.derived.latency_clocks.is_some());
@@ -104,8 +93,6 @@ fn instruction_table(result: &ResultFile, rows: &[(&BenchmarkResult, &CheckedRow
         Column::number("latency"),
         Column::number(if is_all_against_add { "vs add" } else { "vs base" }),
         Column::verdict("status"),
-        Column::plain("uncertainty"),
-        Column::plain("ratio_to_baseline"),
     ]);
     for (benchmark, checked) in rows {
         let peak = benchmark.shown_peak();
@@ -125,8 +112,6 @@ fn instruction_table(result: &ResultFile, rows: &[(&BenchmarkResult, &CheckedRow
             ),
             or_blank(relative_rate(result, benchmark).map(fraction)),
             status_cell(benchmark),
-            or_blank(uncertainty(benchmark).map(significant)),
-            or_blank(relative_rate(result, benchmark).map(significant)),
         ]);
     }
     table.footnotes = remarks(rows, device);

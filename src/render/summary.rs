@@ -25,9 +25,9 @@ pub fn summary_tables(result: &ResultFile, checked: &[CheckedRow], file: &str) -
         Column::text("benchmark"),
         Column::number("figure"),
         Column::text("unit"),
-        Column::number("table"),
-        Column::number("or"),
-        Column::text("in"),
+        Column::number("vendor's"),
+        Column::number("whole card"),
+        Column::text(""),
         Column::number("±95%"),
         Column::verdict("status"),
     ]);
@@ -35,7 +35,11 @@ pub fn summary_tables(result: &ResultFile, checked: &[CheckedRow], file: &str) -
     let shown = headlines(&Vec::from_iter(rows.iter().map(|(row, _)| *row)));
     for (row, checked) in rows.iter().filter(|(row, _)| shown.contains(&row.id.as_str())) {
         let figure = |metric: Metric| {
-            let unit = DisplayUnit::of(metric, result.device.unit_name());
+            let unit = DisplayUnit::as_quoted(
+                metric,
+                result.device.unit_name(),
+                row.is_float_multiply_add(),
+            );
             let value = row.peak.as_ref().and_then(|peak| peak.value(metric));
             value.map(|value| [unit.show(value), unit.name]).unwrap_or_default()
         };

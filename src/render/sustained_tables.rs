@@ -120,22 +120,3 @@ fn course_table(row: &BenchmarkResult, soak: &Soak) -> Table {
     }
     table
 }
-
-/// For CSV, whose one row for each benchmark holds these figures too.
-pub fn add_sustained_columns(table: &mut Table, result: &ResultFile) {
-    if result.energy.is_none() && result.benchmarks.iter().all(|row| row.soak.is_none()) {
-        return;
-    }
-    table.columns.extend(
-        ["watts", "joules_per_op", "joules_per_byte", "burst", "sustained"].map(Column::plain),
-    );
-    for cells in &mut table.rows {
-        let row = result.find(&cells[0]).filter(|row| row.status == Status::Ok);
-        let (peak, soak) =
-            (row.and_then(|row| row.peak.as_ref()), row.and_then(|row| row.soak.as_ref()));
-        let energy =
-            peak.map_or([None; 3], |peak| [peak.watts, peak.joules_per_op, peak.joules_per_byte]);
-        let rates = soak.map_or([None; 2], |soak| [soak.burst, soak.sustained]);
-        cells.extend(energy.into_iter().chain(rates).map(or_blank));
-    }
-}

@@ -28,11 +28,13 @@ pub struct Column {
     kind: ColumnKind,
     /// CSV has it after all the others, so that the released columns keep their places.
     is_added: bool,
+    /// Unset for a figure that is rounded or has a unit, and that CSV has in a `Plain` column.
+    is_in_csv: bool,
 }
 
 impl Column {
     pub fn text(title: &str) -> Self {
-        Self { title: title.to_owned(), kind: ColumnKind::Text, is_added: false }
+        Self { title: title.to_owned(), kind: ColumnKind::Text, is_added: false, is_in_csv: true }
     }
 
     pub fn prose(title: &str) -> Self {
@@ -41,6 +43,10 @@ impl Column {
 
     pub fn number(title: &str) -> Self {
         Self { kind: ColumnKind::Number, ..Self::text(title) }
+    }
+
+    pub fn rounded(title: &str) -> Self {
+        Self { is_in_csv: false, ..Self::number(title) }
     }
 
     pub fn detail(title: &str) -> Self {
@@ -67,8 +73,8 @@ pub struct Table {
     pub columns: Vec<Column>,
     pub rows: Vec<Vec<String>>,
     pub footnotes: Vec<String>,
-/// In a terminal, all of an answer is indented under its first heading, with no blank lines.
-pub is_answer: bool,
+    /// In a terminal, all of an answer is indented under its first heading, with no blank lines.
+    pub is_answer: bool,
 }
 
 /// Replaces control characters with spaces, so that a name cannot send commands to a terminal.
@@ -118,16 +124,21 @@ impl Table {
             headings: Vec::new(),
             columns: columns.into_iter().collect(),
             rows: Vec::new(),
-            footnotes: Vec::new(), is_answer: false }
+            footnotes: Vec::new(),
+            is_answer: false,
+        }
     }
 
-    /// Adds a last column that names the marks of each row's figures, if any has one.
+    /// Adds a last column that names the marks of each row's figures. People see it only if any has one.
     pub fn add_marks(&mut self, marks: Vec<String>) {
-        if marks.iter().any(|mark| !mark.is_empty()) {
-            self.columns.push(Column::text("mark"));
-            for (row, mark) in self.rows.iter_mut().zip(marks) {
-                row.push(mark);
-            }
+        let has_any = marks.iter().any(|mark| !mark.is_empty());
+        self.columns.push(if has_any {
+            Column::text("mark").added()
+        } else {
+            Column::plain("mark")
+        });
+        for (row, mark) in self.rows.iter_mut().zip(marks) {
+            row.push(mark);
         }
     }
 
@@ -136,13 +147,11 @@ impl Table {
         Self { headings, footnotes, ..Self::new([]) }
     }
 
+    /// CSV keeps them, so that it has the same columns for every device.
     pub fn without_empty_columns(mut self) -> Self {
-        for index in (0..self.columns.len()).rev() {
+        for (index, column) in self.columns.iter_mut().enumerate() {
             if self.rows.iter().all(|row| row[index].is_empty()) {
-                self.columns.remove(index);
-                for row in &mut self.rows {
-                    drop(row.remove(index));
-                }
+                column.kind = ColumnKind::Plain;
             }
         }
         self
@@ -214,11 +223,17 @@ impl Table {
         };
         if self.is_answer || self.columns.is_empty() {
             let items = wrapping.clone().initial_indent("  ").subsequent_indent("    ");
-let item = |line: &String| textwrap::fill(&printable(line), &items) + "\n";
-let (titles, verdict) = self.headings.split_at(if self.is_answer { 1 } else { self.headings.len() });
-let grid = if self.columns.is_empty() { String::new() } else { textwrap::indent(&self.grid(in_colour), "    ") };
-let [verdict, rest] = [verdict, &self.footnotes].map(|lines| String::from_iter(lines.iter().map(item)));
-return wrapped(titles) + &verdict + &grid + &rest;
+            let item = |line: &String| textwrap::fill(&printable(line), &items) + "\n";
+            let (titles, verdict) =
+                self.headings.split_at(if self.is_answer { 1 } else { self.headings.len() });
+            let grid = if self.columns.is_empty() {
+                String::new()
+            } else {
+                textwrap::indent(&self.grid(in_colour), "    ")
+            };
+            let [verdict, rest] =
+                [verdict, &self.footnotes].map(|lines| String::from_iter(lines.iter().map(item)));
+            return wrapped(titles) + &verdict + &grid + &rest;
         }
         paragraphs([wrapped(&self.headings), self.grid(in_colour), wrapped(&self.footnotes)])
     }
@@ -268,8 +283,9 @@ pub(super) fn to_csv(tables: &[Table]) -> anyhow::Result<String> {
     let columns = |are_added: bool| {
         let all = tables.iter().flat_map(|table| &table.columns);
         let mut seen = HashSet::new();
-        let titles =
-            all.filter(|column| column.is_added == are_added).map(|column| column.title.as_str());
+        let titles = all
+            .filter(|column| column.is_in_csv && column.is_added == are_added)
+            .map(|column| column.title.as_str());
         Vec::from_iter(titles.filter(|title| seen.insert(*title)))
     };
     let (titles, added) = (&columns(false), &columns(true));

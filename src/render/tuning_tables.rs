@@ -1,15 +1,13 @@
 //! Users' kernels as tables: their best times, and each one's tunings in order.
 
 use super::numbers::figure;
-use super::remarks::{remarks, status_cell, uncertainty, uncertainty_cell};
+use super::remarks::{remarks, status_cell, uncertainty_cell};
 use super::table::{Column, Table, or_blank};
 use super::units::DisplayUnit;
 use crate::analysis::CheckedRow;
 use crate::hardware::DeviceInfo;
 use crate::result::OPTIONS_AXIS;
-use crate::result::{
-    BenchmarkResult, Metric, Params, Point, Status, TunedAxes, describe_problem, significant,
-};
+use crate::result::{BenchmarkResult, Metric, Params, Point, Status, TunedAxes, describe_problem};
 use std::collections::BTreeMap;
 
 const FIGURES: [Metric; 3] = [Metric::Seconds, Metric::PerSecond, Metric::BytesPerSecond];
@@ -39,12 +37,7 @@ fn figure_cells(point: Option<&Point>) -> [String; 3] {
 
 /// One row for each benchmark.
 pub fn launches_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &CheckedRow)]) -> Table {
-    let last = [
-        Column::number("±95%"),
-        Column::number("tunings"),
-        Column::verdict("status"),
-        Column::plain("uncertainty"),
-    ];
+    let last = [Column::number("±95%"), Column::number("tunings"), Column::verdict("status")];
     let mut table =
         Table::new([Column::text("benchmark")].into_iter().chain(figure_columns()).chain(last));
     for (benchmark, _) in rows {
@@ -53,7 +46,6 @@ pub fn launches_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &CheckedRo
             uncertainty_cell(benchmark),
             benchmark.points.len().to_string(),
             status_cell(benchmark),
-            or_blank(uncertainty(benchmark).map(significant)),
         ];
         table.rows.push(
             [benchmark.id.clone()].into_iter().chain(figure_cells(peak)).chain(last).collect(),

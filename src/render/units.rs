@@ -25,6 +25,14 @@ impl DisplayUnit {
         Self { name, scale }
     }
 
+    /// The same, but in TFLOPS where people expect those. They count a multiply-add as two operations.
+    pub fn as_quoted(metric: Metric, compute_unit: &str, is_float_multiply_add: bool) -> Self {
+        if metric == Metric::PerSecond && is_float_multiply_add {
+            return Self { name: "TFLOPS".into(), scale: 2e-12 };
+        }
+        Self::of(metric, compute_unit)
+    }
+
     pub fn show(&self, value: f64) -> String {
         figure(value * self.scale)
     }

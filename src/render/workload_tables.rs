@@ -1,14 +1,13 @@
 //! Workloads as tables: their peaks, and their figures problem by problem.
 
 use super::numbers::{figure, table_figure};
-use super::remarks::{remarks, status_cell, uncertainty, uncertainty_cell};
+use super::remarks::{remarks, status_cell, uncertainty_cell};
 use super::table::{Column, Table, or_blank};
 use super::units::DisplayUnit;
 use crate::analysis::CheckedRow;
 use crate::hardware::DeviceInfo;
 use crate::result::{
     BenchmarkResult, Metric, Params, Point, SIZE, Status, binary, describe_value, name_of,
-    significant,
 };
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -40,11 +39,7 @@ pub fn peaks_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &CheckedRow)]
         ["table", "±95%", device.warp_word(), "latency", "device ms", "wall ms"]
             .map(Column::number),
     );
-    columns.extend([
-        Column::verdict("status"),
-        Column::plain("uncertainty"),
-        Column::plain("size_value"),
-    ]);
+    columns.push(Column::verdict("status"));
     let mut table = Table::new(columns);
     for (benchmark, checked) in rows {
         let peak = benchmark.shown_peak();
@@ -69,8 +64,6 @@ pub fn peaks_table(device: &DeviceInfo, rows: &[(&BenchmarkResult, &CheckedRow)]
             milliseconds(batch.and_then(|peak| peak.seconds)),
             milliseconds(batch.and_then(|peak| peak.wall_seconds)),
             status_cell(benchmark),
-            or_blank(uncertainty(benchmark).map(significant)),
-            or_blank(peak.and_then(|peak| peak.params.get(SIZE))),
         ]);
         table.rows.push(cells);
     }
@@ -107,7 +100,9 @@ fn grid_table(device: &DeviceInfo, benchmarks: &[&BenchmarkResult]) -> Option<Ta
     let [benchmark] = benchmarks else { return None };
     let [down, across] = &benchmark.problem_axes[..] else { return None };
     let points = benchmark.best_points();
-    let values = |axis: &String| BTreeSet::from_iter(points.keys().filter_map(|problem| problem.get(axis).copied()));
+    let values = |axis: &String| {
+        BTreeSet::from_iter(points.keys().filter_map(|problem| problem.get(axis).copied()))
+    };
     let (rows, columns) = (values(down), values(across));
     if rows.len() < 2 || !(3..=8).contains(&columns.len()) {
         return None;
@@ -116,11 +111,15 @@ fn grid_table(device: &DeviceInfo, benchmarks: &[&BenchmarkResult]) -> Option<Ta
     let name = |axis: &str, value: i64| describe_value(axis, value, benchmark.workload.is_some());
     let titles = [down.clone()].into_iter().chain(columns.iter().map(|value| name(across, *value)));
     let mut table = Table::new(titles.map(|title| Column::number(&title)));
-    table.headings.push(format!("{}, in {}, with a column for each {across}:", benchmark.id, unit.name));
+    table
+        .headings
+        .push(format!("{}, in {}, with a column for each {across}:", benchmark.id, unit.name));
     for row in rows {
         let cell = |column: &i64| {
             let point = points.get(&Params::from([(down.clone(), row), (across.clone(), *column)]));
-            or_blank(point.map(|point| point.value(benchmark.metric).map_or("-".into(), |value| unit.show(value))))
+            or_blank(point.map(|point| {
+                point.value(benchmark.metric).map_or("-".into(), |value| unit.show(value))
+            }))
         };
         table.rows.push([name(down, row)].into_iter().chain(columns.iter().map(cell)).collect());
     }
@@ -149,7 +148,7 @@ fn problem_table(device: &DeviceInfo, benchmarks: &[&BenchmarkResult]) -> Table 
     let mut table =
         Table::new(titles.chain(["host"]).map(Column::number).chain([Column::text("winner")]));
     table.headings.push(format!("By problem, in {}:", unit.name));
-    
+
     for problem in problems {
         let points: Vec<Option<&Point>> =
             best.iter().map(|own| own.get(problem).copied()).collect();
@@ -162,7 +161,6 @@ fn problem_table(device: &DeviceInfo, benchmarks: &[&BenchmarkResult]) -> Table 
                 })
                 .collect();
         for point in &points {
-            
             cells.push(point.map_or(String::new(), |point| {
                 point.value(metric).map_or("-".into(), |value| unit.show(value))
             }));

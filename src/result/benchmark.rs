@@ -136,6 +136,43 @@ impl BenchmarkResult {
         self.roles.as_ref().is_some_and(|roles| roles.contains(&role))
     }
 
+    /// Whether people count each of its operations as two, in FLOPS.
+    pub fn is_float_multiply_add(&self) -> bool {
+        let is_product = self.workload.as_deref().is_some_and(|name| name.starts_with("matmul"));
+        is_product
+            || self.row.as_deref().is_some_and(|row| {
+                let is_float = ["fp", "bf", "matrix_f", "matrix_bf", "matrix_tf"]
+                    .iter()
+                    .any(|start| row.starts_with(start));
+                is_float
+                    && (row.starts_with("matrix") || row.ends_with("mad") || row.ends_with("fma"))
+            })
+    }
+
+    /// The opcodes that do its work, the commonest first. Empty if its loop's opcodes were not read.
+    pub fn main_opcodes(&self) -> Vec<&str> {
+        // An opcode under this share of the commonest only runs the loop.
+        const LEAST_SHARE: f64 = 0.1;
+
+        let counts = self.audit.iter().flat_map(|audit| &audit.instructions);
+        let mut counts = Vec::from_iter(counts.filter(|(opcode, _)| *opcode != super::UNNAMED));
+        counts.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+        let least = counts.first().map_or(0.0, |(_, most)| LEAST_SHARE * f64::from(**most));
+        counts
+            .iter()
+            .filter(|(_, count)| f64::from(**count) >= least)
+            .map(|(opcode, _)| opcode.as_str())
+            .collect()
+    }
+
+    /// Whether it is the rate of one instruction or function.
+    pub fn is_instruction(&self) -> bool {
+        let is_plain = self.mix.is_none()
+            && self.tuned.is_none()
+            && (self.workload.is_none() || self.row.is_some());
+        is_plain && self.metric.without_clock() == Metric::PerSecond
+    }
+
     pub fn suite(&self) -> &str {
         suite_of(&self.id)
     }

@@ -14,17 +14,17 @@ pub struct Derived {
     pub most_warps: Option<u32>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cache_levels: Vec<CacheLevel>,
-/// What the first cache keeps under one tag.
-#[serde(skip_serializing_if = "Option::is_none")]
-pub line_bytes: Option<i64>,
-/// What one miss of the first cache brings in.
-#[serde(skip_serializing_if = "Option::is_none")]
-pub fetch_bytes: Option<i64>,
-#[serde(default, skip_serializing_if = "Vec::is_empty")]
-pub tlbs: Vec<Tlb>,
-/// Of a copy beside a kernel: the share of the shorter one's time that the other hides.
-#[serde(skip_serializing_if = "Option::is_none")]
-pub hidden_share: Option<f64>,
+    /// What the first cache keeps under one tag.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line_bytes: Option<i64>,
+    /// What one miss of the first cache brings in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fetch_bytes: Option<i64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tlbs: Vec<Tlb>,
+    /// Of a copy beside a kernel: the share of the shorter one's time that the other hides.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hidden_share: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub near_peak_size: Option<i64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -55,10 +55,10 @@ pub struct CacheLevel {
 /// A cache of address translations.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Tlb {
-/// The largest measured span of addresses that it covers.
-pub reach_bytes: i64,
-/// What a miss adds, in the metric of its benchmark.
-pub miss_latency: f64,
+    /// The largest measured span of addresses that it covers.
+    pub reach_bytes: i64,
+    /// What a miss adds, in the metric of its benchmark.
+    pub miss_latency: f64,
 }
 
 /// The two limits of code that reads from one level of memory.

@@ -88,6 +88,21 @@ impl ResultFile {
 pub enum Origin {
     Run,
     Clpeak,
+    /// The vendor's tables. No result file has this.
+    #[serde(skip_deserializing)]
+    #[schemars(skip)]
+    Vendor,
+}
+
+impl Origin {
+    /// What marks the figures of a card that gpubench knows by name.
+    pub fn known_as(self) -> &'static str {
+        match self {
+            Self::Run => "ours",
+            Self::Clpeak => "clpeak",
+            Self::Vendor => "vendor",
+        }
+    }
 }
 
 #[cfg(test)]

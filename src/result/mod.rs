@@ -35,10 +35,11 @@ pub use metric::Metric;
 pub use point::{
     ClockSource, LaunchRecord, Links, Params, Point, Residency, Sample, Timer, significant,
 };
-pub use problem::{LOOP_INSTRUCTIONS, PAGES, PARTS, Parts, SIZE, STRIDE, TO_DEVICE, binary, describe_problem, describe_value};
-#[cfg(test)]
-pub use read::parse;
-pub use read::{Detail, read};
+pub use problem::{
+    LOOP_INSTRUCTIONS, PAGES, PARTS, Parts, SIZE, STRIDE, TO_DEVICE, binary, describe_problem,
+    describe_value,
+};
+pub use read::{Detail, parse, read};
 pub use replace::write_whole;
 pub use role::{Derivation, Role};
 pub use sink::Sink;

@@ -110,6 +110,12 @@ impl Point {
         }
     }
 
+    /// The launches of one run of a job or an algorithm.
+    pub fn launch_count(&self) -> Option<usize> {
+        let of_job = self.launches.iter().map(|entry| entry.count).reduce(|sum, count| sum + count);
+        of_job.or(self.launch.as_ref()?.launches)
+    }
+
     pub fn param(&self, name: &str) -> Option<u32> {
         self.params.get(name).and_then(|value| u32::try_from(*value).ok())
     }

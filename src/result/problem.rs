@@ -21,7 +21,11 @@ pub const PARTS: &str = "parts";
 /// The values of the axis `PARTS`.
 #[derive(Clone, Copy, strum::FromRepr, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-pub enum Parts { Copy = 1, Kernel, Both }
+pub enum Parts {
+    Copy = 1,
+    Kernel,
+    Both,
+}
 
 /// Such as "bins 4Ki, size 1Mi, sorted 0".
 pub fn describe_problem(problem: &Params, is_workload: bool) -> String {
@@ -37,8 +41,10 @@ pub fn describe_value(axis: &str, value: i64, is_workload: bool) -> String {
         ("contention", 0) if is_workload => "all".into(),
         ("set_kib", 0) if is_workload => "usual".into(),
         (TO_DEVICE, _) if is_workload => if value == 0 { "no" } else { "yes" }.into(),
-(PARTS, _) if is_workload && let Some(parts) = Parts::from_repr(value as usize) => parts.to_string(),
-_ => binary(value),
+        (PARTS, _) if is_workload && let Some(parts) = Parts::from_repr(value as usize) => {
+            parts.to_string()
+        }
+        _ => binary(value),
     }
 }
 

@@ -5,6 +5,7 @@ mod builds;
 mod description;
 mod expressions;
 mod finalists;
+mod flat;
 mod floor;
 mod forms;
 mod known;

@@ -3,7 +3,6 @@
 mod evaluate;
 mod sustain;
 
-use crate::analysis::derive::measured_line_bytes;
 use super::audits::Audits;
 use super::description::{add_traits, describe_device};
 use super::expressions::SampleResults;
@@ -20,6 +19,7 @@ use super::sweep::SweepRequest;
 use super::{floor, forms, resume};
 use crate::analysis::cross_check;
 use crate::analysis::derive;
+use crate::analysis::derive::measured_line_bytes;
 use crate::hardware::DeviceInfo;
 use crate::input::refuse_if_input;
 use crate::measure::{Evidence, Task, findings, saved_name_start};
@@ -212,7 +212,7 @@ impl Runner<'_> {
                 continue;
             }
             self.supervisor.observer.begin(&benchmark.id, Stage::Run(1));
-self.adopt_measured_line();
+            self.adopt_measured_line();
             let target = self.supervisor.prepare()?;
             let (mut row, mistake) =
                 forms::choose(benchmark, &target, &request.settings.overrides, |plan| {
@@ -327,7 +327,7 @@ self.adopt_measured_line();
         let most = request.benchmarks.iter().map(|benchmark| request.runs_of(benchmark)).max();
         for run in 2..=most.unwrap_or(1) {
             self.supervisor.begin_later_run(run - 1);
-self.adopt_measured_line();
+            self.adopt_measured_line();
             for (index, benchmark) in request.benchmarks.iter().enumerate() {
                 let (place, row) = self.row_of(benchmark);
                 let is_due = (self.first_runs[index]..=request.runs_of(benchmark)).contains(&run);

@@ -1,5 +1,6 @@
 //! The one sweep. It goes through a form's problems and their points, and has a worker measure each.
 
+use super::flat;
 use super::known::Known;
 use super::measurer::{Measurer, unpack};
 use super::peak::OverCeiling;
@@ -186,6 +187,16 @@ impl<'a> Sweep<'a, '_> {
             && matches!(self.kind, LaunchKind::Batch { .. } | LaunchKind::Copy)
     }
 
+    /// Counts of warps that the user or the suite has asked for are all measured.
+    fn may_skip_flat_stretches(&self) -> bool {
+        let SweepRequest { plan, only } = self.request;
+        let axes = &plan.form.sweep;
+        let are_given = plan.overrides.warps.is_some()
+            || axes.warps.is_some()
+            || axes.warps_per_scheduler.is_some();
+        self.kind == LaunchKind::Loop && only.is_none() && !are_given && !axes.is_dense
+    }
+
     /// Adds a trial for each point of one problem.
     fn survey(
         &mut self,
@@ -214,7 +225,18 @@ impl<'a> Sweep<'a, '_> {
             if !is_needed {
                 continue;
             }
-            for occupancy in occupancies {
+            let (first_trial, mut scores) =
+                (self.swept.trials.len(), vec![None; occupancies.len()]);
+            let order = if self.may_skip_flat_stretches() {
+                flat::order(occupancies)
+            } else {
+                (0..occupancies.len()).map(|index| (index, None)).collect()
+            };
+            for (index, ends) in order {
+                if ends.is_some_and(|ends| flat::is_flat(ends.map(|end| scores[end]))) {
+                    continue;
+                }
+                let occupancy = &occupancies[index];
                 let params = kernel.params(occupancy);
                 let trial = match occupancy.geometry(self.request.plan.target) {
                     Ok(_) => {
@@ -243,11 +265,15 @@ impl<'a> Sweep<'a, '_> {
                         (trial.to_point(self.swept.metric), self.request.plan.kernels.len());
                     self.measurer.record_tuning(point, &self.swept.findings, all);
                 }
+                scores[index] = trial.score(self.swept.metric);
                 self.swept.trials.push(trial);
                 if is_settled && self.stops_at_first() {
                     return Ok(());
                 }
             }
+            self.swept.trials[first_trial..].sort_by_cached_key(|trial| {
+                occupancies.iter().position(|one| kernel.params(one) == trial.params)
+            });
         }
         Ok(())
     }

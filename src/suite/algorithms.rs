@@ -79,11 +79,17 @@ static ALL: &[Algorithm] = &[
     method("sort", "sort_by_tiles", SORT),
     method("sort", "sort_by_digits", SORT),
     with_kernel("global_chase", CHASE),
-with_kernel("scalar_chase", CHASE),
-with_kernel("constant_chase", &[Parameter::new(SIZE, 1024, [512, 1 << 16]).multiple_of(256)]),
-with_kernel("image_chase", &[Parameter::new(SIZE, 4096, [1024, 1 << 28]).multiple_of(1024)]),
-with_kernel("line_chase", &[Parameter::new(SIZE, 4096, [4096, 1 << 28]).multiple_of(1024), Parameter::new("stride", 64, [16, 1024]).power_of_two()]),
-with_kernel("page_chase", &[Parameter::new("pages", 64, [4, 1 << 20]), Parameter::new("stride", 4096, [64, 1 << 28]).power_of_two()]),
+    with_kernel("scalar_chase", CHASE),
+    with_kernel("constant_chase", &[Parameter::new(SIZE, 1024, [512, 1 << 32]).multiple_of(256)]),
+    with_kernel("image_chase", CHASE),
+    with_kernel("line_chase", &[CHASE[0], Parameter::new("stride", 64, [4, 4096]).power_of_two()]),
+    with_kernel(
+        "page_chase",
+        &[
+            Parameter::new("pages", 64, [4, 1 << 20]),
+            Parameter::new("stride", 4096, [4, 1 << 28]).power_of_two(),
+        ],
+    ),
     with_kernel("local_chase", &[]),
     with_kernel("queued_launch", &[]),
     with_kernel("round_trip_launch", &[]),
@@ -91,11 +97,11 @@ with_kernel("page_chase", &[Parameter::new("pages", 64, [4, 1 << 20]), Parameter
     with_kernel("bank_conflicts", &[WAYS]),
     with_kernel("constant_read", &[]),
     with_kernel("constant_divergent", &[]),
-with_kernel("image_read", &[]),
-with_kernel("image_filtered", &[Parameter::new("texel_bytes", 4, [4, 16]).power_of_two()]),
+    with_kernel("image_read", &[]),
+    with_kernel("image_filtered", &[Parameter::new("texel_bytes", 4, [4, 16]).power_of_two()]),
     with_kernel("barrier", &[]),
     with_kernel("global_read", &[STREAM_BYTES]),
-with_kernel("host_read", &[Parameter::new(SIZE, 1 << 26, [4096, 1 << 30]).multiple_of(4096)]),
+    with_kernel("host_read", &[STREAM_BYTES]),
     with_kernel("strided_read", &[STREAM_BYTES, STRIDE]),
     with_kernel("global_write", &[STREAM_BYTES]),
     with_kernel("global_copy", &[STREAM_BYTES]),
@@ -120,8 +126,11 @@ with_kernel("host_read", &[Parameter::new(SIZE, 1 << 26, [4096, 1 << 30]).multip
     copy("mapped_to_host"),
     copy("small_copy_to_device"),
     copy("small_copy_to_host"),
-Algorithm { parameters: &[COPY_BYTES, Parameter::new("to_device", 1, [0, 1])], ..copy("both_ways") },
-with_kernel("copy_beside_kernel", &[COPY_BYTES, Parameter::new("parts", 3, [1, 3])]),
+    Algorithm {
+        parameters: &[COPY_BYTES, Parameter::new("to_device", 1, [0, 1])],
+        ..copy("both_ways")
+    },
+    with_kernel("copy_beside_kernel", &[COPY_BYTES, Parameter::new("parts", 3, [1, 3])]),
 ];
 
 const fn with_kernel(name: &'static str, parameters: &'static [Parameter]) -> Algorithm {

@@ -43,7 +43,7 @@ pub use file::SuiteFile;
 pub use includes::{SOURCE_FILE, included_by};
 pub use kernel::{Fill, KernelCall, SEED, UserKernel};
 pub use kernel_files::KernelFile;
-pub use labels::BUILT_IN_LABELS;
+pub use labels::{BUILT_IN_LABELS, Labels};
 pub use locate::{built_in_text, is_built_in, is_kernel_file, load_all, probe};
 pub use number::Number;
 pub use parameter::{Parameter, SIZE};

@@ -95,7 +95,7 @@ impl<'a> FormPlan<'a> {
             dialect: target.dialect,
             reads_counter: target.observes_residency(),
             warp_size: target.warp_size,
-line_bytes: target.compiler.line_bytes.unwrap_or(target.cache_line_bytes),
+            line_bytes: target.compiler.line_bytes.unwrap_or(target.cache_line_bytes),
             declares_warp_size: target.profile.has_warps
                 && target.core.family.as_deref() == Some("intel")
                 && target.has_extension("cl_intel_required_subgroup_size"),

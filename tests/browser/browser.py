@@ -19,10 +19,10 @@ def chromium():
 
 
 @contextmanager
-def opened(file, fragment=""):
+def opened(file, fragment="", width=1280):
     url, faults = Path(file).resolve().as_uri(), []
     own_addresses = (url, "blob:", "data:")
-    page = chromium().new_page(viewport={"width": 1280, "height": 900}, color_scheme="light")
+    page = chromium().new_page(viewport={"width": width, "height": 900}, color_scheme="light")
     page.set_default_timeout(60_000)
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(error.stack))

@@ -9,6 +9,8 @@ from pathlib import Path
 from urllib.parse import urlencode
 from xml.etree import ElementTree
 
+import completeness
+import navigation
 from browser import drawn, expect, opened, saved, saved_rows, traces
 
 
@@ -71,7 +73,7 @@ def own_evidence(h100):
         page.get_by_role("button", name="sort/bitonic_tuned").click()
         shown = page.locator(".detail .card").first
         expect(shown).to_contain_text(f"{point['seconds'] * 1e3:.4g} ms on the device")
-        expect(shown).to_contain_text(re.compile("Problem.*size 64Ki.*Peak.*size 16Mi"))
+        expect(shown).to_contain_text(re.compile("Problem.*size 64Ki.*Peak.*size 16Mi.*Kernel of the peak"))
 
 
 def table_and_curve():
@@ -85,7 +87,9 @@ def table_and_curve():
         in_table = {row[0]: row[3] for row in saved_rows(page, "figures-0")}
         assert traces(page, page.locator("#sweeps"))[-1]["y"] == [float(in_table["int/mul32"])]
         expect(page.locator("#sweeps")).to_contain_text("The star is 20% from that")
-        expect(page.locator("#sweeps .legend")).to_contain_text(re.compile("vendor's table: 64.*warps per SM needed"))
+        expect(page.locator("#sweeps .legend")).to_contain_text(
+            re.compile("vendor's table: 64.*warps per SM needed: \\d+, with \\d+ chain")
+        )
 
 
 def back_and_reload():
@@ -121,7 +125,9 @@ def only_imported():
     with opened("r.html") as page:
         drawn(page)
         sections = page.locator("section:visible").evaluate_all("all => all.map((one) => one.id)")
-        assert sections == ["answers", "ranking", "comparison", "vendor", "evidence"], sections
+        assert sections == ["headlines", "answers", "ranking", "instructions", "comparison", "vendor", "evidence"], (
+            sections
+        )
         assert page.evaluate(
             "[...document.querySelectorAll('.plot')].every((plot) => plot.data.some((trace) => trace.x.length))"
         )
@@ -170,7 +176,7 @@ def everything_drawn():
     """All that is measured is drawn, on any screen."""
     with opened("r.html") as page:
         drawn(page)
-        expect(page.locator("section:visible").first).to_have_id("answers")
+        expect(page.locator("section:visible").first).to_have_id("headlines")
         for section, words in {
             "caches": "levels end at",
             "penalties": "Atomics against contention.*Bank conflicts",
@@ -222,4 +228,4 @@ def nothing_covered():
 
 for test, folder, *arguments in json.loads(sys.argv[1]):
     os.chdir(folder)
-    globals()[test](*arguments)
+    (globals() | vars(navigation) | vars(completeness))[test](*arguments)

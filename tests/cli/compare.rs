@@ -166,7 +166,7 @@ fn a_gate_that_could_not_fail_is_refused() {
     let scratch = with(&[card(32.0, 1000.0), edited(card(1.0, 1000.0), "id", "int/other".into())]);
     let ran = scratch.run("compare r --fail-on-regression 2");
     ran.refuses("nothing to judge");
-    assert!(ran.stdout.contains("No partner") && ran.stdout.contains("int/other"));
+    assert!(ran.stdout.contains("has these") && ran.stdout.contains("int/other"));
 }
 
 #[test]
@@ -201,7 +201,7 @@ fn cards_pair_by_problem_and_say_what_is_unlike() {
     );
     let text = scratch.run(both).stdout;
     assert!(
-        ["means different things", "Kernel hashes differ", "Largest differences"]
+        ["means different things", "The kernels differ", "Largest differences"]
             .iter()
             .all(|words| text.contains(words))
     );
@@ -237,7 +237,7 @@ fn a_fleets_odd_members_are_named_by_file_and_label() {
             .run("compare r")
             .expect(0)
             .stdout
-            .contains("r/07.json (rack 3): int/mul32 -10.2% (clock)")
+            .contains("r/07.json (rack 3): int/mul32 -10.2% (by its clock)")
     );
     assert!(scratch.run("compare r --format csv").stdout.contains("r/07.json (rack 3)"));
     scratch.run("report r -o r.html").expect(0);

@@ -39,26 +39,23 @@ fn each_device_gets_its_own_answers() {
     let [hopper, cpu, tahiti] =
         ["$V1/h100.json", "$V1/zen3.json", "tahiti.json"].map(|file| explained(&scratch, file));
     // The file does not say how many registers its kernels really had.
-    let is_older =
-        |answer: &&Value| answer["topic"] != "fast_math" && answer["topic"] != "division";
+    let is_older = |answer: &&Value| {
+        !["fast_math", "division", "copies"].contains(&answer["topic"].as_str().unwrap())
+    };
     for answer in items(&hopper["answers"]).iter().filter(is_older) {
-        assert!(answer["command"].is_null());
+        assert!(answer["command"].is_null(), "{answer}");
         assert_eq!(items(&answer["ids"]).is_empty(), answer["topic"] == "registers");
     }
     assert_says(&hopper, "mul24", "mad24 is as fast as mad32");
-    assert_says(&hopper, "mul24", "Both compile to IMAD");
+    assert_says(&hopper, "mul24", "it compiles to the 32-bit IMAD");
     assert_says(&hopper, "warps", "each SM has 4 schedulers");
-    assert_says(&hopper, "units", "mul32 and dot4 take turns");
-    assert_says(&cpu, "mul24", "mul24 is as fast as mul32: 15.7 against 15.3 a clock per thread");
+    assert!(answer(&hopper, "units")["table"].to_string().contains("mul32 and dot4"));
+    assert_says(&cpu, "mul24", "mul24 is as fast as mul32");
     assert_says(&cpu, "warps", "chains of vectors of 8 on each thread");
-    assert_says(
-        &tahiti,
-        "mul24",
-        "mad24 is 5 times as fast as mad32: 64 against 12.8 a clock per CU",
-    );
+    assert_says(&tahiti, "mul24", "mad24 is 5 times as fast as mad32");
     assert_eq!(answer(&tahiti, "units")["command"], "gpubench run pipes");
     let both = explained(&scratch, "$V1/h100.json $V1/zen3.json");
-    assert_says(&both, "differences", "it has 2 threads against 132 SMs");
+    assert_says(&both, "differences", "It has 2 threads against 132 SMs");
 }
 
 #[test]
@@ -82,7 +79,7 @@ fn a_suite_that_the_device_skipped_is_not_just_called_missing() {
     }
     result["derived"] = json!({});
     let scratch = Scratch::new().file("r.json", &result.to_string());
-    let text = scratch.run("explain r.json").stdout;
+    let text = scratch.run("explain r.json --topic units").stdout;
     assert!(text.contains("pipes/* (skipped here)"), "{text}");
 }
 

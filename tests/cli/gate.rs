@@ -169,7 +169,7 @@ fn a_ratio_of_one_is_no_large_difference_and_csv_has_it_as_a_number() {
     let scratch = with(&[sound(), result("Other", 32.01, 1000.0)]);
     assert!(!scratch.run("compare r").stdout.contains("Largest"));
     let csv = with(&[sound(), result("Other", 16.0, 1000.0)]).run("compare r --format csv").stdout;
-    assert!(csv.lines().nth(1).unwrap().split(',').any(|cell| cell.parse() == Ok(0.5)), "{csv}");
+    assert!(csv.lines().nth(2).unwrap().split(',').any(|cell| cell.parse() == Ok(0.5)), "{csv}");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Tests through the binary. They need PoCL and a C compiler, which `scripts/test` installs.
 
 mod built_in;
+mod cards;
 mod check;
 mod chip;
 mod compare;

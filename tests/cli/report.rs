@@ -45,6 +45,8 @@ fn the_page_works_in_a_browser() {
     let (imported, hostile) =
         (with_report(two_logs("Tesla K40c"), "logs"), with_report(two_logs(HOSTILE), "logs"));
     let (fleet, everything) = (fleet(), everything());
+    let (joined, clockless, twenty) = (runs_of_one_card(), clockless(), twenty_members());
+    let (quick, tied) = (quick(), tied());
     let cases = json!([
         ["many_cards", sixty.path("")],
         ["nothing_covered", few_rows.path("")],
@@ -56,6 +58,23 @@ fn the_page_works_in_a_browser() {
         ["text_stays_text", hostile.path(""), HOSTILE],
         ["fleet", fleet.path("")],
         ["everything_drawn", everything.path("")],
+        ["first_screen", two.path("")],
+        ["instruction_table", two.path("")],
+        ["link_opens_on_its_section", two.path("")],
+        ["back_returns_to_the_answer", two.path("")],
+        ["the_bar_does_not_move_the_page", two.path("")],
+        ["each_search_is_a_step", sixty.path("")],
+        ["a_ranking_that_none_has", sixty.path("")],
+        ["runs_of_one_card", joined.path("")],
+        ["every_kernel_is_accounted_for", joined.path("")],
+        ["wrong_tunings_are_listed", joined.path("")],
+        ["soaks", joined.path("")],
+        ["cards_with_no_clock", clockless.path("")],
+        ["two_odd_members", twenty.path("")],
+        ["cache_marker", everything.path("")],
+        ["quick_atomics", quick.path("")],
+        ["equal_figures_share_a_place", tied.path("")],
+        ["narrow_with_a_long_label", tied.path("")],
     ]);
     let browsed = Command::new("python3")
         .args(["-B", &format!("{ROOT}/tests/browser/report.py"), &cases.to_string()])
@@ -136,6 +155,79 @@ fn everything() -> Scratch {
         "points": [{ "params": { "rows": 1 }, "seconds": 2e-3 }, peak, { "params": { "rows": 8 }, "reason": "wrong output" }],
     }));
     with_report(with(&[result]), "r")
+}
+
+/// A full run, a run of a user's kernels, and a soak.
+fn runs_of_one_card() -> Scratch {
+    let (mut own, mut soak) = (h100(), h100());
+    let kernel = |name: &str, peak: Value| json!({ "id": format!("mine/{name}"), "status": "ok", "verified": true, "metric": "seconds", "tuned": { "defines": ["rows"] }, "peak": peak });
+    let tuning = |rows: u32| match rows {
+        243.. => json!({ "params": { "rows": rows }, "reason": format!("wrong output at {rows}") }),
+        _ => {
+            json!({ "params": { "rows": rows }, "seconds": 1e-3 * f64::from(rows), "ops_per_second": 2e12, "bytes_per_second": 2e12 })
+        }
+    };
+    let mut blur = kernel("blur", tuning(1));
+    blur["points"] = (1..=245).map(tuning).collect();
+    let intervals = |figure: f64| json!([{ "end_seconds": 1, "figure": figure }, { "end_seconds": 2, "figure": figure }]);
+    blur["soak"] = json!({ "burst": 1e-3, "sustained": 1.25e-3, "launches": 8, "checked_launches": 8, "intervals": intervals(1.25e-3) });
+    let mut step = row(&mut own, "int/xor").clone();
+    step["id"] = "mine/step".into();
+    let bytes_only = |name| kernel(name, json!({ "seconds": 1e-3, "bytes_per_second": 1e12 }));
+    own["benchmarks"] = json!([blur, bytes_only("copy"), bytes_only("fill"), step]);
+    rows(&mut soak).retain(|row| row["id"] == "float/fma32");
+    soak["energy"] = json!({ "idle_watts": 120, "method": "made up" });
+    rows(&mut soak)[0]["peak"]["watts"] = 490.into();
+    rows(&mut soak)[0]["soak"] = json!({ "burst": 32e12, "sustained": 28.8e12, "launches": 10, "checked_launches": 5, "intervals": intervals(28.8e12) });
+    with_report(with(&[h100(), own, soak]), "r")
+}
+
+fn clockless() -> Scratch {
+    let each = ["Tahiti", "Hawaii", "Fiji", "Tonga"].map(|name| {
+        let text = log("AMD Accelerated Parallel Processing", name, 32, 500.0);
+        if name == "Tahiti" { text } else { text.replace("    Clock frequency : 1000 MHz\n", "") }
+    });
+    with_report(imported(&each.concat()), "logs")
+}
+
+fn twenty_members() -> Scratch {
+    let member = |index| card(if [3, 17].contains(&index) { 24.0 } else { 32.0 }, 1000.0);
+    with_report(with(&Vec::from_iter((0..20).map(member))), "r")
+}
+
+/// As in a quick run, the atomics have only their peaks.
+fn quick() -> Scratch {
+    let mut result = h100();
+    for row in rows(&mut result)
+        .iter_mut()
+        .filter(|row| row["id"].as_str().unwrap().starts_with("atomics/"))
+    {
+        row["points"] = json!([row["peak"]]);
+    }
+    with_report(with(&[result]), "r")
+}
+
+fn tied() -> Scratch {
+    let labelled = |label: String, rate: f64| {
+        let mut result = h100();
+        result["label"] = label.into();
+        row(&mut result, "float/mad32")["peak"]["ops_per_clock_per_cu"] = rate.into();
+        result
+    };
+    with_report(
+        with(&[
+            labelled("a rack with a long name ".repeat(6)[..130].into(), 127.31),
+            labelled("b".into(), 127.34),
+        ]),
+        "r",
+    )
+}
+
+#[test]
+fn a_report_is_not_written_under_the_name_of_a_picture() {
+    let scratch = Scratch::new();
+    scratch.run("report h100 -o r.png").refuses("ends in .html");
+    assert!(!scratch.path("r.png").exists());
 }
 
 /// No other test reads `results/`, so publishing a result changes no test.

@@ -58,7 +58,7 @@ fn csv_has_each_share_as_a_plain_number_and_points_on_request() {
         .zip(cells.split(','))
         .find(|(title, _)| *title == "ratio_to_baseline")
         .unwrap();
-    assert!(cells.contains(",1/2,") && (ratio.parse::<f64>().unwrap() - 0.5).abs() < 0.01, "{csv}");
+    assert!((ratio.parse::<f64>().unwrap() - 0.5).abs() < 0.01, "{csv}");
     assert!(
         Scratch::new()
             .run(&format!("{H100} --filter int/mul32 --points --format csv"))

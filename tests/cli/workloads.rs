@@ -67,7 +67,7 @@ fn the_binning_table_names_a_winner_beside_the_host() {
 #[ignore = "it needs Oclgrind, and `scripts/test-tools` runs it"]
 fn oclgrind_has_nothing_to_report() {
     let cases = [
-        "memory search launch --warps 4 --problem size=8192",
+        "memory search launch --warps 4 --problem size=8192 --problem pages=8 --problem stride=128",
         "binning --problem size=4200 --problem bins=8192 --problem sorted=0",
         "reduce sort --filter */{sum*,mean*,scan,bitonic*,radix} --problem size=4200",
         "atomics --warps 2 --problem contention=3 --problem USED=1",
@@ -212,9 +212,15 @@ fn each_broken_workload_fails() {
         ),
         ("memory --filter */global_write --problem size=64Ki", "(0, 7, 13, 21)", "(0, 7, 13, 22)"),
         (
-            "memory --filter */working_set --filter */*latency --filter */{local,constant,image}_read --problem size=64Ki",
+            "memory --filter */{working_set,*latency,line_size,tlb,constant_divergent,image_filtered} --filter */{local,constant,image}_read --problem size=64Ki",
             "done < iterations",
             "done + 1 < iterations",
+        ),
+        ("memory --filter */copy_beside_kernel --problem size=64Ki", "(x >> 15)", "(x >> 14)"),
+        (
+            "memory --filter */host_read --problem size=64Ki",
+            "sums[GROUP_ID] =",
+            "sums[GROUP_ID] = 1 +",
         ),
         ("launch --filter */queued --filter */round_trip", "+= 1", "= 1"),
         ("matmul --filter */naive --filter */tiled --problem size=128", "= mad(", "= -mad("),

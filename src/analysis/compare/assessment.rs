@@ -61,6 +61,14 @@ impl Assessment {
         let threshold_percent = request.threshold_percent.unwrap_or(DEFAULT_THRESHOLD_PERCENT);
         let policy = Policy { threshold: threshold_percent / 100.0, is_strict: request.is_strict };
         let fails_on_regression = request.fails_on_regression;
+        if (fails_on_regression || request.expected_results.is_some())
+            && let Some(card) = sources.iter().find(|source| source.is_known_card)
+        {
+            bail!(
+                "only a measured file can pass or fail a gate, and `{}` is a card that gpubench knows by name",
+                card.file
+            );
+        }
         match mode {
             Mode::Fleet => read_needed_points(sources, request.reference.as_ref())?,
             Mode::Cards | Mode::Change => {

@@ -44,8 +44,20 @@ pub fn caveats(results: &[(&str, &StoredResult)]) -> Vec<String> {
         "the clock was only reported, so a card that boosts reads high per clock",
     );
     of_those(
-        &|source| source.result.origin != Origin::Run,
+        &|source| source.result.origin == Origin::Clpeak && !source.is_known_card,
         "imported and unverified, from another tool's kernels and problem sizes",
+    );
+    of_those(
+        &|source| source.is_known_card && source.result.origin == Origin::Run,
+        "measured by gpubench's authors",
+    );
+    of_those(
+        &|source| source.is_known_card && source.result.origin == Origin::Clpeak,
+        "measured by a user of clpeak, and not verified by us; `gpubench show` names the log",
+    );
+    of_those(
+        &|source| source.result.origin == Origin::Vendor,
+        "published figures, which nobody measured here; `gpubench table` names the sources",
     );
     of_those(&|source| !source.result.complete, "the run did not finish");
     if sources().any(|source| !source.result.quick && source.result.origin == Origin::Run) {
@@ -92,7 +104,9 @@ pub fn caveats(results: &[(&str, &StoredResult)]) -> Vec<String> {
         hashes.into_iter().filter(|(_, hashes)| hashes.len() > 1).map(|(id, _)| id).collect();
     if !differing.is_empty() {
         let which = listed(&differing, MAX_NAMED, "benchmarks");
-        lines.push(format!("Kernel hashes differ in {which}: another source, or another form or tuning for the device"));
+        lines.push(format!(
+            "The kernels differ in {which}: each device ran the source or the tuning that suits it"
+        ));
     }
     lines
 }

@@ -136,6 +136,14 @@ fn verdict(interval: Option<[f64; 2]>, threshold: f64) -> ChangeVerdict {
 }
 
 impl Cause {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Clock => "its clock",
+            Self::WorkPerClock => "its work per clock",
+            Self::Both => "clock and work per clock",
+        }
+    }
+
     /// `ratios` are the speed ratios per clock and per second. The clock, or the work per clock,
     /// counts as a cause if it moved by at least half the threshold.
     pub fn of(ratios: [Option<f64>; 2], threshold: f64) -> Option<Self> {

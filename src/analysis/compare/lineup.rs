@@ -2,9 +2,10 @@
 
 use super::change::Policy;
 use super::fleet::Fleet;
+use super::joining::{join_runs, share_a_benchmark};
 use super::membership::members;
+use super::names::name_apart;
 use super::source::{StoredResult, read_needed_points, with_points};
-use super::spread::LEAST_MEMBERS;
 use crate::result::{BenchmarkResult, Origin, Status};
 use anyhow::Result;
 use serde::Serialize;
@@ -16,6 +17,8 @@ pub struct LineupCard {
     /// With all its points. For a fleet, it is the typical member.
     pub source: StoredResult,
     pub fleet: Option<Fleet>,
+    /// The names of all of a fleet's members.
+    pub members: Vec<String>,
     pub odd_members: Vec<OddMember>,
 }
 
@@ -30,15 +33,18 @@ pub struct OddMember {
 }
 
 /// In the order given. Imported results make no fleet, since each comes from somebody else's machine.
-pub fn lineup(sources: &mut [StoredResult], has_fleets: bool) -> Result<Vec<LineupCard>> {
-    read_needed_points(sources, None)?;
-    let sources = &*sources;
+pub fn lineup(sources: Vec<StoredResult>, has_fleets: bool) -> Result<Vec<LineupCard>> {
+    let mut sources = if has_fleets { join_runs(sources)? } else { sources };
+    read_needed_points(&mut sources, None)?;
+    let sources = &sources[..];
     // Each is filed under the index of its first result.
     let mut fleets: BTreeMap<usize, Fleet> = BTreeMap::new();
     let models = if has_fleets { members(sources) } else { Vec::new() };
     for mut indices in models {
-        indices.retain(|index| sources[*index].result.origin == Origin::Run);
-        if indices.len() >= LEAST_MEMBERS
+        indices.retain(|index| {
+            sources[*index].result.origin == Origin::Run && !sources[*index].is_known_card
+        });
+        if share_a_benchmark(indices.iter().map(|index| &sources[*index]))
             && let Some(first) = indices.iter().min()
         {
             fleets.insert(*first, Fleet::new(sources, &indices, Policy::default()));
@@ -59,9 +65,21 @@ pub fn lineup(sources: &mut [StoredResult], has_fleets: bool) -> Result<Vec<Line
             borrow_missing_rows(&mut source, fleet, sources)?;
         }
         let odd_members = fleet.as_ref().map_or(Vec::new(), |fleet| odd_members(fleet, sources));
-        cards.push(LineupCard { name: String::new(), source, fleet, odd_members });
+        let members = fleet
+            .iter()
+            .flat_map(|fleet| &fleet.sources)
+            .map(|index| sources[*index].member_name())
+            .collect();
+        cards.push(LineupCard { name: String::new(), source, fleet, members, odd_members });
     }
-    name_apart(&mut cards);
+    let named = cards.iter().map(|card| match &card.fleet {
+        Some(fleet) => {
+            (&card.source, card.source.short_name(), format!(" (fleet of {})", fleet.results))
+        }
+        None => (&card.source, card.source.label_or_name(), card.source.provenance()),
+    });
+    let names = name_apart(named.collect());
+    cards.iter_mut().zip(names).for_each(|(card, name)| card.name = name);
     Ok(cards)
 }
 
@@ -119,45 +137,4 @@ fn odd_members(fleet: &Fleet, sources: &[StoredResult]) -> Vec<OddMember> {
         })
     });
     stopped.chain(faster).collect()
-}
-
-/// Those with the same name get, one after another, the facts in which they differ.
-fn name_apart(cards: &mut [LineupCard]) {
-    let facts: [fn(usize, &StoredResult) -> Option<String>; 6] = [
-        |_, source| Some(source.short_name().to_owned()),
-        |_, StoredResult { result, .. }| {
-            Some(format!("{} {}s", result.device.compute_units?, result.device.unit_name()))
-        },
-        |_, source| Some(format!("{} MHz", source.result.device.clock_mhz?)),
-        |_, source| Some(format!("driver {}", source.result.device.driver.as_ref()?)),
-        |_, source| Some(source.file.trim_end_matches(".json").to_owned()),
-        |index, _| Some(format!("#{}", index + 1)),
-    ];
-    let kind = |card: &LineupCard| match &card.fleet {
-        Some(fleet) => format!(" (fleet of {})", fleet.results),
-        None if card.source.result.origin != Origin::Run => " (imported)".into(),
-        None => String::new(),
-    };
-    for card in cards.iter_mut() {
-        let label = if card.fleet.is_none() { card.source.result.label.as_deref() } else { None };
-        card.name = label.unwrap_or(card.source.short_name()).to_owned();
-    }
-    for fact in facts {
-        let mut alike: HashMap<String, Vec<usize>> = HashMap::new();
-        for (index, card) in cards.iter().enumerate() {
-            alike.entry(card.name.clone() + &kind(card)).or_default().push(index);
-        }
-        for indices in alike.values() {
-            let each =
-                Vec::from_iter(indices.iter().map(|index| fact(*index, &cards[*index].source)));
-            if each.iter().any(|own| *own != each[0]) {
-                for (index, own) in indices.iter().zip(each) {
-                    cards[*index].name.extend(own.map(|own| format!(", {own}")));
-                }
-            }
-        }
-    }
-    for card in cards {
-        card.name = format!("{}{}", card.name, kind(card));
-    }
 }

@@ -18,7 +18,9 @@ pub enum Mode {
 
 impl Mode {
     pub fn for_sources(sources: &[StoredResult]) -> Self {
-        match (sources.len(), members(sources).len() == 1) {
+        let are_runs_of_one_model =
+            members(sources).len() == 1 && sources.iter().all(|source| !source.is_known_card);
+        match (sources.len(), are_runs_of_one_model) {
             (2, true) => Self::Change,
             (3.., true) => Self::Fleet,
             (count, _) if count > MAX_COLUMNS => Self::Fleet,

@@ -3,15 +3,19 @@
 use super::caveats::caveats;
 use super::change::{Change, Policy};
 use super::judge::{Baseline, Standing};
+use super::names::name_apart;
 use super::quantity::ComparedMetrics;
 use super::source::StoredResult;
 use crate::hardware::DeviceInfo;
 use crate::result::Mark;
+use crate::result::Role;
 use crate::result::{BenchmarkResult, Origin, Params, Point, Status, significant};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 
 const CALLED_OUT: usize = 5;
+/// Other tools measure only `mad`, so it is a headline beside `fma`.
+const HEADLINES: [Role; 3] = [Role::Summary, Role::FloatMad, Role::DoubleMad];
 
 #[derive(Serialize)]
 pub struct Comparison {
@@ -29,6 +33,8 @@ pub struct ComparedCard {
     /// A short name that differs from those of the other results.
     pub name: String,
     pub file: String,
+    /// If so, `file` is the name that was typed.
+    pub is_known_card: bool,
     pub label: Option<String>,
     pub origin: Origin,
     pub time: Option<String>,
@@ -40,6 +46,10 @@ pub struct ComparedRow {
     pub id: String,
     pub problem: Params,
     pub metrics: ComparedMetrics,
+    #[serde(skip)]
+    pub is_headline: bool,
+    #[serde(skip)]
+    pub is_float_multiply_add: bool,
     /// One for each result.
     pub cells: Vec<Option<ComparedCell>>,
 }
@@ -129,6 +139,7 @@ fn row(
 ) -> ComparedRow {
     let with_points = by_result.iter().flatten().max_by_key(|best| !best.points.is_empty());
     let metrics = ComparedMetrics::of(with_points.expect("some result has the id").benchmark);
+    let benchmarks = || by_result.iter().flatten().map(|best| best.benchmark);
     let side = |index: usize| {
         by_result[index].as_ref().map(|best| (best.benchmark, best.at(&problem, is_peak)))
     };
@@ -163,6 +174,9 @@ fn row(
     };
     ComparedRow {
         id: id.to_owned(),
+        is_headline: is_peak
+            && benchmarks().any(|row| HEADLINES.iter().any(|role| row.has_role(*role))),
+        is_float_multiply_add: benchmarks().any(BenchmarkResult::is_float_multiply_add),
         cells: (0..by_result.len()).map(cell).collect(),
         problem,
         metrics,
@@ -282,32 +296,20 @@ fn largest_differences(rows: &[ComparedRow], threshold: f64) -> Vec<Difference> 
 }
 
 fn cards(sources: &[StoredResult]) -> Vec<ComparedCard> {
-    let short = |source: &StoredResult| -> String {
-        source
-            .result
-            .label
-            .as_deref()
-            .unwrap_or(source.short_name())
-            .chars()
-            .take(16)
-            .collect::<String>()
-            .trim()
-            .to_owned()
+    let names = name_apart(
+        sources
+            .iter()
+            .map(|source| (source, source.label_or_name(), source.provenance()))
+            .collect(),
+    );
+    let card = |(source, name): (&StoredResult, String)| ComparedCard {
+        name,
+        file: source.file.clone(),
+        is_known_card: source.is_known_card,
+        label: source.result.label.clone(),
+        origin: source.result.origin,
+        time: source.result.time.clone(),
+        device: source.result.device.clone(),
     };
-    let card = |(index, source): (usize, &StoredResult)| {
-        let is_unique = sources.iter().filter(|other| short(other) == short(source)).count() == 1;
-        ComparedCard {
-            name: if is_unique {
-                short(source)
-            } else {
-                format!("{} #{}", short(source), index + 1)
-            },
-            file: source.file.clone(),
-            label: source.result.label.clone(),
-            origin: source.result.origin,
-            time: source.result.time.clone(),
-            device: source.result.device.clone(),
-        }
-    };
-    sources.iter().enumerate().map(card).collect()
+    sources.iter().zip(names).map(card).collect()
 }

@@ -1,6 +1,8 @@
 //! A result together with the file that it came from.
 
+use crate::analysis::cards::known_result;
 use crate::analysis::derive;
+use crate::result::Origin;
 use crate::result::{self, Detail, Params, ResultFile, Status};
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
@@ -13,6 +15,8 @@ pub struct StoredResult {
     /// The file's name as it is shown.
     pub file: String,
     pub result: ResultFile,
+    /// Whether it is a card that gpubench knows by name, and so no file.
+    pub is_known_card: bool,
     path: PathBuf,
     /// Which of the file's results this is, since a file may hold several.
     index_in_file: usize,
@@ -31,12 +35,27 @@ impl StoredResult {
             Self {
                 file: path.display().to_string(),
                 result,
+                is_known_card: false,
                 path: path.to_owned(),
                 index_in_file,
                 detail,
             }
         };
         Ok(result::read(path, detail)?.into_iter().enumerate().map(source).collect())
+    }
+
+    /// A card by its name. It has too few points for anything to be derived from them again.
+    pub fn of_card(name: &str) -> Result<Self> {
+        let mut result = known_result(name)?;
+        derive::label(&mut result);
+        Ok(Self {
+            file: name.into(),
+            result,
+            is_known_card: true,
+            path: name.into(),
+            index_in_file: 0,
+            detail: Detail::Points,
+        })
     }
 
     /// The result in a file that must hold just one, since it was given to this option.
@@ -49,13 +68,18 @@ impl StoredResult {
         }
     }
 
+    pub fn keep_rows(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        self.result.benchmarks.retain(|row| is_wanted(&row.id));
+    }
+
     /// Makes sure that each row has its best point at every problem. Only those are kept of points that
     /// had not been read, since a fleet's would not fit in memory.
     pub fn read_best_points(&mut self) -> Result<()> {
         if self.detail == Detail::Peaks {
             let whole = with_points(&[self])?.remove(0).result;
-            for (row, read) in self.result.benchmarks.iter_mut().zip(&whole.benchmarks) {
-                if !row.problem_axes.is_empty() {
+            for row in self.result.benchmarks.iter_mut().filter(|row| !row.problem_axes.is_empty())
+            {
+                if let Some(read) = whole.find(&row.id) {
                     row.points = read.best_points().into_values().cloned().collect();
                 }
             }
@@ -74,18 +98,40 @@ impl StoredResult {
         }
     }
 
-    /// The device's name without the words that every name of its driver begins with.
-    pub fn short_name(&self) -> &str {
-        let name = &self.result.device.name;
-        // PoCL begins a device's name with its driver and instruction set, as in "cpu-haswell-".
-        let of_pocl = name
-            .strip_prefix("pthread-")
-            .or(name.strip_prefix("cpu-"))
-            .and_then(|rest| rest.split_once('-'));
-        of_pocl.map_or(
-            name.trim_start_matches("NVIDIA ").trim_start_matches("GeForce "),
-            |(_, model)| model.trim_start_matches("avx512-"),
-        )
+    pub fn short_name(&self) -> String {
+        self.result.device.short_name()
+    }
+
+    /// Whose figures they are, such as " (vendor)". It is empty for what the user has measured.
+    pub fn provenance(&self) -> String {
+        match self.result.origin {
+            origin if self.is_known_card => format!(" ({})", origin.known_as()),
+            Origin::Run => String::new(),
+            _ => " (imported)".into(),
+        }
+    }
+
+    /// Its label, or else its device's name.
+    pub fn label_or_name(&self) -> String {
+        self.result.label.clone().unwrap_or_else(|| self.short_name())
+    }
+
+    pub fn card_name(&self) -> String {
+        let name = if self.is_known_card { self.label_or_name() } else { self.short_name() };
+        name + &self.provenance()
+    }
+
+    /// Whether both are measurements of one model by one tool, under whichever drivers.
+    pub fn is_same_card(&self, other: &Self) -> bool {
+        let card = |source: &Self| {
+            let name = if source.is_known_card && source.result.origin != Origin::Run {
+                source.label_or_name()
+            } else {
+                source.short_name()
+            };
+            (name, source.result.device.compute_units, source.result.origin)
+        };
+        self.result.origin != Origin::Vendor && card(self) == card(other)
     }
 
     /// The device's name and its count of compute units. AMD's drivers give several products the

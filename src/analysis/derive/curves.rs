@@ -1,8 +1,8 @@
 //! What is read off an algorithm's curve over its problems.
 
 use crate::result::{
-    BenchmarkResult, CacheLevel, InstructionCache, LOOP_INSTRUCTIONS, Metric, PARTS, Parts, Roofline, SIZE,
-    significant,
+    BenchmarkResult, CacheLevel, InstructionCache, LOOP_INSTRUCTIONS, Metric, PARTS, Parts,
+    Roofline, SIZE, significant,
 };
 use crate::stats::median;
 use std::ops::Range;
@@ -105,8 +105,8 @@ pub fn hidden_share(measured: &BenchmarkResult) -> Option<f64> {
     };
     let (copy, kernel, both) = (time(Parts::Copy)?, time(Parts::Kernel)?, time(Parts::Both)?);
     let share = (copy + kernel - both) / copy.min(kernel);
-// The noise of a long part would swamp a very short one. And if both together are clearly faster
-// than one alone, the driver has made that one in another way.
+    // The noise of a long part would swamp a very short one. And if both together are clearly faster
+    // than one alone, the driver has made that one in another way.
     (copy.max(kernel) <= 10.0 * copy.min(kernel) && share < 1.1).then(|| significant(share))
 }
 

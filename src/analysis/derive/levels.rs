@@ -7,8 +7,8 @@ pub type Sourced<'a, T> = Option<(&'a BenchmarkResult, T)>;
 
 pub struct MemoryLevel<'a> {
     pub name: String,
-/// Whether it has a size that a chase could find.
-pub is_cache: bool,
+    /// Whether it has a size that a chase could find.
+    pub is_cache: bool,
     pub size_bytes: Sourced<'a, i64>,
     pub line_bytes: Sourced<'a, i64>,
     pub latency: Sourced<'a, Latency>,
@@ -33,7 +33,9 @@ fn figure<'a, T>(
 /// A driver that adds to each load's latency moves no step of the curve, so a marked row gives sizes too.
 fn caches(result: &ResultFile, role: Role) -> Vec<(&BenchmarkResult, &CacheLevel)> {
     let row = result.with_role(role).find(|row| !row.derived.cache_levels.is_empty());
-    row.map_or(Vec::new(), |row| row.derived.cache_levels.iter().map(|level| (row, level)).collect())
+    row.map_or(Vec::new(), |row| {
+        row.derived.cache_levels.iter().map(|level| (row, level)).collect()
+    })
 }
 
 fn peak_bandwidth(result: &ResultFile, role: Role) -> Sourced<'_, f64> {
@@ -72,7 +74,10 @@ pub fn bandwidth_under(result: &ResultFile, roofline: Role) -> Sourced<'_, f64> 
 pub fn raise_roofs(result: &mut ResultFile) {
     use Role::{FirstCacheRoofline, GlobalRoofline, LastCacheRoofline, LocalRoofline};
     for role in [GlobalRoofline, LastCacheRoofline, FirstCacheRoofline, LocalRoofline] {
-        let Some((_, bandwidth)) = bandwidth_under(result, role) else { continue };
+        let Some((_, bandwidth)) = bandwidth_under(result, role).filter(|found| found.1 > 0.0)
+        else {
+            continue;
+        };
         let row = result.benchmarks.iter_mut().find(|row| row.has_role(role));
         if let Some(roof) = row.and_then(|row| row.derived.roofline.as_mut()) {
             roof.bytes_per_second = bandwidth;
@@ -91,7 +96,7 @@ pub fn memory_levels<'a>(result: &'a ResultFile) -> Vec<MemoryLevel<'a>> {
         let sound = plateau.filter(|(row, _)| row.speaks_for_hardware());
         MemoryLevel {
             name: name.into(),
-is_cache: !["local", "global", "host"].contains(&name),
+            is_cache: !["local", "global", "host"].contains(&name),
             size_bytes: plateau.and_then(|(row, level)| Some((*row, level.size_bytes?))),
             line_bytes: None,
             latency: sound.map(|(row, level)| (*row, latency(level))),
@@ -109,8 +114,8 @@ is_cache: !["local", "global", "host"].contains(&name),
         level(&format!("L{}", index + 1), plateaus[..count].get(index), bandwidth)
     };
     let mut levels = Vec::from_iter((0..count.max(1)).map(cache));
-    levels[0].line_bytes = (result.with_role(Role::LineSize))
-        .find_map(|row| Some((row, row.derived.line_bytes?)));
+    levels[0].line_bytes =
+        (result.with_role(Role::LineSize)).find_map(|row| Some((row, row.derived.line_bytes?)));
     for (name, latency, bandwidth) in [
         ("constant", Role::ConstantLatency, Role::ConstantRead),
         ("texture", Role::ImageLatency, Role::ImageRead),

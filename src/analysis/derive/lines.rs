@@ -36,7 +36,8 @@ fn latency_at(curve: &[(i64, f64)], along: i64) -> Option<f64> {
 /// twice that stride it holds twice the span. Beyond the cache, the second node of each pair is a
 /// hit for as long as one fetch brings in both.
 pub fn line_and_fetch(row: &BenchmarkResult) -> (Option<i64>, Option<i64>) {
-    let curves = Vec::from_iter(by_stride(row, SIZE).into_iter().map(|(by, all)| (by, floor(&all))));
+    let curves =
+        Vec::from_iter(by_stride(row, SIZE).into_iter().map(|(by, all)| (by, floor(&all))));
     let hit = curves.iter().map(|(_, curve)| curve[0].1).fold(f64::MAX, f64::min);
     let span_held = |curve: &Curve| {
         let first_miss = curve.iter().position(|point| point.1 > CLEAR_RISE * hit)?;
@@ -129,8 +130,17 @@ mod tests {
 
     #[test]
     fn a_step_that_a_tlb_explains_is_no_cache() {
-        let level = |size_bytes, clocks| CacheLevel { size_bytes, latency_clocks: Some(clocks), latency_seconds: 0.0 };
-        let all = [level(Some(16), 30.0), level(Some(256), 100.0), level(Some(4096), 220.0), level(None, 700.0)];
+        let level = |size_bytes, clocks| CacheLevel {
+            size_bytes,
+            latency_clocks: Some(clocks),
+            latency_seconds: 0.0,
+        };
+        let all = [
+            level(Some(16), 30.0),
+            level(Some(256), 100.0),
+            level(Some(4096), 220.0),
+            level(None, 700.0),
+        ];
         let left = |reach_bytes, miss_latency| {
             let mut levels = all.to_vec();
             without_tlb_steps(&mut levels, &[Tlb { reach_bytes, miss_latency }]);

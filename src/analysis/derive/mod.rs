@@ -51,10 +51,10 @@ pub fn derive(result: &mut ResultFile) {
         }
     }
     let tlbs = Vec::from_iter(result.benchmarks.iter().flat_map(|row| row.derived.tlbs.clone()));
-for row in result.benchmarks.iter_mut().filter(|row| row.has_role(Role::MemoryLatency)) {
-lines::without_tlb_steps(&mut row.derived.cache_levels, &tlbs);
-}
-levels::raise_roofs(result);
+    for row in result.benchmarks.iter_mut().filter(|row| row.has_role(Role::MemoryLatency)) {
+        lines::without_tlb_steps(&mut row.derived.cache_levels, &tlbs);
+    }
+    levels::raise_roofs(result);
     units::derive_units(result);
 }
 
@@ -77,9 +77,11 @@ fn derive_one(row: &mut BenchmarkResult, derivation: Derivation, core: &Core) {
                 .max();
         }
         Derivation::CacheLevels => row.derived.cache_levels = curves::cache_levels(row),
-Derivation::LineSize => (row.derived.line_bytes, row.derived.fetch_bytes) = lines::line_and_fetch(row),
-Derivation::Tlbs => row.derived.tlbs = lines::tlbs(row),
-Derivation::HiddenShare => row.derived.hidden_share = curves::hidden_share(row),
+        Derivation::LineSize => {
+            (row.derived.line_bytes, row.derived.fetch_bytes) = lines::line_and_fetch(row)
+        }
+        Derivation::Tlbs => row.derived.tlbs = lines::tlbs(row),
+        Derivation::HiddenShare => row.derived.hidden_share = curves::hidden_share(row),
         Derivation::NearPeakSize => row.derived.near_peak_size = curves::near_peak_size(row),
         Derivation::Slowdown => row.derived.slowdown = curves::slowdown(row),
         Derivation::Ridge => row.derived.roofline = curves::roofline(row),

@@ -1,30 +1,42 @@
 //! The 24-bit multiplies, and integers against floats.
 
 use super::evidence::AnswerBuilder;
-use super::words::{RateComparison, list, number, opcodes};
+use super::words::{RateComparison, list, number};
 use crate::analysis::Checker;
+use crate::result::Origin;
 use crate::result::Role;
 use crate::result::{BenchmarkResult, name_of};
 
 pub fn narrow_multiplies(evidence: &mut AnswerBuilder<'_>) {
+    let (mut shown, mut comparisons, mut races) = (Vec::new(), Vec::new(), Vec::new());
     for pair in [[Role::Mad24, Role::IntMad], [Role::Mul24, Role::IntMul]] {
         let Some(rows @ [narrow, full]) = evidence.rows(pair) else { continue };
         let Some(race) = RateComparison::new(evidence.result, narrow, full) else { continue };
-        let latencies = narrow.derived.latency_clocks.zip(full.derived.latency_clocks);
-        let latencies = latencies.map_or(String::new(), |(own, other)| {
-            format!(", and its latency is {own:.1} clocks against {other:.1}")
-        });
-        let (own, other) = (name_of(&narrow.id), name_of(&full.id));
-        evidence.say(&rows, format!("{own} {} {other}: {}{latencies}.", race.verb(), race.figures));
-        let cause =
-            by_machine_code(narrow, full, &race).or_else(|| by_table(evidence, narrow, full));
-        let cause = cause.or_else(|| {
-            (!race.is_tied).then(|| "The result has no machine code that would show why.".into())
-        });
-        if let Some(cause) = cause {
+        let figures =
+            if race.is_undecided { format!(" ({})", race.figures) } else { String::new() };
+        comparisons.push(format!(
+            "{} {} {}{figures}",
+            name_of(&narrow.id),
+            race.verb(),
+            name_of(&full.id)
+        ));
+        if let Some(cause) =
+            by_machine_code(narrow, full, &race).or_else(|| by_table(evidence, narrow, full))
+        {
             evidence.say(&rows, cause);
         }
+        shown.extend(rows);
+        races.push(race);
     }
+    let verdict = match races.iter().filter(|race| race.is_faster()).count() {
+        _ if races.is_empty() => return,
+        0 if races.iter().any(|race| race.is_undecided) => "This result cannot tell.",
+        0 => "No. Use a plain multiply here.",
+        faster if faster == races.len() => "Yes, wherever the operands fit in 24 bits.",
+        _ => "One of them is.",
+    };
+    evidence.conclude(&shown, format!("{verdict} {}.", list(comparisons)));
+    evidence.tabulate_rates(&shown);
 }
 
 fn by_machine_code(
@@ -32,30 +44,17 @@ fn by_machine_code(
     full: &BenchmarkResult,
     race: &RateComparison,
 ) -> Option<String> {
-    let (own, other) = (opcodes(narrow), opcodes(full));
-    let extra = Vec::from_iter(own.iter().filter(|opcode| !other.contains(opcode)));
-    let is_superset = other.iter().all(|opcode| own.contains(opcode));
-    Some(match (is_superset, extra.is_empty()) {
-        _ if own.is_empty() || other.is_empty() => return None,
-        (true, true) => format!(
-            "Both compile to {}, so the 24-bit function has no instruction of its own.",
-            list(own)
-        ),
-        (true, false) => format!(
-            "It compiles to the same {}, and to {} beside it{}.",
-            list(other),
-            list(extra),
-            if race.is_tied { ", which costs no rate" } else { "" }
-        ),
-        (false, _) => {
-            format!(
-                "It compiles to {}, where {} takes {}.",
-                list(own),
-                name_of(&full.id),
-                list(other)
-            )
-        }
-    })
+    let (own, other, name) = (narrow.main_opcodes(), full.main_opcodes(), name_of(&narrow.id));
+    if other.is_empty() || !other.iter().all(|opcode| own.contains(opcode)) {
+        return None;
+    }
+    let extra = list(own.iter().filter(|opcode| !other.contains(opcode)));
+    let cost = if race.is_tied { ", which runs beside it" } else { "" };
+    let extra = if extra.is_empty() { extra } else { format!(" plus {extra}{cost}") };
+    Some(format!(
+        "{name} has no instruction of its own: it compiles to the 32-bit {}{extra}.",
+        list(other)
+    ))
 }
 
 fn by_table(
@@ -63,12 +62,16 @@ fn by_table(
     narrow: &BenchmarkResult,
     full: &BenchmarkResult,
 ) -> Option<String> {
+    if evidence.result.origin == Origin::Vendor {
+        return None;
+    }
     let checked = Checker::built_in().rows(evidence.result);
     let [own, other] = [narrow, full].map(|row| checked.iter().find(|one| one.id == row.id));
     let (own, other) = own.zip(other)?;
     let gap = other.reason.as_ref().map_or(String::new(), |why| format!("; {why}"));
     Some(format!(
-        "The table {} gives {} against {}{gap}.",
+        "For {}, the table {} gives {} a clock against {}{gap}.",
+        name_of(&narrow.id),
         own.edition.as_ref()?,
         number(own.expected?),
         number(other.expected?)
@@ -77,15 +80,32 @@ fn by_table(
 
 pub fn integers_and_floats(evidence: &mut AnswerBuilder<'_>) {
     let pairs = [
-        ([Role::IntAdd, Role::FloatAdd], "An integer add", "a float add"),
-        ([Role::IntMad, Role::FloatMad], "An integer multiply-add", "a float one"),
-        ([Role::DoubleMad, Role::FloatMad], "A multiply-add of doubles", "one of floats"),
+        ([Role::IntAdd, Role::FloatAdd], "an integer add", "a float add"),
+        ([Role::IntMad, Role::FloatMad], "an integer multiply-add", "a float one"),
     ];
+    let (mut shown, mut comparisons, mut slower) = (Vec::new(), Vec::new(), 0);
     for (roles, first, second) in pairs {
         let Some(rows @ [own, other]) = evidence.rows(roles) else { continue };
         let Some(race) = RateComparison::new(evidence.result, own, other) else { continue };
-        let code = Some(opcodes(own)).filter(|own| own.len() > 1);
-        let code = code.map_or(String::new(), |own| format!(", and compiles to {}", list(own)));
-        evidence.say(&rows, format!("{first} {} {second}, {}{code}.", race.verb(), race.figures));
+        comparisons.push(format!("{first} {} {second}", race.verb()));
+        slower += usize::from(race.ratio < 1.0 && !race.is_tied);
+        shown.extend(rows);
     }
+    let verdict = match slower {
+        _ if comparisons.is_empty() => return,
+        0 => "Yes",
+        _ if slower == comparisons.len() => "No",
+        _ => "Not all of them",
+    };
+    evidence.say(&shown, format!("{verdict}: {}.", comparisons.join(", and ")));
+    if let Some([double, float]) = evidence.rows([Role::DoubleMad, Role::FloatMad])
+        && let Some(race) = RateComparison::new(evidence.result, double, float)
+    {
+        evidence.say(
+            &[double, float],
+            format!("A multiply-add of doubles {} one of floats.", race.verb()),
+        );
+        shown.push(double);
+    }
+    evidence.tabulate_rates(&shown);
 }

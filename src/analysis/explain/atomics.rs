@@ -1,45 +1,56 @@
 //! What atomics cost, and which method of binning wins at which problem.
 
 use super::evidence::AnswerBuilder;
-use super::words::{RateComparison, list, number};
+use super::table::Cell;
+use super::words::RateComparison;
+use super::words::times;
 use crate::result::Role;
 use crate::result::{BenchmarkResult, Params, SIZE, binary, name_of};
 use std::collections::BTreeMap;
 
 pub fn cost(evidence: &mut AnswerBuilder<'_>) {
     let result = evidence.result;
-    if let Some(rows @ [local, global]) =
-        evidence.rows([Role::LocalAtomicAdd, Role::GlobalAtomicAdd])
-        && let Some(race) = RateComparison::new(result, local, global)
-    {
+    let kinds = [
+        (Role::GlobalAtomicAdd, "global add"),
+        (Role::LocalAtomicAdd, "local (shared) add"),
+        (Role::GlobalAtomicFloatAdd, "global float add"),
+    ];
+    let found = Vec::from_iter(
+        kinds.into_iter().filter_map(|(role, name)| Some((evidence.rows([role])?[0], name))),
+    );
+    let rate = |row: &BenchmarkResult| Some(row.peak.as_ref()?.ops_per_second? / 1e9);
+    let cells = |(row, name): &(&BenchmarkResult, &str)| {
+        let contended = rate(row).zip(share_when_contended(row)).map(|(rate, share)| rate * share);
+        [Cell::text(name), Cell::number(rate(row)), Cell::number(contended)]
+    };
+    evidence.tabulate(
+        ["atomic", "own addresses, Gop/s", "one address, Gop/s"],
+        found.iter().map(cells).collect(),
+    );
+    if let Some((row, share)) = evidence.figure(Role::GlobalAtomicAdd, share_when_contended) {
+        let verdict =
+            if share < 0.5 { "Contention is the cost." } else { "Contention costs little here." };
         evidence.say(
-            &rows,
+            &[row],
             format!(
-                "On addresses of their own, a local atomic add {} a global one, {}.",
-                race.verb(),
-                race.figures
+                "{verdict} Global adds to one address are {} adds to separate ones.",
+                times(share)
             ),
         );
     }
-    for (role, place) in [(Role::GlobalAtomicAdd, "global"), (Role::LocalAtomicAdd, "local")] {
-        if let Some((row, share)) = evidence.figure(role, share_when_contended) {
-            let left = if share < 1.0 {
-                format!("{}% of that rate is left", number(100.0 * share))
-            } else {
-                "no rate is lost".into()
-            };
-            evidence
-                .say(&[row], format!("When all work-items add to one {place} address, {left}."));
+    for (roles, own, other) in [
+        ([Role::LocalAtomicAdd, Role::GlobalAtomicAdd], "a local atomic add", "a global one"),
+        (
+            [Role::GlobalAtomicFloatAdd, Role::GlobalAtomicAdd],
+            "a global float add",
+            "an integer one",
+        ),
+    ] {
+        if let Some(rows) = evidence.rows(roles)
+            && let Some(race) = RateComparison::new(result, rows[0], rows[1])
+        {
+            evidence.say(&rows, format!("Without contention, {own} {} {other}.", race.verb()));
         }
-    }
-    if let Some(rows @ [float, integer]) =
-        evidence.rows([Role::GlobalAtomicFloatAdd, Role::GlobalAtomicAdd])
-        && let Some(race) = RateComparison::new(result, float, integer)
-    {
-        evidence.say(
-            &rows,
-            format!("A global float add {} the integer one, {}.", race.verb(), race.figures),
-        );
     }
 }
 
@@ -65,36 +76,36 @@ pub fn binning(evidence: &mut AnswerBuilder<'_>) {
     let Some(size) = races.keys().filter_map(|problem| problem.get(SIZE).copied()).max() else {
         return;
     };
-    for (sorted, order) in [(0, "in random order"), (1, "already sorted")] {
-        let own = races.iter().filter(|(problem, _)| {
-            problem.get(SIZE) == Some(&size) && problem.get("sorted") == Some(&sorted)
-        });
-        let wins = Vec::from_iter(
-            own.filter_map(|(problem, cards)| Some(winner(*problem.get("bins")?, cards))),
-        );
-        if !wins.is_empty() {
-            evidence.say(
-                &methods,
-                format!("For {} particles {order}, the fastest is {}.", binary(size), list(wins)),
-            );
-        }
+    let at_size = races.iter().filter(|(problem, _)| problem.get(SIZE) == Some(&size));
+    let (mut table, mut wins) = (Vec::new(), BTreeMap::<&str, usize>::new());
+    for (problem, scores) in at_size {
+        let mut ranked = scores.clone();
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let ((best, first), (next, second)) = (ranked[0], ranked[1]);
+        let [first_name, second_name] = [first, second].map(|row| name_of(&row.id));
+        *wins.entry(first_name).or_default() += 1;
+        // A lead within the rows' drift is a tie.
+        let is_clear = best / next - 1.0 > first.drift.unwrap_or(0.0).max(0.03);
+        let winner =
+            if is_clear { first_name.into() } else { format!("{first_name} or {second_name}") };
+        let order = if problem.get("sorted") == Some(&1) { "sorted" } else { "random" };
+        let bins = problem.get("bins").map_or(String::new(), |bins| binary(*bins));
+        table.push([
+            Cell::text(format!("{bins} bins, {order}")),
+            Cell::text(winner),
+            Cell::number(best / next),
+        ]);
     }
-}
-
-/// A lead within the rows' drift is a tie.
-fn winner(bins: i64, cards: &[(f64, &BenchmarkResult)]) -> String {
-    let mut ranked = cards.to_vec();
-    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let ((best, first), (next, second)) = (ranked[0], ranked[1]);
-    let bins = binary(bins);
-    if best / next - 1.0 > first.drift.unwrap_or(0.0).max(0.03) {
-        format!(
-            "{} with {bins} bins ({} times {})",
-            name_of(&first.id),
-            number(best / next),
-            name_of(&second.id)
-        )
+    let Some((name, count)) = wins.into_iter().max_by_key(|(_, count)| *count) else { return };
+    let verdict = if count == table.len() {
+        format!("{name}, for {} particles.", binary(size))
     } else {
-        format!("{} or {} with {bins} bins", name_of(&first.id), name_of(&second.id))
-    }
+        format!(
+            "It depends on the bins and on the order. For {} particles, {name} wins {count} of the {} cases.",
+            binary(size),
+            table.len()
+        )
+    };
+    evidence.say(&methods, verdict);
+    evidence.tabulate(["case", "fastest", "speed over the next"], table);
 }

@@ -1,21 +1,24 @@
 //! An answer, and the bookkeeping of which rows it rests on and which it lacks.
 
 use super::table::{AnswerTable, Cell};
+use crate::result::Origin;
 use crate::result::{BenchmarkResult, ResultFile, Role, Status, suite_of};
 use crate::suite::BUILT_IN_LABELS;
 use serde::Serialize;
 
 /// A command with more ids than this names only their suites.
 const MAX_FILTERS: usize = 3;
+/// A routine of more kinds of instruction than this is not spelt out in a table.
+const MAX_OPCODES: usize = 3;
 
 #[derive(Default, Serialize)]
 pub struct Answer {
     pub topic: &'static str,
     pub question: String,
-/// The first is the verdict.
+    /// The first is the verdict.
     pub sentences: Vec<String>,
-#[serde(skip_serializing_if = "Option::is_none")]
-pub table: Option<AnswerTable>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub table: Option<AnswerTable>,
     /// The rows that the sentences rest on.
     pub ids: Vec<String>,
     pub missing: Vec<Missing>,
@@ -126,17 +129,51 @@ impl<'a> AnswerBuilder<'a> {
         self.answer.sentences.push(sentence);
     }
 
-/// Says what must come first, which is often known last.
-pub fn conclude(&mut self, rows: &[&BenchmarkResult], verdict: String) {
-self.say(rows, verdict);
-self.answer.sentences.rotate_right(1);
-}
+    /// Says what must come first, which is often known last.
+    pub fn conclude(&mut self, rows: &[&BenchmarkResult], verdict: String) {
+        self.say(rows, verdict);
+        self.answer.sentences.rotate_right(1);
+    }
 
-pub fn tabulate<const N: usize>(&mut self, columns: [&str; N], rows: Vec<[Cell; N]>) {
-self.answer.table = (!rows.is_empty()).then(|| AnswerTable::new(columns, rows));
-}
+    pub fn tabulate<const N: usize>(&mut self, columns: [&str; N], rows: Vec<[Cell; N]>) {
+        self.answer.table = (!rows.is_empty()).then(|| AnswerTable::new(columns, rows));
+    }
+
+    /// Each row's rate, latency and machine code.
+    pub fn tabulate_rates(&mut self, rows: &[&BenchmarkResult]) {
+        let has_clock = rows
+            .iter()
+            .all(|row| row.peak.as_ref().is_some_and(|peak| peak.ops_per_clock_per_cu.is_some()));
+        let cells = |row: &&BenchmarkResult| {
+            let rate = row.peak.as_ref().and_then(|peak| {
+                if has_clock { peak.ops_per_clock_per_cu } else { Some(peak.ops_per_second? / 1e9) }
+            });
+            let code = Some(row.main_opcodes())
+                .filter(|opcodes| opcodes.len() <= MAX_OPCODES)
+                .unwrap_or_default();
+            [
+                Cell::text(&row.id),
+                Cell::number(rate),
+                Cell::number(row.derived.latency_clocks),
+                Cell::text(code.join(" + ")),
+            ]
+        };
+        let unit = if has_clock {
+            format!("per clock per {}", self.result.device.unit_name())
+        } else {
+            "Gop/s".into()
+        };
+        self.tabulate(
+            ["benchmark", &unit, "latency, clocks", "compiles to"],
+            rows.iter().map(cells).collect(),
+        );
+    }
 
     pub fn into_answer(self) -> Answer {
+        // Nobody can run a vendor's table.
+        if self.result.origin == Origin::Vendor {
+            return Answer { missing: Vec::new(), ..self.answer };
+        }
         let ids = Vec::from_iter(
             self.answer
                 .missing

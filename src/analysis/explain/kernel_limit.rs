@@ -127,7 +127,7 @@ fn on_roofline(
     let (nearest, share) = if compute > memory { ("compute", compute) } else { ("memory", memory) };
     let share = share.unwrap_or(0.0);
     let source =
-        if level.has_role(Role::GlobalRoofline) { "global memory" } else { "the last cache" };
+        if level.has_role(Role::GlobalRoofline) { "global memory" } else { "the last-level cache" };
     let shares = [
         compute.map(|share| format!("{:.0}% of the fp32 multiply-adds", 100.0 * share)),
         memory.map(|share| {

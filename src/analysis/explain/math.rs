@@ -1,11 +1,14 @@
 //! The fast spellings of math functions, and the cost of division.
 
 use super::evidence::AnswerBuilder;
+use super::table::Cell;
 use super::words::{RateComparison, list, number};
 use crate::result::{Accuracy, BenchmarkResult, FindingKind, MathSpelling, Role, name_of};
 
 /// A smaller gain is seldom worth a larger error.
 const WORTHWHILE: f64 = 1.2;
+/// The table has this many functions of each spelling.
+const LISTED: usize = 5;
 
 fn error(accuracy: &Accuracy) -> String {
     if accuracy.is_better_told_absolutely() {
@@ -17,49 +20,50 @@ fn error(accuracy: &Accuracy) -> String {
 
 pub fn fast_spellings(evidence: &mut AnswerBuilder<'_>) {
     let result = evidence.result;
-    let spelt = |row: &&BenchmarkResult| row.expression.is_some() && row.speaks_for_hardware();
-    let mut is_answered = false;
+    let is_usable = |row: &&BenchmarkResult| row.expression.is_some() && row.speaks_for_hardware();
+    let (mut rows, mut verdicts, mut gains) = (Vec::new(), Vec::new(), Vec::new());
     for (spelling, subject) in [
-        (MathSpelling::Native, "The native_ functions"),
-        (MathSpelling::Half, "The half_ functions"),
-        (MathSpelling::Relaxed, "With -cl-fast-relaxed-math, the plain functions"),
+        (MathSpelling::Native, "native_"),
+        (MathSpelling::Half, "half_"),
+        (MathSpelling::Relaxed, "-cl-fast-relaxed-math"),
     ] {
-        let (mut rows, mut gains, mut others) = (Vec::new(), Vec::new(), Vec::new());
-        for row in result.benchmarks.iter().filter(spelt) {
+        let (mut tried, mut own_gains) = (0, Vec::new());
+        for row in result.benchmarks.iter().filter(is_usable) {
             let (function, own) = MathSpelling::of(name_of(&row.id));
             let plain = result
                 .find(&format!("{}/{function}", row.suite()))
-                .filter(|plain| own == spelling && spelt(plain));
+                .filter(|plain| own == spelling && is_usable(plain));
             let Some((plain, race)) =
                 plain.and_then(|plain| Some((plain, RateComparison::new(result, row, plain)?)))
             else {
                 continue;
             };
             rows.extend([row, plain]);
-            let error = row
-                .accuracy
-                .as_ref()
-                .map_or(String::new(), |accuracy| format!(" at {}", error(accuracy)));
-            if race.ratio >= WORTHWHILE && !race.is_tied {
-                gains.push((race.ratio, format!("{function} {:.1} times{error}", race.ratio)));
-            } else {
-                others.push(function);
+            tried += 1;
+            if race.ratio >= WORTHWHILE && race.is_faster() {
+                own_gains.push((race.ratio, row, plain));
             }
         }
-        gains.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let gains = list(gains.into_iter().map(|(_, words)| words));
-        let sentence = match (gains.is_empty(), others.is_empty()) {
-            (true, true) => continue,
-            (true, false) => format!("{subject} gain little or nothing."),
-            (false, true) => format!("{subject} are faster: {gains}."),
-            (false, false) => format!(
-                "{subject} are faster for some: {gains}. They gain little or nothing for {}.",
-                list(others)
-            ),
-        };
-        evidence.say(&rows, sentence);
-        is_answered = true;
+        if tried > 0 {
+            verdicts.push(format!("{subject} speeds up {} of {tried}", own_gains.len()));
+        }
+        own_gains.sort_by(|a, b| b.0.total_cmp(&a.0));
+        gains.extend(own_gains.into_iter().take(LISTED));
     }
+    if verdicts.is_empty() {
+        return evidence.lacks_suite_of(Role::MathFunction);
+    }
+    let verdict = if gains.is_empty() { "No" } else { "For some functions" };
+    evidence.say(&rows, format!("{verdict}: {}.", list(verdicts)));
+    let cells = |(gain, row, plain): &(f64, &BenchmarkResult, &BenchmarkResult)| {
+        let [own, before] = [row, plain]
+            .map(|row| Cell::text(row.accuracy.as_ref().map(error).unwrap_or_default()));
+        [Cell::text(name_of(&row.id)), Cell::number(*gain), own, before]
+    };
+    evidence.tabulate(
+        ["largest gains", "speed-up", "worst error", "error of the plain one"],
+        gains.iter().map(cells).collect(),
+    );
     let broken = Vec::from_iter(
         result.benchmarks.iter().filter(|row| row.has_finding(FindingKind::OverBound)),
     );
@@ -67,35 +71,28 @@ pub fn fast_spellings(evidence: &mut AnswerBuilder<'_>) {
         let names = list(broken.iter().map(|row| name_of(&row.id)));
         evidence.say(&broken, format!("This driver is less exact than OpenCL allows for {names}."));
     }
-    if !is_answered {
-        evidence.lacks_suite_of(Role::MathFunction);
-    }
 }
 
 pub fn division(evidence: &mut AnswerBuilder<'_>) {
-    for (role, what, unit, unit_name) in [
-        (Role::IntDivide, "A 32-bit integer division", Role::IntAdd, "integer adds"),
-        (Role::IntRemainder, "A 32-bit remainder", Role::IntAdd, "integer adds"),
-        (
-            Role::ConstantDivide,
-            "A division by a constant that the compiler knows",
-            Role::IntAdd,
-            "integer adds",
-        ),
-        (Role::LongDivide, "A 64-bit integer division", Role::IntAdd, "integer adds"),
-        (Role::FloatDivide, "A division of floats", Role::FloatAdd, "float adds"),
-        (Role::DoubleDivide, "A division of doubles", Role::FloatAdd, "float adds"),
+    let (mut table, mut costs, mut used) = (Vec::new(), Vec::new(), Vec::new());
+    for (role, what, add) in [
+        (Role::IntDivide, "a 32-bit integer division", Role::IntAdd),
+        (Role::FloatDivide, "a float division", Role::FloatAdd),
+        (Role::IntRemainder, "a 32-bit remainder", Role::IntAdd),
+        (Role::ConstantDivide, "a division by a literal", Role::IntAdd),
+        (Role::LongDivide, "a 64-bit integer division", Role::IntAdd),
+        (Role::DoubleDivide, "a double division", Role::FloatAdd),
     ] {
-        let Some(rows @ [own, add]) = evidence.rows([role, unit]) else { continue };
+        let Some(rows @ [own, add]) = evidence.rows([role, add]) else { continue };
         let Some(race) = RateComparison::new(evidence.result, own, add) else { continue };
         let bound = if own.has_finding(FindingKind::IncludesLinks) { "at most " } else { "" };
-        evidence.say(
-            &rows,
-            format!(
-                "{what} costs {bound}as much as {} {unit_name}: {}.",
-                number(1.0 / race.ratio),
-                race.figures
-            ),
-        );
+        let cost = format!("{bound}{}", number(1.0 / race.ratio));
+        costs.push(format!("{cost} adds for {what}"));
+        table.push([Cell::text(what), Cell::figure(1.0 / race.ratio, cost)]);
+        used.extend(rows);
+    }
+    if !costs.is_empty() {
+        evidence.say(&used, format!("As much time as {}.", list(costs.into_iter().take(2))));
+        evidence.tabulate(["operation", "cost in 32-bit adds"], table);
     }
 }

@@ -24,7 +24,8 @@ pub fn caches(evidence: &mut AnswerBuilder<'_>) {
     let levels = memory_levels(result);
     let latencies = || levels.iter().filter_map(|level| Some(level.latency?.1));
     let has_clocks = latencies().all(|latency| latency.clocks.is_some());
-    let in_unit = |latency: Latency| if has_clocks { latency.clocks } else { Some(latency.seconds * 1e9) };
+    let in_unit =
+        |latency: Latency| if has_clocks { latency.clocks } else { Some(latency.seconds * 1e9) };
     let cells = |level: &MemoryLevel<'_>| {
         let size = |figure: Option<i64>, was_sought: bool| match figure {
             Some(count) => Cell::figure(count as f64, bytes(count)),
@@ -44,14 +45,17 @@ pub fn caches(evidence: &mut AnswerBuilder<'_>) {
     let latency = if has_clocks { "latency, clocks" } else { "latency, ns" };
     evidence.tabulate(["level", "size", "line", latency, "GB/s"], rows);
 
-    let sizes = levels.iter().filter(|level| level.name.starts_with('L')).filter_map(|level| {
-        Some(format!("{} of {}", bytes(level.size_bytes?.1), level.name))
-    });
+    let sizes = levels
+        .iter()
+        .filter(|level| level.name.starts_with('L'))
+        .filter_map(|level| Some(format!("{} of {}", bytes(level.size_bytes?.1), level.name)));
     let sizes = Some(list(sizes)).filter(|sizes| !sizes.is_empty());
     let global = levels.iter().find(|level| level.name == "global");
     let rate = global.and_then(|level| Some(gigabytes(level.bytes_per_second?.1)));
     let verdict = match (sizes, rate) {
-        (Some(sizes), Some(rate)) => format!("One thread can use {sizes}, and global memory is read at {rate}."),
+        (Some(sizes), Some(rate)) => {
+            format!("One thread can use {sizes}, and global memory is read at {rate}.")
+        }
         (Some(sizes), None) => format!("One thread can use {sizes}."),
         (None, Some(rate)) => format!("Global memory is read at {rate}."),
         (None, None) if levels.is_empty() => return,
@@ -77,12 +81,14 @@ fn details(evidence: &mut AnswerBuilder<'_>) {
         };
         evidence.say(&[row], sentence);
     }
-    let constants = [Role::ConstantRead, Role::ConstantDivergent].map(|role| evidence.optional(role));
+    let constants =
+        [Role::ConstantRead, Role::ConstantDivergent].map(|role| evidence.optional(role));
     if let [Some(same), Some(own)] = constants
         && let Some((of_same, of_own)) = bandwidth(same).zip(bandwidth(own))
     {
         let how = times(of_own / of_same);
-        let sentence = format!("With an address for each lane, constant memory is {how} with one for all.");
+        let sentence =
+            format!("With an address for each lane, constant memory is {how} with one for all.");
         evidence.say(&[same, own], sentence);
     }
 }
@@ -95,7 +101,8 @@ pub fn copies(evidence: &mut AnswerBuilder<'_>) {
     let both = evidence.figure(Role::BothWays, |row| {
         let points = row.best_points();
         let rate = |to_device: i64| {
-            let mut own = points.iter().filter(|(problem, _)| problem.get(TO_DEVICE) == Some(&to_device));
+            let mut own =
+                points.iter().filter(|(problem, _)| problem.get(TO_DEVICE) == Some(&to_device));
             own.next_back()?.1.bytes_per_second
         };
         Some([rate(1)?, rate(0)?])
@@ -106,10 +113,13 @@ pub fn copies(evidence: &mut AnswerBuilder<'_>) {
     let mut rows = vec![cells("alone", [to_device, to_host])];
     if let Some((row, rates)) = both {
         rows.push(cells("both at once", rates));
-        evidence.say(&[row], format!("Both at once move {} in all.", gigabytes(rates[0] + rates[1])));
+        evidence
+            .say(&[row], format!("Both at once move {} in all.", gigabytes(rates[0] + rates[1])));
     }
     evidence.tabulate(["copies", "to the device, GB/s", "to the host, GB/s"], rows);
-    if let Some((row, share)) = evidence.figure(Role::CopyBesideKernel, |row| row.derived.hidden_share) {
+    if let Some((row, share)) =
+        evidence.figure(Role::CopyBesideKernel, |row| row.derived.hidden_share)
+    {
         let sentence = format!(
             "When a copy and a kernel are on two queues, {:.0}% of the shorter one overlaps with the other.",
             100.0 * share
@@ -125,7 +135,8 @@ pub fn roofline(evidence: &mut AnswerBuilder<'_>) {
         (Role::FirstCacheRoofline, "the L1"),
         (Role::LocalRoofline, "local (shared) memory"),
     ];
-    let found = levels.map(|(role, level)| Some((evidence.figure(role, |row| row.derived.roofline)?, level)));
+    let found = levels
+        .map(|(role, level)| Some((evidence.figure(role, |row| row.derived.roofline)?, level)));
     let found = Vec::from_iter(found.into_iter().flatten());
     let Some(((_, first), level)) = found.first() else { return };
     let verdict = format!(
@@ -134,7 +145,11 @@ pub fn roofline(evidence: &mut AnswerBuilder<'_>) {
     );
     evidence.say(&Vec::from_iter(found.iter().map(|((row, _), _)| *row)), verdict);
     let rows = found.iter().map(|((_, roof), level)| {
-        [Cell::text(level), Cell::number(roof.bytes_per_second / 1e9), Cell::number(roof.ridge_ops_per_byte)]
+        [
+            Cell::text(level),
+            Cell::number(roof.bytes_per_second / 1e9),
+            Cell::number(roof.ridge_ops_per_byte),
+        ]
     });
     evidence.tabulate(["reading from", "GB/s", "multiply-adds a byte"], rows.collect());
 }

@@ -1,10 +1,15 @@
 //! Warps and chains, registers, and the units that instructions share.
 
 use super::evidence::AnswerBuilder;
-use super::words::{self, list, number};
+use super::table::Cell;
+use super::words::count_of;
+use super::words::{self, list};
 use crate::analysis::derive::SATURATION;
+use crate::result::ExecutionUnit;
+use crate::result::Point;
 use crate::result::Role;
 use crate::result::{BenchmarkResult, name_of};
+use std::collections::BTreeMap;
 
 const REGISTER_ROLES: [Role; 4] =
     [Role::Registers32, Role::Registers64, Role::Registers84, Role::Registers128];
@@ -15,25 +20,25 @@ pub fn warps_and_chains(evidence: &mut AnswerBuilder<'_>) {
     let needed =
         evidence.figure(Role::FloatMad, |row| row.derived.warps_needed.zip(row.derived.ilp_needed));
     if let Some((row, (least_warps, chains))) = needed {
-        let latency = row
-            .derived
-            .latency_clocks
-            .map_or(String::new(), |clocks| format!("has a latency of {clocks:.1} clocks, and "));
-        let each = format!("{chains} independent chain{}", if chains == 1 { "" } else { "s" });
+        let each = count_of(chains as usize, "independent chain");
         let enough = match row.peak.as_ref().and_then(|peak| peak.param("width")) {
             Some(width) if is_cpu => format!("{each} of vectors of {width} on each {unit}"),
-            _ => format!("{least_warps} {warps} per {unit} with {each} each"),
+            _ => format!("{least_warps} {warps} per {unit}, with {each} in each thread"),
         };
-        let alone = match with_one_chain(row) {
-            Some(count) if chains > 1 && !is_cpu => format!(", or with {count} of one chain"),
-            _ => String::new(),
-        };
-        evidence.say(
-            &[row],
-            format!(
-                "A float multiply-add {latency}comes within 5% of its peak with {enough}{alone}."
-            ),
-        );
+        evidence.say(&[row], format!("{enough}, for 95% of the peak in float multiply-adds."));
+        if !is_cpu {
+            let mut needed = warps_by_chains(row);
+            needed.insert(chains, least_warps);
+            let cells =
+                |(chains, warps): (u32, u32)| [Cell::text(chains), Cell::number(f64::from(warps))];
+            evidence.tabulate(
+                ["chains in each thread", &format!("{warps} needed")],
+                needed.into_iter().map(cells).collect(),
+            );
+        }
+        if let Some(clocks) = row.derived.latency_clocks {
+            evidence.say(&[], format!("They hide a latency of {clocks:.1} clocks."));
+        }
     }
     if is_cpu {
         return;
@@ -57,13 +62,23 @@ pub fn warps_and_chains(evidence: &mut AnswerBuilder<'_>) {
     }
 }
 
-fn with_one_chain(row: &BenchmarkResult) -> Option<u32> {
-    let least = SATURATION * row.rate()?;
-    let enough = row
+/// For each count of chains, the fewest warps that come near the peak.
+fn warps_by_chains(row: &BenchmarkResult) -> BTreeMap<u32, u32> {
+    let is_enough =
+        |point: &&Point| point.value(row.metric) >= row.rate().map(|peak| SATURATION * peak);
+    let mut needed = BTreeMap::new();
+    for (chains, warps) in row
         .points
         .iter()
-        .filter(|point| point.param("ilp") == Some(1) && point.value(row.metric) >= Some(least));
-    enough.filter_map(|point| point.param("warps")).min()
+        .filter(is_enough)
+        .filter_map(|point| point.param("ilp").zip(point.param("warps")))
+    {
+        needed
+            .entry(chains)
+            .and_modify(|least: &mut u32| *least = warps.min(*least))
+            .or_insert(warps);
+    }
+    needed
 }
 
 pub fn registers(evidence: &mut AnswerBuilder<'_>) {
@@ -77,26 +92,23 @@ pub fn registers(evidence: &mut AnswerBuilder<'_>) {
         Some((row, count?, most))
     });
     let found = Vec::from_iter(found.into_iter().flatten());
-    let [(lightest, ..), .., (heaviest, count, _)] = found[..] else { return };
+    let [(lightest, fewest, most_warps), .., (heaviest, most, fewest_warps)] = found[..] else {
+        return;
+    };
     let (rows, result) = (Vec::from_iter(found.iter().map(|(row, ..)| *row)), evidence.result);
-    let (counts, fitting) =
-        (list(found.iter().map(|(_, count, _)| count)), list(found.iter().map(|(.., most)| most)));
-    evidence.say(
-        &rows,
-        format!(
-            "With {counts} registers for each work-item, {fitting} {} fit on each {}.",
-            result.device.warp_word(),
-            result.device.unit_name()
-        ),
+    let (warps, unit) = (result.device.warp_word(), result.device.unit_name());
+    let verdict = format!(
+        "Occupancy: {most_warps} {warps} fit on each {unit} at {fewest} registers a thread, and {fewest_warps} at {most}."
     );
+    evidence.say(&rows, verdict);
+    let cells = |(_, registers, fitting): &(_, u32, u32)| {
+        [Cell::text(registers), Cell::number(f64::from(*fitting))]
+    };
+    evidence.tabulate(["registers", warps], found.iter().map(cells).collect());
     if let Some(race) = words::RateComparison::new(result, heaviest, lightest) {
         evidence.say(
             &[],
-            format!(
-                "Plain arithmetic with {count} {} that with the fewest, {}.",
-                race.verb(),
-                race.figures
-            ),
+            format!("Pure arithmetic with {most} registers {} with {fewest}.", race.verb()),
         );
     }
 }
@@ -118,21 +130,19 @@ pub fn shared_units(evidence: &mut AnswerBuilder<'_>) {
         return;
     };
     evidence.all_rows(Role::InstructionClass);
-    let rate = |rate: f64| {
-        if first.metric.with_clock() == Some(first.metric) {
-            format!("{} a clock", number(rate))
-        } else {
-            format!("{} Gop/s", number(rate / 1e9))
-        }
+    let names = |unit: &ExecutionUnit| list(unit.classes.iter().map(|id| name_of(id)));
+    let verdict = match shared.iter().max_by_key(|unit| unit.classes.len()) {
+        Some(largest) => format!("{} share one unit, so their times add up.", names(largest)),
+        None => "None of those that were tried.".into(),
     };
-    for unit in shared {
-        let names = list(unit.classes.iter().map(|id| name_of(id)));
-        evidence.say(&classes, format!("{names} take turns on one unit, at {}.", rate(unit.rate)));
-    }
-    if !own.is_empty() {
-        let each =
-            own.iter().map(|unit| format!("{} ({})", name_of(&unit.classes[0]), number(unit.rate)));
-        evidence
-            .say(&classes, format!("No other class was found to take turns with {}.", list(each)));
-    }
+    evidence.say(&classes, verdict);
+    evidence.say(
+        &[],
+        "Each line is one unit. No instruction was found to share a unit with one on another line."
+            .into(),
+    );
+    let has_clock = first.metric.with_clock() == Some(first.metric);
+    let (title, scale) = if has_clock { ("per clock", 1.0) } else { ("Gop/s", 1e-9) };
+    let cells = |unit: &&ExecutionUnit| [Cell::text(names(unit)), Cell::number(unit.rate * scale)];
+    evidence.tabulate(["instructions", title], shared.iter().chain(&own).map(cells).collect());
 }

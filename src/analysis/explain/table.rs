@@ -38,7 +38,12 @@ impl AnswerTable {
         let is_filled: [bool; N] =
             std::array::from_fn(|column| rows.iter().any(|row| !row[column].text.is_empty()));
         fn filled<T>(items: impl IntoIterator<Item = T>, is_filled: &[bool]) -> Vec<T> {
-            items.into_iter().zip(is_filled).filter(|(_, keep)| **keep).map(|(item, _)| item).collect()
+            items
+                .into_iter()
+                .zip(is_filled)
+                .filter(|(_, keep)| **keep)
+                .map(|(item, _)| item)
+                .collect()
         }
         Self {
             columns: filled(columns.map(String::from), &is_filled),

@@ -4,8 +4,6 @@ use crate::result::{BenchmarkResult, Metric, ResultFile};
 
 /// Two rates within this fraction of each other, beyond their noise, are called the same.
 const ALIKE: f64 = 0.03;
-/// An opcode under this share of the commonest only runs the loop.
-const LEAST_SHARE: f64 = 0.1;
 
 /// Three significant digits, or the whole number.
 pub fn number(value: f64) -> String {
@@ -23,12 +21,26 @@ pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
 
 /// A ratio of speeds, such as "4 times as fast as", "as fast as" or "360 times slower than".
 pub fn times(ratio: f64) -> String {
+    // Two digits say enough of a large ratio, and 1.99 is then 2.
+    let rounded = |ratio: f64| {
+        number(if ratio < 1.5 { ratio } else { format!("{ratio:.1e}").parse().unwrap_or(ratio) })
+    };
     match ratio {
         _ if (ratio - 1.0).abs() <= ALIKE => "as fast as".into(),
-        ..0.67 => format!("{} times slower than", number(1.0 / ratio)),
+        ..0.67 => format!("{} times slower than", rounded(1.0 / ratio)),
         ..1.0 => format!("{:.0}% slower than", 100.0 * (1.0 - ratio)),
-        _ => format!("{} times as fast as", number(ratio)),
+        _ => format!("{} times as fast as", rounded(ratio)),
     }
+}
+
+/// Such as "1 launch" or "3 launches".
+pub fn count_of(count: usize, noun: &str) -> String {
+    let ending = match count {
+        1 => "",
+        _ if noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{count} {noun}{ending}")
 }
 
 pub fn gigabytes(bytes_per_second: f64) -> String {
@@ -40,7 +52,7 @@ pub struct RateComparison {
     pub ratio: f64,
     pub is_tied: bool,
     /// One row wins per clock and the other per second, as when a neighbour slows a CPU's clock probe.
-    is_undecided: bool,
+    pub is_undecided: bool,
     /// Such as "64 against 16 a clock per CU".
     pub figures: String,
 }
@@ -72,26 +84,16 @@ impl RateComparison {
         Some(Self { ratio, is_tied, is_undecided: reversed.is_some(), figures })
     }
 
+    pub fn is_faster(&self) -> bool {
+        self.ratio > 1.0 && !self.is_tied && !self.is_undecided
+    }
+
     /// Such as "is 4 times as fast as".
     pub fn verb(&self) -> String {
         match self.ratio {
             _ if self.is_tied => "is as fast as".into(),
             _ if self.is_undecided => "cannot be told from".into(),
-            1.0.. => format!("is {} times as fast as", number(self.ratio)),
-            _ => format!("has {}% of the rate of", number(100.0 * self.ratio)),
+            ratio => format!("is {}", times(ratio)),
         }
     }
-}
-
-/// Those that do the row's work, the commonest first. Empty if its loop's opcodes were not read.
-pub fn opcodes(row: &BenchmarkResult) -> Vec<&str> {
-    let counts = row.audit.iter().flat_map(|audit| &audit.instructions);
-    let mut counts = Vec::from_iter(counts.filter(|(opcode, _)| *opcode != crate::result::UNNAMED));
-    counts.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
-    let least = counts.first().map_or(0.0, |(_, most)| LEAST_SHARE * f64::from(**most));
-    counts
-        .iter()
-        .filter(|(_, count)| f64::from(**count) >= least)
-        .map(|(opcode, _)| opcode.as_str())
-        .collect()
 }

@@ -1,8 +1,8 @@
 //! Making and mapping OpenCL's buffers.
 
-use crate::device::{DeviceError, ErrorKind};
 use super::status::failure;
 use crate::device::interface::{Buffer, DeviceResult, Mapping};
+use crate::device::{DeviceError, ErrorKind};
 use ocl::core::{self, CommandQueue, Context, Event, Mem, MemMap};
 use std::cell::Cell;
 use std::rc::Rc;
@@ -62,18 +62,24 @@ pub fn allocate(
 }
 
 /// NVIDIA's driver moves an ordinary buffer to the card before a kernel uses it, whatever its flags.
-pub fn allocate_on_nvidias_host(platform: core::PlatformId, context: &Context, bytes: usize) -> DeviceResult<Buffer> {
+pub fn allocate_on_nvidias_host(
+    platform: core::PlatformId,
+    context: &Context,
+    bytes: usize,
+) -> DeviceResult<Buffer> {
     type Pointer = *mut std::ffi::c_void;
     type Create = unsafe extern "system" fn(Pointer, u64, u64, usize, Pointer, *mut i32) -> Pointer;
     const CL_MEM_LOCATION_HOST_NV: u64 = 1;
     // SAFETY: the signature is that of the extension `cl_nv_create_buffer`, which the device has. No
     // host memory is passed, and the new handle gets one owner.
     let handle = unsafe {
-        let address = core::get_extension_function_address_for_platform(&platform, "clCreateBufferNV", None)
-            .map_err(failure("allocating in the host's memory"))?;
+        let address =
+            core::get_extension_function_address_for_platform(&platform, "clCreateBufferNV", None)
+                .map_err(failure("allocating in the host's memory"))?;
         let create = std::mem::transmute::<Pointer, Create>(address);
         let (flags, none, mut status) = (core::MEM_READ_WRITE.bits(), std::ptr::null_mut(), 0);
-        let created = create(context.as_ptr(), flags, CL_MEM_LOCATION_HOST_NV, bytes, none, &mut status);
+        let created =
+            create(context.as_ptr(), flags, CL_MEM_LOCATION_HOST_NV, bytes, none, &mut status);
         if status != 0 {
             let text = format!("allocating in the host's memory failed with error {status}");
             return Err(DeviceError { kind: ErrorKind::Other, text });

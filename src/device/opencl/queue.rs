@@ -6,7 +6,9 @@ use super::images;
 use super::memory::{self, Clearing, NO_WAIT};
 use super::program::{ClProgram, build_failure, c_string};
 use super::status::failure;
-use crate::device::interface::{Access, BackgroundCopy, Buffer, Device, DeviceResult, Mapping, Program};
+use crate::device::interface::{
+    Access, BackgroundCopy, Buffer, Device, DeviceResult, Mapping, Program,
+};
 use crate::device::sensors::{Meters, Reading, Sensors};
 use crate::device::source::Source;
 use crate::device::{DeviceError, ErrorKind, Sampler};
@@ -24,8 +26,8 @@ struct Queue {
     /// Whether a buffer can be mapped without its contents, as it can from OpenCL 1.2 on.
     can_discard: bool,
     has_sub_buffers: bool,
-/// Set where NVIDIA's extension for placing buffers can be looked up.
-placing_platform: Option<core::PlatformId>,
+    /// Set where NVIDIA's extension for placing buffers can be looked up.
+    placing_platform: Option<core::PlatformId>,
     opened: Instant,
     clearing: Clearing,
     sensors: Option<Sensors>,
@@ -74,12 +76,15 @@ impl Found {
             core::create_context(Some(&properties), &[device], None, None).map_err(&failed)?;
         let queue = Rc::new(LazyQueue { context: context.clone(), device, made: OnceCell::new() });
         let version = self.reported.device_version.as_deref().and_then(version_in_tenths);
-        let can_place = self.reported.extensions.iter().flatten().any(|name| name == "cl_nv_create_buffer");
-Ok(Queue { device, context,
+        let can_place =
+            self.reported.extensions.iter().flatten().any(|name| name == "cl_nv_create_buffer");
+        Ok(Queue {
+            device,
+            context,
             queue,
             can_discard: version >= Some(12),
             has_sub_buffers: version >= Some(11),
-placing_platform: can_place.then_some(self.platform),
+            placing_platform: can_place.then_some(self.platform),
             opened: Instant::now(),
             clearing: Rc::new(Instant::now().into()),
             sensors: None,
@@ -112,19 +117,30 @@ impl Device for Queue {
         memory::allocate(&self.context, bytes, core::MEM_READ_WRITE, Some(self.clearing.clone()))
     }
 
-fn host_buffer(&self, bytes: usize) -> DeviceResult<Buffer> {
-match self.placing_platform {
-Some(platform) => memory::allocate_on_nvidias_host(platform, &self.context, bytes),
-None => memory::allocate(&self.context, bytes, core::MEM_READ_WRITE | core::MEM_ALLOC_HOST_PTR, None),
-}
-}
+    fn host_buffer(&self, bytes: usize) -> DeviceResult<Buffer> {
+        match self.placing_platform {
+            Some(platform) => memory::allocate_on_nvidias_host(platform, &self.context, bytes),
+            None => memory::allocate(
+                &self.context,
+                bytes,
+                core::MEM_READ_WRITE | core::MEM_ALLOC_HOST_PTR,
+                None,
+            ),
+        }
+    }
 
-fn background_copy(&self, buffer: &Buffer, words: usize, is_to_device: bool) -> DeviceResult<Box<dyn BackgroundCopy>> {
-let queue = LazyQueue { context: self.context.clone(), device: self.device, made: OnceCell::new() };
-queue.get()?;
-let (host, device) = (self.pinned(words)?, buffer.clone());
-Ok(Box::new(QueuedCopy { queue, host, device, is_to_device, pending: None }))
-}
+    fn background_copy(
+        &self,
+        buffer: &Buffer,
+        words: usize,
+        is_to_device: bool,
+    ) -> DeviceResult<Box<dyn BackgroundCopy>> {
+        let queue =
+            LazyQueue { context: self.context.clone(), device: self.device, made: OnceCell::new() };
+        queue.get()?;
+        let (host, device) = (self.pinned(words)?, buffer.clone());
+        Ok(Box::new(QueuedCopy { queue, host, device, is_to_device, pending: None }))
+    }
 
     fn end_of(&self, whole: &Buffer, offset: usize) -> Option<Buffer> {
         if self.has_sub_buffers { memory::end_of(whole, offset) } else { None }

@@ -16,7 +16,7 @@ pub fn card(
     kinds: &mut Kinds,
     shared: &mut SharedValues,
 ) -> Value {
-    let LineupCard { name, source, fleet, odd_members } = &cards[index];
+    let LineupCard { name, source, fleet, members, odd_members } = &cards[index];
     let (result, device) = (&source.result, &source.result.device);
     let verdicts = if index > 0 { verdicts(&cards[0].source, source) } else { Verdicts::new() };
     let mut rows = Vec::new();
@@ -24,9 +24,6 @@ pub fn card(
         let context = RowContext { checked: &checked, verdicts: &verdicts, fleet: fleet.as_ref() };
         rows.push(row(benchmark, kinds.index(benchmark), &context, shared));
     }
-    let driver = Vec::from_iter(
-        [&device.platform, &device.driver].into_iter().flatten().map(String::as_str),
-    );
     without_blanks(json!({
         "name": name,
         "device": device.name,
@@ -37,12 +34,13 @@ pub fn card(
         "computeUnits": device.compute_units,
         "unit": device.unit_name(),
         "warpWord": device.warp_word(),
-        "driver": driver.join(" "),
+        "driver": device.driver_name().unwrap_or_default(),
         "date": result.time.as_ref().map(|time| String::from_iter(time.chars().take(10))),
         "origin": result.origin,
         "isImported": result.origin != Origin::Run,
+        "credit": (source.is_known_card && result.origin == Origin::Clpeak).then(|| result.notes.join("; ")),
         "energy": result.energy,
-        "fleet": fleet.as_ref().map(|fleet| json!({ "typical": source.member_name(), "caveats": fleet.caveats, "odd": odd_members })),
+        "fleet": fleet.as_ref().map(|fleet| json!({ "typical": source.member_name(), "members": members, "caveats": fleet.caveats, "odd": odd_members })),
         "answers": answers(cards, index),
         "limits": limits(cards, source),
         "rows": rows,
@@ -67,14 +65,13 @@ fn verdicts(first: &StoredResult, own: &StoredResult) -> Verdicts {
 
 fn answers(cards: &[LineupCard], index: usize) -> Vec<Value> {
     let (first, own) = (&cards[0], &cards[index]);
-    let differences = (index > 0).then(|| {
-        explain::differences(&first.source.result, &own.source.result, [&first.name, &own.name])
-    });
-    let brief = |Answer { topic, question, sentences, ids, .. }| {
+    let comparisons =
+        if index > 0 { explain::comparisons(&first.source, &own.source) } else { Vec::new() };
+    let brief = |Answer { topic, question, sentences, table, ids, .. }| {
         let suites = BTreeSet::from_iter(ids.iter().map(|id| suite_of(id)));
-        json!({ "topic": topic, "question": question, "sentences": sentences, "suites": suites })
+        json!({ "topic": topic, "question": question, "sentences": sentences, "table": table, "suites": suites })
     };
-    let all = differences.into_iter().chain(explain::answers(&own.source.result));
+    let all = comparisons.into_iter().chain(explain::answers(&own.source.result));
     all.filter(|answer| !answer.sentences.is_empty()).map(brief).collect()
 }
 
@@ -93,6 +90,8 @@ fn limits(cards: &[LineupCard], own: &StoredResult) -> Vec<Value> {
             json!({
                 "id": limit.id, "limiter": limit.limiter, "why": limit.why, "isUsers": is_users,
                 "opsPerByte": ops_per_byte, "opsPerSecond": row.peak.as_ref().and_then(|peak| peak.ops_per_second),
+                "bytesPerSecond": row.peak.as_ref().and_then(|peak| peak.bytes_per_second),
+                "isStep": row.tuned.is_none() && row.workload.is_none(),
             })
         })
     };

@@ -49,10 +49,10 @@ fn import_map() -> Value {
 /// `PageData` in `page/types.d.ts` describes it.
 fn data(cards: &[LineupCard], title: Option<&str>) -> Value {
     let unit = |metric: Metric| {
-        let scale = DisplayUnit::of(metric, "CU").scale;
+        let DisplayUnit { name: short, scale } = DisplayUnit::of(metric, "CU");
         (
             metric.to_string(),
-            json!({ "name": unit_in_words(metric), "scale": scale, "isLessBetter": metric.is_less_better() }),
+            json!({ "name": unit_in_words(metric), "short": short, "scale": scale, "isLessBetter": metric.is_less_better() }),
         )
     };
     let (mut shared, mut kinds) = (SharedValues::default(), Kinds::default());

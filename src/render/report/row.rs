@@ -47,9 +47,10 @@ impl Kinds {
             known.push((quantity, index));
         }
         // An imported row does not say how the benchmark is run.
-        let more = without_blanks(
-            json!({ "roles": row.roles, "workload": row.workload, "mix": row.mix, "job": job(row), "math": math(row) }),
-        );
+        let more = without_blanks(json!({
+            "roles": row.roles, "workload": row.workload, "mix": row.mix, "job": job(row), "math": math(row),
+            "expression": row.expression, "isInstruction": row.is_instruction(), "isFlops": row.is_float_multiply_add(),
+        }));
         if let (Value::Object(kind), Value::Object(more)) = (&mut self.values[index], more) {
             kind.extend(more);
         }
@@ -120,6 +121,7 @@ pub fn row(
         "form": shared.optional(row.form.as_ref()),
         "hash": shared.optional(row.kernel_hash.as_ref()),
         "audit": shared.optional(row.audit.as_ref().map(audit_text)),
+        "opcodes": shared.optional(Some(row.main_opcodes()).filter(|opcodes| !opcodes.is_empty())),
         "notes": shared.optional((!row.notes.is_empty()).then(|| row.notes.join("; "))),
         "runs": (!row.runs.is_empty()).then_some(row.runs.len()),
         "peak": shared.optional(row.peak.as_ref().map(|peak| problem_for_page(row, &row.problem_of(peak)))),
@@ -129,6 +131,7 @@ pub fn row(
         "tunings": is_ok.then(|| tunings(row, shared)),
         "derived": {
             "warps_needed": derived.warps_needed, "ilp_needed": derived.ilp_needed, "most_warps": derived.most_warps,
+            "latency_clocks": derived.latency_clocks,
             "cache_levels": derived.cache_levels, "instruction_caches": derived.instruction_caches,
             "roofline": derived.roofline, "overlap": derived.overlap, "units": derived.units,
         },
@@ -136,7 +139,7 @@ pub fn row(
         "vendor": vendor,
         "spread": summary.map(|own| json!({ "count": own.count, "spread": own.spread, "range": own.range })),
         "energy": energy,
-        "soak": row.soak.as_ref().map(|soak| json!({ "burst": soak.burst, "sustained": soak.sustained, "intervals": soak.intervals })),
+        "soak": row.soak,
     })
 }
 
@@ -157,7 +160,7 @@ fn best_point(
         "per_second": figure(quantity.per_second),
         "tuning": shared.index(tuning_of(row, point)),
         "samples": point.samples.len(),
-        "interval": point.interval_95.map(|ends| ends.map(|end| in_unit(end, row.metric, 4))),
+        "interval": point.interval_95.map(|ends| ends.map(|end| in_unit(end, row.metric, DIGITS))),
         "mhz": point.clock_mhz.map(|mhz| mhz.round() as u32),
         "clockSource": shared.optional(point.clock_source),
         "launch": shared.optional(point.launch.as_ref().map(launch_text)),

@@ -25,12 +25,9 @@ fn a_gcn_card_gains_from_the_narrow_multiply_and_a_card_without_one_does_not() {
     let ids = ["int/mul24", "int/mul32"];
     let said = |card: &FakeCard| answer(&measured(card, &ids), "mul24").sentences.join(" ");
     let gcn = said(&fake_tahiti());
-    assert!(
-        gcn.starts_with("mul24 is 4 times as fast as mul32: 64 against 16 a clock per CU"),
-        "{gcn}"
-    );
+    assert!(gcn.starts_with("Yes") && gcn.contains("mul24 is 4 times as fast as mul32"), "{gcn}");
     let even = said(&FakeCard { units: &[], ..fake_tahiti() });
-    assert!(even.starts_with("mul24 is as fast as mul32: 64 against 64"), "{even}");
+    assert!(even.starts_with("No") && even.contains("mul24 is as fast as mul32"), "{even}");
 }
 
 #[test]
@@ -38,7 +35,7 @@ fn the_wavefronts_and_the_schedulers_are_those_of_the_card() {
     let said = answer(&measured(&fake_tahiti(), &["float/mad32"]), "warps").sentences.join(" ");
     assert!(
         said.contains("latency of 4.0 clocks")
-            && said.contains("4 wavefronts per CU with 1 independent chain each"),
+            && said.contains("4 wavefronts per CU, with 1 independent chain"),
         "{said}"
     );
 }

@@ -46,7 +46,13 @@ static KNOWN: Cell<(usize, f64)> = const { Cell::new((usize::MAX, 0.0)) };
 }
 
 /// Every hop takes the mean time of a second lap. Sizes are in bytes.
-fn chase<const CACHE: u32, const LINE: u32, const FETCH: u32, const PAGE: u32, const PAGES: usize>(
+fn chase<
+    const CACHE: u32,
+    const LINE: u32,
+    const FETCH: u32,
+    const PAGE: u32,
+    const PAGES: usize,
+>(
     launch: &FakeLaunch<'_>,
 ) -> f64 {
     let (start, hops) = (launch.word(4), 16 * launch.word(0) as usize);
@@ -56,10 +62,12 @@ fn chase<const CACHE: u32, const LINE: u32, const FETCH: u32, const PAGE: u32, c
     if KNOWN.get().0 != launch.buffer_number(3) {
         let (mut cache, mut tlb, mut clocks) = (Cache::default(), Cache::default(), 0.0);
         for (now, address) in cycle.iter().chain(&cycle).map(|word| 4 * word).enumerate() {
-            let is_held = cache.hits(now, address / LINE, address % LINE / FETCH, (CACHE / LINE) as usize);
+            let is_held =
+                cache.hits(now, address / LINE, address % LINE / FETCH, (CACHE / LINE) as usize);
             let is_translated = tlb.hits(now, address / PAGE, 0, PAGES);
             if now >= cycle.len() {
-                clocks += if is_held { HIT } else { MISS } + if is_translated { 0.0 } else { TLB_MISS };
+                clocks +=
+                    if is_held { HIT } else { MISS } + if is_translated { 0.0 } else { TLB_MISS };
             }
         }
         KNOWN.set((launch.buffer_number(3), clocks / cycle.len() as f64));
@@ -69,7 +77,11 @@ fn chase<const CACHE: u32, const LINE: u32, const FETCH: u32, const PAGE: u32, c
 
 macro_rules! measure {
     ($kernel:literal, $model:expr, $keys:expr) => {{
-        let other_kernels = &[("fill", 8, fill as _), ("link_places", 4, link_places as _), ($kernel, 7, $model as _)];
+        let other_kernels = &[
+            ("fill", 8, fill as _),
+            ("link_places", 4, link_places as _),
+            ($kernel, 7, $model as _),
+        ];
         let card = FakeCard { other_kernels, ..FakeCard::default() };
         KNOWN.set((usize::MAX, 0.0));
         let row = card.measure(&format!("source = '../cl/chase.cl'\n{}", $keys));
@@ -99,12 +111,19 @@ fn the_line_and_the_fetch_are_the_invented_ones() {
 
 #[test]
 fn a_tlb_is_found_once_and_a_cache_is_not_taken_for_one() {
-    let reaches = |row: BenchmarkResult| Vec::from_iter(row.derived.tlbs.iter().map(|tlb| tlb.reach_bytes));
+    let reaches =
+        |row: BenchmarkResult| Vec::from_iter(row.derived.tlbs.iter().map(|tlb| tlb.reach_bytes));
     let small_pages = measure!("chase_pages", chase::<32_768, 128, 128, 4096, 64>, TLBS);
     assert!((small_pages.derived.tlbs[0].miss_latency / TLB_MISS - 1.0).abs() < 0.01);
     assert_eq!(reaches(small_pages), [256 << 10]);
-    assert_eq!(reaches(measure!("chase_pages", chase::<32_768, 128, 128, 131_072, 32>, TLBS)), [4 << 20]);
-    assert_eq!(reaches(measure!("chase_pages", chase::<16_384, 128, 128, { 1 << 30 }, 4>, TLBS)), [0; 0]);
+    assert_eq!(
+        reaches(measure!("chase_pages", chase::<32_768, 128, 128, 131_072, 32>, TLBS)),
+        [4 << 20]
+    );
+    assert_eq!(
+        reaches(measure!("chase_pages", chase::<16_384, 128, 128, { 1 << 30 }, 4>, TLBS)),
+        [0; 0]
+    );
 }
 
 #[test]
@@ -122,11 +141,16 @@ fn each_path_shows_its_invented_cache() {
         )
     };
     let first = |row: BenchmarkResult| {
-        (row.derived.cache_levels[0].size_bytes, row.derived.cache_levels[0].latency_clocks.map(f64::round))
+        (
+            row.derived.cache_levels[0].size_bytes,
+            row.derived.cache_levels[0].latency_clocks.map(f64::round),
+        )
     };
-    let constant = measure!("chase_constant", chase::<2048, 64, 64, { 1 << 30 }, 4>, keys("constant_chase"));
+    let constant =
+        measure!("chase_constant", chase::<2048, 64, 64, { 1 << 30 }, 4>, keys("constant_chase"));
     assert_eq!(first(constant), (Some(2048), Some(HIT)));
-    let scalar = measure!("chase_scalar", chase::<16_384, 128, 64, { 1 << 30 }, 4>, keys("scalar_chase"));
+    let scalar =
+        measure!("chase_scalar", chase::<16_384, 128, 64, { 1 << 30 }, 4>, keys("scalar_chase"));
     assert_eq!(first(scalar), (Some(16_384), Some(HIT)));
 }
 

@@ -23,6 +23,7 @@ const MAX_WARM_BYTES: usize = 64 << 20;
 const MAX_LONE_WARM_NODES: usize = 4096;
 /// The caches for constants have lines of 64 bytes on both AMD's cards and NVIDIA's.
 const CONSTANT_NODE_WORDS: usize = 16;
+const CONSTANT_BYTES: usize = 64 << 10;
 /// Two texels of 16 bytes, which are the shortest line of any texture cache.
 const IMAGE_NODE_WORDS: usize = 8;
 /// The most addresses that a chase through pages may span.
@@ -36,6 +37,9 @@ pub const ALL: &[Implementation] = &[
         Chase::by_lines(workspace, workspace.line_bytes / 4, Warming::Alone)
     }),
     chase("constant_chase", "chase_constant", |workspace| {
+        if workspace.size() > CONSTANT_BYTES {
+            return Err(Fault::unsupported("OpenCL promises only 64 KiB of constant memory"));
+        }
         Chase::by_lines(workspace, CONSTANT_NODE_WORDS, Warming::Alone)
     }),
     chase("image_chase", "chase_image", Chase::through_image),
@@ -103,6 +107,13 @@ fn spread_place(node: usize, node_words: usize) -> u32 {
         + (node.wrapping_mul(0x9e37_79b1) >> 12 & (quarter - 1) & !15)
 }
 
+fn spread_node_words(workspace: &Workspace) -> Outcome<usize> {
+    match workspace.parameter(STRIDE) / 4 {
+        ..4 => Err(Fault::unsupported("this chase needs a stride of at least 16 bytes")),
+        words => Ok(words),
+    }
+}
+
 impl Chase {
     fn by_lines(workspace: &mut Workspace, node_words: usize, warming: Warming) -> Created {
         Self::in_buffer(workspace, even_cycle(workspace.size(), node_words), node_words, warming)
@@ -110,8 +121,8 @@ impl Chase {
 
     /// Each node is followed by its neighbour, which is a hit if one fetch brings in both.
     fn in_pairs(workspace: &mut Workspace) -> Created {
-        let node_words = workspace.parameter(STRIDE) / 4;
-        let nodes = (workspace.size() / 4 / node_words - 1) | 1;
+        let node_words = spread_node_words(workspace)?;
+        let nodes = ((workspace.size() / 4 / node_words).max(4) - 1) | 1;
         let pairs = shuffled((0..nodes.div_ceil(2)).collect());
         // Half of the pairs go downwards, so that fetching the next line is of no use.
         let visited = pairs.into_iter().flat_map(|pair| {
@@ -123,12 +134,12 @@ impl Chase {
     }
 
     fn by_pages(workspace: &mut Workspace) -> Created {
-        let (pages, stride) = (workspace.parameter(PAGES), workspace.parameter(STRIDE));
-        if pages * stride > MAX_SPAN_BYTES {
+        let (pages, node_words) = (workspace.parameter(PAGES), spread_node_words(workspace)?);
+        if 4 * pages * node_words > MAX_SPAN_BYTES {
             return Err(Fault::unsupported("its pages would span more than 4 GiB"));
         }
-        let places = (0..(pages - 1) | 1).map(|node| spread_place(node, stride / 4));
-        Self::in_buffer(workspace, shuffled(places.collect()), stride / 4, Warming::ByGroup)
+        let places = (0..(pages - 1) | 1).map(|node| spread_place(node, node_words));
+        Self::in_buffer(workspace, shuffled(places.collect()), node_words, Warming::ByGroup)
     }
 
     fn in_buffer(
@@ -145,6 +156,7 @@ impl Chase {
     /// The image is about square, since a card lays its texels out in tiles.
     fn through_image(workspace: &mut Workspace) -> Created {
         let texels = workspace.size() / 16;
+        workspace.claim_on_host(4 * texels)?;
         let width = 1 << (texels.ilog2() / 2);
         let height = texels / width;
         let order = even_cycle(16 * width * height, IMAGE_NODE_WORDS);

@@ -116,7 +116,8 @@ impl Instance for BothWays {
     }
 
     fn remark(&self) -> Option<String> {
-        let remark = "the driver makes the two copies one after the other, so the time is that of both";
+        let remark =
+            "the driver makes the two copies one after the other, so the time is that of both";
         self.takes_turns.get().then(|| remark.into())
     }
 }

@@ -67,10 +67,11 @@ impl Instance for Filtering {
     fn verify(&self, launcher: &Launcher) -> Outcome {
         // One iteration's samples cover each texel of a strip once.
         let lit_in_strip = |first: usize| {
-            let channels = (0..2).flat_map(|row| 4 * (row * WIDTH + first)..4 * (row * WIDTH + first + 2 * SAMPLES));
+            let channels = (0..2)
+                .flat_map(|row| 4 * (row * WIDTH + first)..4 * (row * WIDTH + first + 2 * SAMPLES));
             channels.filter(|index| is_lit(*index)).count() as u32
         };
-let iterations = launcher.iterations as usize;
-expect_sums(launcher, &self.sums, |lane| sum_over_phases(lane, iterations, lit_in_strip))
-}
+        let iterations = launcher.iterations as usize;
+        expect_sums(launcher, &self.sums, |lane| sum_over_phases(lane, iterations, lit_in_strip))
+    }
 }

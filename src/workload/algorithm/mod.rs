@@ -141,7 +141,8 @@ impl Workload for AlgorithmWorkload<'_> {
         let fixed = self.form.sweep.defines.iter().filter(|(_, values)| values.len() == 1);
         let fixed = fixed.map(|(name, values)| (name.clone(), values[0]));
         let parameters = fixed.chain(problem.clone()).collect();
-        let mut workspace = Workspace::new(context.clone(), parameters, work_items, frame.line_bytes)?;
+        let mut workspace =
+            Workspace::new(context.clone(), parameters, work_items, frame.line_bytes)?;
         let instance = (self.implementation.create)(&mut workspace)?;
         Ok(Rc::new(AlgorithmProblem {
             implementation: self.implementation,

@@ -27,7 +27,9 @@ pub const ALL: &[Implementation] = &[
         OnChipReads::from_buffer(workspace, workspace.parameter(WAYS))
     }),
     reading("constant_read", "read_constant", |workspace| OnChipReads::from_buffer(workspace, 0)),
-    reading("constant_divergent", "read_constant", |workspace| OnChipReads::from_buffer(workspace, 1)),
+    reading("constant_divergent", "read_constant", |workspace| {
+        OnChipReads::from_buffer(workspace, 1)
+    }),
     reading("image_read", "read_image", OnChipReads::from_image),
     Implementation {
         metric: Metric::PerClock,
@@ -53,7 +55,8 @@ const fn reading(
 /// moves through a few phases, beginning at `own`.
 pub fn sum_over_phases(own: usize, iterations: usize, from: impl Fn(usize) -> u32) -> u32 {
     let in_phase = |phase: usize| {
-        from(own + phase * PHASE_STEP).wrapping_mul(((iterations + PHASES - 1 - phase) / PHASES) as u32)
+        from(own + phase * PHASE_STEP)
+            .wrapping_mul(((iterations + PHASES - 1 - phase) / PHASES) as u32)
     };
     (0..PHASES).map(in_phase).fold(0, u32::wrapping_add)
 }
@@ -107,7 +110,7 @@ impl OnChipReads {
         }
     }
 
-fn expected(&self, lane: usize, words: usize, iterations: usize) -> u32 {
+    fn expected(&self, lane: usize, words: usize, iterations: usize) -> u32 {
         sum_over_phases(lane * self.spread % 1024, iterations, |first| {
             Pattern::RANDOM.sum_of(
                 (0..READ_WORDS).map(|read| (first + 2 * (read / words)) * words + read % words),
@@ -129,8 +132,8 @@ impl Instance for OnChipReads {
     }
 
     fn verify(&self, launcher: &Launcher) -> Outcome {
-let (words, iterations) = (self.words(launcher), launcher.iterations as usize);
-expect_sums(launcher, &self.sums, |lane| self.expected(lane, words, iterations))
+        let (words, iterations) = (self.words(launcher), launcher.iterations as usize);
+        expect_sums(launcher, &self.sums, |lane| self.expected(lane, words, iterations))
     }
 }
 

@@ -19,15 +19,13 @@ const READ_TILE: usize = 1 << 14;
 /// What the work-items of `read_working_set` read together.
 pub const BLOCK_WORDS: usize = 1024;
 
-
-
 pub const ALL: &[Implementation] = &[
     pass("global_read", "sum_tiles", |workspace| Read::create(workspace, None)),
     pass("strided_read", "read_strided", |workspace| {
         Read::create(workspace, Some(workspace.parameter(STRIDE) / 4))
     }),
     pass("host_read", "sum_tiles", Read::of_host),
- pass("global_write", "write_tiles", |workspace| Write::create(workspace, false)),
+    pass("global_write", "write_tiles", |workspace| Write::create(workspace, false)),
     pass("global_copy", "copy_tiles", |workspace| Write::create(workspace, true)),
     Implementation {
         kind: LaunchKind::Loop,
@@ -60,7 +58,7 @@ struct Read {
 }
 
 impl Read {
-fn create(workspace: &mut Workspace, stride: Option<usize>) -> Created {
+    fn create(workspace: &mut Workspace, stride: Option<usize>) -> Created {
         let input = workspace.input(workspace.size() / 4, Pattern::RANDOM)?;
         Self::of(workspace, input, stride)
     }

@@ -1,10 +1,10 @@
 //! The memory of one problem: its buffers, their contents, and a limit on them all.
 
-use crate::lang::ImageFormat;
 use super::launcher::arguments;
 use super::pattern::{Pattern, compute_into};
 use crate::device::{Arg, Buffer, Device, Geometry, Kernel, Program, Source};
 use crate::hardware::Target;
+use crate::lang::ImageFormat;
 use crate::result::FindingKind;
 use crate::result::Params;
 use crate::suite::SIZE;
@@ -29,16 +29,21 @@ pub struct Workspace {
     /// The most that any launch of a loop will have.
     pub work_items: usize,
     /// The line of the first cache: as measured, or else as the driver reports it.
-pub line_bytes: usize,
-problem: Params,
- support: Rc<dyn Program>,
-fill_kernel: Box<dyn Kernel>,
+    pub line_bytes: usize,
+    problem: Params,
+    support: Rc<dyn Program>,
+    fill_kernel: Box<dyn Kernel>,
     used_bytes: u64,
     outputs: Vec<Buffer>,
 }
 
 impl Workspace {
-    pub fn new(context: Rc<Context>, problem: Params, work_items: usize, line_bytes: usize) -> Outcome<Self> {
+    pub fn new(
+        context: Rc<Context>,
+        problem: Params,
+        work_items: usize,
+        line_bytes: usize,
+    ) -> Outcome<Self> {
         let support = (context.loader.program(&Arc::new(fill_source()))).map_err(|_| {
             Fault::new(
                 FindingKind::BuildFailed,
@@ -46,7 +51,16 @@ impl Workspace {
             )
         })?;
         let fill_kernel = support.kernel("fill")?;
-        Ok(Self { context, work_items, line_bytes, problem, support, fill_kernel, used_bytes: 0, outputs: Vec::new() })
+        Ok(Self {
+            context,
+            work_items,
+            line_bytes,
+            problem,
+            support,
+            fill_kernel,
+            used_bytes: 0,
+            outputs: Vec::new(),
+        })
     }
 
     pub fn device(&self) -> &dyn Device {
@@ -120,7 +134,13 @@ impl Workspace {
         self.outputs.iter().try_for_each(|buffer| self.fill(buffer, POISON))
     }
 
-    pub fn image(&self, format: ImageFormat, size: [usize; 2], contents: &[u8]) -> Outcome<Buffer> {
+    pub fn image(
+        &mut self,
+        format: ImageFormat,
+        size: [usize; 2],
+        contents: &[u8],
+    ) -> Outcome<Buffer> {
+        self.claim(contents.len())?;
         let image = self.device().image(format, &size)?;
         self.device().write(&image, 0, contents)?;
         Ok(image)
@@ -129,7 +149,8 @@ impl Workspace {
     /// The launch in which one of the kernels of `cl/fill.cl` covers `count` words.
     fn tiled(&self, kernel: &dyn Kernel, count: usize) -> Geometry {
         let target = self.target();
-        let largest = kernel.limits().max_group_size.unwrap_or(256).min(target.max_group_size).min(256);
+        let largest =
+            kernel.limits().max_group_size.unwrap_or(256).min(target.max_group_size).min(256);
         let group_size = if target.profile.prefers_lone_items { 1 } else { largest as usize };
         Geometry { groups: count.div_ceil(TILE_WORDS), group_size }
     }
@@ -138,7 +159,9 @@ impl Workspace {
     pub fn link(&mut self, buffer: &Buffer, places: &[u32]) -> Outcome {
         let (kernel, list) = (self.support.kernel("link_places")?, self.buffer(places.len())?);
         self.write(&list, places)?;
-        for (index, argument) in arguments![buffer, &list, places.len(), TILE_WORDS].iter().enumerate() {
+        for (index, argument) in
+            arguments![buffer, &list, places.len(), TILE_WORDS].iter().enumerate()
+        {
             kernel.set(index, *argument)?;
         }
         kernel.enqueue_untimed(self.tiled(&*kernel, places.len()))?;
@@ -153,12 +176,12 @@ impl Workspace {
         for first in (0..words).step_by(PIECE_WORDS) {
             let end = words.min(first + PIECE_WORDS);
             let Pattern { base, mask, seed, ramp_shift } = pattern;
-            let values = [first as u32, end as u32, TILE_WORDS as u32, base, mask, seed, ramp_shift];
+            let values =
+                [first as u32, end as u32, TILE_WORDS as u32, base, mask, seed, ramp_shift];
             for (index, value) in values.into_iter().enumerate() {
                 kernel.set(index + 1, Arg::Word(value))?;
             }
-            kernel
-                .enqueue_untimed(self.tiled(kernel, end - first))?;
+            kernel.enqueue_untimed(self.tiled(kernel, end - first))?;
             self.device().finish()?;
         }
         Ok(())

@@ -12,6 +12,7 @@ use crate::kernel::tuning_program;
 use crate::lang::{self, Unsupported, Value};
 use crate::result::FindingKind;
 use crate::result::Params;
+use crate::suite::kernel::BufferShape;
 use crate::suite::kernel::{ExpectedOutput, LoopShape, ResolvedLaunch};
 use crate::suite::{Axes, Count, KernelCall, UserKernel};
 use crate::workload::context::Context;
@@ -28,6 +29,8 @@ pub type Check = Result<Rc<Wanted>, Unsupported>;
 
 /// As in `Statements`.
 type Constants = Vec<Vec<Value>>;
+/// What the outcome of statements depends on: their constants, and the shapes of the buffers that they name.
+type Inputs = (Constants, Vec<BufferShape>);
 
 pub struct KernelProblem {
     pub context: Rc<Context>,
@@ -43,8 +46,8 @@ pub struct KernelProblem {
     fixed: HashMap<usize, Rc<Wanted>>,
     /// By the name of each output that nothing else checks, what the first tuning gave, and how far the others may lie from it.
     pub first_outputs: RefCell<HashMap<String, (Wanted, Tolerance)>>,
-    /// From statements, for the last constants that they were given.
-    computed: RefCell<HashMap<usize, (Constants, Check)>>,
+    /// From statements, for the last inputs that they were given.
+    computed: RefCell<HashMap<usize, (Inputs, Check)>>,
 }
 
 impl KernelProblem {
@@ -142,10 +145,7 @@ impl KernelProblem {
         // The old ones go first, so that both need not fit.
         let buffers = match self.buffers.take().filter(|buffers| buffers.shapes == shapes) {
             Some(buffers) => buffers,
-            None => {
-                self.computed.take();
-                Rc::new(Buffers::new(&self.context, &self.declared, shapes)?)
-            }
+            None => Rc::new(Buffers::new(&self.context, &self.declared, shapes)?),
         };
         self.buffers.replace(Some(buffers.clone()));
         Ok(buffers)
@@ -191,11 +191,17 @@ impl KernelProblem {
                 (Some(ExpectedOutput::Statements(text)), _) => {
                     let statements =
                         self.declared.parse_expected(&text.text, buffer.ty.scalar, axes, launch)?;
+                    let shapes =
+                        self.declared.buffers().zip(&buffers.shapes).filter(|((other, _), _)| {
+                            *other == index
+                                || text.text.contains(&self.declared.arguments[*other].name)
+                        });
+                    let inputs = (
+                        statements.constants.clone(),
+                        Vec::from_iter(shapes.map(|(_, shape)| shape.clone())),
+                    );
                     let mut computed = self.computed.borrow_mut();
-                    if computed
-                        .get(&number)
-                        .is_none_or(|(constants, _)| *constants != statements.constants)
-                    {
+                    if computed.get(&number).is_none_or(|(known, _)| *known != inputs) {
                         let wanted = Wanted::compute(
                             &statements,
                             &buffers.first_contents,
@@ -203,7 +209,7 @@ impl KernelProblem {
                             0..buffers.first_contents[number].elements(),
                         );
                         let wanted = wanted.map_err(|why| cannot_evaluate(name, &why));
-                        computed.insert(number, (statements.constants, wanted.map(Rc::new)));
+                        computed.insert(number, (inputs, wanted.map(Rc::new)));
                     }
                     computed[&number].1.clone()
                 }

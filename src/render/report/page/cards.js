@@ -3,14 +3,15 @@
 import { COLOURS, GREY, colourAt } from "page/chart.js";
 import { RATES, cards, data, isSound } from "page/data.js";
 import { choose, chosen, chosenList, toggle } from "page/view.js";
-import { button, element, picker, small } from "page/widgets.js";
+import { button, element, isFoundIn, picker, searchField, small } from "page/widgets.js";
 import { counted, distinct, isKnown, joined, suiteOf } from "page/words.js";
 
 /** More cards than this cannot be told apart in one chart. */
 const MAX_CHARTED = 8;
+/** These need no search, and are all named in the title. */
+export const FEW_CARDS = 4;
 const UNKNOWN = "unknown";
 
-export const searchBox = /** @type {HTMLInputElement} */ (document.getElementById("search"));
 export const compareTexts = new Intl.Collator("en", { numeric: true }).compare;
 /** @type {[value: string, text: string, keyOf: (card: Card) => string][]} */
 const ORDERS = [
@@ -21,18 +22,15 @@ const ORDERS = [
 ];
 
 /** @param {Card} card */
-const factsOf = (card) => [card.name, card.device, card.vendor, card.architecture, card.chip, card.driver];
+const factsOf = (card) => [card.name, card.device, card.vendor, card.architecture, card.chip, card.driver, ...(card.fleet?.members ?? [])];
 /** @param {CardFact} key */
 const valuesOfCards = (key) => distinct(cards.map((card) => card[key] ?? UNKNOWN)).sort(compareTexts);
 
 /** The cards that pass the search and the filters, ticked or not. */
 function listedCards() {
-  const words = (chosen("search") ?? "").toLowerCase().split(/\s+/);
   const filters = /** @type {CardFact[]} */ (["vendor", "architecture"]).filter((key) => valuesOfCards(key).includes(chosen(key)));
   const [, , keyOf] = ORDERS.find(([value]) => value === chosen("sort")) ?? ORDERS[0];
-  /** @param {Card} card */
-  const isFound = (card) => words.every((word) => joined(factsOf(card), " ").toLowerCase().includes(word));
-  return cards.filter((card) => isFound(card) && filters.every((key) => (card[key] ?? UNKNOWN) === chosen(key)))
+  return cards.filter((card) => isFoundIn("search", factsOf(card)) && filters.every((key) => (card[key] ?? UNKNOWN) === chosen(key)))
     .sort((a, b) => compareTexts(keyOf(a), keyOf(b)));
 }
 
@@ -85,8 +83,10 @@ export function chartedRows(section, isWanted) {
   return [charted.flatMap((card) => soundRows(card).filter(isWanted)), list];
 }
 
-/** Units differ so much between many cards that only the rate of the whole card ranks them. */
-export const USUAL_RATE = cards.length > MAX_CHARTED ? "per_second" : "per_clock";
+/** @param {Card} card */
+const hasClock = (card) => [...card.rows.values()].some((row) => isKnown(row.peak?.per_clock));
+/** Units differ so much between many cards that only the rate of the whole card ranks them. Per clock, a card with no clock would vanish. */
+export const USUAL_RATE = cards.length > MAX_CHARTED || !cards.every(hasClock) ? "per_second" : "per_clock";
 const chosenRate = () => RATES.find((rate) => rate === chosen("rate")) ?? USUAL_RATE;
 
 /**
@@ -95,6 +95,12 @@ const chosenRate = () => RATES.find((rate) => rate === chosen("rate")) ?? USUAL_
  * @returns {Rate}
  */
 export const rateFor = (points) => (chosenRate() === "per_clock" && points.some((point) => isKnown(point?.per_clock)) ? "per_clock" : "per_second");
+
+/**
+ * Whose figures they are, for a card that gpubench did not measure.
+ * @param {Card} card
+ */
+export const provenanceOf = (card) => (card.origin === "vendor" ? "published figures, not measured" : `from ${card.origin}, not verified`);
 
 /**
  * @param {Card} card
@@ -106,7 +112,8 @@ function cardTile(card, colour, isShown) {
   const lines = [
     [!card.name.includes(card.model) && card.device],
     [card.vendor, card.architecture, card.computeUnits && counted(card.computeUnits, card.unit)],
-    [card.driver, card.isImported ? `from ${card.origin}, not verified` : card.date],
+    [card.driver, card.isImported ? provenanceOf(card) : card.date],
+    [card.credit],
   ];
   return element("label", { className: "card", colour }, box, element("h3", {}, card.name), lines.map((line) => small(joined(line, " · "))));
 }
@@ -119,9 +126,8 @@ export function drawCardControls() {
     const listed = listedCards().map((card) => String(card.index));
     choose({ hide: [...chosenList("hide").filter((index) => !listed.includes(index)), ...(isShown ? [] : listed)].join(",") });
   };
-  const text = chosen("search") ?? "";
-  if (searchBox.value !== text) searchBox.value = text;
-  return [
+  return (cards.length > FEW_CARDS || chosen("search") !== null) && [
+    searchField("search", "Search", "name, chip or driver"),
     filter("vendor", "Vendor"), filter("architecture", "Architecture"),
     picker("sort", "Order", ORDERS.map(([value, text]) => [value, text]))[1],
     button("tick-all", "Tick all", tick(true)), button("tick-none", "Untick all", tick(false)),

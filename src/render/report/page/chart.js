@@ -3,7 +3,7 @@
 import { saveChartButtons } from "page/save.js";
 import { isDark, isPrinting } from "page/view.js";
 import { element, small } from "page/widgets.js";
-import { binary, figure, isKnown } from "page/words.js";
+import { binary, figure, isKnown, shortened, wrapped } from "page/words.js";
 
 export const COLOURS = ["#3b82f6", "#f08c1a", "#14a87c", "#d9538c", "#8b6cf0", "#1fb0cf",
   "#b8a014", "#e5533d", "#6b8e23", "#a0714f", "#7c8aa0", "#c45ad6"];
@@ -13,6 +13,10 @@ export const INKS = {
   dark: { text: "#e8ecf1", muted: "#9aa5b4", line: "#2a323e", surface: "#171c24" },
 };
 const PRINTED_WIDTH = 660;
+/** In pixels, with some to spare. */
+const LETTER_WIDTH = 7.5;
+/** The labels of rows take at most this share of a plot's width. */
+const LABELS_SHARE = 0.42;
 const undrawn = new Map();
 let nextDrawing = 0;
 
@@ -28,15 +32,22 @@ export const plain = (text) => String(text).replace(/[&<>%]/g, (letter) => `&#${
  * @param {string} name
  * @param {...Content} lines
  */
-export const hover = (name, ...lines) => `<b>${plain(name)}</b><br>${lines.filter(Boolean).map(plain).join("<br>")}`;
+export const hover = (name, ...lines) => `<b>${plain(shortened(name, 48))}</b><br>${lines.filter(Boolean).map(plain).join("<br>")}`;
 
 /**
+ * Titles are wrapped and labels shortened to fit the width, since Plotly would clip the one and squeeze the plot for the other.
  * @param {Chart} chart
  * @param {typeof INKS.light} ink
+ * @param {number} width
  */
-export function plotlyFigure({ traces, layout }, ink) {
-  /** @param {object} own */
-  const axis = (own) => ({ gridcolor: ink.line, linecolor: ink.line, zerolinecolor: ink.line, automargin: true, fixedrange: true, ...own });
+export function plotlyFigure({ traces, layout }, ink, width) {
+  /** @param {Axis} own @param {number} length */
+  const axis = ({ title, labels, ...own }, length) => ({
+    gridcolor: ink.line, linecolor: ink.line, zerolinecolor: ink.line, automargin: true, fixedrange: true, ...own,
+    ...(title && { title: { text: wrapped(title, Math.floor(length / LETTER_WIDTH)).map(plain).join("<br>"), standoff: 8 } }),
+    ...(labels && { ticktext: labels.map((label) => plain(shortened(label, Math.floor(LABELS_SHARE * width / LETTER_WIDTH)))) }),
+  });
+  const [across, down] = [width * (layout.yaxis.labels ? 1 - LABELS_SHARE : 0.8), (layout.height ?? 320) - 50];
   // Plotly would make an overlaid trace's bars as thick as the gap between them, and so cover the rows of other traces.
   const thickness = layout.barmode === "overlay" && { width: 0.8 };
   return {
@@ -48,7 +59,7 @@ export function plotlyFigure({ traces, layout }, ink) {
       paper_bgcolor: ink.surface, plot_bgcolor: ink.surface,
       font: { family: "system-ui, Arial, sans-serif", size: 12, color: ink.muted },
       hoverlabel: { bgcolor: ink.surface, bordercolor: ink.muted, font: { color: ink.text } },
-      ...structuredClone(layout), xaxis: axis(layout.xaxis), yaxis: axis(layout.yaxis),
+      ...structuredClone(layout), xaxis: axis(layout.xaxis, across), yaxis: axis(layout.yaxis, down),
     },
   };
 }
@@ -61,7 +72,7 @@ export function plotlyFigure({ traces, layout }, ink) {
 export function chartPanel(chart, ...more) {
   const plot = element("div", { className: "plot", role: "img", ariaLabel: `${chart.heading}: ${chart.caption}` });
   plot.style.height = `${chart.layout.height ?? 320}px`;
-  undrawn.set(plot, plotlyFigure(chart, isDark() ? INKS.dark : INKS.light));
+  undrawn.set(plot, { chart, ink: isDark() ? INKS.dark : INKS.light });
   /** @param {Trace} trace */
   const entry = (trace) => element("span", { colour: trace.marker.color, className: trace.marker.symbol ?? trace.line?.dash ?? "" }, trace.name);
   return element("div", { className: "panel chart" },
@@ -73,7 +84,8 @@ export function chartPanel(chart, ...more) {
 
 /** @param {Element} plot */
 function drawChart(plot) {
-  const { data: traces, layout } = undrawn.get(plot);
+  const { chart, ink } = undrawn.get(plot);
+  const { data: traces, layout } = plotlyFigure(chart, ink, isPrinting ? PRINTED_WIDTH : Math.max(plot.clientWidth, 200));
   undrawn.delete(plot);
   Plotly.newPlot(plot, traces, isPrinting ? { ...layout, width: PRINTED_WIDTH } : layout,
     { displayModeBar: false, responsive: !isPrinting, staticPlot: isPrinting });
@@ -152,10 +164,8 @@ export const valuesAlong = (side, traces) => traces.flatMap((trace) => trace[sid
 export const least = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
 /** @param {number[]} values */
 export const most = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
-/** @param {string} text */
-export const axisTitle = (text) => ({ text: plain(text), standoff: 8 });
 /** @param {string} title */
-export const zeroAxis = (title) => ({ title: axisTitle(title), rangemode: "tozero", tickformat: ",~r" });
+export const zeroAxis = (title) => ({ title, rangemode: "tozero", tickformat: ",~r" });
 
 /**
  * @param {string} title
@@ -164,7 +174,7 @@ export const zeroAxis = (title) => ({ title: axisTitle(title), rangemode: "tozer
 export function logAxis(title, values) {
   const decades = Math.log10(most(values) / least(values));
   if (!(decades > 0.7) || least(values) <= 0) return zeroAxis(title);
-  return { type: "log", title: axisTitle(title), dtick: decades > 2 ? 1 : "D2", minorloglabels: "complete", tickformat: ",~r" };
+  return { type: "log", title, dtick: decades > 2 ? 1 : "D2", minorloglabels: "complete", tickformat: ",~r" };
 }
 
 /**
@@ -177,7 +187,7 @@ export function binaryAxis(title, values, label = binary) {
   const [first, last] = [Math.floor(Math.log2(least(values))), Math.ceil(Math.log2(most(values)))];
   const step = Math.ceil((last - first) / 6) || 1;
   const tickvals = Array.from({ length: Math.floor((last - first) / step) + 1 }, (_, at) => 2 ** (first + at * step));
-  return { type: "log", title: axisTitle(title), tickvals, ticktext: tickvals.map(label) };
+  return { type: "log", title, tickvals, ticktext: tickvals.map(label) };
 }
 
 /**
@@ -185,7 +195,7 @@ export function binaryAxis(title, values, label = binary) {
  * @param {string[]} labels
  */
 export function labelAxis(labels) {
-  return { range: [labels.length - 0.5, -0.5], tickvals: labels.map((_, at) => at), ticktext: labels.map(plain), showgrid: false, zeroline: false, ticklabelstandoff: 6 };
+  return { range: [labels.length - 0.5, -0.5], tickvals: labels.map((_, at) => at), labels, showgrid: false, zeroline: false, ticklabelstandoff: 6 };
 }
 
 /**
@@ -205,4 +215,4 @@ export function barTrace(name, colour, bars) {
  * @param {string} title
  * @param {Trace[]} traces
  */
-export const barAxis = (title, traces) => ({ title: axisTitle(title), range: [0, 1.22 * most(valuesAlong("x", traces))], tickformat: ",~r" });
+export const barAxis = (title, traces) => ({ title, range: [0, 1.22 * most(valuesAlong("x", traces))], tickformat: ",~r" });

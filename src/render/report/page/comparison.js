@@ -43,9 +43,12 @@ function comparisonChart(compared, charted, number) {
   /** @param {Kind} kind */
   const marksOf = (kind) => distinct(rowsOf(kind, charted).map((row) => row.mark).filter(Boolean));
   const marks = distinct(compared.flatMap(({ kind }) => marksOf(kind)));
+  const isLeftOut = (/** @type {Card} */ card) => !barsOf(card).length && compared.some(({ kind, problem }) => soundPointAt(card.rows.get(kind), problem));
+  const leftOut = charted.filter(isLeftOut).map((card) => card.name).join(", ");
   return {
     id: `comparison-${number}`, heading: suiteOf(first.id), traces: isWide ? dots : bars,
-    caption: joined([problems.length === 1 && problems[0], unitCaption(unit), isWide && "logarithmic", marks.length > 0 && `* ${marks.join(" or ")}`], "; "),
+    caption: joined([problems.length === 1 && problems[0], unitCaption(unit), isWide && "logarithmic", marks.length > 0 && `* ${marks.join(" or ")}`,
+      leftOut && `no rate per clock for ${leftOut}`], "; "),
     layout: {
       height: 60 + compared.length * (isWide ? 23 : 9 + 13 * bars.length), bargap: 0.2,
       xaxis: isWide ? logAxis(unit.name, values) : barAxis(unit.name, bars),
@@ -71,7 +74,7 @@ export function drawComparison() {
 }
 
 /** @param {Row} row */
-export const hasVendorFigure = (row) => Boolean(row.vendor) && isKnown(row.peak.per_clock);
+export const hasVendorFigure = (row) => Boolean(row.vendor) && row.card.origin !== "vendor" && isKnown(row.peak.per_clock);
 
 /**
  * @param {Card} card
@@ -81,7 +84,7 @@ function vendorChart(card, rows) {
   /** @param {Row} row @returns {Bar} */
   const bar = (row) => [rows.indexOf(row), 100 * row.peak.per_clock / row.vendor.expected, row.id, `${figure(row.peak.per_clock)} against ${figure(row.vendor.expected)}`];
   /** @type {Record<string, string>} */
-  const colours = { matches: COLOURS[2], "known-gap": COLOURS[0] };
+  const colours = { matches: COLOURS[2], "known-gap": COLOURS[0], above: COLOURS[4] };
   const traces = [...groupBy(rows, (row) => shared(row.vendor.verdict))].map(([verdict, own]) => barTrace(verdict.replace("-", " "), colours[verdict] ?? COLOURS[7], own.map(bar)));
   return {
     id: `vendor-${card.index}`, heading: card.name, caption: "each rate per clock, against the nearest figure that its vendor publishes", traces,

@@ -1,6 +1,6 @@
 // Every figure in a table, each row opening onto how its figures were measured.
 
-import { cardColours, isInSuite, rateFor, shownCards } from "page/cards.js";
+import { cardColours, isInSuite, provenanceOf, rateFor, shownCards } from "page/cards.js";
 import { RATES, comparedOn, data, pointAt, problemText, rowsOf, shared, soundPointAt, speedRatio, unitOf } from "page/data.js";
 import { spreadText } from "page/fleet.js";
 import { chosenList, isPrinting, toggle } from "page/view.js";
@@ -36,9 +36,11 @@ function evidenceOf(row, problem, rate, colour) {
   /** @param {Point} of */
   const figures = (of) => joined(distinct([rate, ...RATES]).map((key) => withUnit(of, key)), "; ");
   const interval = point?.interval && `95% interval ${point.interval.map(figure).join(" to ")} ${data.units[shared(row.metric)].name}`;
+  // A result has the hash, the audit and the notes only of the peak, which may be another build.
+  const whose = peak && peak !== point ? " of the peak" : "";
   const facts = {
     Status: row.status === "ok" && point ? joined(["ok", row.mark]) : whyNoFigure(row, problem),
-    Output: peak && (card.isImported ? `imported from ${card.origin}, and not verified` : row.isUnverified ? "not verified" : "verified against the host"),
+    Output: peak && (card.isImported ? provenanceOf(card) : row.isUnverified ? "not verified" : "verified against the host"),
     Figure: point && figures(point),
     Problem: point && problemText(point.problem),
     Tuning: point && describe(point.tuning),
@@ -48,10 +50,10 @@ function evidenceOf(row, problem, rate, colour) {
     Time: point && joined([point.deviceMs && `${figure(point.deviceMs)} ms on the device`, point.wallMs && `${figure(point.wallMs)} ms on the host's clock`]),
     Peak: peak && peak !== point && `${figures(peak)}, at ${problemText(peak.problem)}`,
     Fleet: row.spread && `${row.spread.count} members, from ${spreadText(row.spread)}`,
-    Kernel: joined([shared(row.form), shared(row.hash)]),
-    "Machine code": shared(row.audit),
+    [`Kernel${whose}`]: joined([shared(row.form), shared(row.hash)]),
+    [`Machine code${whose}`]: shared(row.audit),
     Vendor: vendor && `${figure(vendor.expected)} per clock, ${shared(vendor.verdict).replace("-", " ")}: ${shared(vendor.source)}`,
-    Notes: shared(row.notes),
+    [`Notes${whose}`]: shared(row.notes),
   };
   const entries = Object.entries(facts).filter(([, text]) => text).map(([term, text]) => [element("dt", {}, term), element("dd", {}, text)]);
   return element("div", { className: "card", colour }, element("h3", {}, card.name), element("dl", {}, entries));

@@ -1,7 +1,7 @@
 // What each spelling of a math function costs, against how exact it is.
 
 import { chartedRows } from "page/cards.js";
-import { axisTitle, chartPanel, colourAt, logAxis, marks, valuesAlong } from "page/chart.js";
+import { chartPanel, colourAt, logAxis, marks, valuesAlong } from "page/chart.js";
 import { unitOf } from "page/data.js";
 import { controls, panels } from "page/widgets.js";
 import { figure, groupBy, nameOf } from "page/words.js";
@@ -32,7 +32,7 @@ export function mathChart(card, rows) {
   });
   return {
     id: `math-${card.index}`, heading: `Speed against error on ${card.name}`, caption: "each mark is one function, and the best are at the top left", traces,
-    layout: { height: 380, xaxis: { type: "log", title: axisTitle("worst error in ulps"), exponentformat: "power" }, yaxis: logAxis(unitOf(rows[0].kind, rate).name, valuesAlong("y", traces)) },
+    layout: { height: 380, xaxis: { type: "log", title: "worst error in ulps", exponentformat: "power" }, yaxis: logAxis(unitOf(rows[0].kind, rate).name, valuesAlong("y", traces)) },
   };
 }
 

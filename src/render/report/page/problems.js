@@ -1,12 +1,12 @@
 // Figures against an axis of the problem: the caches, the workloads by size, and what contention and conflicts cost.
 // Every point is the best tuning at its problem, and is the figure that the tables give for that problem.
 
-import { cardColours, chartedRows, compareTexts, rateFor, soundRows } from "page/cards.js";
+import { cardColours, chartedRows, rateFor, soundRows } from "page/cards.js";
 import { binaryAxis, chartPanel, colourAt, curve, logAxis, marks, most, valuesAlong, zeroAxis } from "page/chart.js";
 import { data, problemText, problemsOf, shared, unitOf } from "page/data.js";
 import { unitCaption } from "page/ranking.js";
 import { controls, panels, picker } from "page/widgets.js";
-import { binary, describe, distinct, figure, groupBy, isKnown, joined, nameOf, suiteOf, without } from "page/words.js";
+import { binary, describe, distinct, figure, groupBy, isKnown, joined, nameOf, suiteOf, threeDigits, without } from "page/words.js";
 
 /**
  * @param {Row} row
@@ -36,12 +36,13 @@ export const pointsAt = (row, axis, setting) => [...row.best.values()].filter((p
  */
 export function curveAlong(name, colour, row, points, rate, xOf) {
   /** @param {Point} point */
-  const text = (point) => `${problemText(point.problem)}: ${figure(point[rate] ?? 0)} ${unitOf(row.kind, rate).name}`;
+  const text = (point) => `${problemText(point.problem)}: ${figure(point[rate] ?? 0)} ${unitOf(row.kind, rate).name}${point.deviceMs && point.wallMs ? `, in ${figure(point.deviceMs)} ms` : ""}`;
   return curve(name, colour, points.map((point) => [xOf(shared(point.problem)), point[rate], text(point)]));
 }
 
+const CACHE_WORKLOADS = ["global_chase", "working_set_read", "scalar_chase", "constant_chase", "image_chase"];
 /** @param {Row} row */
-export const isCacheCurve = (row) => ["global_chase", "working_set_read"].includes(row.kind.workload) && valuesOnAxis(row, "size").length > 1;
+export const isCacheCurve = (row) => CACHE_WORKLOADS.includes(row.kind.workload) && valuesOnAxis(row, "size").length > 1;
 
 /**
  * @param {Kind} kind
@@ -51,10 +52,12 @@ function cacheChart(kind, rows) {
   const [rate, colourOf] = [rateFor(rows.map((row) => row.peak)), cardColours()];
   const unit = unitOf(kind, rate);
   const curves = rows.map((row) => curveAlong(row.card.name, colourOf(row.card), row, [...row.best.values()], rate, ({ size }) => size));
-  const levels = rows.flatMap((row, index) => {
-    const sizes = (row.derived.cache_levels ?? []).map((level) => level.size_bytes).filter(isKnown);
+  const levels = rows.flatMap((row) => {
     /** @type {ChartPoint[]} */
-    const ends = curves[index].x.flatMap((size, at) => (sizes.includes(size) ? [[size, curves[index].y[at], `a level ends at ${binary(size)}B`]] : []));
+    const ends = (row.derived.cache_levels ?? []).filter((level) => level.size_bytes).map((level) => {
+      const latency = rate === "per_clock" ? level.latency_clocks : level.latency_seconds * unit.scale;
+      return [level.size_bytes, latency, `a level of ${threeDigits(latency)} ${unit.name} ends at ${binary(level.size_bytes)}B`];
+    });
     return ends.length ? [marks(`levels end at ${ends.map(([size]) => `${binary(size)}B`).join(", ")}`, colourOf(row.card), "diamond", ends)] : [];
   });
   return {
@@ -66,7 +69,7 @@ function cacheChart(kind, rows) {
 
 export function drawCaches() {
   const [rows, list] = chartedRows("caches", isCacheCurve);
-  const byKind = [...groupBy(rows, (row) => row.kind)].sort(([a], [b]) => compareTexts(a.workload, b.workload));
+  const byKind = [...groupBy(rows, (row) => row.kind)].sort(([a], [b]) => CACHE_WORKLOADS.indexOf(a.workload) - CACHE_WORKLOADS.indexOf(b.workload));
   return rows.length > 0 && [
     "Each plateau of the latency is a level of the memory system, and ends where the working set outgrows it.",
     controls(list), panels(byKind.map(([kind, own]) => chartPanel(cacheChart(kind, own)))),
@@ -82,8 +85,9 @@ export const hasSizes = (row) => isSized(row) && valuesOnAxis(row, "size").lengt
  * Whole workloads are always compared per second.
  * @param {string} suite
  * @param {Row[]} rows
+ * @param {boolean} showsTime
  */
-function sizeGroup(suite, rows) {
+function sizeGroup(suite, rows, showsTime) {
   const settings = distinct(rows.flatMap((row) => [...row.best.values()].map((point) => settingOf(point, "size"))));
   const usual = settingOf(rows[0].peak, "size");
   const [index, list] = picker(`size-${suite}`, `Problem of ${suite}`, settings.map((setting) => [setting, setting || "no other axis"]), { usual });
@@ -92,11 +96,17 @@ function sizeGroup(suite, rows) {
   const pointsOf = (row) => pointsAt(row, "size", settings[index]);
   /** @param {string} key @param {Row[]} own */
   const chart = (key, own) => {
-    const unit = unitOf(own[0].kind, "per_second");
-    const traces = own.map((row) => curveAlong(nameOf(row.id), colourAt(kinds.indexOf(row.kind)), row, pointsOf(row), "per_second", ({ size }) => size));
+    const isTime = showsTime && own.every((row) => row.peak.wallMs);
+    const unit = isTime ? data.units.seconds : unitOf(own[0].kind, "per_second");
+    /** @param {Point} point @returns {ChartPoint} */
+    const timeAt = (point) => [shared(point.problem).size, point.deviceMs ?? point.wallMs, `${problemText(point.problem)}: ${figure(point.deviceMs ?? point.wallMs)} ms`];
+    const traces = own.map((row) => {
+      const [name, colour] = [nameOf(row.id), colourAt(kinds.indexOf(row.kind))];
+      return isTime ? curve(name, colour, pointsOf(row).map(timeAt)) : curveAlong(name, colour, row, pointsOf(row), "per_second", ({ size }) => size);
+    });
     return {
       id: `size-${suite}-${key}`, heading: `${suite} on ${own[0].card.name}`, caption: joined([settings[index], unitCaption(unit)], "; "), traces,
-      layout: { xaxis: binaryAxis("size", valuesAlong("x", traces)), yaxis: own[0].kind.per_second === "bytes_per_second" ? logAxis(unit.name, valuesAlong("y", traces)) : zeroAxis(unit.name) },
+      layout: { xaxis: binaryAxis("size", valuesAlong("x", traces)), yaxis: isTime || own[0].kind.per_second === "bytes_per_second" ? logAxis(unit.name, valuesAlong("y", traces)) : zeroAxis(unit.name) },
     };
   };
   const byChart = groupBy(rows.filter((row) => pointsOf(row).length), (row) => `${row.card.index}-${row.kind.per_second}`);
@@ -109,15 +119,17 @@ export function drawSizes() {
   /** @param {Row} row */
   const hasRival = (row) => curved.some((other) => other === row || (other.card === row.card && row.kind.job && other.kind.job === row.kind.job));
   const rows = distinct(curved.map((row) => row.card)).flatMap((card) => soundRows(card).filter((row) => isSized(row) && hasRival(row)));
+  const [shown, shownList] = picker("show", "Show", [["", "the rate"], ["time", "the time"]]);
   return rows.length > 0 && [
     "Every method at its best tuning. A curve ends where a launch would have taken too long, or memory ran out.",
-    controls(list), [...groupBy(rows, (row) => suiteOf(row.id))].map(([suite, own]) => sizeGroup(suite, own)),
+    controls(shownList, list), [...groupBy(rows, (row) => suiteOf(row.id))].map(([suite, own]) => sizeGroup(suite, own, shown === 1)),
   ];
 }
 
 const PENALTIES = new Map([
   ["contention", { heading: "Atomics against contention", along: "work-items on each address" }],
   ["ways", { heading: "Bank conflicts", along: "work-items in each bank" }],
+  ["pages", { heading: "The reach of the TLBs", along: "pages" }],
   ["stride", { heading: "Strided reads", along: "stride in bytes" }],
   ["paths", { heading: "Divergence", along: "paths in a warp" }],
   ["INSTRUCTIONS", { heading: "The size of a loop", along: "instructions in the loop" }],
@@ -126,7 +138,7 @@ const PENALTIES = new Map([
 const ALL_BEYOND = 32;
 
 /** @param {Row} row */
-export const penaltyAxis = (row) => [...PENALTIES.keys()].find((axis) => row.kind.workload && valuesOnAxis(row, axis).length > 1);
+export const penaltyAxis = (row) => [...PENALTIES.keys()].find((axis) => row.kind.workload && row.kind.workload !== "line_chase" && valuesOnAxis(row, axis).length > 1);
 
 /**
  * @param {Row} row

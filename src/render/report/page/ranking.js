@@ -8,10 +8,11 @@ import {
 import { whyNoFigure } from "page/evidence.js";
 import { spreadText } from "page/fleet.js";
 import { saveChartButtons } from "page/save.js";
-import { choose } from "page/view.js";
-import { bullets, button, controls, disclosure, element, numeric, picker, table } from "page/widgets.js";
+import { choose, chosen } from "page/view.js";
+import { bar, bullets, button, controls, disclosure, element, numeric, picker, table } from "page/widgets.js";
 import { counted, distinct, figure, groupBy, isKnown, joined } from "page/words.js";
 
+const LEAD = "A figure per clock is for one compute unit, which is not the same thing on every card. A figure per second is for the whole card.";
 export const RATE_WORDS = { per_clock: "per clock", per_second: "per second" };
 
 /**
@@ -22,10 +23,12 @@ export const RATE_WORDS = { per_clock: "per clock", per_second: "per second" };
  * @returns {(entry: Ranked) => number | undefined}
  */
 function placesBy(entries, kind, rate) {
-  const values = entries.map(({ point }) => point[rate]).filter(isKnown);
+  // Figures that are shown alike are equal.
+  const shown = (/** @type {number} */ value) => Number(figure(value).replaceAll(",", ""));
+  const values = entries.map(({ point }) => point[rate]).filter(isKnown).map(shown);
   /** @param {number} own */
   const placeOf = (own) => 1 + values.filter((other) => speedRatio(unitOf(kind, rate), other, own) > 1).length;
-  return ({ point }) => (isKnown(point[rate]) ? placeOf(point[rate]) : undefined);
+  return ({ point }) => (isKnown(point[rate]) ? placeOf(shown(point[rate])) : undefined);
 }
 
 /**
@@ -37,7 +40,7 @@ function placesBy(entries, kind, rate) {
 function rankingChart(title, entries, rate, unit) {
   const ranked = entries.filter(({ point }) => isKnown(point[rate]));
   const traces = [...groupBy(ranked, ({ row }) => row.card.isImported)].map(([isImported, own]) =>
-    barTrace(isImported ? "imported, not verified" : "measured", isImported ? GREY : COLOURS[0], own.map((entry) => [ranked.indexOf(entry), entry.point[rate]])));
+    barTrace(isImported ? "not measured by gpubench" : "measured", isImported ? GREY : COLOURS[0], own.map((entry) => [ranked.indexOf(entry), entry.point[rate]])));
   return {
     heading: title, caption: unitCaption(unit), traces,
     layout: { height: 60 + 20 * ranked.length, barmode: "overlay", xaxis: barAxis(unit.name, traces), yaxis: labelAxis(ranked.map(({ row }) => (row.mark ? `${row.card.name} (${row.mark})` : row.card.name))) },
@@ -53,9 +56,7 @@ export const unitCaption = (unit) => `${unit.name}; ${unit.isLessBetter ? "less"
  * @param {Card} card
  */
 function barCell(value, longest, card) {
-  const bar = element("span", { className: `bar${card.isImported ? " imported" : ""}` });
-  bar.style.width = `${100 * value / longest}%`;
-  return { value, className: "number barred", shown: [figure(value), bar] };
+  return { value, className: "number barred", shown: [figure(value), bar(value / longest, card.isImported ? GREY : COLOURS[0])] };
 }
 
 /**
@@ -75,7 +76,7 @@ function rankingTable(kind, problem, entries) {
   const cells = (entry) => {
     const { row: { card, spread, mark }, point } = entry;
     const figures = rates.flatMap((one) => (isKnown(point[one]) ? [places[one](entry), barCell(point[one], longest[one], card)] : [null, null]));
-    const remarks = [mark, card.isImported && problemText(problem) && "at its own tool's problem size", spread && `its fleet: ${spreadText(spread)}`];
+    const remarks = [mark, card.origin === "clpeak" && problemText(problem) && "at its own tool's problem size", spread && `its fleet: ${spreadText(spread)}`];
     return [card.name, ...figures, card.architecture, card.computeUnits && counted(card.computeUnits, card.unit),
       point.mhz && `${point.mhz} MHz, ${point.clockSource}`, joined(remarks, "; ")];
   };
@@ -95,11 +96,12 @@ export function drawRanking() {
   const shown = shownCards();
   /** @param {Kind} kind */
   const soundCount = (kind) => rowsOf(kind, shown).filter(isSound).length;
-  const kinds = data.kinds.filter((kind) => isInSuite(kind.id) && soundCount(kind));
-  if (shown.length < 2 || !kinds.length) return null;
+  const kinds = data.kinds.filter((kind) => isInSuite(kind.id) && (soundCount(kind) || kind.id === chosen("rank")));
+  if (shown.length < (chosen("rank") ? 1 : 2) || !kinds.length) return null;
   const usual = kinds.find((kind) => kind.id === idWithRole("float_mad")) ?? kinds.reduce((a, b) => (soundCount(b) > soundCount(a) ? b : a));
   const [index, kindList] = picker("rank", "Benchmark", kinds.map((kind) => [kind.id]), { usual: usual.id });
   const [kind, rows] = [kinds[index], rowsOf(kinds[index], shown)];
+  if (!soundCount(kind)) return [LEAD, controls(kindList), element("p", { role: "status" }, `None of these has it: no card that is shown has a sound figure for ${kind.id}.`)];
   const problems = problemsOf(rows).sort((a, b) => a - b);
   const fittest = problemText(comparedOn(shown).find((one) => one.kind === kind).problem);
   const [at, problemList] = picker("problem", "Problem", problems.map((one) => [problemText(one)]), { usual: fittest });
@@ -107,7 +109,7 @@ export function drawRanking() {
   const lacking = shown.filter((card) => !entries.some(({ row }) => row.card === card));
   const reasons = lacking.map((card) => `${card.name}: ${whyNoFigure(card.rows.get(kind), problems[at])}`);
   return [
-    "A figure per clock is for one compute unit, which is not the same thing on every card. A figure per second is for the whole card.",
+    LEAD,
     controls(kindList, problemList), rankingTable(kind, problems[at], entries),
     lacking.length > 0 && disclosure("unranked", `${counted(lacking.length, "card")} without a sound figure here`, bullets(reasons)),
   ];

@@ -4,8 +4,8 @@ import { chartedRows, shownCards } from "page/cards.js";
 import { binaryAxis, chartPanel, colourAt, least, logAxis, marks, most, rule, valuesAlong } from "page/chart.js";
 import { data } from "page/data.js";
 import { curveAlong, pointsAt, settingOf } from "page/problems.js";
-import { controls, panels } from "page/widgets.js";
-import { figure, groupBy, nameOf, threeDigits } from "page/words.js";
+import { bullets, controls, panels } from "page/widgets.js";
+import { distinct, figure, groupBy, joined, nameOf, threeDigits } from "page/words.js";
 
 const WORD_BYTES = 4;
 /** @param {Row} row */
@@ -48,10 +48,25 @@ function rooflineChart(card, rows) {
   };
 }
 
+/**
+ * A line for each of the user's kernels that has no star.
+ * @param {Card} card
+ */
+function unplaced(card) {
+  /** @param {Limit} limit */
+  const reason = ({ id, isStep, opsPerSecond, bytesPerSecond, why }) => {
+    if (isStep) return `${id} is not drawn, since it is a step, which reads no memory.`;
+    const lacking = joined([!opsPerSecond && "operations", !bytesPerSecond && "bytes"], " or ");
+    return lacking ? `${id} is not drawn, since its \`work\` counts no ${lacking}: ${why}.` : `${id} is not drawn: ${why}.`;
+  };
+  return card.limits.filter((limit) => limit.isUsers && !limit.opsPerByte).map(reason);
+}
+
 export function drawRoofline() {
   const [rows, list] = chartedRows("roofline", isRoof);
   return rows.length > 0 && [
     "Left of a ridge, that level of memory limits a kernel. Right of it, arithmetic does. A star is a kernel whose suite gives its operations and bytes.",
     controls(list), panels([...groupBy(rows, (row) => row.card)].map(([card, own]) => chartPanel(rooflineChart(card, own)))),
+    bullets(distinct(shownCards().flatMap(unplaced))),
   ];
 }

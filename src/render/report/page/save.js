@@ -2,10 +2,12 @@
 
 import { INKS, plain, plotlyFigure } from "page/chart.js";
 import { button, element, styledCell } from "page/widgets.js";
+import { wrapped } from "page/words.js";
 
 const SAVED_WIDTH = 1000;
 /** A longer line of a title would run off the picture. */
 const TITLE_LETTERS = 110;
+const LEGEND_LETTERS = 40;
 
 /**
  * @param {string} title
@@ -17,22 +19,24 @@ function download(title, extension, href) {
   element("a", { href, download: `gpubench-${name}.${extension}` }).click();
 }
 
-/** @param {string} text */
-const wrapped = (text) => text.match(new RegExp(`.{1,${TITLE_LETTERS}}(?=\\s|$)|\\S{${TITLE_LETTERS}}`, "gu"))?.map((line) => line.trim()) ?? [];
-
 /**
  * The picture stands alone, so it gets the heading, the caption and a legend.
  * @param {Chart} chart
  * @param {string} format
  */
 async function saveChart(chart, format) {
-  const picture = plotlyFigure(chart, INKS.light);
-  const lines = [...wrapped(chart.heading).map((line) => `<b>${plain(line)}</b>`), ...wrapped(chart.caption).map(plain)];
+  const picture = plotlyFigure(chart, INKS.light, SAVED_WIDTH);
+  const named = chart.traces.filter((trace) => trace.showlegend !== false);
+  // A legend of long names goes under the plot, which it would squeeze from the side.
+  const isBelow = named.some((trace) => trace.name.length > LEGEND_LETTERS);
+  picture.data.forEach((trace, at) => { trace.name = wrapped(chart.traces[at].name, TITLE_LETTERS).map(plain).join("<br>"); });
+  const lines = [...wrapped(chart.heading, TITLE_LETTERS).map((line) => `<b>${plain(line)}</b>`), ...wrapped(chart.caption, TITLE_LETTERS).map(plain)];
   const top = 28 + 19 * lines.length;
-  const height = top + Math.max(picture.layout.height + 60, 440);
+  const height = top + Math.max(picture.layout.height + 60, 440) + (isBelow ? 36 * named.length : 0);
   Object.assign(picture.layout, {
     title: { text: lines.join("<br>"), x: 0.02, y: 1 - 26 / height, yanchor: "top", font: { size: 14, color: INKS.light.text } },
-    margin: { l: 30, r: 30, t: top, b: 30 }, showlegend: true, legend: { x: 1.02, y: 1 }, height,
+    margin: { l: 30, r: 30, t: top, b: 30 }, showlegend: true, height,
+    legend: isBelow ? { x: 0, y: 0, xref: "container", yref: "container", yanchor: "bottom" } : { x: 1.02, y: 1 },
   });
   // Plotly decodes entities a second time when it saves.
   const escaped = JSON.parse(JSON.stringify(picture).replaceAll("&#38;", "&#38;amp;"));

@@ -2,9 +2,9 @@
 
 import { chartedRows } from "page/cards.js";
 import { COLOURS, GREY, barAxis, barTrace, chartPanel, colourAt, curve, labelAxis, rule, zeroAxis } from "page/chart.js";
-import { unitOf } from "page/data.js";
-import { controls, nodes, numeric, panels, picker, small, table } from "page/widgets.js";
-import { distinct, figure, groupBy, isKnown } from "page/words.js";
+import { speedRatio, unitOf } from "page/data.js";
+import { controls, element, nodes, numeric, panels, picker, small, table } from "page/widgets.js";
+import { distinct, figure, groupBy, isKnown, joined, threeDigits, wholeNumber } from "page/words.js";
 
 /** @param {Row} row */
 const hasEnergy = (row) => Boolean(row.energy);
@@ -59,8 +59,10 @@ function soakCharts(row) {
       layout: { height: 240, xaxis: zeroAxis("seconds"), yaxis: zeroAxis(unitName) },
     });
   };
-  return panels(chart("figure", "Figure", unit.name, unit.scale), chart("clock_mhz", "Clock", "MHz"),
-    chart("watts", "Power", "watts"), chart("temperature_c", "Temperature", "°C"));
+  const kept = soak.burst && soak.sustained && `${card.name} sustained ${threeDigits(100 * speedRatio(unit, soak.sustained, soak.burst))}% of its burst speed.`;
+  const checked = soak.checked_launches === soak.launches ? "every launch" : `${wholeNumber(soak.checked_launches)} of its ${wholeNumber(soak.launches)} launches`;
+  return [element("p", {}, joined([kept, `The output of ${checked} was checked.`], " ")), panels(chart("figure", "Figure", unit.name, unit.scale), chart("clock_mhz", "Clock", "MHz"),
+    chart("watts", "Power", "watts"), chart("temperature_c", "Temperature", "°C"))];
 }
 
 export function drawSoak() {
@@ -69,7 +71,7 @@ export function drawSoak() {
   const ids = distinct(rows.map((row) => row.id));
   const [index, list] = picker("soak", "Benchmark", ids.map((id) => [id]));
   return [
-    "The peak was repeated, and its output checked throughout. The sustained figure is the mean of the second half.",
+    "The peak was repeated. The sustained figure is the mean of the second half.",
     controls(cardList, list), rows.filter((row) => row.id === ids[index]).map(soakCharts),
   ];
 }

@@ -5,7 +5,7 @@ import { COLOURS, GREY, chartPanel, colourAt, curve, least, marks, most, rule, v
 import { idWithRole, problemText, shared, unitOf } from "page/data.js";
 import { unitCaption } from "page/ranking.js";
 import { controls, nodes, panels, picker, small } from "page/widgets.js";
-import { describe, distinct, figure, isKnown, joined, percent } from "page/words.js";
+import { counted, describe, distinct, figure, isKnown, joined, percent } from "page/words.js";
 
 /** @param {Row} row */
 export const hasSweep = (row) => Boolean(row.sweep);
@@ -27,7 +27,7 @@ function sweepMarks(row, rate, along, curves) {
   const upright = (name, x, dash) => rule(name, GREY, [[x, 0], [x, top]], dash);
   return nodes([
     vendor && rate === "per_clock" && rule(`vendor's table: ${figure(vendor.expected)}`, GREY, [0, right].map((x) => [x, vendor.expected, shared(vendor.source)])),
-    needed && upright(`${along} needed: ${needed}`, needed, "dot"),
+    needed && upright(joined([`${along} needed: ${needed}`, axis === "warps" && derived.ilp_needed && `with ${counted(derived.ilp_needed, "chain")}`]), needed, "dot"),
     axis === "warps" && derived.most_warps && upright(`the most that fit: ${derived.most_warps}`, derived.most_warps, "dashdot"),
     isKnown(peak[rate]) && marks(`the benchmark's figure: ${figure(peak[rate])}`, COLOURS[7], "star", [[row.sweep.peakAt, peak[rate], describe(peak.tuning)]]),
   ]);

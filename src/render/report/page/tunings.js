@@ -5,7 +5,7 @@ import { COLOURS, chartPanel, curve, logAxis, marks, zeroAxis } from "page/chart
 import { data, problemText, problemsOf, shared } from "page/data.js";
 import { unitCaption } from "page/ranking.js";
 import { controls, numeric, panels, picker, table } from "page/widgets.js";
-import { describe, distinct, figure, isKnown, joined } from "page/words.js";
+import { counted, describe, distinct, figure, isKnown, joined } from "page/words.js";
 
 const LISTED_TUNINGS = 200;
 /** @param {Row} row */
@@ -28,13 +28,16 @@ function tuningPanels(row, setting) {
     traces: [curve("tunings", COLOURS[0], points), marks(`the fastest: ${timed[0].text}`, COLOURS[7], "star", [points[0]])],
     layout: { xaxis: zeroAxis("tunings, from the fastest"), yaxis: logAxis(unit.name, timed.map((tuning) => tuning.ms)) },
   });
-  const rows = [...timed, ...all.filter((tuning) => !isKnown(tuning.ms))].map(({ text, ms, interval, registers, reason }) =>
-    [text, ms, ms && Number((ms / timed[0].ms).toFixed(3)), interval?.map(figure).join(" to "), registers, reason]);
-  return [panels(chart), panels(table({
+  const untimed = all.filter((tuning) => !isKnown(tuning.ms));
+  const failures = untimed.length > 0 && table({
+    id: `${id}-untimed`, title: `${counted(untimed.length, "tuning")} with no time`, columns: ["tuning", "reason"], rows: untimed.map(({ text, reason }) => [text, reason]),
+  });
+  const ranking = timed.length > 0 && table({
     id: `${id}-table`, title: `The tunings of ${title}`, limit: LISTED_TUNINGS,
-    columns: ["tuning", numeric(unit.name), numeric("times the best"), "95% interval", numeric("registers"), "remark"],
-    rows,
-  }))];
+    columns: ["tuning", numeric(unit.name), numeric("times the best"), "95% interval", numeric("registers")],
+    rows: timed.map(({ text, ms, interval, registers }) => [text, ms, Number((ms / timed[0].ms).toFixed(3)), interval?.map(figure).join(" to "), registers]),
+  });
+  return [panels(chart, failures), panels(ranking)];
 }
 
 export function drawTunings() {

@@ -20,6 +20,7 @@ interface PageData {
 
 interface Unit {
   name: string;
+  short: string;
   scale: number;
   isLessBetter?: boolean;
 }
@@ -34,6 +35,10 @@ interface Kind extends Partial<Record<Rate, string>> {
   job?: string;
   /** Of an expression: its function and its spelling. */
   math?: string[];
+  expression?: string;
+  isInstruction?: boolean;
+  /** Whether its operations are multiply-adds of floats. */
+  isFlops?: boolean;
 }
 
 interface PackedCard {
@@ -51,9 +56,11 @@ interface PackedCard {
   origin: string;
   isImported?: boolean;
   energy?: { idle_watts: number; method: string };
-  fleet?: { typical: string; caveats?: string[]; odd?: { member: string; id?: string; why: string; ratio?: number }[] };
+  /** Where the figures of a card that is known by name come from. */
+  credit?: string;
+  fleet?: { typical: string; members: string[]; caveats?: string[]; odd?: { member: string; id?: string; why: string; ratio?: number }[] };
   answers?: Answer[];
-  limits?: { id: string; limiter: string; why: string; isUsers?: boolean; opsPerByte?: number; opsPerSecond?: number }[];
+  limits?: Limit[];
   rows?: PackedRow[];
 }
 
@@ -69,7 +76,24 @@ interface Answer {
   topic: string;
   question: string;
   sentences: string[];
+  table?: AnswerTable;
   suites?: string[];
+}
+
+interface AnswerTable {
+  columns: string[];
+  rows: { text?: string; value?: number }[][];
+}
+
+interface Limit {
+  id: string;
+  limiter: string;
+  why: string;
+  isUsers?: boolean;
+  isStep?: boolean;
+  opsPerByte?: number;
+  opsPerSecond?: number;
+  bytesPerSecond?: number;
 }
 
 interface PackedRow {
@@ -84,6 +108,8 @@ interface PackedRow {
   form?: Shared;
   hash?: Shared;
   audit?: Shared;
+  /** Those that do its work, the commonest first. */
+  opcodes?: Shared;
   notes?: Shared;
   runs?: number;
   /** The problem of the benchmark's figure. */
@@ -97,7 +123,7 @@ interface PackedRow {
   vendor?: { expected: number; source: Shared; verdict: Shared };
   spread?: Spread;
   energy?: { watts?: number; perOp?: number; perByte?: number };
-  soak?: { burst?: number; sustained?: number; intervals?: SoakInterval[] };
+  soak?: { burst?: number; sustained?: number; launches: number; checked_launches: number; intervals?: SoakInterval[] };
 }
 
 interface Row extends Omit<PackedRow, "kind" | "peak" | "best"> {
@@ -134,7 +160,8 @@ interface Derived {
   warps_needed?: number;
   ilp_needed?: number;
   most_warps?: number;
-  cache_levels?: { size_bytes?: number }[];
+  latency_clocks?: number;
+  cache_levels?: { size_bytes?: number; latency_clocks?: number; latency_seconds: number }[];
   instruction_caches?: { instructions: number[] }[];
   roofline?: { ridge_ops_per_byte: number; bytes_per_second: number; ops_per_second: number };
   overlap?: number;
@@ -214,12 +241,25 @@ interface Trace {
   [key: string]: unknown;
 }
 
+/** The title and the labels are plain texts. Any other key is passed on to Plotly. */
+interface Axis {
+  title?: string;
+  labels?: string[];
+  [key: string]: unknown;
+}
+
+/** An element, and its distance from the top of the screen. */
+interface Place {
+  id: string;
+  top: number;
+}
+
 interface Chart {
   id?: string;
   heading: string;
   caption: string;
   traces: Trace[];
-  layout: { height?: number; xaxis: object; yaxis: object; [key: string]: unknown };
+  layout: { height?: number; xaxis: Axis; yaxis: Axis; [key: string]: unknown };
 }
 
 declare const Plotly: {

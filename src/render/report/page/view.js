@@ -2,6 +2,7 @@
 // reload and Back all give the same page. A part is redrawn when a key that it has read changes.
 
 import { discardCharts, drawChartsNow, drawChartsSoon } from "page/chart.js";
+import { controlInUse, presentPlace, returnTo, sectionOnScreen } from "page/place.js";
 import { nodes } from "page/widgets.js";
 
 /** @type {Part[]} */
@@ -11,6 +12,9 @@ let fragment = new URLSearchParams(location.hash.slice(1));
 /** @type {Part | null} */
 let partBeingDrawn = null;
 export let isPrinting = false;
+/** The key of the search that is being typed. All its letters are one step of the history. */
+let beingTyped = "";
+let nextRemembering = 0;
 
 /** @param {string} key */
 export function chosen(key) {
@@ -33,13 +37,43 @@ export function linkTo(changes) {
   return `#${changed}`;
 }
 
+/** Keeps the reader's place with the present step of the history, for Back and for a reload. */
+function rememberPlace() {
+  clearTimeout(nextRemembering);
+  history.replaceState(presentPlace(), "");
+}
+
 /**
+ * Changes the view, and leaves the page where it is. The URL names that section, so that a link to it opens there.
  * @param {View} changes
- * @param {{ replacesLast?: boolean }} options
+ * @param {{ typed?: string }} options
  */
-export function choose(changes, { replacesLast = false } = {}) {
-  history[replacesLast ? "replaceState" : "pushState"](null, "", linkTo(changes));
+export function choose(changes, { typed = "" } = {}) {
+  rememberPlace();
+  const place = history.state;
+  const at = (controlInUse()?.closest("section") ?? sectionOnScreen())?.id ?? "";
+  history[typed && typed === beingTyped ? "replaceState" : "pushState"](place, "", linkTo({ at, ...changes }));
+  beingTyped = typed;
   redraw();
+  returnTo(place);
+}
+
+export function endTyping() {
+  beingTyped = "";
+}
+
+/**
+ * Changes the view, and goes to the section that `at` names.
+ * @param {View} changes
+ * @param {{ keepsFocus?: boolean }} options
+ */
+export function go(changes, { keepsFocus = false } = {}) {
+  rememberPlace();
+  history.pushState(null, "", linkTo(changes));
+  endTyping();
+  redraw();
+  const section = goToSection();
+  if (!keepsFocus) section?.querySelector("h2").focus({ preventScroll: true });
 }
 
 /**
@@ -80,36 +114,52 @@ function drawPart(part) {
 }
 
 /**
- * The control that has the focus is made anew, and gets back its focus and its place on the screen.
+ * The control that has the focus is made anew, and gets it back.
  * @param {{ isWhole?: boolean }} options
  */
 function redraw({ isWhole = false } = {}) {
   fragment = new URLSearchParams(location.hash.slice(1));
   const { id } = document.activeElement;
-  const top = id && document.activeElement.getBoundingClientRect().top;
   document.documentElement.dataset.theme = isDark() ? "dark" : "light";
   /** @param {Part} part */
   const isStale = (part) => !part.read || part.hasLinks || [...part.read].some(([key, value]) => fragment.get(key) !== value);
   parts.filter((part) => isWhole || isStale(part)).forEach(drawPart);
-  const control = id && document.getElementById(id);
-  if (control && !isPrinting) {
-    control.focus({ preventScroll: true });
-    scrollBy(0, control.getBoundingClientRect().top - top);
-  }
+  if (id && !isPrinting) document.getElementById(id)?.focus({ preventScroll: true });
   drawChartsSoon();
 }
 
-export function goToSection() {
-  const section = [...document.querySelectorAll("section")].find((one) => one.id === fragment.get("at"));
+function goToSection() {
+  const section = [...document.querySelectorAll("section")].find((one) => one.id === fragment.get("at") && !one.hidden);
   section?.scrollIntoView();
-  section?.querySelector("h2")?.focus({ preventScroll: true });
+  return section;
+}
+
+/** For a step of the history. One that the reader has not been at yet has only its URL. */
+function showStep() {
+  clearTimeout(nextRemembering);
+  endTyping();
+  redraw();
+  if (history.state) returnTo(history.state); else goToSection();
+}
+
+function redrawInPlace() {
+  if (isPrinting) return;
+  const place = presentPlace();
+  redraw({ isWhole: true });
+  returnTo(place);
 }
 
 export function followView() {
-  addEventListener("hashchange", () => { redraw(); goToSection(); });
-  systemIsDark.addEventListener("change", () => isPrinting || redraw({ isWhole: true }));
+  history.scrollRestoration = "manual";
+  addEventListener("popstate", showStep);
+  addEventListener("scroll", () => {
+    clearTimeout(nextRemembering);
+    nextRemembering = setTimeout(rememberPlace, 200);
+  });
+  systemIsDark.addEventListener("change", redrawInPlace);
+  // A chart's labels are fitted to its width when it is drawn.
+  matchMedia("screen and (max-width: 560px)").addEventListener("change", redrawInPlace);
   addEventListener("beforeprint", () => { isPrinting = true; redraw({ isWhole: true }); drawChartsNow(); });
   addEventListener("afterprint", () => { isPrinting = false; redraw({ isWhole: true }); });
-  redraw();
-  goToSection();
+  showStep();
 }

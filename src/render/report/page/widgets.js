@@ -1,8 +1,8 @@
 // The elements that every section is made of.
 
 import { saveTableButton } from "page/save.js";
-import { addPart, choose, chosen, isPrinting } from "page/view.js";
-import { figure, isKnown } from "page/words.js";
+import { addPart, choose, chosen, endTyping, go, isPrinting, linkTo } from "page/view.js";
+import { figure, isKnown, joined } from "page/words.js";
 
 /**
  * @param {unknown[]} children
@@ -133,4 +133,60 @@ export function disclosure(key, summary, content) {
   const isOpen = isPrinting || chosen(key) === "open";
   const opener = button(`open-${key}`, summary, () => choose({ [key]: isOpen ? "" : "open" }), { className: "opener", ariaExpanded: String(isOpen) });
   return element("div", { className: "notes" }, opener, isOpen && content);
+}
+
+/**
+ * A link to another view, which can also be copied or opened in a new tab.
+ * @param {string} id
+ * @param {string} text
+ * @param {View} changes
+ */
+export function link(id, text, changes) {
+  /** @param {MouseEvent} event */
+  const onclick = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    go(changes);
+  };
+  return element("a", { id, href: linkTo(changes), onclick }, text);
+}
+
+/**
+ * @param {number} share of the room that it fills
+ * @param {string} [colour]
+ */
+export function bar(share, colour) {
+  const made = element("span", { className: "bar", colour });
+  made.style.width = `${100 * share}%`;
+  return made;
+}
+
+/**
+ * A search box stays the same element when its part is drawn again, and so keeps its caret.
+ * @type {Map<string, HTMLInputElement>}
+ */
+const searchBoxes = new Map();
+
+/**
+ * @param {string} key
+ * @param {string} label
+ * @param {string} placeholder
+ */
+export function searchField(key, label, placeholder) {
+  const box = searchBoxes.get(key) ?? element("input", { id: key, type: "search", placeholder, autocomplete: "off" });
+  searchBoxes.set(key, box);
+  box.oninput = () => choose({ [key]: box.value }, { typed: box.value && key });
+  box.onpointerdown = endTyping;
+  if (box.value !== (chosen(key) ?? "")) box.value = chosen(key) ?? "";
+  return element("label", {}, label, " ", box);
+}
+
+/**
+ * Whether every word of the search with this key is in one of the texts.
+ * @param {string} key
+ * @param {string[]} texts
+ */
+export function isFoundIn(key, texts) {
+  const all = joined(texts, " ").toLowerCase();
+  return (chosen(key) ?? "").toLowerCase().split(/\s+/).every((word) => all.includes(word));
 }

@@ -74,6 +74,10 @@ const AXES = {
   contention: (value) => `${value ? binary(value) : "all"} on each address`,
   USED: (value) => (value ? "result used" : "result unused"),
   ways: (value) => `${value} in each bank`,
+  pages: (value) => `${binary(value)} pages`,
+  texel_bytes: (value) => `texels of ${value} bytes`,
+  to_device: (value) => (value ? "to the device" : "to the host"),
+  parts: (value) => ["the copy alone", "the kernel alone", "both at once"][value - 1],
   paths: (value) => counted(value, "path"),
   INSTRUCTIONS: (value) => `${value} instructions`,
   ops_per_word: (value) => `${counted(value, "operation")} a word`,
@@ -96,3 +100,20 @@ export const describe = (params) => joined(Object.entries(params).map(describeAx
  * @param {string} axis
  */
 export const without = (params, axis) => Object.fromEntries(Object.entries(params).filter(([name]) => name !== axis));
+
+/**
+ * The lines of a text, broken at spaces where there are any.
+ * @param {string} text
+ * @param {number} letters
+ */
+export const wrapped = (text, letters) => text.match(new RegExp(`.{1,${letters}}(?=\\s|$)|\\S{${letters}}`, "gu"))?.map((line) => line.trim()) ?? [];
+
+/**
+ * Names differ most at their ends, so the middle is left out.
+ * @param {string} text
+ * @param {number} letters
+ */
+export function shortened(text, letters) {
+  const [all, half] = [[...text], Math.floor((letters - 1) / 2)];
+  return all.length > letters ? `${all.slice(0, half).join("")}…${all.slice(-half).join("")}` : text;
+}
