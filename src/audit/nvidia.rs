@@ -25,8 +25,10 @@ pub fn clang_target(capability: u32) -> ClangTarget {
 pub fn from_ptx(ptx: &str, capability: u32) -> Result<Compiled, String> {
     // libclc has no image functions, so their calls stay unlinked.
     static IMAGE_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^\.func +\(.*\) (?:__translate_sampler_initializer|_Z\d+read_image)")
-            .expect("valid")
+        Regex::new(
+            r"(?m)^\.func +\(.*\) (?:__translate_sampler_initializer|_Z\d+(?:read|get)_image)",
+        )
+        .expect("valid")
     });
     let (target, ptx) =
         special_target::uncover(ptx).unwrap_or((format!("sm_{capability}"), ptx.into()));

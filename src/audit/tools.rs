@@ -55,7 +55,9 @@ pub fn run(
     arguments: &[impl AsRef<OsStr>],
     folder: &Path,
 ) -> Result<(String, String), String> {
-    let [out, err] = ["stdout", "stderr"].map(|name| folder.join(name));
+    // `folder` may be the user's own, and other threads may be running programs in it.
+    let outputs = scratch("stdout", b"")?;
+    let [out, err] = ["stdout", "stderr"].map(|name| outputs.path().join(name));
     let attempt = || -> std::io::Result<Option<ExitStatus>> {
         let mut command = Command::new(std::path::absolute(program)?);
         command

@@ -61,7 +61,7 @@ pub fn sample(
     let context = instruments.context.clone();
     let target = &context.target;
     let (min_samples, max_samples, seconds) = match (effort, fastest_seconds) {
-        (Effort::Survey, None) => (3, 7, 0.02),
+        (Effort::Survey | Effort::Repeat, None) => (3, 7, 0.02),
         // Six are the fewest that give an interval.
         (Effort::Survey, Some(_)) => (6, 15, 0.02),
         _ => (7, 31, 0.1),
@@ -99,7 +99,8 @@ pub fn sample(
             before.into_iter().chain(instruments.clock.read(CLOCK_PROBE_SECONDS)?).reduce(f64::max)
         }
     };
-    if effort == Effort::Survey {
+    // The outputs were spoilt before the point began. Only the first run spoils them again for one more launch.
+    if matches!(effort, Effort::Survey | Effort::Repeat) {
         batch.check_last_launch(geometry, 1)?;
     } else {
         batch.check_long_launch(geometry, 1)?;

@@ -30,8 +30,10 @@ pub enum Effort {
     Survey,
     /// For a point that may be the peak.
     Final,
-    /// The same under `--quick`, and in a run that is only one of several.
+    /// The same under `--quick`.
     BriefFinal,
+    /// The same in a later run. The spread of the runs, and not that of its samples, gives the interval.
+    Repeat,
     /// For a peak that turns out to be faster in long launches than in short ones.
     Long,
 }

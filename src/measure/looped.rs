@@ -23,24 +23,33 @@ struct Series {
     residents: Option<Residents>,
 }
 
-/// The length of a launch, and when there are enough. Cycle counts and a GPU's events are precise, so they need less.
-fn budget(profile: &Profile, effort: Effort, is_precise: bool) -> (f64, StoppingRule) {
-    let (launch_seconds, min_samples, max_samples) = match (effort, is_precise) {
-        (Effort::Survey, true) => (0.4e-3, 3, 3),
-        (Effort::Survey, false) => {
+/// The best that a kernel's time can be told by. The more precise it is, the shorter a launch may be.
+#[derive(Clone, Copy)]
+enum Precision {
+    /// The kernel counts its own cycles.
+    Cycles,
+    /// A GPU's events.
+    Events,
+    Rough,
+}
+
+/// The length of a launch, and when there are enough.
+fn budget(profile: &Profile, effort: Effort, precision: Precision) -> (f64, StoppingRule) {
+    let (launch_seconds, min_samples, max_samples) = match (effort, precision) {
+        (Effort::Survey, Precision::Cycles) => (0.2e-3, 3, 3),
+        (Effort::Survey, Precision::Events) => (0.4e-3, 3, 3),
+        (Effort::Survey, Precision::Rough) => {
             (profile.survey_seconds, profile.survey_samples, profile.survey_samples)
         }
         (Effort::Long, _) => (LONG_LAUNCH_SECONDS, 7, 7),
-        (_, true) => (4e-3, 7, 31),
-        (_, false) => (6e-3, 9, 31),
+        (_, Precision::Cycles) => (1.6e-3, 7, 31),
+        (_, Precision::Events) => (4e-3, 7, 31),
+        (_, Precision::Rough) => (6e-3, 9, 31),
     };
-    let (share, seconds) =
-        if effort == Effort::BriefFinal { (profile.quick_launch_share, 0.06) } else { (1.0, 0.12) };
-    (
-        launch_seconds * share,
-        StoppingRule { min_samples, max_samples, noise: profile.loop_noise, seconds }
-            .at_most(profile.most_samples),
-    )
+    let is_brief = matches!(effort, Effort::BriefFinal | Effort::Repeat);
+    let (share, seconds) = if is_brief { (profile.quick_launch_share, 0.06) } else { (1.0, 0.12) };
+    let rule = StoppingRule { min_samples, max_samples, noise: profile.loop_noise, seconds };
+    (launch_seconds * share, rule.at_most(profile.most_samples))
 }
 
 pub fn sample(
@@ -51,9 +60,14 @@ pub fn sample(
 ) -> Outcome<Measurement> {
     let context = instruments.context.clone();
     let profile = context.target.profile;
-    let is_precise = kernel.properties().counts_cycles
-        || (profile.has_warps && instruments.stopwatch.timer == Timer::Event);
-    let (wanted, rule) = budget(profile, effort, is_precise);
+    let precision = if kernel.properties().counts_cycles {
+        Precision::Cycles
+    } else if profile.has_warps && instruments.stopwatch.timer == Timer::Event {
+        Precision::Events
+    } else {
+        Precision::Rough
+    };
+    let (wanted, rule) = budget(profile, effort, precision);
     for _ in 0..CALIBRATIONS {
         let calibration = calibrate(kernel, geometry, instruments.stopwatch, wanted)?;
         let goal = calibration.goal(wanted);

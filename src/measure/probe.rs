@@ -78,6 +78,51 @@ pub fn probe_sources(target: &Target) -> Vec<Arc<Source>> {
     names.into_iter().flatten().map(source).collect()
 }
 
+fn keep_to_opencl_c(target: &mut Target) {
+    (target.dialect, target.uses_kernel_clock) = (None, false);
+}
+
+/// If the probe does not load, this gives up assembly, and then the pool's binaries.
+fn first_probe(
+    target: &mut Target,
+    loader: &Loader,
+    load: impl Fn(&Target) -> Outcome<Probe>,
+) -> Outcome<Probe> {
+    let mut loaded = load(target);
+    if loaded.is_err() && (target.dialect.is_some() || target.uses_kernel_clock) {
+        keep_to_opencl_c(target);
+        loaded = load(target);
+    }
+    if loaded.is_err() && loader.uses_pool() {
+        loader.leave_pool();
+        loaded = load(target);
+    }
+    // If the probe's binary did not load, no other will.
+    if loader.take_own_builds() > 0 {
+        loader.leave_pool();
+    }
+    loaded
+}
+
+fn watch_for_load(
+    context: &Rc<Context>,
+    stopwatch: Stopwatch,
+    counter: Counter,
+) -> Outcome<LoadMonitor> {
+    let profile = context.target.profile;
+    let Probe { chain, geometry, .. } = Probe::load(context, profile.probe, stopwatch)?;
+    let probe = LoadProbe::new(chain, geometry, stopwatch, counter == Counter::Whole);
+    let mut monitor =
+        LoadMonitor::new(context.device.clone(), profile, probe, stopwatch.timer == Timer::Event);
+    if profile.shares_host_cores {
+        let [wide, chain] =
+            [WIDE_PROBE, profile.probe].map(|name| Probe::load(context, name, stopwatch));
+        monitor.neighbour = NeighbourProbe::new(wide?, chain?, stopwatch).ok();
+    }
+    monitor.look_before_first_form();
+    Ok(monitor)
+}
+
 /// `target` has the driver's own count of compute units, so that the probe does not crowd a CPU.
 pub fn set_up_instruments(
     device: &Rc<dyn Device>,
@@ -88,28 +133,13 @@ pub fn set_up_instruments(
     let (loader, mut stopwatch) = (Rc::new(loader), Stopwatch::new(settings.max_launch_ms));
     let context_for =
         |target: &Target| Context::new(device.clone(), target.clone(), loader.clone());
-    let load = |target: &Target| Probe::load(&context_for(target), target.profile.probe, stopwatch);
     let mut target = target.with_compiler(settings.compiler.clone());
-    let keep_to_opencl_c = |target: &mut Target| {
-        (target.dialect, target.uses_kernel_clock) = (None, false);
-    };
     if settings.avoids_assembly {
         keep_to_opencl_c(&mut target);
     }
-    let mut loaded = load(&target);
-    if loaded.is_err() && (target.dialect.is_some() || target.uses_kernel_clock) {
-        keep_to_opencl_c(&mut target);
-        loaded = load(&target);
-    }
-    if loaded.is_err() && loader.uses_pool() {
-        loader.leave_pool();
-        loaded = load(&target);
-    }
-    let mut probe = loaded?;
-    // If the probe's binary did not load, no other will.
-    if loader.take_own_builds() > 0 {
-        loader.leave_pool();
-    }
+    let mut probe = first_probe(&mut target, &loader, |target| {
+        Probe::load(&context_for(target), target.profile.probe, stopwatch)
+    })?;
     let mut early_fault = None;
     let ends_loops_early = match short_probe(&target) {
         Some(name) => Probe::load(&context_for(&target), name, stopwatch)?
@@ -141,20 +171,7 @@ pub fn set_up_instruments(
             &mut traits,
         );
     }
-    let Probe { chain, geometry, .. } =
-        Probe::load(&context_for(&target), target.profile.probe, stopwatch)?;
-    let mut load_monitor = LoadMonitor::new(
-        device.clone(),
-        target.profile,
-        LoadProbe::new(chain, geometry, stopwatch, counter == Counter::Whole),
-        stopwatch.timer == Timer::Event,
-    );
-    if target.profile.shares_host_cores {
-        let [wide, chain] = [WIDE_PROBE, target.profile.probe]
-            .map(|name| Probe::load(&context_for(&target), name, stopwatch));
-        load_monitor.neighbour = NeighbourProbe::new(wide?, chain?, stopwatch).ok();
-    }
-    load_monitor.look_before_first_form();
+    let load_monitor = watch_for_load(&context_for(&target), stopwatch, counter)?;
     let clock = (settings.clock_mhz.map(|mhz| Clock::Fixed(mhz, ClockSource::Override)))
         .or_else(|| find_clock(probe, counter, stopwatch, &mut early_fault))
         .or(target.clock_mhz.map(|mhz| Clock::Fixed(mhz.into(), ClockSource::Reported)))

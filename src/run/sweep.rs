@@ -177,8 +177,11 @@ impl<'a> Sweep<'a, '_> {
     }
 
     pub fn final_effort(&self) -> Effort {
-        let is_brief = self.request.plan.overrides.quick || self.request.only.is_some();
-        if is_brief { Effort::BriefFinal } else { Effort::Final }
+        match self.request {
+            SweepRequest { only: Some(_), .. } => Effort::Repeat,
+            SweepRequest { plan, .. } if plan.overrides.quick => Effort::BriefFinal,
+            _ => Effort::Final,
+        }
     }
 
     /// `--quick` takes a batch's first tuning that runs.

@@ -27,7 +27,7 @@ const SCAN: &[Parameter] = &[Parameter::new(SIZE, 1 << 24, [2, 1 << 30])];
 const SEARCH: &[Parameter] = &[Parameter::new(SIZE, 1 << 24, [32, 1 << 31]).multiple_of(32)];
 const SORT: &[Parameter] =
     &[Parameter::new(SIZE, 1 << 20, [2, 1 << 28]), Parameter::new("key_bits", 32, [0, 32])];
-const CHASE: &[Parameter] = &[Parameter::new(SIZE, 1 << 24, [1024, 1 << 32]).multiple_of(1024)];
+const CHASE_BYTES: Parameter = Parameter::new(SIZE, 1 << 24, [1024, 1 << 32]).multiple_of(1024);
 const COPY_BYTES: Parameter = Parameter::new(SIZE, 1 << 26, [4, 1 << 31]).multiple_of(4);
 const WAYS: Parameter = Parameter::new("ways", 1, [1, 32]).power_of_two();
 const STREAM_BYTES: Parameter = Parameter::new(SIZE, 1 << 28, [4096, 1 << 32]).multiple_of(4096);
@@ -78,11 +78,14 @@ static ALL: &[Algorithm] = &[
     method("sort", "sort_by_steps", SORT),
     method("sort", "sort_by_tiles", SORT),
     method("sort", "sort_by_digits", SORT),
-    with_kernel("global_chase", CHASE),
-    with_kernel("scalar_chase", CHASE),
+    with_kernel("global_chase", &[CHASE_BYTES]),
+    with_kernel("scalar_chase", &[CHASE_BYTES]),
     with_kernel("constant_chase", &[Parameter::new(SIZE, 1024, [512, 1 << 32]).multiple_of(256)]),
-    with_kernel("image_chase", CHASE),
-    with_kernel("line_chase", &[CHASE[0], Parameter::new("stride", 64, [4, 4096]).power_of_two()]),
+    with_kernel("image_chase", &[CHASE_BYTES]),
+    with_kernel(
+        "line_chase",
+        &[CHASE_BYTES, Parameter::new("stride", 64, [4, 4096]).power_of_two()],
+    ),
     with_kernel(
         "page_chase",
         &[

@@ -229,3 +229,17 @@ fn a_run_that_cannot_be_audited_says_so_once() {
         assert!(items(&result["benchmarks"]).iter().all(is_spared));
     }
 }
+
+#[test]
+#[ignore = "it needs clang, and `scripts/test-tools` runs it"]
+fn compiling_a_suites_kernels_leaves_its_folder_as_it_was() {
+    let scratch = Scratch::new().file("own/stdout", "mine");
+    scratch.run("export search -o own").expect(0);
+    let files = || std::fs::read_dir(scratch.path("own")).unwrap().count();
+    let before = files();
+    scratch.run("inspect own/search.toml --target gfx600").expect(0);
+    assert_eq!(
+        (files(), std::fs::read_to_string(scratch.path("own/stdout")).unwrap().as_str()),
+        (before, "mine")
+    );
+}

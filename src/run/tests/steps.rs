@@ -87,3 +87,17 @@ fn nothing_is_built_in_the_measuring_process_unless_binaries_do_not_load() {
         assert_eq!(card.builds.get(), builds);
     }
 }
+
+#[test]
+fn a_flat_stretch_is_left_out_unless_it_is_asked_for_and_a_bend_never_is() {
+    let counts = |keys: &str| {
+        let row = FakeCard::default().measure(&format!("{STEP}ilp = 1\n{keys}"));
+        let warps = Vec::from_iter(row.points.iter().filter_map(|point| point.param("warps")));
+        (warps, row.rate(), row.derived.warps_needed)
+    };
+    let (usual, all) = (counts(""), counts("warps = [1, 2, 3, 4, 8, 16, 24, 30, 32, 48, 64]"));
+    assert!(usual.0.is_sorted() && usual.0.contains(&3) && !usual.0.contains(&48), "{usual:?}");
+    assert!(all.0.contains(&48), "{all:?}");
+    assert_near(usual.1, all.1.unwrap());
+    assert_eq!(usual.2, all.2);
+}
