@@ -60,7 +60,9 @@ pub fn sample(
 ) -> Outcome<Measurement> {
     let context = instruments.context.clone();
     let profile = context.target.profile;
-    let precision = if kernel.properties().counts_cycles {
+    // A matrix kernel's set-up is long, and in a short launch would leave its rate a tenth of a percent too high.
+    let is_matrix = kernel.properties().instruction.ops_per_item > 1.0;
+    let precision = if kernel.properties().counts_cycles && !is_matrix {
         Precision::Cycles
     } else if profile.has_warps && instruments.stopwatch.timer == Timer::Event {
         Precision::Events

@@ -2,6 +2,9 @@
 
 use crate::result::{BenchmarkResult, CacheLevel, ResultFile, Role, SIZE, significant};
 
+/// A further cache is read at under this share of the rate of the L1.
+const LEAST_FALL: f64 = 0.8;
+
 /// A figure, and the row that it comes from.
 pub type Sourced<'a, T> = Option<(&'a BenchmarkResult, T)>;
 
@@ -52,7 +55,10 @@ fn cache_bandwidth(result: &ResultFile, index: usize) -> Sourced<'_, f64> {
     figure(result, Role::CacheRead, |row| {
         let fits = |size: &i64| (4 * nearer..=own / 2).contains(size);
         let mut points = row.best_points().into_iter().rev();
-        points.find(|(problem, _)| problem.get(SIZE).is_some_and(fits))?.1.bytes_per_second
+        let rate =
+            points.find(|(problem, _)| problem.get(SIZE).is_some_and(fits))?.1.bytes_per_second?;
+        // Where the curve has not fallen, the kernel's own instructions limit it, and not this cache.
+        (rate < LEAST_FALL * row.peak.as_ref()?.bytes_per_second?).then_some(rate)
     })
 }
 
@@ -145,5 +151,25 @@ impl<'a> MemoryLevel<'a> {
         let sizes = [self.size_bytes, self.line_bytes].map(|figure| Some(figure?.0));
         let rates = [self.latency.map(|one| one.0), self.bytes_per_second.map(|one| one.0)];
         sizes.into_iter().chain(rates).flatten().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::cards::known_result;
+
+    #[test]
+    fn a_curve_that_does_not_fall_gives_a_further_cache_no_bandwidth() {
+        let mut result = known_result("h100").unwrap();
+        assert!(cache_bandwidth(&result, 1).is_some());
+        let row = result.benchmarks.iter_mut().find(|row| row.has_role(Role::CacheRead)).unwrap();
+        let bytes_per_second = row.peak.as_ref().unwrap().bytes_per_second;
+        row.points = row
+            .points
+            .iter()
+            .map(|point| crate::result::Point { bytes_per_second, ..point.clone() })
+            .collect();
+        assert!(cache_bandwidth(&result, 1).is_none());
     }
 }

@@ -33,9 +33,11 @@ pub fn reduction(evidence: &mut AnswerBuilder<'_>) {
     };
     let sizes = Vec::from_iter(by_size(atomic).into_iter().filter_map(times_of));
     let Some(&(size, own, other)) = sizes.last() else { return };
+    let gains_when_small = sizes[0].2 / sizes[0].1 > LEAST_LEAD;
     let verdict = match other / own {
         LEAST_LEAD.. => "Yes.",
         speed if speed * LEAST_LEAD < 1.0 => "No.",
+        _ if gains_when_small => "For small inputs, where it saves a launch.",
         _ => "It makes little difference.",
     };
     let how = times(other / own);

@@ -101,7 +101,7 @@ pub fn binning(evidence: &mut AnswerBuilder<'_>) {
         format!("{name}, for {} particles.", binary(size))
     } else {
         format!(
-            "It depends on the bins and on the order. For {} particles, {name} wins {count} of the {} cases.",
+            "It depends on the bins and on the order. For {} particles, {name} comes first in {count} of the {} cases.",
             binary(size),
             table.len()
         )
