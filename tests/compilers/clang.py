@@ -15,6 +15,7 @@ from rows import (
     finish,
     is_lacking,
     json_of,
+    passes,
 )
 
 GCN = "gfx600,gfx601,gfx701,gfx803,gfx900,gfx906"
@@ -66,7 +67,7 @@ def check_every_form(place: str, row: Row) -> None:
     forms = {audit["form"] for audit in audits(row)}
     expect("portable" in forms or row["id"] == "int/add_carry", f"{place} has no portable form")
     for audit in audits(row):
-        expect(audit["verdict"] == "as-expected", f"{place} ({audit['form']}): {audit['reason']}")
+        expect(passes(row, audit), f"{place} ({audit['form']}): {audit['reason']}")
         expect(audit["loop_bytes"] < MOST_LOOP_BYTES, f"{place} ({audit['form']}) has {audit['loop_bytes']} bytes")
 
 
@@ -76,7 +77,7 @@ def check_amd(version: int, targets: str) -> None:
         place = f"clang {version}, {row['target']}, {row['id']}"
         is_absent = row["id"] in NVIDIA_ONLY or (row["id"] == "int/mad_wide" and row["target"].startswith("gfx6"))
         if row["id"] != "float/fma16" and not is_absent:
-            expect(row["verdict"] == "as-expected", f"{place}: {row['reason']}")
+            expect(passes(row, row), f"{place}: {row['reason']}")
             if version == 15 and row["target"] in FIRST_AND_LAST_GCN:
                 check_every_form(place, row)
         for audit in audits(row):
@@ -105,7 +106,7 @@ def check_kepler() -> None:
     rows = inspect(15, "int float --target sm_35", str(ROOT / ".tools/cuda-11/usr/bin"))
     lacking = {"float/fma16", *NOT_COMPILED_TO_PTX}
     for row in (row for row in rows if row["id"] not in lacking):
-        is_read = row["level"] == "machine" and row["verdict"] == "as-expected"
+        is_read = row["level"] == "machine" and passes(row, row)
         expect(is_read, f"sm_35, {row['id']}: {row['reason']}")
         if row["id"] == "int/mad32":
             expect(count(row, "IMAD") == row["ops"], f"sm_35, int/mad32: {row['instructions']}")
@@ -115,8 +116,8 @@ def check_hopper() -> None:
     """NVIDIA's driver has the same assembler, so a finding here makes `inspect` exit with 1 on a healthy card."""
     print("int float for sm_90", flush=True)
     for row in inspect(15, "int float --target sm_90"):
-        expected = "not-checkable" if row["id"] in NOT_COMPILED_TO_PTX else "as-expected"
-        expect(row["verdict"] == expected, f"sm_90, {row['id']} is {row['verdict']}: {row['reason']}")
+        is_right = row["verdict"] == "not-checkable" if row["id"] in NOT_COMPILED_TO_PTX else passes(row, row)
+        expect(is_right, f"sm_90, {row['id']} is {row['verdict']}: {row['reason']}")
 
 
 def check_other_suites(target: str) -> None:

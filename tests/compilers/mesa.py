@@ -8,7 +8,18 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from rows import ROOT, Row, all_but_the_slowest, check_atomics_and_barriers, count, expect, finish, is_lacking, json_of
+from rows import (
+    ROOT,
+    Row,
+    all_but_the_slowest,
+    check_atomics_and_barriers,
+    count,
+    expect,
+    finish,
+    is_lacking,
+    json_of,
+    passes,
+)
 
 SYSTEM, CHIPS = Path(sys.argv[1]), sys.argv[2:]
 DRIVER_FILES = {"rusticl": "rusticl.icd", "Clover": "mesa.icd"}
@@ -50,7 +61,7 @@ def check_audits(driver: str, chip: str) -> set[str]:
         is_unbuilt = is_lacking(row) or (row["reason"] or "").startswith(("it has no kernel", "the device holds"))
         expect(row["level"] == "machine" or is_unbuilt, f"{place} was not read: {row['reason']}")
         is_absent = row["id"] == "int/compare_alone" or (row["id"], row["reason"]) == NOT_ON_GCN_1
-        if row["id"].startswith(("int/", "float/")) and row["verdict"] != "as-expected" and not is_absent:
+        if row["id"].startswith(("int/", "float/")) and not passes(row, row) and not is_absent:
             expect(row["id"] in documented(driver), f"{place} is not in docs/gcn.md: {row['reason']}")
             short.add(row["id"])
         if opcode := TWENTY_FOUR_BITS.get(row["id"]):

@@ -9,6 +9,13 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 Row = dict[str, Any]
 TWO_MIXES = {"pipes/logic_and_shift", "pipes/logic_and_fp32"}
+# Each compiler has its own sequence for these rows, so their suites expect no instruction.
+NO_EXPECTED_INSTRUCTION = {
+    *(f"int/{name}" for name in ("rem32", "idiv32", "div_constant", "div64", "rem64")),
+    *(f"int/{name}" for name in ("shift64", "compare64", "uniform_add")),
+    *(f"float/{name}" for name in ("div64", "sqrt64", "min_max", "to_int", "to_double")),
+    *(f"float/{name}" for name in ("denormal", "denormal_flushed")),
+}
 failures: list[str] = []
 
 
@@ -43,6 +50,13 @@ def is_lacking(row: Row) -> bool:
     starts = ("it needs", "it takes", "it is written only", "it is not written", "one of its two", "there is no such")
     reason = row["reason"] or ""
     return reason.startswith((*starts, "gpubench knows no such")) or "does not compile it to the right" in reason
+
+
+def passes(row: Row, audit: Row) -> bool:
+    """Whether this audit of the row shows all that its suite asks for."""
+    if row["id"] in NO_EXPECTED_INSTRUCTION and audit["verdict"] == "not-checkable":
+        return bool(audit["reason"].startswith("the loop is long enough"))
+    return bool(audit["verdict"] == "as-expected")
 
 
 def count(audit: Row, part: str) -> int:
