@@ -42,7 +42,7 @@ pub fn instructions_of_one(in_loop: &BTreeMap<String, u32>, evaluations: f64) ->
         _ if in_loop.contains_key(UNNAMED) => {
             format!("{total} in all, whose names take a disassembler")
         }
-        ..=MAX_NAMED_OPCODES => named,
+        1..=MAX_NAMED_OPCODES => named,
         _ => format!("{named} and others, {total} in all"),
     };
     list + paths

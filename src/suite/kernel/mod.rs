@@ -81,7 +81,7 @@ pub enum ArgumentKind {
     Iterations,
     /// With one quantity for each lane, or one for all.
     Value(ElementType, Vec<Quantity>),
-    Buffer(BufferArgument),
+    Buffer(Box<BufferArgument>),
     /// With no type, its elements are bytes.
     Local {
         elements: Quantity,
@@ -197,7 +197,7 @@ impl UserKernel {
     /// Each buffer with its index among the arguments.
     pub fn buffers(&self) -> impl Iterator<Item = (usize, &BufferArgument)> {
         self.arguments.iter().enumerate().filter_map(|(index, argument)| match &argument.kind {
-            ArgumentKind::Buffer(buffer) => Some((index, buffer)),
+            ArgumentKind::Buffer(buffer) => Some((index, &**buffer)),
             _ => None,
         })
     }

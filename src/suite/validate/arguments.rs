@@ -80,7 +80,7 @@ fn default_arguments(out_type: Scalar, line: usize) -> Vec<Argument> {
         image: None,
     };
     let kinds = [
-        ("out", ArgumentKind::Buffer(out)),
+        ("out", ArgumentKind::Buffer(out.into())),
         ("iterations", ArgumentKind::Iterations),
         ("seed", seed(line)),
     ];
@@ -130,7 +130,7 @@ fn kind(
         (None, None, ..) => value_kind(&keys, line),
         (Some(ty), None, _, elements) if is_only_memory => {
             buffer(text, table, ty, elements.as_ref().map(quantity), folder)
-                .map(ArgumentKind::Buffer)
+                .map(|buffer| ArgumentKind::Buffer(buffer.into()))
         }
         (None, Some(_), ..) if has_loop => {
             Err("a kernel with an `iterations` argument takes no image".into())
@@ -145,10 +145,8 @@ fn kind(
             };
             format.codes()?;
             let image = Some(Image { format, size: size.quantities(line) });
-            Ok(ArgumentKind::Buffer(BufferArgument {
-                image,
-                ..buffer(text, table, texel, None, folder)?
-            }))
+            let texels = BufferArgument { image, ..buffer(text, table, texel, None, folder)? };
+            Ok(ArgumentKind::Buffer(texels.into()))
         }
         (None, Some(_), ..) if is_only_memory => {
             Err("an image has a `size` of one to three numbers, and no `elements`".into())
