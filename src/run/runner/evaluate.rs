@@ -25,11 +25,7 @@ impl Runner<'_> {
                 return row.add_findings([findings::left_out("its error", &fault.message)]);
             }
         };
-        let device = &self.result.device;
-        let driver = Vec::from_iter(
-            [&device.platform, &device.driver].into_iter().flatten().map(String::as_str),
-        )
-        .join(" ");
+        let driver = self.result.device.driver_name().unwrap_or_default();
         row.add_findings(
             accuracy.as_ref().and_then(|accuracy| findings::over_bound(accuracy, &driver)),
         );

@@ -87,10 +87,9 @@ pub fn linked_step(text: &SuiteText, keys: &StepKeys<'_>, mut step: Step) -> Res
         first_mistake(own.get_ref(), keys.ty)
             .map_err(|(why, span)| text.mistake_within(own, span.start..span.end, why))?;
     }
-    let whole_range = match keys.ty.limits() {
-        _ if keys.ty.is_float() => [0.0, 1.0].map(Number::Float),
-        _ => [f64::NEG_INFINITY, f64::INFINITY].map(Number::Float),
-    };
+    let whole_range =
+        if keys.ty.is_float() { [0.0, 1.0] } else { [f64::NEG_INFINITY, f64::INFINITY] };
+    let whole_range = whole_range.map(Number::Float);
     let mut accuracy_ranges = ranges(text, &step, keys.accuracy_ranges, true)?;
     for name in OPERANDS {
         let range = step.ranges.get(name).copied().unwrap_or(whole_range);
