@@ -31,6 +31,7 @@ mod scan;
 mod scope;
 
 mod syntax;
+mod syntax_error;
 #[cfg(test)]
 mod tests;
 mod unsupported;
@@ -55,6 +56,7 @@ pub use outline::Outline;
 pub use scalar::Scalar;
 pub use scan::{Tokens, renamed, without_comments};
 pub use syntax::{Span, SyntaxTree};
+pub use syntax_error::SyntaxError;
 pub use unsupported::Unsupported;
 pub use value::{DENORMAL, Value};
 pub use warp::run_warp;

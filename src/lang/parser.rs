@@ -9,6 +9,7 @@ use super::parser_token::{ParserToken, read_tokens};
 use super::scalar::Scalar;
 use super::scope::Scope;
 use super::syntax::{Expression, Slot, Span, Statement, SyntaxTree, Type};
+use super::syntax_error::SyntaxError;
 use super::unsupported::Unsupported;
 use super::value::Value;
 use super::warp::CrossLane;
@@ -27,7 +28,7 @@ impl SyntaxTree {
         variables: &[&str],
         buffers: &[&str],
     ) -> Result<Self, Unsupported> {
-        Self::parse_located(text, main_type, variables, buffers).map_err(|(why, _)| why)
+        Self::parse_located(text, main_type, variables, buffers).map_err(|error| error.why)
     }
 
     /// The error also has the place of the token at fault.
@@ -36,10 +37,11 @@ impl SyntaxTree {
         main_type: Scalar,
         variables: &[&str],
         buffers: &[&str],
-    ) -> Result<Self, (Unsupported, Span)> {
+    ) -> Result<Self, SyntaxError> {
         let mut parser = Parser {
             tokens: read_tokens(text)?,
             spans: code_tokens(text).map(|token| token.span()).collect(),
+            end: Span { start: text.len(), end: text.len() },
             position: 0,
             depth: 0,
             crosses_lanes: false,
@@ -52,17 +54,7 @@ impl SyntaxTree {
         }
         let mut body = Vec::new();
         while parser.peek(0).is_some() {
-            parser.statement(&mut body).map_err(|why| {
-                // A message quotes the token at fault, if that is not the next one.
-                let quoted = parser
-                    .spans
-                    .iter()
-                    .take(parser.position + 1)
-                    .rev()
-                    .find(|span| why.contains(&format!("`{}`", &text[span.start..span.end])));
-                let span = quoted.or(parser.spans.get(parser.position)).copied();
-                (why, span.unwrap_or(Span { start: text.len(), end: text.len() }))
-            })?;
+            parser.statement(&mut body)?;
         }
         Ok(Self { body, slots: parser.scope.slots(), crosses_lanes: parser.crosses_lanes })
     }
@@ -71,6 +63,7 @@ impl SyntaxTree {
 struct Parser<'a> {
     tokens: Vec<ParserToken<'a>>,
     spans: Vec<Span>,
+    end: Span,
     position: usize,
     depth: usize,
     crosses_lanes: bool,
@@ -79,7 +72,7 @@ struct Parser<'a> {
     buffers: HashMap<&'a str, usize>,
 }
 
-type Parsed<T> = Result<T, Unsupported>;
+type Parsed<T> = Result<T, SyntaxError>;
 
 impl<'a> Parser<'a> {
     fn peek(&self, ahead: usize) -> Option<&ParserToken<'a>> {
@@ -93,6 +86,15 @@ impl<'a> Parser<'a> {
             Some(ParserToken::Name(word) | ParserToken::Symbol(word)) => word,
             _ => "",
         }
+    }
+
+    fn span_of(&self, token: usize) -> Span {
+        self.spans.get(token).copied().unwrap_or(self.end)
+    }
+
+    /// An error at the token that is to be read next.
+    fn error(&self, why: impl Into<Unsupported>) -> SyntaxError {
+        SyntaxError::new(why, self.span_of(self.position))
     }
 
     /// From the token at `first` to the last one that was read.
@@ -110,11 +112,11 @@ impl<'a> Parser<'a> {
         if self.eat(word) { Ok(()) } else { Err(self.unexpected()) }
     }
 
-    fn unexpected(&self) -> Unsupported {
+    fn unexpected(&self) -> SyntaxError {
         match self.peek(0) {
-            None => "it ends too soon".into(),
-            Some(ParserToken::Number(_)) => "it did not expect a number".into(),
-            Some(_) => format!("it did not expect `{}`", self.word(0)),
+            None => self.error("it ends too soon"),
+            Some(ParserToken::Number(_)) => self.error("it did not expect a number"),
+            Some(_) => self.error(format!("it did not expect `{}`", self.word(0))),
         }
     }
 
@@ -126,7 +128,7 @@ impl<'a> Parser<'a> {
 
     fn descend(&mut self) -> Parsed<()> {
         self.depth += 1;
-        if self.depth > MAX_DEPTH { Err("it is nested too deeply".into()) } else { Ok(()) }
+        if self.depth > MAX_DEPTH { Err(self.error("it is nested too deeply")) } else { Ok(()) }
     }
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
@@ -151,8 +153,10 @@ impl<'a> Parser<'a> {
         Some(Type { scalar, follows_width: name.ends_with('N') })
     }
 
+    /// `name` is the token that was read last.
     fn slot(&self, name: &str) -> Parsed<Slot> {
-        self.scope.find(name).ok_or_else(|| format!("it does not know `{name}`"))
+        let unknown = || SyntaxError::unknown_name(name, self.span_of(self.position - 1));
+        self.scope.find(name).ok_or_else(unknown)
     }
 
     fn statement(&mut self, into: &mut Vec<Statement>) -> Parsed<()> {
@@ -242,12 +246,16 @@ impl<'a> Parser<'a> {
     fn expressions(&mut self, into: &mut Vec<Statement>) -> Parsed<()> {
         loop {
             let expression = match (self.word(0), self.word(1)) {
-                (sign @ ("++" | "--"), name) | (name, sign @ ("++" | "--")) => {
+                (sign @ ("++" | "--"), _) | (_, sign @ ("++" | "--")) => {
+                    let (start, is_prefix) = (self.position, self.eat(sign));
+                    let slot = self.name().and_then(|name| self.slot(name))?;
+                    if !is_prefix {
+                        self.expect(sign)?;
+                    }
                     let operator =
                         if sign == "++" { BinaryOperator::Add } else { BinaryOperator::Subtract };
                     let one = Expression::Literal(Value::integer(Scalar::Int, 1));
-                    self.position += 2;
-                    update(self.slot(name)?, operator, one, self.span_from(self.position - 2))
+                    update(slot, operator, one, self.span_from(start))
                 }
                 _ => self.expression()?,
             };
@@ -316,6 +324,7 @@ impl<'a> Parser<'a> {
 
     /// One lane such as `.w` or `.s7`, or the first few such as `.xyz`.
     fn lanes(&mut self) -> Parsed<Range<usize>> {
+        let start = self.position;
         self.expect(".")?;
         let name = self.name()?;
         let numbered = name
@@ -325,7 +334,10 @@ impl<'a> Parser<'a> {
         match numbered.or("xyzw".find(name)) {
             Some(lane) if numbered.is_some() || name.len() == 1 => Ok(lane..lane + 1),
             Some(0) => Ok(0..name.len()),
-            _ => Err(format!("it does not read the swizzle `.{name}`")),
+            _ => Err(SyntaxError::new(
+                format!("it does not read the swizzle `.{name}`"),
+                self.span_from(start),
+            )),
         }
     }
 
@@ -386,7 +398,7 @@ impl<'a> Parser<'a> {
             return Ok(Expression::Element(buffer, index, lane));
         }
         if self.word(0) == "." {
-            return Err("it does not read the lanes of a variable".into());
+            return Err(self.error("it does not read the lanes of a variable"));
         }
         self.slot(name).map(Expression::Variable)
     }
@@ -399,7 +411,7 @@ impl<'a> Parser<'a> {
         });
         let mut builtin = Builtin::from_name(name).or(suffixed);
         if converted.or(reinterpreted).is_none() && builtin.is_none() {
-            return Err(format!("it does not know `{name}`"));
+            return Err(SyntaxError::unknown_name(name, self.span_of(start)));
         }
         let mut arguments = Vec::new();
         while if arguments.is_empty() { self.word(0) != ")" } else { self.eat(",") } {
@@ -410,7 +422,8 @@ impl<'a> Parser<'a> {
             self.crosses_lanes = true;
             if let CrossLane::Ballot(word) = function {
                 let words = self.lanes().ok().filter(|words| words.len() == 1);
-                *word = words.ok_or("it reads only one word of a ballot, such as `.s0`")?.start;
+                let why = "it reads only one word of a ballot, such as `.s0`";
+                *word = words.ok_or_else(|| self.error(why))?.start;
             }
         }
         let span = self.span_from(start);
@@ -422,7 +435,10 @@ impl<'a> Parser<'a> {
             (.., Some(ty), 1) => {
                 Ok(Expression::Reinterpret(ty.scalar, Box::new(arguments.remove(0))))
             }
-            _ => Err(format!("`{name}` has the wrong number of arguments")),
+            _ => Err(SyntaxError::new(
+                format!("`{name}` has the wrong number of arguments"),
+                self.span_of(start),
+            )),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::lexer::{Token, TokenKind, code_tokens};
 use super::literal;
-use super::syntax::Span;
+use super::syntax_error::SyntaxError;
 use super::unsupported::Unsupported;
 use super::value::Value;
 
@@ -13,7 +13,7 @@ pub enum ParserToken<'a> {
     Symbol(&'a str),
 }
 
-pub fn read_tokens<'a>(text: &'a str) -> Result<Vec<ParserToken<'a>>, (Unsupported, Span)> {
+pub fn read_tokens<'a>(text: &'a str) -> Result<Vec<ParserToken<'a>>, SyntaxError> {
     let read = |token: Token<'a>| -> Result<ParserToken<'a>, Unsupported> {
         let word = token.text;
         let number = match token.kind {
@@ -32,5 +32,7 @@ pub fn read_tokens<'a>(text: &'a str) -> Result<Vec<ParserToken<'a>>, (Unsupport
         };
         number.map(ParserToken::Number).ok_or_else(|| format!("`{word}` is no number"))
     };
-    code_tokens(text).map(|token| read(token).map_err(|why| (why, token.span()))).collect()
+    code_tokens(text)
+        .map(|token| read(token).map_err(|why| SyntaxError::new(why, token.span())))
+        .collect()
 }

@@ -5,8 +5,8 @@ use super::step::ranges;
 use super::text::SuiteText;
 use crate::input::{Mistake, suggestion};
 use crate::lang::{
-    Machine, MathFunction, Precision, Scalar, Span, SyntaxTree, Tokens, Value, expand_macros,
-    without_comments, without_prefix,
+    Machine, MathFunction, Precision, Scalar, Span, SyntaxError, SyntaxTree, Tokens, Value,
+    expand_macros, without_comments, without_prefix,
 };
 use crate::result::OPERANDS;
 use crate::suite::axis::Axis;
@@ -40,10 +40,9 @@ pub fn first_mistake(text: &str, ty: Scalar) -> Result<(), (String, Span)> {
     }
     let tree = match SyntaxTree::parse_located(text, ty, &OPERANDS, &[]) {
         Ok(tree) => tree,
-        Err((why, span)) => {
+        Err(SyntaxError { why, span, is_unknown_name }) => {
             let word = &text[span.start..span.end];
-            let is_unknown = why == format!("it does not know `{word}`");
-            if is_unknown && tokens.calls().any(|name| name == word) {
+            if is_unknown_name && tokens.calls().any(|name| name == word) {
                 let hint = suggestion(
                     word,
                     Vec::from_iter(MathFunction::names()).iter().map(String::as_str),
@@ -54,7 +53,7 @@ pub fn first_mistake(text: &str, ty: Scalar) -> Result<(), (String, Span)> {
                     Err((format!("OpenCL C has no function `{word}`{hint}"), span))
                 };
             }
-            let hint = if is_unknown {
+            let hint = if is_unknown_name {
                 "; `x`, `y` and `z` vary, and `c` and `d` are constants"
             } else {
                 ""
@@ -142,4 +141,19 @@ pub fn forms(mut linked: Form) -> Vec<Form> {
             }
         });
     std::iter::once(linked).chain(chained).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mistake_points_at_its_own_token() {
+        for (text, place) in
+            [("min(min(x, y))", 0..3), ("x + w * y", 4..5), ("(x + y) )", 8..9), ("x +", 3..3)]
+        {
+            let (_, span) = first_mistake(text, Scalar::Uint).unwrap_err();
+            assert_eq!(span.start..span.end, place, "{text}");
+        }
+    }
 }
