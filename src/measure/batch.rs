@@ -1,5 +1,6 @@
 //! Samples a fixed amount of work, run by run.
 
+use super::clock::faster_reading;
 use super::instruments::{Effort, Instruments};
 use super::limit::Stopwatch;
 use super::measurement::{BatchTimes, Measurement};
@@ -69,11 +70,12 @@ fn runs_with_clocks(
     let mut before = instruments.clock.read(CLOCK_PROBE_SECONDS)?;
     // Other work cannot lower a counted clock, so there two readings that differ show a real change.
     let mut retakes = if instruments.context.target.observes_residency() { MAX_RETAKES } else { 0 };
-    while !is_enough(&runs) {
+    let mut is_done = false;
+    while !is_done {
         let run = batch.launch(geometry, 1)?;
         runs.push(run);
-        let is_due =
-            is_enough(&runs) || wall_seconds(&runs[clocks.len()..]) >= CLOCK_INTERVAL_SECONDS;
+        is_done = is_enough(&runs);
+        let is_due = is_done || wall_seconds(&runs[clocks.len()..]) >= CLOCK_INTERVAL_SECONDS;
         // What only the host times has nothing to do with the device's clock.
         if !is_due || run.kernels == 0 {
             continue;
@@ -83,9 +85,9 @@ fn runs_with_clocks(
         {
             retakes -= 1;
             runs.truncate(clocks.len());
+            is_done = false;
         } else {
-            // Interference only ever slows a probe, and a slow probe would flatter the rate.
-            clocks.resize(runs.len(), before.into_iter().chain(after).reduce(f64::max));
+            clocks.resize(runs.len(), faster_reading(before, after));
         }
         before = after;
     }

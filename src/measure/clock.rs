@@ -118,7 +118,7 @@ impl Clock {
             if is_precise { (PRECISE_SHARE * seconds).max(LEAST_PRECISE_SECONDS) } else { seconds };
         let mut best = None;
         for _ in 0..TRIES {
-            best = probe.read(seconds)?.into_iter().chain(best).reduce(f64::max);
+            best = faster_reading(probe.read(seconds)?, best);
             if best.is_none_or(|mhz| !is_under(mhz, LOW_SHARE, probe.usual_mhz())) {
                 break;
             }
@@ -214,6 +214,11 @@ impl UsualClock {
     pub fn is_low(self, mhz: f64) -> bool {
         is_under(mhz, LOW_SHARE, self.mhz) || is_under(mhz, LOW_SHARE, self.nominal_mhz)
     }
+}
+
+/// The clock to believe of two readings. Interference only ever slows a probe, and a slow probe would flatter the rate.
+pub fn faster_reading(first: Option<f64>, second: Option<f64>) -> Option<f64> {
+    first.into_iter().chain(second).reduce(f64::max)
 }
 
 fn is_under(mhz: f64, share: f64, reference: Option<f64>) -> bool {

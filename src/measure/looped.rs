@@ -1,6 +1,7 @@
 //! Samples a kernel that has a timed loop. A launch of one iteration is subtracted from each sample.
 
 use super::calibration::{Calibration, calibrate};
+use super::clock::faster_reading;
 use super::findings;
 use super::instruments::{Effort, Instruments, LONG_LAUNCH_SECONDS};
 use super::measurement::Measurement;
@@ -121,8 +122,7 @@ fn series(
         let seconds = calibration.net_seconds(&launch);
         let clock_mhz = match calibration.net_cycles(&launch) {
             Some(cycles) if counts_itself => Some(cycles / seconds / 1e6),
-            // Interference only ever slows a probe, and a slow probe would flatter the rate.
-            _ => before.into_iter().chain(after).reduce(f64::max),
+            _ => faster_reading(before, after),
         };
         before = after;
         spent += launch.timing.wall;
