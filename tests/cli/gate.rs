@@ -221,3 +221,17 @@ fn under_a_power_cap_the_clock_may_move_but_the_work_per_clock_may_not() {
     assert_stops(&gate(capped(32.0, 900.0)), "10.0% slower");
     assert_stops(&gate(capped(31.04, 1000.0)), "3.0% slower");
 }
+
+#[test]
+fn a_fleet_allows_for_a_power_cap_that_most_members_reach_whichever_comes_first() {
+    let finding = json!([{ "kind": "power-cap", "message": "it is capped" }]);
+    let capped = |mhz: f64| edited(card(32.0, mhz), "findings", finding.clone());
+    for place in [0, 3] {
+        let mut one_capped = vec![sound(); 6];
+        one_capped[place] = capped(960.0);
+        with(&one_capped).run(GATE).expect(1);
+        let mut most_capped = vec![capped(1000.0); 6];
+        most_capped[place] = card(32.0, 1040.0);
+        with(&most_capped).run(GATE).expect(0);
+    }
+}

@@ -162,7 +162,8 @@ pub fn spread(column: &MemberRows<'_>, threshold: f64) -> Option<Spread> {
         Some((peak, metrics.scores(benchmark, peak))).filter(|(_, scores)| scores[1].is_some())
     };
     let peaks: Vec<_> = (0..column.len()).map(peak_of).collect();
-    let drift = drift(first, false);
+    // One card that alone reaches its power cap must not widen the limit that it is judged by.
+    let drift = median(sound().map(|row| drift(row, false)))?;
     let all_scores = || peaks.iter().flatten().map(|(_, scores)| scores);
     let groups =
         two_groups(all_scores().filter_map(|scores| scores[1]).collect(), 2.0 * threshold + drift);
