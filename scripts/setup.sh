@@ -147,3 +147,10 @@ import json, sys
 row = next(row for row in json.load(open(sys.argv[1]))["benchmarks"] if row["id"] == sys.argv[2])
 sys.exit(0 if row["verified"] and row["peak"] else row["reason"])' "$@"
 }
+
+# assert_runs COMMAND... fails unless that `gpubench run` verifies int/mad24. It leaves result.json in the current folder.
+assert_runs() {
+    rm -f result.json
+    "$@" --quick -o result.json || [ $? = 1 ]
+    assert_verified result.json int/mad24
+}
