@@ -56,6 +56,8 @@ pub struct FakeCard {
     pub slowest_unit: f64,
     /// What the event timer makes of the true time.
     pub event: fn(f64) -> Option<f64>,
+    /// What the call and the wait for its end add on the host's clock, by the length of the launch.
+    pub call_seconds: fn(f64) -> f64,
     /// What the compiler leaves of a loop's operations.
     pub kept_ops: fn(f64) -> f64,
     /// How many iterations' time a loop takes.
@@ -125,6 +127,7 @@ impl Default for FakeCard {
             sensors: |_| Reading::default(),
             meters: |_, _| Meters::default(),
             heat: |_| 1.0,
+            call_seconds: |_| 0.0,
             neighbour: |_| 1.0,
             breaks_at: f64::INFINITY,
             seconds_spent: Rc::default(),
@@ -311,7 +314,7 @@ impl KernelModel for Running {
                 0.0,
                 seconds + frame * (((now + seconds) / period).floor() - (now / period).floor()),
             ],
-            _ => [self.build_wait.get(), seconds],
+            _ => [self.build_wait.get() + (self.card.call_seconds)(seconds), seconds],
         }
     }
 

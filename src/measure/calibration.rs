@@ -9,6 +9,10 @@ use crate::workload::{Launch, Launchable, Outcome};
 
 /// The host's clock also sees the scheduler, so it needs longer launches.
 const MIN_WALL_SECONDS: f64 = 3e-3;
+/// By the host's clock, the cost of a call varies by up to half of itself: under Mesa, waking from a long wait costs
+/// more than waking from a short one. A launch this many times as long is still right to about 1%.
+const WALL_TIMES_FIXED: f64 = 40.0;
+const EVENT_TIMES_FIXED: f64 = 2.0;
 const GROWTH: u32 = 8;
 /// A timer may be too coarse to show a launch of one iteration.
 const MAX_FIRST_ITERATIONS: u32 = 64;
@@ -61,10 +65,18 @@ impl Calibration {
     pub fn goal(&self, wanted: f64) -> f64 {
         let Stopwatch { timer, max_iterations, .. } = self.stopwatch;
         let (fixed, limit) = (self.fixed_seconds(timer), self.stopwatch.limit_seconds());
-        let least = if timer == Timer::Wall { MIN_WALL_SECONDS } else { 0.0 };
-        (wanted.max(least).max(2.0 * fixed))
+        let least = match timer {
+            Timer::Wall => MIN_WALL_SECONDS.max(WALL_TIMES_FIXED * fixed),
+            Timer::Event => EVENT_TIMES_FIXED * fixed,
+        };
+        (wanted.max(least))
             .min(limit - fixed.min(limit / 2.0))
             .min(f64::from(max_iterations) * self.seconds_per_iteration)
+    }
+
+    /// For a launch of at least `wanted` seconds that is long enough for the timer.
+    pub fn iterations_to_time(&self, wanted: f64) -> u32 {
+        self.iterations_for(self.goal(wanted))
     }
 
     pub fn iterations_for(&self, seconds: f64) -> u32 {

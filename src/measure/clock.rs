@@ -176,7 +176,7 @@ impl ClockProbe {
     }
 
     fn measure(&mut self, seconds: f64) -> Result<Option<f64>, Fault> {
-        let iterations = self.calibration.iterations_for(seconds);
+        let iterations = self.calibration.iterations_to_time(seconds);
         let launch = self.chain.launch(self.geometry, iterations)?;
         self.chain.check_last_launch(self.geometry, iterations)?;
         let known = self.cycles_per_iteration.map(|cycles| cycles * f64::from(iterations - 1));

@@ -99,7 +99,7 @@ fn iteration_seconds(
     stopwatch: Stopwatch,
 ) -> Outcome<f64> {
     let calibration = calibrate(chain, geometry, stopwatch, TRIAL_SECONDS)?;
-    let iterations = calibration.iterations_for(TRIAL_SECONDS);
+    let iterations = calibration.iterations_to_time(TRIAL_SECONDS);
     // Other work can only add to a launch.
     let mut least = f64::INFINITY;
     for _ in 0..TRIALS {

@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// Long enough that the cost of the call is a small part of the wall time.
+/// The cost of the call must be a small part of the wall time, so a driver with slow calls gets longer trials.
 const TIMER_TRIAL_SECONDS: f64 = 15e-3;
 /// Other processes can hold up many calls in a row, so a timer that seems slow gets more trials.
 const TIMER_TRIALS: std::ops::Range<usize> = 5..25;
@@ -273,7 +273,7 @@ impl Probe {
         let (chain, geometry) = (&mut *self.chain, self.geometry);
         warm_up(chain, geometry, stopwatch)?;
         let iterations = calibrate(chain, geometry, stopwatch, TIMER_TRIAL_SECONDS)?
-            .iterations_for(TIMER_TRIAL_SECONDS);
+            .iterations_to_time(TIMER_TRIAL_SECONDS);
         let mut trials = Vec::new();
         loop {
             trials.push(chain.launch(geometry, iterations)?.timing);

@@ -33,9 +33,8 @@ impl<'a> Repeater<'a> {
             rehearse(launchable, geometry, stopwatch)?;
             None
         };
-        let iterations = calibration
-            .as_ref()
-            .map_or(1, |known| known.iterations_for(known.goal(launch_seconds)));
+        let iterations =
+            calibration.as_ref().map_or(1, |known| known.iterations_to_time(launch_seconds));
         Ok(Self { launchable, geometry, calibration, iterations, stopwatch })
     }
 

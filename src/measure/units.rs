@@ -81,7 +81,7 @@ fn count(
 ) -> Outcome<Option<u32>> {
     let calibration =
         calibrate(chain, Geometry { groups: 1, group_size }, stopwatch, GROUP_SECONDS)?;
-    let iterations = calibration.iterations_for(calibration.goal(GROUP_SECONDS));
+    let iterations = calibration.iterations_to_time(GROUP_SECONDS);
     let mut seconds = |groups: usize| -> Outcome<f64> {
         // Other work can only add to a launch.
         let mut least = f64::INFINITY;

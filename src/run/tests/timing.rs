@@ -71,6 +71,29 @@ fn a_broken_event_timer_gives_way_to_the_wall_clock() {
     );
 }
 
+/// Calls as slow as Mesa's on a virtual machine, where a long wait also takes longer to wake from.
+fn slow_call(seconds: f64) -> f64 {
+    if seconds > 0.5e-3 { 1.4e-3 } else { 1e-3 }
+}
+
+#[test]
+fn slow_calls_are_not_held_against_sound_events() {
+    let row = at_peak(&FakeCard { call_seconds: slow_call, ..FakeCard::without_counter() });
+    assert_near(row.rate(), 128.0);
+    assert_eq!(row.peak.unwrap().launch.unwrap().timer, Timer::Event);
+}
+
+#[test]
+fn slow_calls_move_neither_the_rate_nor_the_clock_that_the_host_times() {
+    let card = FakeCard { call_seconds: slow_call, event: |_| None, ..with_inferred_clock() };
+    let peak = at_peak(&card).peak.unwrap();
+    let true_rate = 64.0 * f64::from(card.target.compute_units) * 1100e6;
+    let found = [peak.ops_per_clock_per_cu, peak.ops_per_second, peak.clock_mhz];
+    for (found, truth) in std::iter::zip(found, [64.0, true_rate, 1100.0]) {
+        assert!((found.unwrap() / truth - 1.0).abs() < 0.011, "{found:?} is not {truth}");
+    }
+}
+
 #[test]
 fn without_a_clock_the_metric_is_per_second() {
     let mut card = FakeCard::without_counter();
