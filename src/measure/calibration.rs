@@ -9,8 +9,7 @@ use crate::workload::{Launch, Launchable, Outcome};
 
 /// The host's clock also sees the scheduler, so it needs longer launches.
 const MIN_WALL_SECONDS: f64 = 3e-3;
-/// By the host's clock, the cost of a call varies by up to half of itself: under Mesa, waking from a long wait costs
-/// more than waking from a short one. A launch this many times as long is still right to about 1%.
+/// The cost of a call varies, so a launch that the host times is this many times as long as the shortest one.
 const WALL_TIMES_FIXED: f64 = 40.0;
 const EVENT_TIMES_FIXED: f64 = 2.0;
 const GROWTH: u32 = 8;

@@ -27,12 +27,15 @@ struct Series {
 }
 
 /// The best that a kernel's time can be told by. The more precise it is, the shorter a launch may be.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Precision {
     /// The kernel counts its own cycles.
     Cycles,
     /// A GPU's events.
     Events,
+    /// The host's clock on a GPU. Waking from a long wait can take 0.5 ms more than from a short one, which the
+    /// subtraction leaves in.
+    HostWaiting,
     Rough,
 }
 
@@ -42,15 +45,16 @@ fn budget(instruments: &Instruments, effort: Effort, precision: Precision) -> (f
     let (launch_seconds, min_samples, max_samples) = match (effort, precision) {
         (Effort::Survey, Precision::Cycles) => (0.2e-3, 3, 3),
         (Effort::Survey, Precision::Events) => (0.4e-3, 3, 3),
-        (Effort::Survey, Precision::Rough) => {
+        (Effort::Survey, Precision::HostWaiting | Precision::Rough) => {
             (profile.survey_seconds, profile.survey_samples, profile.survey_samples)
         }
-        (Effort::Long, _) => (LONG_LAUNCH_SECONDS, 7, 7),
+        (Effort::Long, _) | (_, Precision::HostWaiting) => (LONG_LAUNCH_SECONDS, 7, 7),
         (_, Precision::Cycles) => (1.6e-3, 7, 31),
         (_, Precision::Events) => (4e-3, 7, 31),
         (_, Precision::Rough) => (6e-3, 9, 31),
     };
-    let is_brief = matches!(effort, Effort::BriefFinal | Effort::Repeat);
+    let is_brief = matches!(effort, Effort::BriefFinal | Effort::Repeat)
+        && precision != Precision::HostWaiting;
     let (share, seconds) = if is_brief { (profile.quick_launch_share, 0.06) } else { (1.0, 0.12) };
     let noise = profile.loop_noise.max(instruments.harmless_noise());
     let rule = StoppingRule { min_samples, max_samples, noise, seconds };
@@ -69,10 +73,12 @@ pub fn sample(
     let is_matrix = kernel.properties().instruction.ops_per_item > 1.0;
     let precision = if kernel.properties().counts_cycles && !is_matrix {
         Precision::Cycles
-    } else if profile.has_warps && instruments.stopwatch.timer == Timer::Event {
+    } else if !profile.has_warps {
+        Precision::Rough
+    } else if instruments.stopwatch.timer == Timer::Event {
         Precision::Events
     } else {
-        Precision::Rough
+        Precision::HostWaiting
     };
     let (wanted, rule) = budget(instruments, effort, precision);
     for _ in 0..CALIBRATIONS {

@@ -23,9 +23,10 @@ use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// The cost of the call must be a small part of the wall time, so a driver with slow calls gets longer trials.
+/// Long enough that the cost of most drivers' calls is a small part of the wall time.
 const TIMER_TRIAL_SECONDS: f64 = 15e-3;
-/// Other processes can hold up many calls in a row, so a timer that seems slow gets more trials.
+/// Other processes can hold up many calls in a row, and Mesa can take 0.8 ms over each. So a timer that seems slow
+/// gets more trials, and those are as long as any sample.
 const TIMER_TRIALS: std::ops::Range<usize> = 5..25;
 /// No sample is planned to be longer, whatever --max-launch-ms allows.
 const MAX_LOOP_TRIAL_SECONDS: f64 = 45e-3;
@@ -272,11 +273,12 @@ impl Probe {
     fn choose_timer(&mut self, stopwatch: Stopwatch) -> Outcome<Timer> {
         let (chain, geometry) = (&mut *self.chain, self.geometry);
         warm_up(chain, geometry, stopwatch)?;
-        let iterations = calibrate(chain, geometry, stopwatch, TIMER_TRIAL_SECONDS)?
-            .iterations_to_time(TIMER_TRIAL_SECONDS);
+        let calibration = calibrate(chain, geometry, stopwatch, TIMER_TRIAL_SECONDS)?;
         let mut trials = Vec::new();
         loop {
-            trials.push(chain.launch(geometry, iterations)?.timing);
+            let is_early = trials.len() < TIMER_TRIALS.start;
+            let seconds = if is_early { TIMER_TRIAL_SECONDS } else { MAX_LOOP_TRIAL_SECONDS };
+            trials.push(chain.launch(geometry, calibration.iterations_to_time(seconds))?.timing);
             match Timer::from_trials(&trials) {
                 Some(Timer::Event) if trials.len() < TIMER_TRIALS.start => {}
                 None if trials.len() < TIMER_TRIALS.end => {}

@@ -73,7 +73,7 @@ fn a_broken_event_timer_gives_way_to_the_wall_clock() {
 
 /// Calls as slow as Mesa's on a virtual machine, where a long wait also takes longer to wake from.
 fn slow_call(seconds: f64) -> f64 {
-    if seconds > 0.5e-3 { 1.4e-3 } else { 1e-3 }
+    if seconds > 0.5e-3 { 0.8e-3 } else { 0.35e-3 }
 }
 
 #[test]
@@ -84,14 +84,16 @@ fn slow_calls_are_not_held_against_sound_events() {
 }
 
 #[test]
-fn slow_calls_move_neither_the_rate_nor_the_clock_that_the_host_times() {
+fn slow_calls_cost_a_rate_that_the_host_times_about_a_percent() {
     let card = FakeCard { call_seconds: slow_call, event: |_| None, ..with_inferred_clock() };
     let peak = at_peak(&card).peak.unwrap();
+    let loss = |found: Option<f64>, truth: f64| 1.0 - found.unwrap() / truth;
+    // The 0.45 ms of waking stay in a launch of 40 ms. They are in the probe's too, and so cancel in the rate per clock.
     let true_rate = 64.0 * f64::from(card.target.compute_units) * 1100e6;
-    let found = [peak.ops_per_clock_per_cu, peak.ops_per_second, peak.clock_mhz];
-    for (found, truth) in std::iter::zip(found, [64.0, true_rate, 1100.0]) {
-        assert!((found.unwrap() / truth - 1.0).abs() < 0.011, "{found:?} is not {truth}");
+    for loss in [loss(peak.ops_per_second, true_rate), loss(peak.clock_mhz, 1100.0)] {
+        assert!((0.0..0.013).contains(&loss), "{loss}");
     }
+    assert!(loss(peak.ops_per_clock_per_cu, 64.0).abs() < 0.002, "{peak:?}");
 }
 
 #[test]
