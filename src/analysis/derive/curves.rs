@@ -76,7 +76,10 @@ fn plateaus(curve: &[(i64, f64)]) -> Vec<(Range<usize>, Option<i64>)> {
         let next = next_cache.unwrap_or(top);
         // The next plateau may be missed, and the size must not then stretch towards a far one.
         let boundary = (own * next).sqrt().min(2.0 * own);
-        (next >= LEAST_STEP * own)
+        // A later plateau may be memory itself. Nothing follows the last point to show that it was undisturbed,
+        // so it alone does not make that plateau a cache.
+        let shown = if index == 0 { next } else { next.min(floor[floor.len() - 2]) };
+        (shown >= LEAST_STEP * own)
             .then(|| curve[floor.partition_point(|latency| *latency <= boundary) - 1].0)
     };
     let caches =
@@ -183,12 +186,13 @@ mod tests {
         // An H100's curve in nanoseconds, whose L2 takes 142.
         let climb = [20.0, 20.0, 20.0, 66.0, 109.0, 128.0, 131.0, 134.0];
         let curve =
-            [&climb[..], &[141.0, 142.0, 142.0, 142.0, 142.0, 143.0, 204.0, 346.0]].concat();
+            [&climb[..], &[141.0, 142.0, 142.0, 142.0, 142.0, 143.0, 204.0, 300.0, 346.0]].concat();
         let curve =
             Vec::from_iter(curve.into_iter().zip(0..).map(|(latency, at)| (1 << at, latency)));
         assert_eq!(plateaus(&curve)[1], (5..14, Some(1 << 14)));
-        let uneven =
-            [20.0, 20.0, 20.0, 100.0, 110.0, 120.0, 124.0, 140.0, 140.0, 140.0, 140.0, 400.0];
+        let uneven = [
+            20.0, 20.0, 20.0, 100.0, 110.0, 120.0, 124.0, 140.0, 140.0, 140.0, 140.0, 400.0, 400.0,
+        ];
         assert_eq!(levels(&uneven)[1].0, 5);
     }
 
@@ -198,6 +202,15 @@ mod tests {
             let curve = [290.0, 290.0, 290.0, 345.0, foot, 475.0, top, top, 687.0];
             assert_eq!(levels(&curve)[0], (0, Some(64)), "{curve:?}");
         }
+    }
+
+    #[test]
+    fn memory_is_not_taken_for_a_cache_when_the_largest_size_alone_is_slow() {
+        // A Zen 5 whose neighbours have taken nearly all of its L3.
+        let memory =
+            [474.0, 509.0, 452.0, 519.0, 588.0, 566.0, 574.0, 610.0, 431.0, 677.0, 691.0, 942.0];
+        let curve = [&[15.0, 15.0, 15.0, 39.0, 113.0][..], &memory].concat();
+        assert_eq!(levels(&curve), [(0, Some(16)), (16, None)]);
     }
 
     #[test]
