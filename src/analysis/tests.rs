@@ -72,3 +72,16 @@ fn a_known_gap_belongs_to_the_form_that_ran() {
     assert_eq!([verdict("ptx", 1.0), verdict("portable", 2.5)], [CheckVerdict::KnownGap; 2]);
     assert_eq!([verdict("portable", 1.0), verdict("ptx", 2.5)], [CheckVerdict::Below; 2]);
 }
+
+#[test]
+fn a_plateau_as_slow_as_a_gpus_l2_is_memory_on_a_cpu() {
+    for (kind, caches) in [("GPU", 2), ("CPU", 1)] {
+        let mut result = h100();
+        result.device.reported.as_mut().unwrap().kind = Some(kind.into());
+        super::derive::label(&mut result);
+        super::derive(&mut result);
+        let row = result.benchmarks.iter().find(|row| row.id == "memory/latency").unwrap();
+        let sizes = row.derived.cache_levels.iter().filter_map(|level| level.size_bytes);
+        assert_eq!(sizes.count(), caches, "{:?}", row.derived.cache_levels);
+    }
+}

@@ -13,6 +13,8 @@ const FLATNESS: f64 = 1.25;
 const LEAST_SPAN: f64 = 2.0;
 /// A smaller rise is not another cache, but a TLB or a far slice of the same one.
 const LEAST_STEP: f64 = 1.8;
+/// A CPU's caches all answer sooner than this, and its memory later.
+const SLOWEST_CPU_CACHE_SECONDS: f64 = 60e-9;
 const NEAR_PEAK: f64 = 0.9;
 /// A loop has outgrown a cache when its rate is under this share of the last size's.
 const FALL: f64 = 0.95;
@@ -40,6 +42,13 @@ pub fn cache_levels(measured: &BenchmarkResult) -> Vec<CacheLevel> {
         latency_seconds: middle(&seconds, &plateau),
     };
     plateaus(clocks.as_ref().unwrap_or(&seconds)).into_iter().map(level).collect()
+}
+
+/// When neighbours take most of a CPU's last cache, its memory shows as a plateau, which ends as TLB misses grow dear.
+pub fn without_cpu_memory(levels: &mut Vec<CacheLevel>) {
+    levels.retain(|level| {
+        level.size_bytes.is_none() || level.latency_seconds < SLOWEST_CPU_CACHE_SECONDS
+    });
 }
 
 /// Interference only adds time, and a larger set is never faster.
@@ -76,10 +85,7 @@ fn plateaus(curve: &[(i64, f64)]) -> Vec<(Range<usize>, Option<i64>)> {
         let next = next_cache.unwrap_or(top);
         // The next plateau may be missed, and the size must not then stretch towards a far one.
         let boundary = (own * next).sqrt().min(2.0 * own);
-        // A later plateau may be memory itself. Nothing follows the last point to show that it was undisturbed,
-        // so it alone does not make that plateau a cache.
-        let shown = if index == 0 { next } else { next.min(floor[floor.len() - 2]) };
-        (shown >= LEAST_STEP * own)
+        (next >= LEAST_STEP * own)
             .then(|| curve[floor.partition_point(|latency| *latency <= boundary) - 1].0)
     };
     let caches =
@@ -186,13 +192,12 @@ mod tests {
         // An H100's curve in nanoseconds, whose L2 takes 142.
         let climb = [20.0, 20.0, 20.0, 66.0, 109.0, 128.0, 131.0, 134.0];
         let curve =
-            [&climb[..], &[141.0, 142.0, 142.0, 142.0, 142.0, 143.0, 204.0, 300.0, 346.0]].concat();
+            [&climb[..], &[141.0, 142.0, 142.0, 142.0, 142.0, 143.0, 204.0, 346.0]].concat();
         let curve =
             Vec::from_iter(curve.into_iter().zip(0..).map(|(latency, at)| (1 << at, latency)));
         assert_eq!(plateaus(&curve)[1], (5..14, Some(1 << 14)));
-        let uneven = [
-            20.0, 20.0, 20.0, 100.0, 110.0, 120.0, 124.0, 140.0, 140.0, 140.0, 140.0, 400.0, 400.0,
-        ];
+        let uneven =
+            [20.0, 20.0, 20.0, 100.0, 110.0, 120.0, 124.0, 140.0, 140.0, 140.0, 140.0, 400.0];
         assert_eq!(levels(&uneven)[1].0, 5);
     }
 
@@ -202,15 +207,6 @@ mod tests {
             let curve = [290.0, 290.0, 290.0, 345.0, foot, 475.0, top, top, 687.0];
             assert_eq!(levels(&curve)[0], (0, Some(64)), "{curve:?}");
         }
-    }
-
-    #[test]
-    fn memory_is_not_taken_for_a_cache_when_the_largest_size_alone_is_slow() {
-        // A Zen 5 whose neighbours have taken nearly all of its L3.
-        let memory =
-            [474.0, 509.0, 452.0, 519.0, 588.0, 566.0, 574.0, 610.0, 431.0, 677.0, 691.0, 942.0];
-        let curve = [&[15.0, 15.0, 15.0, 39.0, 113.0][..], &memory].concat();
-        assert_eq!(levels(&curve), [(0, Some(16)), (16, None)]);
     }
 
     #[test]

@@ -51,8 +51,12 @@ pub fn derive(result: &mut ResultFile) {
         }
     }
     let tlbs = Vec::from_iter(result.benchmarks.iter().flat_map(|row| row.derived.tlbs.clone()));
+    let is_cpu = result.device.reported.as_ref().is_some_and(|reported| reported.is_cpu());
     for row in result.benchmarks.iter_mut().filter(|row| row.has_role(Role::MemoryLatency)) {
         lines::without_tlb_steps(&mut row.derived.cache_levels, &tlbs);
+        if is_cpu {
+            curves::without_cpu_memory(&mut row.derived.cache_levels);
+        }
     }
     levels::raise_roofs(result);
     units::derive_units(result);
