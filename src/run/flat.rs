@@ -4,8 +4,6 @@
 
 use crate::workload::Occupancy;
 
-/// Nearly every GPU has this many for each compute unit, or a divisor of it.
-pub const USUAL_SCHEDULERS: u32 = 4;
 /// Two figures within this fraction of each other lie on one plateau.
 const FLAT: f64 = 0.01;
 
