@@ -9,9 +9,10 @@ use crate::workload::{Launch, Launchable, Outcome};
 
 /// The host's clock also sees the scheduler, so it needs longer launches.
 const MIN_WALL_SECONDS: f64 = 3e-3;
-/// The cost of a call varies, so a launch that the host times is this many times as long as the shortest one.
-const WALL_TIMES_FIXED: f64 = 40.0;
-const EVENT_TIMES_FIXED: f64 = 2.0;
+/// A sample lasts at least this many times the fixed cost of a launch. By the host's clock that cost includes
+/// the call, which varies, so the multiple is larger there.
+const WALL_FIXED_COST_MULTIPLE: f64 = 40.0;
+const EVENT_FIXED_COST_MULTIPLE: f64 = 2.0;
 const GROWTH: u32 = 8;
 /// A timer may be too coarse to show a launch of one iteration.
 const MAX_FIRST_ITERATIONS: u32 = 64;
@@ -65,15 +66,16 @@ impl Calibration {
         let Stopwatch { timer, max_iterations, .. } = self.stopwatch;
         let (fixed, limit) = (self.fixed_seconds(timer), self.stopwatch.limit_seconds());
         let least = match timer {
-            Timer::Wall => MIN_WALL_SECONDS.max(WALL_TIMES_FIXED * fixed),
-            Timer::Event => EVENT_TIMES_FIXED * fixed,
+            Timer::Wall => MIN_WALL_SECONDS.max(WALL_FIXED_COST_MULTIPLE * fixed),
+            Timer::Event => EVENT_FIXED_COST_MULTIPLE * fixed,
         };
-        (wanted.max(least))
+        wanted
+            .max(least)
             .min(limit - fixed.min(limit / 2.0))
             .min(f64::from(max_iterations) * self.seconds_per_iteration)
     }
 
-    /// For a launch of at least `wanted` seconds that is long enough for the timer.
+    /// The iterations of a launch that takes `wanted` seconds, or longer if the timer needs that, within the limit.
     pub fn iterations_to_time(&self, wanted: f64) -> u32 {
         self.iterations_for(self.goal(wanted))
     }

@@ -5,9 +5,9 @@ use crate::hardware::USUAL_SCHEDULERS;
 /// A sweep measures the dips under a plateau, and may leave out the counts of warps on it. A line from a dip across
 /// such a count would show a low rate where the card has its full one.
 pub fn is_gap(from_warps: i64, to_warps: i64) -> bool {
-    let step = i64::from(USUAL_SCHEDULERS);
-    let next_even = (from_warps / step + 1) * step;
-    next_even < to_warps && (from_warps % step != 0 || to_warps % step != 0)
+    let schedulers = i64::from(USUAL_SCHEDULERS);
+    let next_balanced = (from_warps / schedulers + 1) * schedulers;
+    next_balanced < to_warps && (from_warps % schedulers != 0 || to_warps % schedulers != 0)
 }
 
 #[cfg(test)]

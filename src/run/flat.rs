@@ -21,11 +21,12 @@ pub fn order(occupancies: &[Occupancy], schedulers: u32) -> Vec<(usize, Option<[
         !is_inside || own.warps.is_none_or(u32::is_power_of_two)
     };
     let landmarks = Vec::from_iter((0..occupancies.len()).filter(is_landmark));
-    let is_even = |index: usize| {
+    let is_balanced = |index: usize| {
         occupancies[index].warps.is_some_and(|warps| warps.is_multiple_of(schedulers))
     };
     let between = landmarks.windows(2).flat_map(|ends| {
-        (ends[0] + 1..ends[1]).map(|index| (index, is_even(index).then_some([ends[0], ends[1]])))
+        (ends[0] + 1..ends[1])
+            .map(|index| (index, is_balanced(index).then_some([ends[0], ends[1]])))
     });
     landmarks.iter().map(|index| (*index, None)).chain(between).collect()
 }

@@ -44,7 +44,8 @@ pub fn cache_levels(measured: &BenchmarkResult) -> Vec<CacheLevel> {
     plateaus(clocks.as_ref().unwrap_or(&seconds)).into_iter().map(level).collect()
 }
 
-/// When neighbours take most of a CPU's last cache, its memory shows as a plateau, which ends as TLB misses grow dear.
+/// When neighbours take most of a CPU's last cache, its memory shows as a plateau.
+/// TLB misses end that plateau at large sizes, so it looks like one more cache.
 pub fn without_cpu_memory(levels: &mut Vec<CacheLevel>) {
     levels.retain(|level| {
         level.size_bytes.is_none() || level.latency_seconds < SLOWEST_CPU_CACHE_SECONDS

@@ -138,8 +138,8 @@ impl Runner<'_> {
     }
 }
 
-/// The worker's `burst` is that of one launch after a rest. The peak has more samples, so it takes that one's
-/// place unless the card was throttled and the peak is the slower.
+/// `soak.burst` arrives as the figure of one launch after a rest. It is kept only if the card was throttled and
+/// that launch beat the peak. Otherwise the burst is the peak, which has more samples.
 fn set_soak(row: &mut BenchmarkResult, soak: Soak) {
     let peak = row.peak.as_ref().and_then(|peak| peak.value(row.metric.without_clock()));
     let checked_launches = if row.verified { soak.checked_launches } else { 0 };
