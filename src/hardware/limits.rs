@@ -2,9 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Nearly every GPU has this many for each compute unit, or a divisor of it.
-pub const USUAL_SCHEDULERS: u32 = 4;
-
 /// A kind of inline assembly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]

@@ -21,7 +21,7 @@ pub use compiler_traits::CompilerTraits;
 pub use device_info::DeviceInfo;
 pub use identify::{Identity, PossibleChip, identify};
 pub use independent::{Aspect, Measured, measured_on};
-pub use limits::{Core, Dialect, USUAL_SCHEDULERS};
+pub use limits::{Core, Dialect};
 pub use lookup::{BOARDS, Board, NamedCard, find_card};
 pub use mesa::Mesa;
 pub use profile::Profile;

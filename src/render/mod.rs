@@ -8,7 +8,6 @@ mod expression_tables;
 mod findings;
 mod fleet_table;
 mod format;
-mod gaps;
 mod headings;
 
 pub mod junit;

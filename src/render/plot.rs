@@ -1,6 +1,5 @@
 //! Rate against warps, drawn in text, with a line for each chain count.
 
-use super::gaps::is_gap;
 use super::numbers::figure;
 use crate::result::{BenchmarkResult, Point};
 use std::collections::BTreeMap;
@@ -63,9 +62,6 @@ fn draw(curves: &Curves, last: u32, top: f64) -> Vec<Vec<char>> {
     let row = |rate: f64| (rate / top * ROWS as f64).round() as usize;
     for curve in curves.values() {
         for ((from, start), (to, end)) in curve.iter().zip(curve.iter().skip(1)) {
-            if is_gap((*from).into(), (*to).into()) {
-                continue;
-            }
             let (left, right) = (column(*from, last), column(*to, last));
             for at in left..right {
                 grid[row(start + (end - start) * (at - left) as f64 / (right - left) as f64)][at] =
@@ -85,12 +81,6 @@ fn draw(curves: &Curves, last: u32, top: f64) -> Vec<Vec<char>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn no_line_joins_two_dips_across_the_plateau() {
-        let curves = Curves::from([(4, BTreeMap::from([(17, 108.0), (30, 119.0)]))]);
-        assert!(!draw(&curves, 30, 119.0).concat().contains(&'.'));
-    }
 
     #[test]
     fn each_point_lies_at_its_rate_and_warps() {

@@ -1,9 +1,11 @@
 //! Spends a sweep's points where its curve bends. The powers of two are measured first, and the counts
-//! of warps between two of them only if those two differ. A count that loads the schedulers unevenly lies
-//! under the plateau, and so is always measured.
+//! of warps between two of them only if those two differ. A count that loads the schedulers unevenly dips
+//! under the plateau. It is always measured, and so are its neighbours, which show where the dip ends.
 
 use crate::workload::Occupancy;
 
+/// Nearly every GPU has this many for each compute unit, or a divisor of it.
+pub const USUAL_SCHEDULERS: u32 = 4;
 /// Two figures within this fraction of each other lie on one plateau.
 const FLAT: f64 = 0.01;
 
@@ -24,9 +26,10 @@ pub fn order(occupancies: &[Occupancy], schedulers: u32) -> Vec<(usize, Option<[
     let is_balanced = |index: usize| {
         occupancies[index].warps.is_some_and(|warps| warps.is_multiple_of(schedulers))
     };
+    let is_clear_of_dips = |index: usize| (index - 1..=index + 1).all(is_balanced);
     let between = landmarks.windows(2).flat_map(|ends| {
         (ends[0] + 1..ends[1])
-            .map(|index| (index, is_balanced(index).then_some([ends[0], ends[1]])))
+            .map(|index| (index, is_clear_of_dips(index).then_some([ends[0], ends[1]])))
     });
     landmarks.iter().map(|index| (*index, None)).chain(between).collect()
 }

@@ -4,7 +4,6 @@ use super::flat;
 use super::known::Known;
 use super::measurer::{Measurer, unpack};
 use super::peak::OverCeiling;
-use crate::hardware::USUAL_SCHEDULERS;
 use crate::measure::{AmongTunings, Effort, Evidence, Measurement, Task, findings};
 use crate::result::{
     Finding, FindingKind, Metric, Params, Point, SIZE, Status, binary, describe_problem,
@@ -234,7 +233,7 @@ impl<'a> Sweep<'a, '_> {
             let order = if self.may_skip_flat_stretches() {
                 flat::order(
                     occupancies,
-                    self.request.plan.target.core.schedulers.unwrap_or(USUAL_SCHEDULERS),
+                    self.request.plan.target.core.schedulers.unwrap_or(flat::USUAL_SCHEDULERS),
                 )
             } else {
                 (0..occupancies.len()).map(|index| (index, None)).collect()

@@ -2,7 +2,6 @@
 
 use super::pack::{DIGITS, SharedValues, rounded};
 use crate::analysis::compare::ComparedMetrics;
-use crate::render::gaps::is_gap;
 use crate::render::units::DisplayUnit;
 use crate::result::{BenchmarkResult, Metric, Params, Point, SIZE, binary};
 use serde_json::{Map, Value, json};
@@ -74,10 +73,7 @@ pub fn sweep(row: &BenchmarkResult, shared: &mut SharedValues) -> Option<Value> 
                     point.value(metric).map(|value| in_unit(value, metric, CURVE_DIGITS))
                 }))
             };
-        let steps = points.keys().zip(points.keys().skip(1));
-        let gaps = steps.filter(|(from, to)| axis == "warps" && is_gap(**from, **to));
         json!({
-            "gapsAfter": shared.index(Vec::from_iter(gaps.map(|(from, _)| from))),
             "name": shared.index(name),
             "x": shared.index(Vec::from_iter(points.keys())),
             "per_clock": quantity.per_clock.map(figures),

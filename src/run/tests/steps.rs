@@ -103,7 +103,7 @@ fn a_flat_stretch_is_left_out_unless_it_is_asked_for_and_a_bend_never_is() {
 }
 
 #[test]
-fn the_dips_on_a_plateau_are_measured() {
+fn the_dips_on_a_plateau_are_measured_and_so_are_their_edges() {
     let row = FakeCard::default().measure(&format!("{STEP}ilp = 8"));
     let rate = |warps: u32| {
         let point = row.points.iter().find(|point| point.param("warps") == Some(warps));
@@ -113,5 +113,9 @@ fn the_dips_on_a_plateau_are_measured() {
     assert_near(rate(8), 128.0);
     // One of the four schedulers has two warps, and the others wait for it.
     assert_near(rate(5), 80.0);
-    assert_eq!(rate(12), None);
+    // Without these, a chart would join one dip to the next.
+    for warps in [12, 20, 28] {
+        assert_near(rate(warps), 128.0);
+    }
+    assert_eq!(rate(24), None);
 }

@@ -33,35 +33,21 @@ function sweepMarks(row, rate, along, curves) {
   ]);
 }
 
-/**
- * The curve with its line left out after each of these counts of warps.
- * @param {Trace} trace
- * @param {number[]} gapsAfter
- * @returns {Trace}
- */
-function withGaps(trace, gapsAfter) {
-  /** @template T @param {T[]} values */
-  const broken = (values) => values.flatMap((value, at) => (gapsAfter.includes(trace.x[at]) ? [value, null] : [value]));
-  return { ...trace, x: broken(trace.x), y: broken(trace.y), hovertext: broken(/** @type {string[]} */ (trace.hovertext)) };
-}
-
 /** @param {Row} row */
 function sweepPanel(row) {
   const { card, sweep, peak } = row;
   const rate = rateFor(sweep.lines);
   const unit = unitOf(row.kind, rate);
   const along = sweep.axis === "ilp" ? "independent chains" : `${card.warpWord} per ${card.unit}`;
-  const lines = sweep.lines.filter((line) => line[rate]);
-  const curves = lines.map((line, index) => curve(describe(shared(line.name)) || "the sweep", colourAt(index),
+  const curves = sweep.lines.filter((line) => line[rate]).map((line, index) => curve(describe(shared(line.name)) || "the sweep", colourAt(index),
     /** @type {number[]} */ (shared(line.x)).map((x, at) => [x, line[rate][at], `${x} ${along}: ${figure(line[rate][at] ?? 0)} ${unit.name}`])));
-  const drawn = curves.map((trace, index) => withGaps(trace, /** @type {number[]} */ (shared(lines[index].gapsAfter))));
   const best = (unit.isLessBetter ? least : most)(valuesAlong("y", curves));
   const gap = Math.abs(best / peak[rate] - 1);
   const note = gap > NOTED_DIFFERENCE &&
     `The curves are a survey of short launches, whose best is ${figure(best)}. The star is ${percent(gap)} from that, since the best tunings were then measured again, for longer${row.runs ? ` and in ${row.runs} processes` : ""}.`;
   return chartPanel({
     id: `sweep-${card.index}`, heading: `${row.id} on ${card.name}`, caption: joined([problemText(peak.problem), unitCaption(unit)], "; "),
-    traces: [...drawn, ...sweepMarks(row, rate, along, curves)], layout: { xaxis: zeroAxis(along), yaxis: zeroAxis(unit.name) },
+    traces: [...curves, ...sweepMarks(row, rate, along, curves)], layout: { xaxis: zeroAxis(along), yaxis: zeroAxis(unit.name) },
   }, small(note));
 }
 
@@ -71,7 +57,7 @@ export function drawSweeps() {
   const ids = distinct(rows.map((row) => row.id));
   const [index, list] = picker("sweep", "Benchmark", ids.map((id) => [id]), { usual: idWithRole("float_mad") });
   return [
-    "The rate rises until there is enough independent work to hide each operation's latency. It dips where the warps do not divide evenly among the schedulers. A line has a gap where the sweep left out counts that lie on the plateau.",
+    "The rate rises until there is enough independent work to hide each operation's latency. It dips where the warps do not divide evenly among the schedulers.",
     controls(cardList, list), panels(rows.filter((row) => row.id === ids[index]).map(sweepPanel)),
   ];
 }

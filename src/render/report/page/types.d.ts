@@ -116,7 +116,7 @@ interface PackedRow {
   peak?: Shared;
   best?: PackedPoint[];
   lacks?: { problem: Shared; reason: Shared }[];
-  sweep?: { axis: string; peakAt: number; lines: ({ name: Shared; x: Shared; gapsAfter: Shared } & Partial<Record<Rate, number[]>>)[] };
+  sweep?: { axis: string; peakAt: number; lines: ({ name: Shared; x: Shared } & Partial<Record<Rate, number[]>>)[] };
   tunings?: { problem: Shared; params: Shared; ms?: number; interval?: number[]; registers?: number; reason?: Shared }[];
   derived?: Derived;
   accuracy?: { ulps?: number; absolute?: number; isExhaustive?: boolean; bound?: number };
