@@ -278,7 +278,7 @@ impl Probe {
         loop {
             let is_early = trials.len() < TIMER_TRIALS.start;
             let seconds = if is_early { TIMER_TRIAL_SECONDS } else { MAX_LOOP_TRIAL_SECONDS };
-            trials.push(chain.launch(geometry, calibration.iterations_to_time(seconds))?.timing);
+            trials.push(chain.launch(geometry, calibration.iterations_for(seconds))?.timing);
             match Timer::from_trials(&trials) {
                 Some(Timer::Event) if trials.len() < TIMER_TRIALS.start => {}
                 None if trials.len() < TIMER_TRIALS.end => {}
