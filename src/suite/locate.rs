@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 /// The order of the built-in suites in a run. Those that time a loop come first, since a GPU measures them while
 /// later programs are built. The last of them are `pipes` and `math`, which have the most to build and the least to measure.
+/// A card's clock swings for a moment after `matrix`. The global atomics follow it, since later runs measure those again.
 const FIRST_SUITES: [&str; 19] = [
     "int",
     "float",
@@ -17,10 +18,10 @@ const FIRST_SUITES: [&str; 19] = [
     "packed",
     "lanes",
     "occupancy",
+    "matrix",
     "atomics",
     "control",
     "roofline",
-    "matrix",
     "pipes",
     "math",
     "binning",
