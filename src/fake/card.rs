@@ -36,8 +36,8 @@ pub struct FakeCard {
     pub mhz: f64,
     /// The share of that clock which its power cap leaves to a kernel that is not the probe.
     pub capped_share: f64,
-    /// The share of that clock which is left to every step at this moment, the probe included.
-    pub throttled_share: fn() -> f64,
+    /// The share of that clock which is left to every step, the probe included, by the activity in hand and the time.
+    pub throttled_share: fn(&str, f64) -> f64,
     /// Operations per clock per CU when nothing waits.
     pub lanes: f64,
     pub latency: f64,
@@ -104,7 +104,7 @@ impl Default for FakeCard {
             claimed_units: None,
             mhz: 1100.0,
             capped_share: 1.0,
-            throttled_share: || 1.0,
+            throttled_share: |_, _| 1.0,
             lanes: 128.0,
             latency: 8.0,
             loop_clocks: 0.0,
@@ -272,7 +272,8 @@ impl Running {
             launch.write(2, 0, &Vec::from_iter((0..warps).map(stamp)));
         }
         let slowdown = if self.busy_seconds.get() < self.slow_until.get() { 2.0 } else { 1.0 };
-        let mhz = card.capped_share * (self.card.throttled_share)() * self.card.mhz;
+        let share = card.capped_share * (self.card.throttled_share)(activity, launch.now);
+        let mhz = share * self.card.mhz;
         slowdown * clocks * card.slowest_unit / (mhz * 1e6)
     }
 }

@@ -132,7 +132,7 @@ impl Clock {
     pub fn raise(&mut self, was_idle: bool) -> Result<bool, Fault> {
         let Self::Probed(probe) = self else { return Ok(false) };
         let goal = probe.usual_mhz().map(|usual| usual.min(probe.highest_reachable_mhz));
-        let is_low = |mhz: f64| is_under(mhz, AT_USUAL_SHARE, goal);
+        let is_low = |mhz: f64| is_lower_clock(mhz, goal);
         if !was_idle && !probe.last.is_some_and(|(_, mhz)| is_low(mhz)) {
             return Ok(true);
         }
@@ -207,7 +207,7 @@ impl UsualClock {
 
     /// Whether a reading is under the usual clock by more than its own noise.
     pub fn is_lowered(self, mhz: f64) -> bool {
-        is_under(mhz, AT_USUAL_SHARE, self.mhz)
+        is_lower_clock(mhz, self.mhz)
     }
 
     /// Whether a reading is so far under the usual clock that a rate per clock is in doubt.
@@ -219,6 +219,11 @@ impl UsualClock {
 /// The clock to believe of two readings. Interference only ever slows a probe, and a slow probe would flatter the rate.
 pub fn faster_reading(first: Option<f64>, second: Option<f64>) -> Option<f64> {
     first.into_iter().chain(second).reduce(f64::max)
+}
+
+/// Whether a reading is under another by more than their noise.
+pub fn is_lower_clock(mhz: f64, other_mhz: Option<f64>) -> bool {
+    is_under(mhz, AT_USUAL_SHARE, other_mhz)
 }
 
 fn is_under(mhz: f64, share: f64, reference: Option<f64>) -> bool {

@@ -70,6 +70,11 @@ impl Instruments {
         self.last_busy = self.context.device.host_seconds();
     }
 
+    /// Pauses for so long that `wake_device` looks at the clock again.
+    pub fn rest(&self) {
+        self.context.device.pause(2.0 * IDLE_SECONDS);
+    }
+
     /// Brings a GPU's clock back up after a pause. Gives whether the kernel itself must still warm the device up.
     pub fn wake_device(&mut self) -> Outcome<bool> {
         if let Some(fault) = self.early_fault.take() {

@@ -82,8 +82,12 @@ impl Measurement {
             .map(|figure| if metric.is_less_better() { 1.0 / figure } else { figure })
     }
 
+    pub fn clock_mhz(&self) -> Option<f64> {
+        middle(self.samples.iter().filter_map(|sample| sample.clock_mhz).collect())
+    }
+
     pub fn to_point(&self, params: Params, metric: Metric) -> Point {
-        let clock_mhz = middle(self.samples.iter().filter_map(|sample| sample.clock_mhz).collect());
+        let clock_mhz = self.clock_mhz();
         let rounded = |sample: &Sample| Sample {
             seconds: significant(sample.seconds),
             clock_mhz: sample.clock_mhz.map(significant),

@@ -30,6 +30,7 @@ mod task;
 mod timer;
 mod units;
 
+pub use clock::is_lower_clock;
 pub use compiler_survey::survey_compiler;
 pub use disturbance::Disturbance;
 pub use instruments::Effort;

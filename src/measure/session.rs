@@ -92,6 +92,10 @@ impl Session {
             (Task::IdlePower, _) => {
                 Evidence::IdlePower(energy::idle(device, context.target.memory.is_shared)?)
             }
+            (Task::Rest, _) => {
+                instruments.rest();
+                Evidence::Done
+            }
             (Task::LookForLoad { pause_seconds, has_doubts, own_processes }, _) => {
                 device.pause(pause_seconds);
                 let load = instruments.load_monitor.find(has_doubts, own_processes)?;

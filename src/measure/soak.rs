@@ -2,7 +2,6 @@
 
 use super::instruments::Instruments;
 use super::repeater::Repeater;
-use crate::device::Throttling;
 use crate::result::{ClockSource, Interval, MAX_INTERVALS, Metric, Sample, Soak, significant};
 use crate::workload::Outcome;
 
@@ -13,9 +12,6 @@ const LEAST_TICKS: f64 = 8.0;
 /// The share of the time for which checking may leave the device idle.
 const CHECKING_SHARE: f64 = 0.05;
 const CLOCK_PROBE_SECONDS: f64 = 1e-3;
-/// A card at its power cap is left idle for at most this many pauses before its soak.
-const MAX_PAUSES: usize = 30;
-const PAUSE_SECONDS: f64 = 0.1;
 
 pub struct Soaker<'a> {
     pub instruments: &'a mut Instruments,
@@ -29,7 +25,6 @@ pub struct Soaker<'a> {
 impl Soaker<'_> {
     /// `report` is called after each tick.
     pub fn run(&mut self, seconds: f64, report: &dyn Fn(&Soak)) -> Outcome {
-        self.record.burst = self.launch_after_rest()?;
         let device = self.instruments.context.device.clone();
         let (start, tick_seconds) =
             (device.host_seconds(), TICK_SECONDS.min(seconds / LEAST_TICKS));
@@ -67,22 +62,6 @@ impl Soaker<'_> {
             }
             report(&self.record);
         }
-    }
-
-    /// The figure of one launch on a card that has recovered from its power cap. The sweep that found the
-    /// peak may already have brought the card to it.
-    fn launch_after_rest(&mut self) -> Outcome<Option<f64>> {
-        let device = &self.instruments.context.device;
-        for _ in 0..MAX_PAUSES {
-            if device.read_sensors().throttling != Some(Throttling::PowerCap) {
-                break;
-            }
-            device.pause(PAUSE_SECONDS);
-        }
-        self.instruments.wake_device()?;
-        let sample = self.repeater.launch()?;
-        self.record.launches += 1;
-        Ok(self.repeater.figure(sample.seconds, self.metric))
     }
 
     fn check(&mut self) -> Outcome {

@@ -32,6 +32,8 @@ pub enum Task {
     SampleShortened(Params),
     /// Tells whether a few long launches are clearly faster than these samples.
     TryLongLaunches(Params, Box<Measurement>),
+    /// Leaves the device idle for a moment. The next samples then wait until its clock is back at the usual rate.
+    Rest,
     /// Checks the output of a peak with these samples.
     Verify(Params, Box<Measurement>),
     /// Tests that the time follows the work, in a loop of this many iterations.

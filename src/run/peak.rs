@@ -1,10 +1,11 @@
 //! Picks the peak among a problem's points, and has the worker test that it is sound.
 
 use super::finalists;
+use super::flat::is_flat;
 use super::measurer::unpack;
 use super::sweep::Sweep;
 use crate::hardware::Target;
-use crate::measure::{Effort, Evidence, Measurement, Task, findings};
+use crate::measure::{Effort, Evidence, Measurement, Task, findings, is_lower_clock};
 use crate::result::{ClockSource, Finding, FindingKind, Metric, Point, significant};
 use crate::workload::{InstructionSize, LaunchKind, Outcome, Verification};
 
@@ -12,6 +13,8 @@ use crate::workload::{InstructionSize, LaunchKind, Outcome, Verification};
 const MAX_FINALISTS: usize = 8;
 /// A loop's peak is sampled to this precision at best, and many of its points lie that close together.
 const LOOP_TIE: f64 = 0.001;
+/// A card that is near its power cap may reach it again soon after a rest.
+const MAX_RESTS: usize = 3;
 
 /// In clocks. The fastest first-level caches take four.
 const LEAST_MEMORY_LATENCY: f64 = 2.0;
@@ -65,6 +68,7 @@ impl Sweep<'_, '_> {
         let trials = self.swept.trials.iter().enumerate().skip(first_trial);
         let candidates =
             Vec::from_iter(trials.filter_map(|(index, trial)| Some((trial.score(metric)?, index))));
+        let surveyed_mhz = self.clock_of_the_best(&candidates);
         let winner = if effort == Effort::Survey {
             self.measurer.announce("measuring the peak");
             // The other runs guard against luck, so one of several measures only its leader at length.
@@ -82,7 +86,49 @@ impl Sweep<'_, '_> {
         };
         let Some((_, peak)) = winner else { return Ok(None) };
         self.lengthen_if_faster(peak, metric)?;
+        self.repeat_if_clock_fell(peak, surveyed_mhz, metric)?;
         Ok(Some(peak))
+    }
+
+    /// The highest clock among the trials that share the best score. Each candidate is a score and its trial.
+    fn clock_of_the_best(&self, candidates: &[(f64, usize)]) -> Option<f64> {
+        let best = candidates.iter().map(|(score, _)| *score).reduce(f64::max);
+        (candidates.iter().filter(|(score, _)| is_flat([Some(*score), best])))
+            .filter_map(|(_, index)| self.swept.trials[*index].clock_mhz())
+            .reduce(f64::max)
+    }
+
+    /// The sweep itself can bring a card to its power cap, which then lowers the clock for some tenths of a second.
+    /// The rate per second would depend on whether that met the peak's samples, and the sensors show it too late. So
+    /// if the clock has fallen since the survey, the peak is measured again after a rest, and the faster figure stands.
+    fn repeat_if_clock_fell(
+        &mut self,
+        peak: usize,
+        surveyed_mhz: Option<f64>,
+        metric: Metric,
+    ) -> Outcome {
+        // Only a loop that counts its own cycles shows the clock at which it really ran.
+        let knows_own_clock =
+            self.kind == LaunchKind::Loop && self.request.plan.target.observes_residency();
+        for _ in 0..MAX_RESTS {
+            let peak_mhz = self.swept.trials[peak].clock_mhz();
+            if !knows_own_clock || !peak_mhz.is_some_and(|mhz| is_lower_clock(mhz, surveyed_mhz)) {
+                break;
+            }
+            self.measurer.perform(Task::Rest)?;
+            self.keep_if_faster(peak, self.final_effort(), metric.without_clock())?;
+        }
+        Ok(())
+    }
+
+    /// Measures the peak again, and keeps whichever samples are the faster by `metric`.
+    fn keep_if_faster(&mut self, peak: usize, effort: Effort, metric: Metric) -> Outcome {
+        let trial = &self.swept.trials[peak];
+        let again = self.measure(trial.kernel, trial.params.clone(), effort, f64::INFINITY)?;
+        if again.score(metric) > self.swept.trials[peak].score(metric) {
+            self.swept.trials[peak] = again;
+        }
+        Ok(())
     }
 
     /// A CPU's samples can agree closely and all be slow: its wide vector units take time to wake, and a
@@ -93,13 +139,9 @@ impl Sweep<'_, '_> {
             return Ok(());
         }
         let trial = &self.swept.trials[peak];
-        let (kernel, params, score) = (trial.kernel, trial.params.clone(), trial.score(metric));
-        let task = Task::TryLongLaunches(params.clone(), trial.outcome.clone()?.into());
+        let task = Task::TryLongLaunches(trial.params.clone(), trial.outcome.clone()?.into());
         if unpack(self.measurer.perform(task), Evidence::try_as_flag)? {
-            let longer = self.measure(kernel, params, Effort::Long, f64::INFINITY)?;
-            if longer.score(metric) > score {
-                self.swept.trials[peak] = longer;
-            }
+            self.keep_if_faster(peak, Effort::Long, metric)?;
         }
         Ok(())
     }

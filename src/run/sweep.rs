@@ -66,6 +66,10 @@ impl Trial<'_> {
         self.outcome.as_ref().ok()?.score(metric)
     }
 
+    pub fn clock_mhz(&self) -> Option<f64> {
+        self.outcome.as_ref().ok()?.clock_mhz()
+    }
+
     pub fn to_point(&self, metric: Metric) -> Point {
         let params = self.params.clone();
         match &self.outcome {

@@ -146,7 +146,7 @@ fn a_batchs_rate_per_clock_holds_at_whichever_sample_the_clock_falls() {
         LAUNCHES_AT_FULL_CLOCK.set(launches);
         let card = FakeCard {
             other_kernels: &[("fill", 8, fill), ("write_tiles", 3, write)],
-            throttled_share: share,
+            throttled_share: |_, _| share(),
             launch_seconds: 0.0,
             ..FakeCard::default()
         };

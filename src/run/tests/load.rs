@@ -8,6 +8,7 @@ use crate::fake::devices::zen;
 use crate::measure::Settings;
 use crate::result::BenchmarkResult;
 use crate::result::FindingKind;
+use std::cell::Cell;
 
 const FOR_EVER: f64 = f64::INFINITY;
 
@@ -114,6 +115,23 @@ fn a_power_cap_is_a_note_only_where_the_rate_is_per_measured_clock() {
         FindingKind::Disturbed,
         "power cap",
     );
+}
+
+#[test]
+fn a_power_cap_that_meets_only_the_peak_leaves_its_rate_per_second_as_it_is() {
+    thread_local!(static CAPPED_UNTIL: Cell<Option<f64>> = const { Cell::new(None) });
+    // The sensors never show it, since on a real card they do so too late.
+    fn throttled_share(activity: &str, now: f64) -> f64 {
+        if activity == "measuring the peak" && CAPPED_UNTIL.get().is_none() {
+            CAPPED_UNTIL.set(Some(now + 0.4));
+        }
+        if CAPPED_UNTIL.get().is_some_and(|until| now < until) { 0.9 } else { 1.0 }
+    }
+    let card = FakeCard { throttled_share, ..FakeCard::default() };
+    let row = card.measure(&format!("{STEP}ilp = 8\nwarps = [16, 32]"));
+    assert!(CAPPED_UNTIL.get().is_some());
+    assert_ok(&row);
+    assert_near(row.peak.unwrap().ops_per_second, 128.0 * 8.0 * 1100e6);
 }
 
 #[test]
