@@ -2,6 +2,7 @@
 
 use super::instruments::Instruments;
 use super::repeater::Repeater;
+use crate::device::Throttling;
 use crate::result::{ClockSource, Interval, MAX_INTERVALS, Metric, Sample, Soak, significant};
 use crate::workload::Outcome;
 
@@ -12,6 +13,8 @@ const LEAST_TICKS: f64 = 8.0;
 /// The share of the time for which checking may leave the device idle.
 const CHECKING_SHARE: f64 = 0.05;
 const CLOCK_PROBE_SECONDS: f64 = 1e-3;
+/// A card at its power cap gets at most this many rests before its soak.
+const MAX_RESTS: usize = 30;
 
 pub struct Soaker<'a> {
     pub instruments: &'a mut Instruments,
@@ -25,6 +28,7 @@ pub struct Soaker<'a> {
 impl Soaker<'_> {
     /// `report` is called after each tick.
     pub fn run(&mut self, seconds: f64, report: &dyn Fn(&Soak)) -> Outcome {
+        self.record.burst = self.launch_after_rest()?;
         let device = self.instruments.context.device.clone();
         let (start, tick_seconds) =
             (device.host_seconds(), TICK_SECONDS.min(seconds / LEAST_TICKS));
@@ -62,6 +66,22 @@ impl Soaker<'_> {
             }
             report(&self.record);
         }
+    }
+
+    /// The figure of one launch on a card that has recovered from its power cap. A whole sweep may have
+    /// been under the cap, and then so was its peak.
+    fn launch_after_rest(&mut self) -> Outcome<Option<f64>> {
+        let device = &self.instruments.context.device;
+        for _ in 0..MAX_RESTS {
+            if device.read_sensors().throttling != Some(Throttling::PowerCap) {
+                break;
+            }
+            self.instruments.rest();
+        }
+        self.instruments.wake_device()?;
+        let sample = self.repeater.launch()?;
+        self.record.launches += 1;
+        Ok(self.repeater.figure(sample.seconds, self.metric))
     }
 
     fn check(&mut self) -> Outcome {

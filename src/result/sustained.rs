@@ -18,7 +18,7 @@ pub struct Energy {
 /// A peak that was repeated for a time. Its figures are in the benchmark's metric, per second.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Soak {
-    /// The peak's own figure.
+    /// The peak's own figure or, if the card was throttled and this is faster, that of one launch after a rest.
     pub burst: Option<f64>,
     /// The mean over the second half of the time.
     pub sustained: Option<f64>,

@@ -3,7 +3,7 @@
 use super::finalists;
 use super::flat::is_flat;
 use super::measurer::unpack;
-use super::sweep::Sweep;
+use super::sweep::{Sweep, Trial};
 use crate::hardware::Target;
 use crate::measure::{Effort, Evidence, Measurement, Task, findings, is_lower_clock};
 use crate::result::{ClockSource, Finding, FindingKind, Metric, Point, significant};
@@ -36,7 +36,7 @@ impl OverCeiling {
     }
 }
 
-impl Sweep<'_, '_> {
+impl<'a> Sweep<'a, '_> {
     /// The trials from `first_trial` on are the problem's, and were sampled with `effort`. There is no peak if none of them ran.
     pub fn take_peak(&mut self, first_trial: usize, effort: Effort) -> Outcome {
         let metric = self.swept.metric;
@@ -75,10 +75,7 @@ impl Sweep<'_, '_> {
             let limit = if self.request.only.is_some() { 1 } else { MAX_FINALISTS };
             let tie = if self.kind.has_iterations() { LOOP_TIE } else { 0.0 };
             finalists::winner(candidates, limit, tie, |index| {
-                let (kernel, params) =
-                    (self.swept.trials[index].kernel, self.swept.trials[index].params.clone());
-                self.swept.trials[index] =
-                    self.measure(kernel, params, self.final_effort(), f64::INFINITY)?;
+                self.swept.trials[index] = self.measure_again(index, self.final_effort())?;
                 Ok(self.swept.trials[index].score(metric))
             })?
         } else {
@@ -107,28 +104,31 @@ impl Sweep<'_, '_> {
         surveyed_mhz: Option<f64>,
         metric: Metric,
     ) -> Outcome {
-        // Only a loop that counts its own cycles shows the clock at which it really ran.
-        let knows_own_clock =
-            self.kind == LaunchKind::Loop && self.request.plan.target.observes_residency();
+        // Other drivers give only a probe's clock, and there a power cap counts as a disturbance.
+        if self.kind != LaunchKind::Loop || !self.request.plan.target.observes_residency() {
+            return Ok(());
+        }
         for _ in 0..MAX_RESTS {
             let peak_mhz = self.swept.trials[peak].clock_mhz();
-            if !knows_own_clock || !peak_mhz.is_some_and(|mhz| is_lower_clock(mhz, surveyed_mhz)) {
+            if !peak_mhz.is_some_and(|mhz| is_lower_clock(mhz, surveyed_mhz)) {
                 break;
             }
             self.measurer.perform(Task::Rest)?;
-            self.keep_if_faster(peak, self.final_effort(), metric.without_clock())?;
+            let again = self.measure_again(peak, self.final_effort())?;
+            let scores = |metric| [&self.swept.trials[peak], &again].map(|one| one.score(metric));
+            let [before, after] = scores(metric.without_clock());
+            // Samples that do less in each clock were disturbed, however high their clock.
+            let per_clock = scores(metric);
+            if after > before && (per_clock[1] > per_clock[0] || is_flat(per_clock)) {
+                self.swept.trials[peak] = again;
+            }
         }
         Ok(())
     }
 
-    /// Measures the peak again, and keeps whichever samples are the faster by `metric`.
-    fn keep_if_faster(&mut self, peak: usize, effort: Effort, metric: Metric) -> Outcome {
-        let trial = &self.swept.trials[peak];
-        let again = self.measure(trial.kernel, trial.params.clone(), effort, f64::INFINITY)?;
-        if again.score(metric) > self.swept.trials[peak].score(metric) {
-            self.swept.trials[peak] = again;
-        }
-        Ok(())
+    fn measure_again(&mut self, index: usize, effort: Effort) -> Outcome<Trial<'a>> {
+        let trial = &self.swept.trials[index];
+        self.measure(trial.kernel, trial.params.clone(), effort, f64::INFINITY)
     }
 
     /// A CPU's samples can agree closely and all be slow: its wide vector units take time to wake, and a
@@ -141,7 +141,10 @@ impl Sweep<'_, '_> {
         let trial = &self.swept.trials[peak];
         let task = Task::TryLongLaunches(trial.params.clone(), trial.outcome.clone()?.into());
         if unpack(self.measurer.perform(task), Evidence::try_as_flag)? {
-            self.keep_if_faster(peak, Effort::Long, metric)?;
+            let longer = self.measure_again(peak, Effort::Long)?;
+            if longer.score(metric) > self.swept.trials[peak].score(metric) {
+                self.swept.trials[peak] = longer;
+            }
         }
         Ok(())
     }

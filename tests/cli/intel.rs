@@ -23,6 +23,6 @@ fn a_sample_of_every_suite_is_verified() {
     // These measure the warps of a GPU.
     assert_eq!(
         ids,
-        ["lanes/broadcast", "occupancy/one_group", "control/loop_size", "matrix/f16", "pipes/fp32"]
+        ["lanes/broadcast", "occupancy/one_group", "matrix/f16", "control/loop_size", "pipes/fp32"]
     );
 }

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 const SAVING_INTERVAL: Duration = Duration::from_secs(15);
 /// Launches between two checks that do nothing show only in their time.
-const MOST_OVER_BURST: f64 = 2.0;
+const MOST_OVER_PEAK: f64 = 2.0;
 
 pub fn require_power_sensor(supervisor: &mut Supervisor<'_>, device_number: usize) -> Result<()> {
     supervisor.prepare()?;
@@ -138,17 +138,45 @@ impl Runner<'_> {
     }
 }
 
+/// `soak.burst` arrives as the figure of one launch after a rest. It is kept only if the card was throttled and
+/// that launch beat the peak. Otherwise the burst is the peak, which has more samples.
 fn set_soak(row: &mut BenchmarkResult, soak: Soak) {
-    let burst = row.peak.as_ref().and_then(|peak| peak.value(row.metric.without_clock()));
+    let peak = row.peak.as_ref().and_then(|peak| peak.value(row.metric.without_clock()));
     let checked_launches = if row.verified { soak.checked_launches } else { 0 };
     let speed = |figure: f64| if row.metric.is_less_better() { 1.0 / figure } else { figure };
-    let fastest =
-        soak.intervals.iter().filter_map(|interval| interval.figure).map(speed).reduce(f64::max);
-    let ratio = fastest.zip(burst).map(|(fastest, burst)| fastest / speed(burst));
+    let was_throttled = soak.intervals.iter().any(|interval| interval.throttling.is_some());
+    let bursts = peak.into_iter().chain(soak.burst.filter(|_| was_throttled));
+    let burst = bursts.max_by(|a, b| speed(*a).total_cmp(&speed(*b)));
+    let figures = soak.intervals.iter().filter_map(|interval| interval.figure);
+    let fastest = figures.chain(burst).map(speed).reduce(f64::max);
+    let ratio = fastest.zip(peak).map(|(fastest, peak)| fastest / speed(peak));
     if row.status == Status::Ok {
         row.add_findings(
-            ratio.filter(|ratio| *ratio > MOST_OVER_BURST).map(findings::soak_too_fast),
+            ratio.filter(|ratio| *ratio > MOST_OVER_PEAK).map(findings::soak_too_fast),
         );
     }
     row.soak = Some(Soak { burst, checked_launches, ..soak });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::result::{Interval, Point};
+
+    #[test]
+    fn the_burst_is_the_peak_unless_a_throttled_card_was_faster_after_its_rest() {
+        for (rested, throttling, burst) in [
+            (490.0, Some("power-cap"), 490.0),
+            (400.0, Some("power-cap"), 437.0),
+            (490.0, None, 437.0),
+        ] {
+            let peak = Some(Point { ops_per_second: Some(437.0), ..Point::default() });
+            let mut row = BenchmarkResult { peak, ..BenchmarkResult::default() };
+            let throttling = throttling.map(String::from);
+            let intervals =
+                vec![Interval { figure: Some(448.0), throttling, ..Interval::default() }];
+            set_soak(&mut row, Soak { burst: Some(rested), intervals, ..Soak::default() });
+            assert_eq!(row.soak.unwrap().burst, Some(burst));
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! Energy and soaks, on a card whose power and heat are known.
 
 use super::card::{FakeCard, STEP};
-use crate::device::Meters;
+use crate::device::{Meters, Reading, Throttling};
 use crate::measure::{Evidence, Task};
 use crate::result::{FindingKind, MAX_INTERVALS, Params, Point, Soak};
 use crate::run::measurer::{Measurer, unpack};
@@ -85,6 +85,19 @@ fn a_soak_sees_a_card_slow_down_and_keeps_to_its_space() {
     assert_within(soak.sustained, 0.8 * burst, 0.001);
     assert_within(soak.intervals.last().map(|last| last.end_seconds), 300.0, 0.001);
     assert_eq!(soak.second_half().temperature_c, Some(61.0));
+}
+
+#[test]
+fn a_card_that_the_sweep_has_brought_to_its_power_cap_rests_before_its_burst() {
+    let heat = |now| if now < 2.0 { 1.25 } else { 1.0 };
+    let sensors = |now| Reading {
+        throttling: (now < 2.0).then_some(Throttling::PowerCap),
+        ..Reading::default()
+    };
+    let card = FakeCard { heat, sensors, ..FakeCard::default() };
+    let (peak, answer, _) = at_peak(&card, |point| Task::Soak { point, seconds: 1.0 });
+    let soak = unpack(answer, Evidence::try_as_soak).unwrap();
+    assert_within(soak.burst, peak.ops_per_second.unwrap(), 0.001);
 }
 
 #[test]
