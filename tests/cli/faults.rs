@@ -162,7 +162,10 @@ fn mesas_rusticl_works() {
     let has_false_events = result["device"]["driver"].as_str().unwrap().starts_with("22.");
     for row in items(&result["benchmarks"]) {
         assert!(row["verified"] == true && row["status"] != "failed", "{}", row["reason"]);
-        if has_false_events {
+        // Other work can spoil every sample, and the row then has no peak.
+        if row["peak"].is_null() {
+            assert_eq!(row["status"], "suspect", "{}", row["reason"]);
+        } else if has_false_events {
             assert_eq!(row["peak"]["launch"]["timer"], "wall");
         }
     }
